@@ -1,0 +1,44 @@
+import os
+import subprocess
+import tarfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import peer, shared
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["VOICECLUST_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def russian(tmp_path_factory):
+    """The Russian Festvox voice folder, with utterances and the lists etc/train.data and etc/test.data."""
+    peer("festival")
+    folder = tmp_path_factory.mktemp("russian")
+    done = subprocess.run(
+        ["bash", shared("tools/festival-build"), "utts", folder], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture(scope="session")
+def arctic(tmp_path_factory):
+    """A folder of CMU ARCTIC slt's Festival utterances."""
+    folder = tmp_path_factory.mktemp("arctic")
+    with tarfile.open(shared("data/arctic/slt-utts.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "utts"

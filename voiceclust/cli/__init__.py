@@ -1,0 +1,68 @@
+"""The `voiceclust` command. Each subcommand is a module with `main(arguments)`, imported on demand."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from voiceclust import __version__
+from voiceclust.errors import VoiceclustError, suggestion
+
+COMMANDS = {
+    "build": "cluster a corpus's units into a voice",
+    "lookup": "candidate units for a phone in a context",
+    "speak": "select and join units into a WAV file",
+    "evaluate": "score a voice on held-out utterances",
+    "export": "write a model for Festival or Flite",
+    "check": "find what is wrong with a corpus",
+    "features": "a corpus's features, for wagon or as full-context labels",
+    "distances": "a distance matrix and a feature table per unit type",
+    "durations": "train, test and run a duration model",
+    "questions": "an HTS question set for a corpus's phones",
+    "tie": "tie HMM states and write an .htsvoice",
+    "report": "a page, a text or a graph that shows a model",
+    "xval": "cross-validate a tree on a table",
+    "cart": "grow and prune a CART tree on a table",
+    "c45": "C4.5, with Release 8's flags",
+    "classify": "classify new cases with a saved tree",
+    "wagon": "wagon, with its own flags",
+    "wagon_test": "wagon_test, with its own flags",
+    "make_wagon_desc": "a description file for a wagon table",
+    "estdir": "an ESTDIR whose wagon tools are voiceclust's",
+    "hhed": "HHEd's clustering commands, with its own flags",
+}
+
+
+def _usage() -> str:
+    rows = "\n".join(f"  {name:<17}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "usage: voiceclust COMMAND [ARGUMENTS]\n\nDecision-tree clustering for speech synthesis.\n\n"
+        f"{rows}\n\n`voiceclust COMMAND --help` gives a command's options and an example."
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in ("-h", "--help", "--version"):
+        print(f"voiceclust {__version__}" if command == "--version" else _usage())
+        return 0
+    if command not in COMMANDS:
+        print(f"voiceclust: no command {command!r}{suggestion(command, COMMANDS)}", file=sys.stderr)
+        return 2
+    # We run our own threads; BLAS's pool would only slow the import of NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = importlib.import_module(f"voiceclust.cli.{command}").main(rest) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (VoiceclustError, OSError) as error:
+        print(f"voiceclust {command}: {error}", file=sys.stderr)
+        return 1
+    except MemoryError as error:
+        print(f"voiceclust {command}: out of memory. {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,79 @@
+"""Reading text and writing atomically: every reader and writer goes through here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from voiceclust.errors import VoiceclustError
+
+StrPath = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 4 << 30
+
+
+def read_bytes(path: StrPath, *, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        if (size := Path(path).stat().st_size) > limit:
+            raise VoiceclustError(f"is {size:,} bytes; the limit for this kind of file is {limit:,}", path)
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
+
+
+def decode(data: bytes, path: StrPath) -> str:
+    """Text with \\n line ends, from UTF-8, UTF-16 or Latin-1."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise VoiceclustError("is not text in UTF-8, UTF-16 or Latin-1", path)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: StrPath, *, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit=limit), path)
+
+
+@contextmanager
+def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only if the block ends without an error."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # /dev/stdout or a pipe must not be replaced
+            with target.open("wb") as stream:
+                yield stream
+            return
+        target = target.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.partial")
+        try:
+            with partial.open("xb") as stream:
+                yield stream
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise VoiceclustError(f"cannot be written: {error.strerror or error}", path) from None
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic_output(path) as stream:
+        stream.write(text.encode())
+
+
+def check_writable(path: StrPath) -> None:
+    """Refuse an output file that could not be written, before the long work starts."""
+    target = Path(path).absolute()
+    if target.is_dir():
+        raise VoiceclustError("is a folder; the output is a file", path)
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise VoiceclustError(f"cannot be written: {folder} is not a writable folder", path)

@@ -1,0 +1,160 @@
+"""The three ways to find every question's yes-side statistics for a batch of nodes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.table import UNKNOWN, Column, Table
+from voiceclust.trees.tree import IS, LESS, SWITCH
+
+# Past these numbers of distinct values, sorting a column costs less than listing its questions.
+MAX_LISTED_NUMBERS = 64
+MAX_LISTED_VALUES = 160
+
+
+def is_narrow(column: Column) -> bool:
+    return len(column.ranks[0]) <= (MAX_LISTED_NUMBERS if column.field.values is None else MAX_LISTED_VALUES)
+
+
+class ListedQuestions:
+    """Questions that are the same at every node, with each row's answers packed into bits.
+
+    All questions of the `narrow` columns are listed, and the classes of every column. Of questions that
+    divide the rows alike, only the first is kept. After them comes one "is it unknown?" for each column
+    that has unknown values; `unknown` points each question to its column's, or holds -1.
+    """
+
+    def __init__(self, table: Table, narrow: Sequence[bool]):
+        rows = len(table)
+        listed: dict[tuple[int, bytes], tuple[int, int, float, bytes]] = {}
+        gaps: dict[int, bytes] = {}
+        switches: list[int] = []
+        for number, column in enumerate(table.columns):
+            if not column.known.all():
+                gaps[number] = np.packbits(~column.known).tobytes()
+            for kind, operands, answers in _questions(column, narrow[number], switches):
+                sides = np.packbits(answers, axis=1)
+                alike = np.packbits(answers ^ answers[:, :1], axis=1)
+                for place in np.flatnonzero(alike.any(axis=1)).tolist():
+                    key = (number if number in gaps else -1, alike[place].tobytes())
+                    listed.setdefault(key, (number, kind, operands[place], sides[place].tobytes()))
+        self.column = np.array([question[0] for question in listed.values()], np.int32)
+        self.kind = np.array([question[1] for question in listed.values()], np.int8)
+        self.operand = np.array([question[2] for question in listed.values()], np.float64)
+        self.switches = np.array(switches, np.int32)
+        place_of_gap = {number: len(listed) + place for place, number in enumerate(gaps)}
+        self.unknown = np.array([place_of_gap.get(number, -1) for number in self.column.tolist()], np.intp)
+        self.count = len(listed) + len(gaps)
+        packed = b"".join([*(question[3] for question in listed.values()), *gaps.values()])
+        self._bits = _transposed(np.frombuffer(packed, np.uint8).reshape(self.count, (rows + 7) // 8), rows)
+
+    def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> np.ndarray:
+        def answers(entries: np.ndarray) -> np.ndarray:
+            return np.unpackbits(self._bits.take(frontier.rows[entries], axis=0), axis=-1, count=self.count)
+
+        return criterion.tally(frontier, answers, self.count, workers)
+
+
+def _questions(column: Column, narrow: bool, switches: list[int]) -> Iterator[tuple[int, list, np.ndarray]]:
+    """(kind, operands, each question's answers). The runs of subset questions are added to `switches`."""
+    field = column.field
+    if field.values is not None and field.classes:
+        runs = np.ones((len(field.classes), len(field.values) + 1), bool)
+        for run, members in zip(runs, field.classes.values(), strict=True):
+            run[[field.codes[value] for value in members if value in field.codes]] = False
+        offsets = len(switches) + runs.shape[1] * np.arange(len(runs))
+        switches.extend(runs.ravel().tolist())
+        yield SWITCH, offsets.tolist(), (~runs).take(column.data, axis=1)
+    if narrow:
+        levels = column.ranks[0].astype(column.data.dtype)
+        if field.values is None:
+            yield LESS, levels[1:].tolist(), column.data < levels[1:, None]
+        else:
+            yield IS, levels.tolist(), column.data == levels[:, None]
+
+
+def _transposed(bits: np.ndarray, rows: int) -> np.ndarray:
+    """Bits packed along rows, packed along questions instead."""
+    packed = np.zeros((rows, (len(bits) + 7) // 8), np.uint8)
+    for start in range(0, rows, 4096):
+        answers = np.unpackbits(bits[:, start // 8 : start // 8 + 512], axis=1)[:, : rows - start]
+        block = np.zeros((packed.shape[1], answers.shape[1]), np.uint8)
+        for bit in range(8):
+            every_eighth = answers[bit::8]
+            block[: len(every_eighth)] |= every_eighth * np.uint8(128 >> bit)
+        packed[start : start + 4096] = block.T
+    return packed
+
+
+class SteppedQuestions:
+    """wagon's thresholds: equal steps across each node's own range, in columns with no unknown values."""
+
+    def __init__(self, table: Table, columns: Sequence[int], steps: int):
+        self._numbers = np.stack([table.columns[number].data for number in columns])
+        self._numbers = self._numbers.astype(np.result_type(self._numbers.dtype, np.float32))
+        self._fractions = np.arange(1, steps) / steps
+        self.column = np.repeat(np.array(columns, np.int32), steps - 1)
+
+    def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> tuple[np.ndarray, np.ndarray]:
+        """The yes-side statistics, and the thresholds: (nodes, questions)."""
+        numbers = self._numbers.take(frontier.rows, axis=1)
+        low = np.minimum.reduceat(numbers, frontier.starts, axis=1).T.astype(np.float64)
+        high = np.maximum.reduceat(numbers, frontier.starts, axis=1).T
+        thresholds = (low[..., None] + (high - low)[..., None] * self._fractions).astype(numbers.dtype)
+        by_step, numbers = (
+            np.ascontiguousarray(thresholds.transpose(0, 2, 1)),
+            np.ascontiguousarray(numbers.T),
+        )
+
+        def answers(entries: np.ndarray) -> np.ndarray:
+            # The entries along the last axis always belong to one node.
+            limits = by_step[frontier.node[entries[..., :1]]]
+            return (numbers[entries][..., None, :] < limits).reshape(*entries.shape, -1)
+
+        sums = criterion.tally(frontier, answers, len(self.column), workers)
+        by_column = np.arange(len(self.column)).reshape(by_step.shape[1:]).T.ravel()
+        return sums.take(by_column, axis=1), thresholds.reshape(len(frontier), -1)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One entry for each known value that a column takes in each node, in order of node and value."""
+
+    node: np.ndarray
+    rank: np.ndarray  # into the column's distinct values
+    sums: np.ndarray  # of the rows with this value or, for numbers, with this value or less
+    known: np.ndarray  # one row a node: the sums of all its rows with a known value
+
+
+def sorted_cells(column: Column, frontier: Frontier, criterion: Criterion) -> Cells:
+    """Tally a column by sorting, so that the cost follows the rows and not nodes times distinct values."""
+    levels, ranks = column.ranks
+    entry_bits, rank_bits = len(frontier.rows).bit_length(), (len(levels) + 1).bit_length()
+    # Sorting keys with the entry in their low bits is several times faster than argsort.
+    keys = frontier.node << rank_bits
+    keys -= UNKNOWN
+    keys += ranks[frontier.rows]
+    keys <<= entry_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order, cell = keys & ((1 << entry_bits) - 1), keys >> entry_bits
+    is_ordered = column.field.values is None
+    running = np.zeros((len(keys) + 1, criterion.width))
+    np.cumsum(
+        criterion.in_order(frontier, order, frontier.node if is_ordered else cell), axis=0, out=running[1:]
+    )
+
+    ends = np.flatnonzero(np.append(cell[1:] != cell[:-1], True)) + 1
+    cell = cell[ends - 1]
+    node, rank = cell >> rank_bits, (cell & ((1 << rank_bits) - 1)) + UNKNOWN
+    begins, known_from = np.append(0, ends[:-1]), frontier.starts
+    if (unknown := rank == UNKNOWN).any():
+        known_from = known_from.copy()
+        known_from[node[unknown]] = ends[unknown]
+        node, rank, begins, ends = (array[~unknown] for array in (node, rank, begins, ends))
+    sums = running.take(ends, axis=0)
+    sums -= running.take(known_from[node] if is_ordered else begins, axis=0)
+    return Cells(node, rank, sums, running[frontier.starts + frontier.sizes] - running[known_from])

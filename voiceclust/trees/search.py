@@ -1,0 +1,248 @@
+"""Choosing, for each node, the yes-or-no question with the largest gain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.frontier import Frontier, Splits
+from voiceclust.trees.questions import ListedQuestions, SteppedQuestions, is_narrow, sorted_cells
+from voiceclust.trees.table import Table
+from voiceclust.trees.tree import IS, LEAF, LESS
+
+# Gains this close are a tie, which the earlier question wins. Without it, rounding would decide.
+_TIE = 1 - 1e-9
+_SCORED_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Nodes of one depth that wait for a question."""
+
+    frontier: Frontier
+    totals: np.ndarray
+    depth: int
+    memo: np.ndarray | None  # what the search worked out at their parents: one entry a node
+
+    def take(self, nodes: np.ndarray) -> "Batch":
+        memo = None if self.memo is None else self.memo[nodes]
+        return Batch(self.frontier.take(nodes), self.totals[nodes], self.depth, memo)
+
+
+class Search:
+    """A rule for choosing questions. It can grow any number of trees on its table."""
+
+    cells_per_node = 1  # the memory that a node takes while it is searched, in floats
+
+    def __init__(self, table: Table):
+        self.table = table
+
+    def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
+        """Which of these nodes are worth searching."""
+        raise NotImplementedError
+
+    def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
+        raise NotImplementedError
+
+    def memo(
+        self,
+        criterion: Criterion,
+        nodes: Frontier,
+        is_open: np.ndarray,
+        parents: np.ndarray | None,
+        workers: int,
+    ) -> np.ndarray | None:
+        """The memo of the open ones among `nodes`, given that of their parents, or None at the root."""
+        return None
+
+
+class BestQuestion(Search):
+    """Threshold, `is` and class questions.
+
+    Each side of a split weighs at least `min_leaf`, and at least the node's weight over `balance`. The gain
+    must exceed `min_gain`. Thresholds lie midway between neighbouring values or, with `steps`, at that many
+    equal steps across the node's range. Each node overlooks each column with probability `dropout`.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        *,
+        min_leaf: float = 1,
+        balance: float = 0,
+        min_gain: float = 0,
+        max_depth: int | None = None,
+        steps: int = 0,
+        dropout: float = 0,
+        seed: int = 0,
+    ):
+        super().__init__(table)
+        self.min_leaf, self.balance, self.min_gain, self.max_depth = min_leaf, balance, min_gain, max_depth
+        self.dropout, self.seed = dropout, seed
+        self.columns = np.ones(len(table.columns), bool)  # a caller may switch columns off between trees
+        stepped = {
+            number
+            for number, column in enumerate(table.columns)
+            if steps > 1 and column.field.values is None and column.known.all()
+        }
+        narrow = [number not in stepped and is_narrow(column) for number, column in enumerate(table.columns)]
+        self._listed = ListedQuestions(table, narrow)
+        self._stepped = SteppedQuestions(table, sorted(stepped), steps) if stepped else None
+        self._sorted = [
+            number for number, listed in enumerate(narrow) if not listed and number not in stepped
+        ]
+        self._has_unknowns = not all(column.known.all() for column in table.columns)
+        self.cells_per_node = self._listed.count + len(stepped) * steps + 1
+
+    def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
+        if self._has_unknowns and not criterion.additive:
+            raise VoiceclustError("clustering by a distance matrix needs every feature value to be known")
+        is_shallow = self.max_depth is None or depth < self.max_depth
+        return (totals[:, 0] >= 2 * self.min_leaf * _TIE) & ~criterion.is_pure(totals) & is_shallow
+
+    def memo(
+        self,
+        criterion: Criterion,
+        nodes: Frontier,
+        is_open: np.ndarray,
+        parents: np.ndarray | None,
+        workers: int,
+    ) -> np.ndarray:
+        opened = np.flatnonzero(is_open)
+        if parents is None or not criterion.additive:
+            return self._listed.tally(nodes.take(opened), criterion, workers)
+        # Tally the smaller child; its sibling is what remains of their parent.
+        pairs = np.unique(opened // 2)
+        smaller = 2 * pairs + (nodes.sizes[2 * pairs + 1] < nodes.sizes[2 * pairs])
+        tallies = self._listed.tally(nodes.take(smaller), criterion, workers)
+        place = np.searchsorted(pairs, opened // 2)
+        memo = tallies[place]
+        for index in np.flatnonzero(opened != smaller[place]).tolist():
+            np.subtract(parents[opened[index] // 2], memo[index], out=memo[index])
+        return memo
+
+    def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
+        contest = _Contest(self, criterion, batch)
+        listed, frontier = self._listed, batch.frontier
+        if batch.memo is not None and len(listed.column):
+            node, question = contest.enter_all(batch.memo, listed.column, listed.unknown)
+            contest.splits.kind[node], contest.splits.operand[node] = (
+                listed.kind[question],
+                listed.operand[question],
+            )
+            contest.splits.switches = listed.switches
+        is_placed = np.zeros(len(frontier), bool)
+        if self._stepped is not None:
+            sums, thresholds = self._stepped.tally(frontier, criterion, workers)
+            node, question = contest.enter_all(sums, self._stepped.column, None)
+            contest.splits.kind[node], contest.splits.operand[node] = LESS, thresholds[node, question]
+            is_placed[node] = True
+        for number in self._sorted:
+            if contest.allowed[:, number].any():
+                is_placed[self._enter_sorted(contest, number)] = False
+        splits = contest.splits
+        splits.child_count[splits.kind != LEAF] = 2
+        self._centre_thresholds(frontier, splits, np.flatnonzero((splits.kind == LESS) & ~is_placed))
+        return splits
+
+    def _enter_sorted(self, contest: "_Contest", number: int) -> np.ndarray:
+        column = self.table.columns[number]
+        cells = sorted_cells(column, contest.batch.frontier, contest.criterion)
+        weight, least = cells.sums[:, 0], np.where(contest.allowed[:, number], contest.least, np.inf)
+        wholes = cells.known if contest.criterion.additive else contest.batch.totals
+        fits = np.flatnonzero((weight >= least[cells.node]) & (weight <= (wholes[:, 0] - least)[cells.node]))
+        node = cells.node[fits]
+        gains = contest.gains(cells.sums, fits, wholes, node)
+        node, winner = contest.enter(node, gains, np.broadcast_to(number, len(node)))
+        is_ordered = column.field.values is None
+        contest.splits.kind[node] = LESS if is_ordered else IS
+        contest.splits.operand[node] = column.ranks[0][cells.rank[fits[winner]] + is_ordered]
+        return node
+
+    def _centre_thresholds(self, frontier: Frontier, splits: Splits, nodes: np.ndarray) -> None:
+        """Move each threshold midway between the values on either side, in the column's own precision."""
+        if not len(nodes):
+            return
+        part, columns = frontier.take(nodes), splits.column[nodes]
+        cells, limit = self.table.gather(columns[part.node], part.rows), splits.operand[nodes][part.node]
+        below = np.maximum.reduceat(np.where(cells < limit, cells, -np.inf), part.starts)
+        above = np.minimum.reduceat(np.where(cells >= limit, cells, np.inf), part.starts)
+        middle = below / 2 + above / 2
+        single = np.array(
+            [self.table.columns[number].data.dtype == np.float32 for number in columns.tolist()]
+        )
+        middle[single] = middle[single].astype(np.float32)
+        splits.operand[nodes] = np.where(middle > below, middle, above)
+
+
+class _Contest:
+    """The best question so far at each node of a batch."""
+
+    def __init__(self, search: BestQuestion, criterion: Criterion, batch: Batch):
+        self.criterion, self.batch = criterion, batch
+        weight, nodes = batch.totals[:, 0], len(batch.frontier)
+        balanced = np.floor(weight / search.balance) if search.balance else 0
+        self.least = np.maximum(np.maximum(search.min_leaf, balanced) * _TIE, 1e-9 * weight)
+        self.needed = np.maximum(search.min_gain, criterion.noise(batch.totals))
+        self.splits = Splits.none(nodes)
+        self.allowed = np.broadcast_to(search.columns, (nodes, len(search.columns)))
+        if search.dropout:
+            rows = batch.frontier.rows
+            random = np.random.default_rng([search.seed, batch.depth, rows[0], len(rows)])
+            self.allowed = self.allowed & (random.random(self.allowed.shape) >= search.dropout)
+
+    def gains(
+        self, sums: np.ndarray, chosen: np.ndarray, wholes: np.ndarray, whole: np.ndarray
+    ) -> np.ndarray:
+        """The gains of `sums[chosen]`, a few at a time so that the work stays in the processor's cache."""
+        gains, step = np.empty(len(chosen)), max(_SCORED_AT_ONCE // self.criterion.width, 64)
+        for start in range(0, len(chosen), step):
+            part = slice(start, start + step)
+            low, high = whole[part].min(), whole[part].max()
+            gains[part] = self.criterion.gain(
+                sums.take(chosen[part], axis=0), wholes[low : high + 1], whole[part] - low
+            )
+        return gains
+
+    def enter_all(
+        self, sums: np.ndarray, columns: np.ndarray, unknown: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Enter the same questions at every node. Returns the nodes where one now leads, and which."""
+        count, width = len(columns), self.criterion.width
+        wholes, slot = self.batch.totals[:, None, :width], np.zeros(count, np.intp)
+        if unknown is not None and sums.shape[1] > count:
+            wholes = np.concatenate([wholes, wholes - sums[:, count:]], axis=1)
+            slot = np.where(unknown < 0, 0, unknown - count + 1)
+        weight, least = np.ascontiguousarray(sums[:, :count, 0]), self.least[:, None]
+        most = wholes[:, :, 0] - least
+        fits = (weight >= least) & (weight <= (most if most.shape[1] == 1 else most[:, slot]))
+        if not self.allowed.all():
+            fits &= self.allowed[:, columns]
+        node, question = np.divmod(np.flatnonzero(fits), count)
+        whole = node * wholes.shape[1] + slot[question]
+        gains = self.gains(
+            sums.reshape(-1, width), node * sums.shape[1] + question, wholes.reshape(-1, width), whole
+        )
+        node, winner = self.enter(node, gains, columns[question])
+        return node, question[winner]
+
+    def enter(
+        self, node: np.ndarray, gains: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Enter questions that are sorted by node. Returns the nodes where one now leads, and its index."""
+        if not len(node):
+            return node, node
+        starts = np.flatnonzero(np.append(True, node[1:] != node[:-1]))
+        nodes, splits = node[starts], self.splits
+        bar = np.full(len(self.needed), np.inf)
+        best = np.fmax.reduceat(gains, starts)
+        bar[nodes] = np.where(best > self.needed[nodes], best * _TIE, np.inf)
+        close = np.flatnonzero(gains >= bar[node])
+        nodes, first = np.unique(node[close], return_index=True)
+        winner = close[first]
+        gain, column, held = gains[winner], columns[winner], splits.gain[nodes]
+        leads = (gain * _TIE > held) | ((gain >= held * _TIE) & (column < splits.column[nodes]))
+        nodes, winner = nodes[leads], winner[leads]
+        splits.gain[nodes], splits.column[nodes] = gain[leads], column[leads]
+        return nodes, winner

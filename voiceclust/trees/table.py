@@ -1,0 +1,175 @@
+"""Named columns of numbers or of integer-coded values."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError, suggestion
+
+UNKNOWN = -1
+
+
+def code_type(count: int) -> np.dtype:
+    """The smallest type that holds UNKNOWN and the codes 0 to `count`."""
+    return np.min_scalar_type(-count - 1)
+
+
+@dataclass(frozen=True)
+class Field:
+    """What a column can hold: numbers if `values` is None. `classes` are named subsets to ask about."""
+
+    name: str
+    values: tuple[str, ...] | None = None
+    classes: Mapping[str, tuple[str, ...]] = dataclasses.field(default_factory=dict, hash=False)
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {value: code for code, value in enumerate(self.values or ())}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers with NaN for unknown, or codes into the field's values with UNKNOWN."""
+
+    field: Field
+    data: np.ndarray
+
+    @classmethod
+    def numeric(cls, name: str, numbers: Any) -> "Column":
+        return cls(Field(name), np.asarray(numbers))
+
+    @classmethod
+    def categorical(cls, name: str, labels: Sequence[str | None]) -> "Column":
+        """Code `labels` in sorted order; None is unknown."""
+        field = Field(name, tuple(sorted(label for label in set(labels) if label is not None)))
+        codes: dict[Any, int] = {**field.codes, None: UNKNOWN}
+        return cls(field, np.fromiter(map(codes.__getitem__, labels), code_type(len(codes)), len(labels)))
+
+    @cached_property
+    def ranks(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct known data in order, and each row's place among them or UNKNOWN."""
+        data = self.data
+        if data.dtype.kind == "i" and data.itemsize <= 2 and len(data):
+            lowest = int(data.min())
+            shifted = data.astype(np.intp) - lowest
+            present = np.bincount(shifted) > 0
+            present[0] &= self.field.values is None or lowest != UNKNOWN
+            levels = np.flatnonzero(present) + lowest
+            return levels, (np.cumsum(present) - 1).astype(code_type(len(levels)))[shifted]
+        known = self.known
+        levels, places = np.unique(data[known], return_inverse=True)
+        ranks = np.full(len(data), UNKNOWN, code_type(len(levels)))
+        ranks[known] = places
+        return levels, ranks
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.data == self.data if self.field.values is None else self.data != UNKNOWN
+
+    def decoded(self) -> np.ndarray:
+        """The numbers, or the values as objects with None for unknown."""
+        if self.field.values is None:
+            return self.data
+        return np.array([*self.field.values, None], dtype=object)[self.data]
+
+    def recoded(self, field: Field, *, unseen_is_unknown: bool) -> "Column":
+        if (field.values is None) != (self.field.values is None):
+            wanted = "numbers" if field.values is None else "named values"
+            raise VoiceclustError(f"feature {field.name!r} must hold {wanted}")
+        if field.values is None or self.field.values is None or field.values == self.field.values:
+            return Column(field, self.data)
+        unseen = UNKNOWN if unseen_is_unknown else len(field.values)
+        codes = [*(field.codes.get(value, unseen) for value in self.field.values), UNKNOWN]
+        return Column(field, np.array(codes, code_type(len(field.values)))[self.data])
+
+
+class Table:
+    """Columns of equal length. A table with no columns needs its number of `rows`."""
+
+    def __init__(self, columns: Iterable[Column], rows: int = 0):
+        self.columns = tuple(columns)
+        self.fields = tuple(column.field for column in self.columns)
+        self._by_name = {column.field.name: column for column in self.columns}
+        self._rows = len(self.columns[0].data) if self.columns else rows
+        if any(len(column.data) != self._rows for column in self.columns):
+            raise VoiceclustError("the columns of a table must be equally long")
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._by_name:
+            raise VoiceclustError(f"no feature {name!r}{suggestion(name, self._by_name)}")
+        return self._by_name[name]
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
+
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        count = 0 if self.columns else len(np.arange(self._rows)[rows])
+        return Table((Column(column.field, column.data[rows]) for column in self.columns), count)
+
+    def select(self, names: Iterable[str]) -> "Table":
+        return Table((self[name] for name in names), self._rows)
+
+    def conform(self, fields: Sequence[Field], *, unseen_is_unknown: bool = False) -> "Table":
+        """This table coded as `fields` are. An absent column is unknown throughout.
+
+        A value that a field does not list gets the code after its last, and so answers no to every question.
+        """
+
+        def column(field: Field) -> Column:
+            if field.name in self:
+                return self[field.name].recoded(field, unseen_is_unknown=unseen_is_unknown)
+            unknown = np.float32("nan") if field.values is None else np.int8(UNKNOWN)
+            return Column(field, np.broadcast_to(unknown, self._rows))
+
+        return Table(map(column, fields), self._rows)
+
+    def gather(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The cell at each (column, row) as a float, NaN where unknown."""
+        blocks, block_of, offset = self._blocks
+        places = offset[columns] + rows
+        if len(blocks) == 1:
+            return blocks[0].take(places).astype(np.float64)
+        cells, which = np.empty(len(rows)), block_of[columns]
+        for number, block in enumerate(blocks):
+            chosen = np.flatnonzero(which == number)
+            cells[chosen] = block.take(places[chosen])
+        return cells
+
+    @cached_property
+    def _blocks(self) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+        """Columns laid end to end, one block per type, so that a gather needs no loop over columns."""
+        groups: dict[np.dtype, list[np.ndarray]] = {}
+        block_of, offset = [], []
+        for column in self.columns:
+            data = column.data
+            if column.field.values is not None and len(data) and data.min() == UNKNOWN:
+                data = np.where(data == UNKNOWN, np.float32("nan"), data)
+            group = groups.setdefault(data.dtype, [])
+            block_of.append(list(groups).index(data.dtype))
+            offset.append(len(group) * self._rows)
+            group.append(data)
+        return [np.concatenate(group) for group in groups.values()], np.array(block_of), np.array(offset)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame, with named values as categories."""
+        try:
+            import pandas
+        except ImportError:
+            raise VoiceclustError("data frames need pandas: pip install pandas") from None
+
+        def series(column: Column) -> Any:
+            values = column.field.values
+            return column.data if values is None else pandas.Categorical.from_codes(column.data, list(values))
+
+        return pandas.DataFrame({column.field.name: series(column) for column in self.columns})

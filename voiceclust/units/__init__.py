@@ -1,0 +1,1 @@
+"""Unit selection: building a voice, looking candidates up, speaking and exporting."""

@@ -14,3 +14,9 @@ def command_parser(
         allow_abbrev=False,
         add_help=add_help,
     )
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

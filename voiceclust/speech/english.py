@@ -1,0 +1,46 @@
+"""The English phone sets: Festival's radio, and ARPAbet with the same features."""
+
+from voiceclust.speech.phoneset import PAUSE, PhoneSet
+
+FEATURES = ("vc", "vlng", "vheight", "vfront", "vrnd", "ctype", "cplace", "cvox")
+
+# Length, height, frontness and rounding.
+_VOWELS = {
+    "iy": "l11-", "ih": "s11-", "uw": "l13+", "uh": "s13+", "ey": "d21-", "eh": "s21-", "ah": "s22-",
+    "ax": "a22-", "ow": "d23+", "oy": "d23+", "ae": "s31-", "ay": "d32-", "aw": "d32-", "aa": "l33-",
+    "ao": "l33+",
+}  # fmt: skip
+# Manner, place and voicing.
+_CONSONANTS = {
+    "p": "sl-", "b": "sl+", "t": "sa-", "d": "sa+", "k": "sv-", "g": "sv+", "ch": "ap-", "jh": "ap+",
+    "f": "fb-", "v": "fb+", "th": "fd-", "dh": "fd+", "s": "fa-", "z": "fa+", "sh": "fp-", "zh": "fp+",
+    "hh": "fg-", "hv": "fg+", "m": "nl+", "n": "na+", "nx": "nd+", "ng": "nv+", "l": "la+", "r": "ra+",
+    "w": "rl+", "y": "rp+",
+}  # fmt: skip
+_BOTH = {
+    "er": "+a22-r00",
+    "axr": "+a22-ra+",
+    "dx": "-a000sa+",
+    "el": "+s000la+",
+    "em": "+s000nl+",
+    "en": "+s000na+",
+}
+_SILENCES = (PAUSE, "h#", "brth")
+_PHONES = {
+    **{phone: tuple(f"+{values}000") for phone, values in _VOWELS.items()},
+    **{phone: tuple(f"-0000{values}") for phone, values in _CONSONANTS.items()},
+    **{phone: tuple(values) for phone, values in _BOTH.items()},
+}
+_SILENT = tuple("-000000-")
+# As in Festival's lexicon, secondary stress counts as stress.
+_STRESS = {"0": "0", "1": "1", "2": "1"}
+
+RADIO = PhoneSet(
+    "radio", FEATURES, {**_PHONES, **dict.fromkeys(_SILENCES, _SILENT)}, _SILENCES, _STRESS, True
+)
+ARPABET = PhoneSet(
+    "arpabet",
+    FEATURES,
+    {**{phone.upper(): row for phone, row in _PHONES.items()}, PAUSE: _SILENT},
+    marks=_STRESS,
+)

@@ -1,0 +1,146 @@
+"""An utterance in a phone set's terms, with syllables, words and phrases derived where labels lack them."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from voiceclust.formats.alignment import Alignment, Structure, Tier
+from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+
+_SHORTEST_GAP = 1e-3  # anything less between two intervals is rounding
+_SONORITY = {"n": 1, "l": 2, "r": 3}  # by ctype; obstruents have 0
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """`usable` is false for phones that serve only as context: unaligned, empty or marked to be ignored."""
+
+    name: str
+    path: Path
+    phones: Tier
+    usable: np.ndarray
+    structure: Structure
+    timed: bool = True
+    contexts: list[str] | None = None
+
+
+class Interpreter:
+    """Turns alignments into utterances, remembering the labels and words that it has met."""
+
+    def __init__(self, phoneset: PhoneSet):
+        self.phoneset = phoneset
+        self._read: dict[str, tuple[str, str | None]] = {}
+        self._syllables: dict[tuple[str, ...], list[int]] = {}
+
+    def __call__(self, alignment: Alignment) -> Utterance:
+        tier, structure = alignment.phones, alignment.structure
+        self._read.update(
+            {label: self.phoneset.read(label) for label in set(tier.labels) - self._read.keys()}
+        )
+        read = [self._read[label] for label in tier.labels]
+        sources = list(range(len(tier)))
+        if structure is None and alignment.contexts is None:
+            sources, tier = self._with_plain_pauses([phone for phone, _ in read], tier)
+        else:  # the file has one entry for each of these phones, so they stay as they are
+            known = self.phoneset.phones
+            names = [
+                label if label in known else phone
+                for label, (phone, _) in zip(tier.labels, read, strict=True)
+            ]
+            tier = Tier(names, tier.starts, tier.ends)
+        if structure is None:
+            structure = self._derive(tier, [read[source][1] for source in sources], alignment.words)
+        usable = (tier.ends > tier.starts) & np.array([phone != UNALIGNED for phone in tier.labels], bool)
+        if alignment.ignored:
+            usable &= ~np.isin(sources, alignment.ignored)
+        return Utterance(
+            alignment.name, alignment.path, tier, usable, structure, alignment.timed, alignment.contexts
+        )
+
+    def _with_plain_pauses(self, phones: list[str], tier: Tier) -> tuple[list[int], Tier]:
+        """Make gaps pauses, merge neighbouring pauses and drop empty ones. Also gives each phone's source."""
+        pause = self.phoneset.pause
+        rows: list[list] = []
+        for source, (phone, start, end) in enumerate(
+            zip(phones, tier.starts.tolist(), tier.ends.tolist(), strict=True)
+        ):
+            reached = rows[-1][3] if rows else start
+            if start - reached > _SHORTEST_GAP and phone != pause:
+                if rows[-1][1] != pause:
+                    rows.append([source, pause, reached, start])
+                rows[-1][3] = reached = start
+            if phone != pause:
+                rows.append([source, phone, reached, max(end, reached)])
+            elif rows and rows[-1][1] == pause:
+                rows[-1][3] = end
+            elif end > reached:
+                rows.append([source, pause, reached, end])
+        sources, labels, starts, ends = zip(*rows, strict=True) if rows else ((), (), (), ())
+        return list(sources), Tier(list(labels), np.array(starts, float), np.array(ends, float))
+
+    def _derive(self, phones: Tier, stresses: list[str | None], words: Tier | None) -> Structure:
+        """A pause of any length ends a phrase. Without a word tier, a phrase is one word."""
+        names, silences = phones.labels, self.phoneset.silences
+        slots = [0] * len(names)
+        if words is not None and len(words):
+            # An empty phone at a boundary closes the word before it.
+            slots = np.searchsorted(words.ends[:-1], (phones.starts + phones.ends) / 2).tolist()
+        keys = [None if name in silences else slot for name, slot in zip(names, slots, strict=True)]
+        edges = [place for place in range(len(keys)) if place == 0 or keys[place] != keys[place - 1]]
+        syllable_of_phone = [-1] * len(names)
+        word_of_syllable: list[int] = []
+        phrase_of_word: list[int] = []
+        stress: list[str] = []
+        spellings: list[str] = []
+        breaks = []
+        phrase = 0
+        for start, end in pairwise([*edges, len(keys)]):
+            if keys[start] is None:
+                continue
+            for first, last in pairwise(self._syllable_edges(tuple(names[start:end]))):
+                syllable_of_phone[start + first : start + last] = [len(stress)] * (last - first)
+                word_of_syllable.append(len(spellings))
+                stress.append(max(filter(None, stresses[start + first : start + last]), default="0"))
+            spellings.append(words.labels[slots[start]] if words else "0")
+            phrase_of_word.append(phrase)
+            ends_phrase = end == len(keys) or keys[end] is None
+            breaks.append("B" if ends_phrase else "NB")
+            phrase += ends_phrase
+        phrase_names = ["B"] * phrase
+        if breaks:
+            breaks[-1] = phrase_names[-1] = "BB"
+        parents = (
+            np.array(parent, np.int32) for parent in (syllable_of_phone, word_of_syllable, phrase_of_word)
+        )
+        return Structure(
+            next(parents),
+            next(parents),
+            next(parents),
+            {"stress": stress},
+            {"name": spellings, "pbreak": breaks},
+            phrase_names,
+        )
+
+    def _syllable_edges(self, word: tuple[str, ...]) -> list[int]:
+        """Each vowel takes the longest onset that rises in sonority, and an s before a stop."""
+        if word not in self._syllables:
+            vowels = [place for place, phone in enumerate(word) if self.phoneset.is_vowel(phone)]
+            edges = [0]
+            for previous, edge in pairwise(vowels):
+                vowel = edge
+                while edge - 1 > previous and self._may_precede(word[edge - 1], word[edge:vowel]):
+                    edge -= 1
+                edges.append(edge)
+            self._syllables[word] = [*edges, len(word)]
+        return self._syllables[word]
+
+    def _may_precede(self, phone: str, onset: tuple[str, ...]) -> bool:
+        manner, place, voicing = (self.phoneset.value(phone, name) for name in ("ctype", "cplace", "cvox"))
+        if not onset:
+            return (manner, place) != ("n", "v")
+        following = self.phoneset.value(onset[0], "ctype")
+        if (manner, place, voicing, following) == ("f", "a", "-", "s"):
+            return True
+        return manner not in _SONORITY and _SONORITY.get(following, 0) >= 2

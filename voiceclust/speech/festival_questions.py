@@ -1,0 +1,72 @@
+"""Rewriting a tree's questions so that the user's Festival voice gives the answers that we do."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from voiceclust.speech.english import RADIO
+from voiceclust.speech.phoneset import PhoneSet
+from voiceclust.trees.table import Field
+from voiceclust.trees.tree import IS, SWITCH, Tree
+
+# ARPAbet dictionaries write radio's reduced vowels as unstressed full ones.
+_REDUCED = {"AH": "ax", "ER": "axr"}
+
+
+def festival_names(phoneset: PhoneSet, phones: set[str]) -> dict[str, list[str]]:
+    """What a Festival voice calls each of a corpus's `phones`, the usual name first."""
+    if phoneset.name != "arpabet":
+        return {phone: [phone] for phone in phones}
+    names = {phone: [phone.lower() if phone.lower() in RADIO.phones else phone] for phone in phones}
+    for phone, reduced in _REDUCED.items():
+        if phone in names and reduced.upper() not in names:
+            names[phone].append(reduced)
+    return names
+
+
+def _asks_for_a_phone(feature: str) -> bool:
+    *steps, name = feature.split(".")
+    depth = steps.count("parent") - steps.count("daughter1") - steps.count("daughtern")
+    return name == "syl_vowel" or (name == "name" and depth == 0)
+
+
+def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:
+    """The same tree in terms of phone names, unless Festival has this very phone set.
+
+    Its `ph_` features would be missing there, or differ, so each such question becomes a list of phones.
+    """
+    if phoneset.in_festival:
+        return tree
+    seen = {value for field in tree.fields if _asks_for_a_phone(field.name) for value in field.values or ()}
+    names = festival_names(phoneset, {*seen, *phoneset.phones, "0"} - _unused(phoneset, seen))
+    phone_of = {name: phone for phone in sorted(names) for name in names[phone]}
+    fields, kind, operand = list(tree.fields), tree.kind.copy(), tree.operand.copy()
+    runs, offsets = [tree.switches], {}
+    size = len(tree.switches)
+    for column, field in enumerate(tree.fields):
+        path, _, last = field.name.rpartition(".")
+        if last.startswith("ph_"):
+            answers = [phoneset.value(phone, last.removeprefix("ph_")) for phone in phone_of.values()]
+            fields[column] = Field(f"{path}.name".lstrip("."), tuple(phone_of))
+        elif _asks_for_a_phone(field.name):
+            answers = list(phone_of.values())
+            fields[column] = Field(field.name, tuple(phone_of))
+        else:
+            continue
+        for node in np.flatnonzero((tree.column == column) & ~tree.is_leaf):
+            wanted = set(tree.branch_values(node))
+            run = np.array([answer not in wanted for answer in [*answers, None]], np.int32)
+            if (run == 0).sum() == 1:
+                kind[node], operand[node] = IS, run.argmin()
+                continue
+            if run.tobytes() not in offsets:
+                offsets[run.tobytes()] = size
+                runs.append(run)
+                size += len(run)
+            kind[node], operand[node] = SWITCH, offsets[run.tobytes()]
+    return replace(tree, fields=tuple(fields), kind=kind, operand=operand, switches=np.concatenate(runs))
+
+
+def _unused(phoneset: PhoneSet, seen: set[str]) -> set[str]:
+    """ARPAbet's own symbols for the reduced vowels, where the corpus does without them."""
+    return {name.upper() for name in _REDUCED.values()} - seen if phoneset.name == "arpabet" else set()

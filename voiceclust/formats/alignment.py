@@ -1,11 +1,19 @@
 """What a label file says about one utterance, whatever its format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from voiceclust.errors import VoiceclustError
+
 MAX_LABEL_BYTES = 1 << 30
+MAX_SECONDS = 1e6
+
+
+class NoLabelsError(VoiceclustError):
+    """The file is plain text, such as a transcript."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +26,25 @@ class Tier:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[str, float, float]]) -> "Tier":
+        """From rows of label, start and end."""
+        labels, starts, ends = zip(*rows, strict=True) if rows else ((), (), ())
+        return cls(list(labels), np.array(starts, float), np.array(ends, float))
+
+    @classmethod
+    def untimed(cls, labels: list[str]) -> "Tier":
+        edges = np.arange(len(labels) + 1.0)
+        return cls(labels, edges[:-1], edges[1:])
+
+    def rows(self) -> list[tuple[str, float, float]]:
+        return list(zip(self.labels, self.starts.tolist(), self.ends.tolist(), strict=True))
+
+    def runs(self, firsts: Sequence[int], labels: list[str]) -> "Tier":
+        """One interval from each of `firsts` up to the next."""
+        edges = np.array([*firsts, len(self)], np.intp)
+        return Tier(labels, self.starts[edges[:-1]], self.ends[edges[1:] - 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +62,32 @@ class Structure:
     phrase_names: list[str]
     stray_words: int = 0  # so many of the last words have syllables but no place among the other words
 
+    @classmethod
+    def with_breaks(
+        cls,
+        syllable_of_phone: list[int],
+        word_of_syllable: list[int],
+        phrase_of_word: list[int],
+        syllables: dict[str, list[str]],
+        words: dict[str, list[str]],
+    ) -> "Structure":
+        """Festival's breaks follow from the phrases: B ends each, and BB the last."""
+        following = [*phrase_of_word[1:], -1]
+        breaks = [
+            "NB" if own == other else "B" for own, other in zip(phrase_of_word, following, strict=False)
+        ]
+        names = ["B"] * breaks.count("B")
+        if breaks:
+            breaks[-1] = names[-1] = "BB"
+        return cls(
+            np.array(syllable_of_phone, np.int32),
+            np.array(word_of_syllable, np.int32),
+            np.array(phrase_of_word, np.int32),
+            syllables,
+            {**words, "pbreak": breaks},
+            names,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
@@ -48,3 +101,5 @@ class Alignment:
     contexts: list[str] | None = None  # a full-context label for each phone
     ignored: list[int] = field(default_factory=list)  # phones that the file marks as unfit for use
     timed: bool = True
+    format: str = ""  # as a summary names it
+    speaker: str = ""  # where the file names one

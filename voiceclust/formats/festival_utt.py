@@ -110,4 +110,5 @@ def _parse(text: str, path: Path) -> Alignment:
         structure=structure if syllables else None,
         ignored=[place for place, mark in enumerate(phones["ignore"]) if mark == "1"],
         timed=timed,
+        format="Festival utterance",
     )

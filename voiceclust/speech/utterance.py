@@ -1,6 +1,6 @@
 """An utterance in a phone set's terms, with syllables, words and phrases derived where labels lack them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,6 +24,8 @@ class Utterance:
     structure: Structure
     timed: bool = True
     contexts: list[str] | None = None
+    words: Tier | None = None  # the label file's word tier
+    stresses: list[str | None] | None = None  # what each label marks; None if the file gave the structure
 
 
 class Interpreter:
@@ -50,13 +52,31 @@ class Interpreter:
                 for label, (phone, _) in zip(tier.labels, read, strict=True)
             ]
             tier = Tier(names, tier.starts, tier.ends)
+        stresses = None
         if structure is None:
-            structure = self._derive(tier, [read[source][1] for source in sources], alignment.words)
+            stresses = [read[source][1] for source in sources]
+            structure = self._derive(tier, stresses, alignment.words)
         usable = (tier.ends > tier.starts) & np.array([phone != UNALIGNED for phone in tier.labels], bool)
         if alignment.ignored:
             usable &= ~np.isin(sources, alignment.ignored)
         return Utterance(
-            alignment.name, alignment.path, tier, usable, structure, alignment.timed, alignment.contexts
+            alignment.name,
+            alignment.path,
+            tier,
+            usable,
+            structure,
+            alignment.timed,
+            alignment.contexts,
+            alignment.words,
+            stresses,
+        )
+
+    def again(self, utterance: Utterance) -> Utterance:
+        """The utterance with the syllables that this phone set's vowels give, unless its file gave some."""
+        if utterance.stresses is None:
+            return utterance
+        return replace(
+            utterance, structure=self._derive(utterance.phones, utterance.stresses, utterance.words)
         )
 
     def _with_plain_pauses(self, phones: list[str], tier: Tier) -> tuple[list[int], Tier]:

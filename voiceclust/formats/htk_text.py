@@ -1,0 +1,77 @@
+"""The words of HTK's text files: bare or quoted, with backslash and octal escapes."""
+
+import re
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath
+
+QUOTED = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+_WORD = re.compile(rf"{QUOTED}|\S+")
+_ESCAPE = re.compile(rb"\\([0-3][0-7][0-7]|.)")
+_BLANK = re.compile(r"(?:\s+|//[^\n]*|#[^\n]*)*+")
+
+
+def unquote(word: str) -> str:
+    if len(word) > 1 and word[0] in "\"'" and word[-1] == word[0]:
+        word = word[1:-1]
+    if "\\" not in word:
+        return word
+    raw = _ESCAPE.sub(lambda m: bytes([int(m[1], 8)]) if len(m[1]) == 3 else m[1], word.encode())
+    # Line ends have no place in a name, and label matching relies on that.
+    return raw.decode(errors="backslashreplace").replace("\n", " ").replace("\r", " ")
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def bare_or_quoted(name: str) -> str:
+    return quote(name) if re.search(r"""^$|^['#]|^//|[\s"\\{}]""", name) else name
+
+
+def words(line: str) -> list[str]:
+    return [unquote(word) for word in _WORD.findall(line)]
+
+
+class Scanner:
+    """Reads a script word by word, past white space and comments, and knows which line it is on."""
+
+    def __init__(self, text: str, path: StrPath):
+        self.text, self.path, self.place = text, path, 0
+        self._counted, self._line = 0, 1
+
+    def at_end(self) -> bool:
+        blank = _BLANK.match(self.text, self.place)
+        assert blank
+        self.place = blank.end()
+        return self.place == len(self.text)
+
+    @property
+    def line(self) -> int:
+        self._line += self.text.count("\n", self._counted, self.place)
+        self._counted = self.place
+        return self._line
+
+    def error(self, cause: str) -> VoiceclustError:
+        return VoiceclustError(cause, self.path, self.line)
+
+    def accept(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if self.at_end() or not (match := pattern.match(self.text, self.place)):
+            return None
+        self.place = match.end()
+        return match
+
+    def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        if match := self.accept(pattern):
+            return match
+        found = self.text[self.place : self.place + 40].partition("\n")[0]
+        raise self.error(f"expected {what}, found {repr(found) if found else 'the end of the file'}")
+
+    def word(self, what: str) -> str:
+        return unquote(self.expect(_WORD, what)[0])
+
+    def number(self, what: str) -> float:
+        word = self.word(what)
+        if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", word[:60]):
+            raise self.error(f"expected {what}, found {word[:40]!r}")
+        return float(word[:60])

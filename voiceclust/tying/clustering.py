@@ -1,0 +1,109 @@
+"""Tying one state's contexts with a decision tree, and the rules that say when to stop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.hts_trees import HtsTree
+from voiceclust.trees.gaussian import Gaussian, Streams
+from voiceclust.trees.grower import grow
+from voiceclust.trees.merging import merge_leaves, sum_by
+from voiceclust.trees.pruning import keep_best_splits
+from voiceclust.trees.routing import route
+from voiceclust.trees.tree import Tree
+from voiceclust.trees.yes_no import BestAnswer, YesNoTable
+
+
+@dataclass(frozen=True)
+class Mdl:
+    """Split while the gain exceeds `factor` times the description length of one more leaf."""
+
+    factor: float = 1.0
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Split while the log likelihood gains more than `gain`; then merge leaves that lose less."""
+
+    gain: float
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """Split the best leaf until there are `count`, or none can be split."""
+
+    count: int
+
+
+Stopping = Mdl | Threshold | Leaves
+
+
+@dataclass(frozen=True, eq=False)
+class TiedStates:
+    """`state_of_node` is -1 for inner nodes. `parameters` has one row a tied state."""
+
+    tree: Tree
+    state_of_node: np.ndarray
+    parameters: np.ndarray
+
+    def states(self, answers: YesNoTable) -> np.ndarray:
+        """The tied state of each row, seen in training or not."""
+        return self.state_of_node[route(self.tree, answers)]
+
+    def names(self, prefix: str) -> list[str]:
+        return [f"{prefix}{state}" for state in range(1, len(self.parameters) + 1)]
+
+    def named(self, prefix: str, state: int, streams: Sequence[int] = ()) -> HtsTree:
+        names = [*self.names(prefix), ""]
+        return HtsTree(self.tree, tuple(names[tied] for tied in self.state_of_node), state, tuple(streams))
+
+
+def tie_states(
+    streams: Streams,
+    statistics: np.ndarray,
+    answers: YesNoTable,
+    *,
+    stopping: Stopping = Mdl(),
+    min_occupancy: float = 10,
+    workers: int | None = None,
+) -> TiedStates:
+    """Cluster the rows of `statistics`, whose labels gave `answers`.
+
+    >>> from voiceclust.formats.hts_questions import Question, answer_questions
+    >>> answers = answer_questions([Question("R-k", patterns=("*+k",))], ["a+k", "a+t", "o+k"])
+    >>> streams = Streams((1,), (False,), floor=np.array([0.01]))
+    >>> statistics = streams.statistics(np.array([20, 20, 20]), np.array([[5, 1], [0, 1], [5, 1]]))
+    >>> tie_states(streams, statistics, answers).named("s", 2).lookup(["u+k", "u+p"])
+    ['s1', 's2']
+    """
+    criterion, rows = Gaussian(streams, statistics), np.flatnonzero(statistics[:, 0] > 0)
+    if not len(rows):
+        raise VoiceclustError("no context has any occupancy")
+    search = BestAnswer(answers, min_leaf=min_occupancy, min_gain=criterion.description_length())
+    match stopping:
+        case Mdl(factor):
+            search.min_gain *= factor
+        case Threshold(gain):
+            search.min_gain = gain
+    tree = grow(search, criterion, rows=rows, workers=workers)
+    if isinstance(stopping, Leaves):
+        # A tree that a threshold stopped holds every split that best-first growth makes up to that size.
+        for lower in search.min_gain * np.array([0.5, 0.2, 0]):
+            if tree.is_leaf.sum() < stopping.count:
+                search.min_gain = lower
+                tree = grow(search, criterion, rows=rows, workers=workers)
+        tree = keep_best_splits(tree, stopping.count - 1)[0]
+    leaves = np.flatnonzero(tree.is_leaf)
+    state_of_node = np.full(len(tree), -1)
+    state_of_node[leaves] = np.arange(len(leaves))
+    tied = TiedStates(tree, state_of_node, tree.value[leaves])
+    return _merged(tied, criterion, answers, stopping.gain) if isinstance(stopping, Threshold) else tied
+
+
+def _merged(tied: TiedStates, criterion: Gaussian, answers: YesNoTable, threshold: float) -> TiedStates:
+    sums = sum_by(tied.states(answers), criterion.statistics, len(tied.parameters))
+    group = merge_leaves(criterion, sums, threshold)
+    parameters = criterion.value(sum_by(group, sums, group.max() + 1))
+    return replace(tied, state_of_node=np.append(group, -1)[tied.state_of_node], parameters=parameters)

@@ -8,7 +8,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.threads import in_threads
 
-# Given entries of a frontier, in any shape, each one's answers (0 or 1) along a new last axis.
+# Given a run of one node's entries, or a row of them a node, each one's answers (0 or 1) along a new axis.
 Answers = Callable[[np.ndarray], np.ndarray]
 
 MAX_CLASS_CELLS = 1 << 29
@@ -73,8 +73,8 @@ class Criterion:
         sizes, starts = frontier.sizes, frontier.starts
         step = max(_PIECE_CELLS // max(questions, 1), block)
         pieces = [
-            (node, start, min(start + step, starts[node] + sizes[node]))
-            for node in np.flatnonzero(sizes > block)
+            (node, start, min(start + step, int(starts[node] + sizes[node])))
+            for node in np.flatnonzero(sizes > block).tolist()
             for start in range(starts[node], starts[node] + sizes[node], step)
         ]
         threads = workers if len(frontier.rows) > step else 1
@@ -86,7 +86,7 @@ class Criterion:
         small = small[np.argsort(-sizes[small], kind="stable")]
         while len(small):
             length = sizes[small[0]]
-            nodes, small = np.split(small, [block // length])
+            nodes, small = small[: block // length], small[block // length :]
             places = np.arange(length)
             entries = starts[nodes, None] + np.minimum(places, sizes[nodes, None] - 1)
             statistics = frontier.weighted(self.searched, entries)
@@ -95,7 +95,7 @@ class Criterion:
         return sums
 
     def in_order(self, frontier: Frontier, order: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """Statistics for the entries in `order`, whose running sums within each of `groups` describe a yes side."""
+        """Statistics of the entries in `order`, whose running sums within `groups` describe a yes side."""
         return frontier.weighted(self.searched, order)
 
 
@@ -142,8 +142,8 @@ class ClassCriterion(Criterion):
     def __init__(self, labels: np.ndarray, classes: int):
         if len(labels) * classes > MAX_CLASS_CELLS:
             raise VoiceclustError(
-                f"{len(labels):,} rows of {classes:,} classes pass the limit of {MAX_CLASS_CELLS:,} rows times "
-                "classes; is the predicted field a number or an identifier?"
+                f"{len(labels):,} rows of {classes:,} classes pass the limit of {MAX_CLASS_CELLS:,} "
+                "rows times classes; is the predicted field a number or an identifier?"
             )
         statistics = np.zeros((len(labels), classes + 1))
         statistics[:, 0] = statistics[np.arange(len(labels)), labels.astype(np.intp) + 1] = 1

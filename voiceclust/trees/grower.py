@@ -1,6 +1,7 @@
 """The one grower. It works on a level of nodes at a time, and cuts a level up when it outgrows the cache."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,14 +52,21 @@ def grow(
         rows = rows[weights[rows] > 0]
     if not 0 < len(rows) <= MAX_ROWS:
         raise VoiceclustError(f"a tree needs 1 to {MAX_ROWS:,} rows of positive weight, not {len(rows):,}")
-    workers = workers or available_cores()
     root = Frontier(
         rows, None if weights is None else weights[rows].astype(np.float64), np.array([len(rows)])
     )
-    with serial_blas():
+    return grow_from(search, criterion, root, workers=workers).subtree(0)[0]
+
+
+def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers: int | None = None) -> Tree:
+    """Grow a tree from each of `roots` at once, in one set of arrays that begins with the roots."""
+    workers, rows = workers or available_cores(), len(roots.rows)
+    cells = rows * search.cells_per_node * (criterion.width if criterion.additive else rows)
+    # Finding BLAS takes longer than a small tree does, and it starts no threads for one.
+    with serial_blas() if cells > 1 << 18 else nullcontext():
         start = _Step(None, np.zeros(0, np.intp))
-        _open_children(search, criterion, start, root, 0, None, workers)
-        is_large = len(rows) * search.cells_per_node * criterion.width > 1 << 24 or len(rows) > _BATCH_ROWS
+        _open_children(search, criterion, start, roots, 0, None, workers)
+        is_large = rows * search.cells_per_node * criterion.width > 1 << 24 or rows > _BATCH_ROWS
         _run(lambda step: _expand(search, criterion, step, workers), start.onward, workers if is_large else 1)
         return _assemble(search, criterion, start)
 
@@ -95,7 +103,7 @@ def _open_children(
     most = min(max(_BATCH_CELLS // (search.cells_per_node * criterion.width), 1), _BATCH_NODES)
     cuts = set(range(0, len(opened), -(-len(opened) // -(-len(opened) // most))))
     reach = np.cumsum(children.sizes[opened])
-    if len(cuts) == 1 and reach[-1] > _BATCH_ROWS:
+    if len(cuts) == 1 and len(opened) > 1 and reach[-1] > _BATCH_ROWS:
         half = int(np.abs(reach - reach[-1] / 2).argmin())
         if min(reach[half], reach[-1] - reach[half]) > _BATCH_ROWS // 4:
             cuts.add(half + 1)
@@ -129,13 +137,13 @@ def _run(expand: Callable[[_Step], list[_Step]], steps: list[_Step], workers: in
 
 
 def _assemble(search: Search, criterion: Criterion, start: _Step) -> Tree:
-    steps, totals, size = [(step, step.nodes) for step in start.onward], [start.totals], 1
+    steps, totals, size = [(step, step.nodes) for step in start.onward], [start.totals], len(start.totals)
     for step, _ in steps:  # the list grows as it is read
         steps.extend((onward, size + onward.nodes) for onward in step.onward)
         totals.append(step.totals)
         size += len(step.totals)
     every = Splits.none(size)
-    first_child, size = np.zeros(size, np.int32), 1
+    first_child, size = np.zeros(size, np.int32), len(start.totals)
     runs, offsets = [every.switches], {id(every.switches): 0}
     switch_count = 0
     for step, nodes in steps:
@@ -153,4 +161,4 @@ def _assemble(search: Search, criterion: Criterion, start: _Step) -> Tree:
     return Tree(
         search.table.fields, every.kind, every.column, every.operand, first_child, every.child_count,
         sums[:, 0], criterion.cost(sums), every.gain, criterion.value(sums), np.concatenate(runs),
-    ).subtree(0)[0]  # fmt: skip
+    )  # fmt: skip

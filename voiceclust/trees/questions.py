@@ -15,16 +15,37 @@ MAX_LISTED_NUMBERS = 64
 MAX_LISTED_VALUES = 160
 
 
+def narrow_levels(column: Column) -> np.ndarray | None:
+    """The known values in order, if they are few enough to list. It is far cheaper than `Column.ranks`."""
+    data = column.data if column.known.all() else column.data[column.known]
+    if column.field.values is not None:
+        levels = np.flatnonzero(np.bincount(data)).astype(data.dtype)
+        return levels if len(levels) <= MAX_LISTED_VALUES else None
+    if len(set(data[: 4 * MAX_LISTED_NUMBERS].tolist())) > MAX_LISTED_NUMBERS:
+        return None
+    if (
+        len(data)
+        and data.min() >= 0
+        and data.max() < 256
+        and ((small := data.astype(np.uint8)) == data).all()
+    ):
+        levels = np.flatnonzero(np.bincount(small)).astype(data.dtype)
+    else:
+        data = np.sort(data)
+        levels = np.append(data[:1], data[1:][data[1:] != data[:-1]])
+    return levels if len(levels) <= MAX_LISTED_NUMBERS else None
+
+
 def is_narrow(column: Column) -> bool:
-    return len(column.ranks[0]) <= (MAX_LISTED_NUMBERS if column.field.values is None else MAX_LISTED_VALUES)
+    return narrow_levels(column) is not None
 
 
 class ListedQuestions:
     """Questions that are the same at every node, with each row's answers packed into bits.
 
-    All questions of the `narrow` columns are listed, and the classes of every column. Of questions that
-    divide the rows alike, only the first is kept. After them comes one "is it unknown?" for each column
-    that has unknown values; `unknown` points each question to its column's, or holds -1.
+    All questions of the `narrow` columns are listed, and the classes of every column. Of a column's
+    questions that divide the rows alike, only the first is kept. After them comes one "is it unknown?" for
+    each column with unknown values; `unknown` points each question to its column's, or holds -1.
     """
 
     def __init__(self, table: Table, narrow: Sequence[bool]):
@@ -39,7 +60,7 @@ class ListedQuestions:
                 sides = np.packbits(answers, axis=1)
                 alike = np.packbits(answers ^ answers[:, :1], axis=1)
                 for place in np.flatnonzero(alike.any(axis=1)).tolist():
-                    key = (number if number in gaps else -1, alike[place].tobytes())
+                    key = (number, alike[place].tobytes())
                     listed.setdefault(key, (number, kind, operands[place], sides[place].tobytes()))
         self.column = np.array([question[0] for question in listed.values()], np.int32)
         self.kind = np.array([question[1] for question in listed.values()], np.int8)
@@ -68,8 +89,7 @@ def _questions(column: Column, narrow: bool, switches: list[int]) -> Iterator[tu
         offsets = len(switches) + runs.shape[1] * np.arange(len(runs))
         switches.extend(runs.ravel().tolist())
         yield SWITCH, offsets.tolist(), (~runs).take(column.data, axis=1)
-    if narrow:
-        levels = column.ranks[0].astype(column.data.dtype)
+    if narrow and (levels := narrow_levels(column)) is not None:
         if field.values is None:
             yield LESS, levels[1:].tolist(), column.data < levels[1:, None]
         else:
@@ -89,34 +109,67 @@ def _transposed(bits: np.ndarray, rows: int) -> np.ndarray:
     return packed
 
 
-class SteppedQuestions:
-    """wagon's thresholds: equal steps across each node's own range, in columns with no unknown values."""
+@dataclass(frozen=True)
+class Steps:
+    """Thresholds at `count` equal steps across a range.
 
-    def __init__(self, table: Table, columns: Sequence[int], steps: int):
+    `summed` finds them as wagon does, by adding one step again and again, up to and including the top.
+    """
+
+    count: int
+    summed: bool = False
+
+    def __len__(self) -> int:
+        return self.count - (not self.summed)
+
+    def thresholds(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Along a new last axis, in the precision of `low`."""
+        if not self.summed:
+            fractions = np.arange(1, self.count) / self.count
+            reach = high.astype(np.float64) - low
+            return (low[..., None] + reach[..., None] * fractions).astype(low.dtype)
+        step = ((high.astype(np.float64) - low) / self.count).astype(low.dtype)
+        thresholds = np.empty((*low.shape, self.count), low.dtype)
+        for place in range(self.count):
+            thresholds[..., place] = low = np.minimum(low, np.finfo(low.dtype).max / 1.0001 - step) + step
+        return thresholds
+
+    def reach_every_gap(self, column: Column) -> bool:
+        """Whether the column is narrow and, in any node, a threshold falls between each two of its values."""
+        if (levels := narrow_levels(column)) is None:
+            return False
+        gaps = np.diff(levels.astype(np.float64))
+        return bool((gaps * self.count > gaps.sum() * 1.001).all())
+
+
+class SteppedQuestions:
+    """Thresholds at equal steps across each node's own range, in columns with no unknown values."""
+
+    def __init__(self, table: Table, columns: Sequence[int], steps: Steps):
         self._numbers = np.stack([table.columns[number].data for number in columns])
-        self._numbers = self._numbers.astype(np.result_type(self._numbers.dtype, np.float32))
-        self._fractions = np.arange(1, steps) / steps
-        self.column = np.repeat(np.array(columns, np.int32), steps - 1)
+        self._numbers = self._numbers.astype(np.result_type(self._numbers.dtype, np.float32), copy=False)
+        self._steps = steps
+        self.column = np.repeat(np.array(columns, np.int32), len(steps))
 
     def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> tuple[np.ndarray, np.ndarray]:
         """The yes-side statistics, and the thresholds: (nodes, questions)."""
         numbers = self._numbers.take(frontier.rows, axis=1)
-        low = np.minimum.reduceat(numbers, frontier.starts, axis=1).T.astype(np.float64)
+        low = np.minimum.reduceat(numbers, frontier.starts, axis=1).T
         high = np.maximum.reduceat(numbers, frontier.starts, axis=1).T
-        thresholds = (low[..., None] + (high - low)[..., None] * self._fractions).astype(numbers.dtype)
-        by_step, numbers = (
-            np.ascontiguousarray(thresholds.transpose(0, 2, 1)),
-            np.ascontiguousarray(numbers.T),
-        )
+        thresholds = self._steps.thresholds(low, high)
 
         def answers(entries: np.ndarray) -> np.ndarray:
-            # The entries along the last axis always belong to one node.
-            limits = by_step[frontier.node[entries[..., :1]]]
-            return (numbers[entries][..., None, :] < limits).reshape(*entries.shape, -1)
+            # The entries along the last axis belong to one node. Comparing along that axis is the fast way.
+            limits = thresholds[frontier.node[entries[..., 0]]][..., None]
+            if entries.ndim == 1:
+                return (
+                    (numbers[:, None, entries[0] : entries[-1] + 1] < limits).reshape(len(self.column), -1).T
+                )
+            yes = numbers.take(entries, axis=1).swapaxes(0, 1)[:, :, None] < limits
+            return yes.reshape(len(entries), len(self.column), -1).swapaxes(1, 2)
 
         sums = criterion.tally(frontier, answers, len(self.column), workers)
-        by_column = np.arange(len(self.column)).reshape(by_step.shape[1:]).T.ravel()
-        return sums.take(by_column, axis=1), thresholds.reshape(len(frontier), -1)
+        return sums, thresholds.reshape(len(frontier), -1)
 
 
 @dataclass(frozen=True)

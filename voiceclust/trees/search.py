@@ -7,13 +7,14 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
-from voiceclust.trees.questions import ListedQuestions, SteppedQuestions, is_narrow, sorted_cells
+from voiceclust.trees.questions import ListedQuestions, SteppedQuestions, Steps, is_narrow, sorted_cells
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import IS, LEAF, LESS
 
 # Gains this close are a tie, which the earlier question wins. Without it, rounding would decide.
 _TIE = 1 - 1e-9
-_SCORED_AT_ONCE = 1 << 16
+_SCORED_AT_ONCE = 1 << 15
+_COPIED_TOGETHER = 1 << 11  # smaller tallies cost more in calls than in copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,8 @@ class BestQuestion(Search):
 
     Each side of a split weighs at least `min_leaf`, and at least the node's weight over `balance`. The gain
     must exceed `min_gain`. Thresholds lie midway between neighbouring values or, with `steps`, at that many
-    equal steps across the node's range. Each node overlooks each column with probability `dropout`.
+    equal steps across the node's range (see `Steps` for `summed_steps`). Each node overlooks each column with
+    probability `dropout`.
     """
 
     def __init__(
@@ -74,6 +76,7 @@ class BestQuestion(Search):
         min_gain: float = 0,
         max_depth: int | None = None,
         steps: int = 0,
+        summed_steps: bool = False,
         dropout: float = 0,
         seed: int = 0,
     ):
@@ -81,14 +84,21 @@ class BestQuestion(Search):
         self.min_leaf, self.balance, self.min_gain, self.max_depth = min_leaf, balance, min_gain, max_depth
         self.dropout, self.seed = dropout, seed
         self.columns = np.ones(len(table.columns), bool)  # a caller may switch columns off between trees
+        self._steps = Steps(steps, summed_steps)
+        self._in_steps = np.array(
+            [steps > 1 and column.field.values is None and column.known.all() for column in table.columns],
+            bool,
+        )
+        self._is_single = np.array([column.data.dtype == np.float32 for column in table.columns], bool)
+        # Where the steps miss no split, listing them is cheaper, and the threshold is placed afterwards.
         stepped = {
             number
-            for number, column in enumerate(table.columns)
-            if steps > 1 and column.field.values is None and column.known.all()
+            for number in np.flatnonzero(self._in_steps).tolist()
+            if not self._steps.reach_every_gap(table.columns[number])
         }
         narrow = [number not in stepped and is_narrow(column) for number, column in enumerate(table.columns)]
         self._listed = ListedQuestions(table, narrow)
-        self._stepped = SteppedQuestions(table, sorted(stepped), steps) if stepped else None
+        self._stepped = SteppedQuestions(table, sorted(stepped), self._steps) if stepped else None
         self._sorted = [
             number for number, listed in enumerate(narrow) if not listed and number not in stepped
         ]
@@ -113,17 +123,44 @@ class BestQuestion(Search):
         if parents is None or not criterion.additive:
             return self._listed.tally(nodes.take(opened), criterion, workers)
         # Tally the smaller child; its sibling is what remains of their parent.
-        pairs = np.unique(opened // 2)
+        pairs = np.flatnonzero(is_open[::2] | is_open[1::2])
         smaller = 2 * pairs + (nodes.sizes[2 * pairs + 1] < nodes.sizes[2 * pairs])
         tallies = self._listed.tally(nodes.take(smaller), criterion, workers)
         place = np.searchsorted(pairs, opened // 2)
-        memo = tallies[place]
-        for index in np.flatnonzero(opened != smaller[place]).tolist():
-            np.subtract(parents[opened[index] // 2], memo[index], out=memo[index])
+        is_larger = opened != smaller[place]
+        if tallies[0].size < _COPIED_TOGETHER:
+            memo = tallies[place]
+            memo[is_larger] = parents[opened[is_larger] // 2] - memo[is_larger]
+            return memo
+        memo = np.empty((len(opened), *tallies.shape[1:]))
+        for index, (pair, tally) in enumerate(zip((opened // 2).tolist(), place.tolist(), strict=True)):
+            if is_larger[index]:
+                np.subtract(parents[pair], tallies[tally], out=memo[index])
+            else:
+                memo[index] = tallies[tally]
         return memo
 
     def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
-        contest = _Contest(self, criterion, batch)
+        return self._decide(_Contest(self, criterion, batch), workers)
+
+    def column_gains(self, criterion: Criterion, nodes: Frontier) -> np.ndarray:
+        """The gain of each column's best question at each node, or 0: (nodes, columns)."""
+        gains, totals = np.zeros((len(nodes), len(self.columns))), criterion.totals(nodes)
+        opened = np.flatnonzero(self.is_open(criterion, totals, 0) & (nodes.sizes > 1))
+        step = max((1 << 20) // (self.cells_per_node * criterion.width), 1)
+        for start in range(0, len(opened), step):
+            chosen = opened[start : start + step]
+            part = nodes.take(chosen)
+            contest = _Contest(
+                self, criterion, Batch(part, totals[chosen], 0, self._listed.tally(part, criterion, 1))
+            )
+            contest.by_column = gains[chosen]
+            self._decide(contest, 1)
+            gains[chosen] = contest.by_column * (contest.by_column > contest.needed[:, None])
+        return gains
+
+    def _decide(self, contest: "_Contest", workers: int) -> Splits:
+        criterion, batch = contest.criterion, contest.batch
         listed, frontier = self._listed, batch.frontier
         if batch.memo is not None and len(listed.column):
             node, question = contest.enter_all(batch.memo, listed.column, listed.unknown)
@@ -143,7 +180,7 @@ class BestQuestion(Search):
                 is_placed[self._enter_sorted(contest, number)] = False
         splits = contest.splits
         splits.child_count[splits.kind != LEAF] = 2
-        self._centre_thresholds(frontier, splits, np.flatnonzero((splits.kind == LESS) & ~is_placed))
+        self._place_thresholds(frontier, splits, np.flatnonzero((splits.kind == LESS) & ~is_placed))
         return splits
 
     def _enter_sorted(self, contest: "_Contest", number: int) -> np.ndarray:
@@ -160,8 +197,8 @@ class BestQuestion(Search):
         contest.splits.operand[node] = column.ranks[0][cells.rank[fits[winner]] + is_ordered]
         return node
 
-    def _centre_thresholds(self, frontier: Frontier, splits: Splits, nodes: np.ndarray) -> None:
-        """Move each threshold midway between the values on either side, in the column's own precision."""
+    def _place_thresholds(self, frontier: Frontier, splits: Splits, nodes: np.ndarray) -> None:
+        """Move each threshold onto a step or midway between its neighbours, in the column's own precision."""
         if not len(nodes):
             return
         part, columns = frontier.take(nodes), splits.column[nodes]
@@ -169,11 +206,21 @@ class BestQuestion(Search):
         below = np.maximum.reduceat(np.where(cells < limit, cells, -np.inf), part.starts)
         above = np.minimum.reduceat(np.where(cells >= limit, cells, np.inf), part.starts)
         middle = below / 2 + above / 2
-        single = np.array(
-            [self.table.columns[number].data.dtype == np.float32 for number in columns.tolist()]
-        )
+        single, in_steps = self._is_single[columns], self._in_steps[columns]
         middle[single] = middle[single].astype(np.float32)
-        splits.operand[nodes] = np.where(middle > below, middle, above)
+        if in_steps.any():
+            low, high = np.minimum.reduceat(cells, part.starts), np.maximum.reduceat(cells, part.starts)
+            for chosen, precision in ((in_steps & single, np.float32), (in_steps & ~single, np.float64)):
+                if chosen.any():
+                    steps = self._steps.thresholds(low[chosen].astype(precision), high[chosen])
+                    middle[chosen] = np.where(steps > below[chosen, None], steps, np.inf).min(axis=1)
+        splits.operand[nodes] = np.where((middle > below) & (middle <= above), middle, above)
+
+
+def _begins_run(values: np.ndarray) -> np.ndarray:
+    begins = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=begins[1:])
+    return begins
 
 
 class _Contest:
@@ -186,6 +233,7 @@ class _Contest:
         self.least = np.maximum(np.maximum(search.min_leaf, balanced) * _TIE, 1e-9 * weight)
         self.needed = np.maximum(search.min_gain, criterion.noise(batch.totals))
         self.splits = Splits.none(nodes)
+        self.by_column: np.ndarray | None = None  # if set, it collects each column's best gain
         self.allowed = np.broadcast_to(search.columns, (nodes, len(search.columns)))
         if search.dropout:
             rows = batch.frontier.rows
@@ -219,8 +267,9 @@ class _Contest:
         fits = (weight >= least) & (weight <= (most if most.shape[1] == 1 else most[:, slot]))
         if not self.allowed.all():
             fits &= self.allowed[:, columns]
-        node, question = np.divmod(np.flatnonzero(fits), count)
-        whole = node * wholes.shape[1] + slot[question]
+        node = np.repeat(np.arange(len(fits)), np.count_nonzero(fits, axis=1))
+        question = np.flatnonzero(fits) - node * count
+        whole = node if wholes.shape[1] == 1 else node * wholes.shape[1] + slot[question]
         gains = self.gains(
             sums.reshape(-1, width), node * sums.shape[1] + question, wholes.reshape(-1, width), whole
         )
@@ -233,14 +282,18 @@ class _Contest:
         """Enter questions that are sorted by node. Returns the nodes where one now leads, and its index."""
         if not len(node):
             return node, node
-        starts = np.flatnonzero(np.append(True, node[1:] != node[:-1]))
+        if self.by_column is not None:
+            cells = node * self.by_column.shape[1] + columns
+            runs = np.flatnonzero(_begins_run(cells))
+            np.fmax.at(self.by_column.reshape(-1), cells[runs], np.fmax.reduceat(gains, runs))
+        starts = np.flatnonzero(_begins_run(node))
         nodes, splits = node[starts], self.splits
         bar = np.full(len(self.needed), np.inf)
         best = np.fmax.reduceat(gains, starts)
         bar[nodes] = np.where(best > self.needed[nodes], best * _TIE, np.inf)
         close = np.flatnonzero(gains >= bar[node])
-        nodes, first = np.unique(node[close], return_index=True)
-        winner = close[first]
+        winner = close[_begins_run(node[close])]
+        nodes = node[winner]
         gain, column, held = gains[winner], columns[winner], splits.gain[nodes]
         leads = (gain * _TIE > held) | ((gain >= held * _TIE) & (column < splits.column[nodes]))
         nodes, winner = nodes[leads], winner[leads]

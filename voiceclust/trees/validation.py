@@ -56,10 +56,11 @@ def _folds_of_groups(group: np.ndarray, k: int, random: "np.random.Generator") -
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """One entry a fold: the error on its rows of a tree that never saw them, and that tree's leaves."""
+    """One entry a fold: the error on its rows of a tree that never saw them, and of its root alone."""
 
     measure: str
     errors: tuple[float, ...]
+    baselines: tuple[float, ...]
     leaves: tuple[int, ...]
     rows: tuple[int, ...]
 

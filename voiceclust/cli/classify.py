@@ -1,0 +1,39 @@
+"""`voiceclust classify`"""
+
+import sys
+from collections.abc import Sequence
+
+from voiceclust.cli.parser import command_parser
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = command_parser(
+        "classify",
+        "Predict each case with a tree that `c45` or `cart` saved, and write the predictions as CSV.",
+        "voiceclust classify vote.c45 vote.test -o predictions.csv",
+    )
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument(
+        "cases", metavar="CASES", help="CSV or TSV with a header, or laid out as the training data"
+    )
+    parser.add_argument(
+        "--desc", metavar="FILE", help="a wagon description or a .names file for another layout"
+    )
+    parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    options = parser.parse_args(arguments)
+
+    from voiceclust.formats.files import write_text
+    from voiceclust.tabular.classify import classify_cases
+    from voiceclust.tabular.model import check_output
+
+    if options.output:
+        check_output(options.output, [options.model, options.cases, options.desc])
+    predictions = classify_cases(options.model, options.cases, desc=options.desc)
+    text = predictions.as_csv(all_probabilities=options.probabilities)
+    if options.output:
+        write_text(options.output, text)
+    else:
+        print(text, end="")
+    if summary := predictions.summary():
+        print(summary, file=sys.stderr)

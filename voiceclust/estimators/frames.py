@@ -1,0 +1,104 @@
+"""Arrays and data frames as tables."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.tabular.reading import as_named_values
+from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
+
+
+def _library(data: Any) -> str:
+    """pandas or polars for their frames, and for those of their subclasses."""
+    names = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
+    return next(iter(names & {"pandas", "polars"}), "") if hasattr(data, "columns") else ""
+
+
+def as_frame_or_array(data: Any, estimator: Any) -> Any:
+    """A frame as it is, and anything else as an array of two dimensions."""
+    if _library(data):
+        if 0 in data.shape:
+            raise VoiceclustError(f"the frame has {data.shape[0]} rows and {data.shape[1]} columns")
+        return data
+    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
+        data = np.array(data, object)  # or the numbers beside the text would become text
+    return check_array(data, dtype=None, ensure_all_finite=False, estimator=estimator)
+
+
+def to_table(data: Any, names: Sequence[str], is_numeric: Sequence[bool | None]) -> Table:
+    """`is_numeric` says for each column what it must be, or holds None to go by its type."""
+    library, columns = _library(data), []
+    for place, (name, wanted) in enumerate(zip(names, is_numeric, strict=True)):
+        if library == "pandas":
+            column = _from_pandas(name, data.iloc[:, place])
+        elif library == "polars":
+            column = _from_polars(name, data.to_series(place))
+        else:
+            column = _from_array(name, data[:, place])
+        if column.field.values is None and np.isinf(column.data).any():
+            raise VoiceclustError(f"feature {name!r} holds infinity; NaN stands for unknown")
+        if wanted and column.field.values is not None:
+            if column.known.any():
+                raise VoiceclustError(
+                    f"feature {name!r} held numbers in training, and now holds text or categories"
+                )
+            column = Column.numeric(name, np.full(len(column.data), np.nan))
+        columns.append(as_named_values(column) if wanted is False else column)
+    return Table(columns)
+
+
+def _from_pandas(name: str, series: Any) -> Column:
+    kind = series.dtype.kind
+    if kind in "biuf":
+        dtype = np.float32 if series.dtype == np.float32 else np.float64
+        return Column.numeric(name, np.ascontiguousarray(series.to_numpy(dtype, na_value=np.nan)))
+    if kind != "O":
+        raise VoiceclustError(f"feature {name!r} is of type {series.dtype}; turn it into numbers or text")
+    codes, values = series.factorize()
+    return _coded(name, codes, list(values), may_be_numbers=series.dtype == object)
+
+
+def _from_polars(name: str, series: Any) -> Column:
+    import polars
+
+    if series.dtype.is_numeric() or series.dtype in (polars.Boolean, polars.Null):
+        return Column.numeric(name, series.cast(polars.Float64).to_numpy())
+    if series.dtype not in (polars.String, polars.Categorical, polars.Enum):
+        raise VoiceclustError(f"feature {name!r} is of type {series.dtype}; turn it into numbers or text")
+    text = series.cast(polars.String)
+    values = text.drop_nulls().unique().to_list()
+    codes = text.cast(polars.Enum(values)).to_physical().cast(polars.Int64).fill_null(UNKNOWN)
+    return _coded(name, codes.to_numpy(), values, may_be_numbers=False)
+
+
+def _from_array(name: str, cells: np.ndarray) -> Column:
+    if cells.dtype.kind in "biuf":
+        return Column.numeric(name, cells.astype(np.float32 if cells.dtype == np.float32 else np.float64))
+    if cells.dtype.kind not in "OUST":
+        raise VoiceclustError(f"feature {name!r} is of type {cells.dtype}; turn it into numbers or text")
+    seen: dict[Any, int] = {}
+    items = (cells.astype(str) if cells.dtype.kind == "S" else cells).tolist()
+    keys = (item if isinstance(item, str) else _scalar(item) for item in items)
+    codes = np.array([UNKNOWN if key is None else seen.setdefault(key, len(seen)) for key in keys])
+    return _coded(name, codes, list(seen), may_be_numbers=True)
+
+
+def _scalar(item: Any) -> float | str | None:
+    if isinstance(item, Real | np.bool_):
+        return float(item) if item == item else None
+    return None if item is None or type(item).__name__ in ("NAType", "NaTType") else str(item)
+
+
+def _coded(name: str, codes: np.ndarray, values: list[Any], *, may_be_numbers: bool) -> Column:
+    """`codes` point into `values`, or are UNKNOWN."""
+    values = [value if isinstance(value, str) else _scalar(value) for value in values]
+    if may_be_numbers and all(isinstance(value, float) for value in values):
+        return Column.numeric(name, np.array([*values, np.nan])[codes])
+    texts = [value if isinstance(value, str) else repr(value + 0).removesuffix(".0") for value in values]
+    field = Field(name, tuple(sorted(set(texts))))
+    recoded = np.array([*map(field.codes.__getitem__, texts), UNKNOWN], code_type(len(texts)))
+    return Column(field, recoded[codes])

@@ -1,0 +1,136 @@
+"""Growing and pruning C4.5 trees, on all the cases at once or on a growing window of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.tabular.dataset import Dataset
+from voiceclust.trees.criteria import Entropy
+from voiceclust.trees.gain_ratio import GainRatio
+from voiceclust.trees.grower import grow
+from voiceclust.trees.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
+from voiceclust.trees.prediction import classify
+from voiceclust.trees.tree import Tree
+
+
+class Cycle(NamedTuple):
+    """One tree of a windowing trial."""
+
+    size: int
+    window: int
+    others: int
+    window_errors: int
+    other_errors: int
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    unpruned: LabelledTree
+    pruned: LabelledTree
+    decisions: list[Decision]
+    cycles: list[Cycle]
+
+    @property
+    def is_simplified(self) -> bool:
+        return any(decision.outcome != "kept" for decision in self.decisions)
+
+
+@dataclass(frozen=True, eq=False)
+class C45Result:
+    """Without windowing there is one trial."""
+
+    trials: list[Trial]
+    search: GainRatio
+
+    @property
+    def best(self) -> Trial:
+        """The trial whose pruned tree has the fewest estimated errors."""
+        return min(self.trials, key=lambda trial: trial.pruned.errors[0])
+
+    @property
+    def tree(self) -> Tree:
+        return self.best.pruned.tree
+
+
+def fit_c45(
+    dataset: Dataset,
+    *,
+    min_cases: float = 2,
+    confidence: float = 0.25,
+    subsets: bool = False,
+    use_gain: bool = False,
+    trials: int | None = None,
+    window: int | None = None,
+    increment: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+) -> C45Result:
+    """Release 8's -m, -c (as a fraction), -s, -g, -t, -w and -i. The last three turn windowing on."""
+    if dataset.classes is None:
+        raise VoiceclustError(f"C4.5 predicts classes, and {dataset.target_name!r} holds numbers")
+    if not 0 < confidence <= 1:
+        raise VoiceclustError(
+            f"the confidence level must be above 0 and at most 100%, not {100 * confidence:g}%"
+        )
+    if not 0 < min_cases < np.inf:
+        raise VoiceclustError(f"the least number of cases in a branch must be above 0, not {min_cases:g}")
+    windowing = [number for number in (trials, window, increment) if number is not None]
+    if min(windowing, default=1) < 1 or seed < 0:
+        raise VoiceclustError("trials, window and increment must be 1 or more, and the seed 0 or more")
+    data, classes = dataset.without_weightless(), len(dataset.classes)
+    criterion = Entropy(data.target, classes)
+    search = GainRatio(
+        data.features, data.target, classes,
+        min_cases=min_cases, subsets=subsets, use_gain=use_gain, cases=data.cases,
+    )  # fmt: skip
+
+    def grown(rows: np.ndarray | None) -> LabelledTree:
+        return collapse(grow(search, criterion, rows=rows, weights=data.weights, workers=workers))
+
+    def trial(unpruned: LabelledTree, cycles: list[Cycle]) -> Trial:
+        pruner = Pruner(unpruned, data.features, data.target, confidence)
+        pruned = pruner.run(data.weights)
+        return Trial(
+            unpruned, strip_impossible_values(pruned) if subsets else pruned, pruner.decisions, cycles
+        )
+
+    if not windowing:
+        return C45Result([trial(grown(None), [])], search)
+    window = window or max(int(2 * len(data) ** 0.5), len(data) // 5)
+    increment, random = increment or max(window // 5, 1), np.random.default_rng(seed)
+    return C45Result(
+        [trial(*_windowed(data, grown, window, increment, random)) for _ in range(trials or 10)], search
+    )
+
+
+def _windowed(
+    data: Dataset,
+    grown: Callable[[np.ndarray], LabelledTree],
+    size: int,
+    increment: int,
+    random: "np.random.Generator",
+) -> tuple[LabelledTree, list[Cycle]]:
+    """Add misclassified cases to the window until none is left outside, and keep the best tree."""
+    order = random.permutation(len(data))
+    inside, cycles = np.zeros(len(data), bool), list[Cycle]()
+    counts = np.bincount(data.target)
+    rarest_first = [label for label in np.argsort(counts, kind="stable") if counts[label]]
+    for done, label in enumerate(rarest_first):
+        chosen = order[data.target[order] == label][: round(size / (len(rarest_first) - done))]
+        inside[chosen] = True
+        size -= len(chosen)
+    fewest = np.inf
+    while True:
+        tree, others = grown(np.flatnonzero(inside)), order[~inside[order]]
+        missed = others[classify(tree.tree, data.features.take(others)) != data.target[others]]
+        cycles.append(
+            Cycle(len(tree.tree), int(inside.sum()), len(others), round(tree.errors[0]), len(missed))
+        )
+        if (errors := cycles[-1].window_errors + len(missed)) < fewest:
+            fewest, best = errors, tree
+        if not len(missed):
+            return best, cycles
+        inside[missed[: max(increment, len(missed) // 2)]] = True

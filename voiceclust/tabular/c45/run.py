@@ -1,0 +1,112 @@
+"""The whole of `voiceclust c45`: read, grow, prune, save and report."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath
+from voiceclust.tabular.c45.learner import C45Result, fit_c45
+from voiceclust.tabular.c45.report import banner, cycles_text, evaluation_text, trace_text
+from voiceclust.tabular.c45.soft_thresholds import soft_bounds
+from voiceclust.tabular.c45.tree_text import TreePrinter
+from voiceclust.tabular.confusion_text import confusion_text
+from voiceclust.tabular.dataset import Dataset
+from voiceclust.tabular.model import TableModel, check_output
+from voiceclust.tabular.reading import read_dataset, read_test
+from voiceclust.tabular.sources import data_path
+
+
+@dataclass(frozen=True, eq=False)
+class C45Run:
+    model: TableModel
+    result: C45Result
+    report: str
+    path: Path  # of the saved model
+    warnings: tuple[str, ...]
+
+
+def run_c45(
+    stem: StrPath = "DF",
+    *,
+    unseen: bool = False,
+    test: StrPath | None = None,
+    output: StrPath | None = None,
+    min_cases: float = 2,
+    confidence: float = 0.25,
+    subsets: bool = False,
+    use_gain: bool = False,
+    trials: int | None = None,
+    window: int | None = None,
+    increment: int | None = None,
+    soft_thresholds: bool = False,
+    verbosity: int = 0,
+    seed: int = 0,
+    workers: int | None = None,
+    desc: StrPath | None = None,
+    target: str | None = None,
+    ignore: Collection[str] = (),
+    categorical: Collection[str] = (),
+    unknown: Collection[str] = ("?",),
+) -> C45Run:
+    """Learn from STEM.data or any other table, and save the pruned tree as STEM.c45 or as `output`.
+
+    `unseen` evaluates it on STEM.test, and `test` on another file. See also `fit_c45` and `read_dataset`.
+    """
+    path = data_path(stem)
+    output = path.with_suffix(".c45") if output is None else Path(output)
+    if unseen and test is None and not (test := path.with_suffix(".test")).exists():
+        raise VoiceclustError("is not there for -u; name the test cases with --test", test)
+    check_output(output, [path, test, desc])
+    training = read_dataset(
+        path,
+        desc=desc,
+        target=target,
+        ignore=ignore,
+        categorical=categorical,
+        unknown=unknown,
+        needs_classes=True,
+    )
+    held_out = None if test is None else read_test(test, training)
+    result = fit_c45(
+        training, min_cases=min_cases, confidence=confidence, subsets=subsets, use_gain=use_gain,
+        trials=trials, window=window, increment=increment, seed=seed, workers=workers,
+    )  # fmt: skip
+    model = TableModel.of("c45", result.tree, training)
+    model = model.evaluated(training, "training") if held_out is None else model.evaluated(held_out, "test")
+    model.save(output)
+
+    options = {
+        "stem": stem, "unseen": held_out is not None, "soft_thresholds": soft_thresholds,
+        "verbosity": verbosity, "trials": trials, "window": window, "increment": increment,
+        "use_gain": use_gain, "subsets": subsets,
+        "min_cases": min_cases != 2 and min_cases, "confidence": confidence != 0.25 and 100 * confidence,
+    }  # fmt: skip
+    attributes = len(training.layout.get("attributes", training.features.columns))
+    report = banner(options) + f"\nRead {len(training)} cases ({attributes} attributes) from {path}\n\n"
+    report += _trees_text(result, training.without_weightless(), soft_thresholds, verbosity)
+    report += evaluation_text(result, training, "training")
+    if held_out is not None and model.confusion is not None:
+        report += evaluation_text(result, held_out, "test")
+        report += (
+            f"\n\n{matrix}\n" if (matrix := confusion_text(model.confusion, model.classes or ())) else ""
+        )
+    return C45Run(model, result, report, output, training.warnings)
+
+
+def _trees_text(result: C45Result, training: Dataset, soft_thresholds: bool, verbosity: int) -> str:
+    text, classes = "", training.classes or ()
+    for number, trial in enumerate(result.trials):
+        if trial.cycles:
+            text += f"\n--------\nTrial {number}\n--------\n\n{cycles_text(trial.cycles)}"
+        if verbosity:
+            text += trace_text(trial, result.search, training, verbosity)
+        text += TreePrinter(trial.unpruned, classes).text()
+        if trial.is_simplified:
+            text += "\nSimplified " + TreePrinter(trial.pruned, classes).text()
+    if soft_thresholds:
+        bounds = soft_bounds(result.tree, training)
+        text += "\nSoftening thresholds\n\n" + TreePrinter(result.best.pruned, classes, bounds).text()
+    if len(result.trials) > 1:
+        return text + f"\nBest tree from trial {result.trials.index(result.best)} saved\n\n"
+    return text + "\nTree saved\n\n"

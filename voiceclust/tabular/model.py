@@ -1,0 +1,129 @@
+"""A C4.5 or CART tree with all that is needed to save it, load it and use it on new cases."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.model_file import ModelFile, save_model
+from voiceclust.tabular.dataset import Dataset
+from voiceclust.tabular.reading import read_new_cases
+from voiceclust.trees.prediction import blend, class_shares, classify, confusion_matrix
+from voiceclust.trees.table import Field, Table
+from voiceclust.trees.tree import LESS, Tree
+
+KINDS = ("c45", "cart")
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    """The tree's nodes hold the weight of each of the `classes` or, if that is None, the mean.
+
+    `confusion` (rows are actual classes) or `rmse` was measured on the data that `evaluated_on` names:
+    "test" or "training". A C4.5 threshold t is kept as `cell < the next number after t`; see `threshold`.
+    """
+
+    kind: str
+    tree: Tree
+    target: str
+    classes: tuple[str, ...] | None
+    layout: Mapping[str, Any] = field(default_factory=dict)
+    confusion: np.ndarray | None = None
+    rmse: float | None = None
+    evaluated_on: str = "training"
+    too_fine: tuple[str, ...] = ()  # features with a threshold that single precision cannot keep
+
+    @classmethod
+    def of(cls, kind: str, tree: Tree, training: Dataset) -> "TableModel":
+        model = cls(kind, tree, training.target_name, training.classes, training.layout)
+        return replace(model, too_fine=model._too_fine(training.features))
+
+    def threshold(self, node: Any) -> Any:
+        """The number that a test is printed with: `<=` it for C4.5, and `<` it for CART."""
+        operand = self.tree.operand[node]
+        return np.nextafter(operand, -np.inf) if self.kind == "c45" else operand
+
+    def single_limit(self, node: Any) -> Any:
+        """The test as `cell < limit` in single precision, which is what Festival computes in."""
+        with np.errstate(over="ignore"):
+            limit = np.float32(self.threshold(node))
+            if self.kind != "c45":
+                return limit
+            return np.where(limit == 0, np.finfo(np.float32).tiny, np.nextafter(limit, np.float32("inf")))
+
+    def _too_fine(self, table: Table) -> tuple[str, ...]:
+        names, cuts = [], np.flatnonzero(self.tree.kind == LESS)
+        for number in sorted(set(self.tree.column[cuts].tolist())):
+            nodes, levels = cuts[self.tree.column[cuts] == number], table.columns[number].ranks[0]
+            with np.errstate(over="ignore"):
+                single = np.searchsorted(levels.astype(np.float32), limits := self.single_limit(nodes))
+            if (single != np.searchsorted(levels, self.tree.operand[nodes])).any() or np.isinf(limits).any():
+                names.append(table.names[number])
+        return tuple(names)
+
+    def probabilities(self, table: Table) -> np.ndarray:
+        """Each row's probability of each class. An unknown or absent value follows every branch."""
+        if self.classes is None:
+            raise VoiceclustError("a regression tree has no classes to give probabilities for")
+        return blend(self.tree, table, class_shares(self.tree))
+
+    def predict(self, table: Table) -> np.ndarray:
+        """Each row's class, by name, or its number."""
+        if self.classes is None:
+            return blend(self.tree, table, self.tree.value)[:, 0]
+        return np.array(self.classes, object)[classify(self.tree, table)]
+
+    def read(self, path: StrPath, *, desc: StrPath | None = None) -> Table:
+        """The features that the tree asks about, from a file of cases, and the target if it is there."""
+        asked = [
+            self.tree.fields[column] for column in sorted(set(self.tree.column[~self.tree.is_leaf].tolist()))
+        ]
+        return read_new_cases(path, asked, Field(self.target, self.classes), self.layout, desc=desc)
+
+    def evaluated(self, cases: Dataset, name: str) -> "TableModel":
+        """This model with its results on `cases`, whose classes may go on past its own."""
+        if cases.classes is None:
+            squares = (self.predict(cases.features) - cases.target) ** 2
+            return replace(
+                self, rmse=float(np.average(squares, weights=cases.weights) ** 0.5), evaluated_on=name
+            )
+        count = len(cases.classes)
+        tree = replace(
+            self.tree, value=np.pad(self.tree.value, [(0, 0), (0, count - self.tree.value.shape[1])])
+        )
+        confusion = confusion_matrix(cases.target, classify(tree, cases.features), count, cases.weights)
+        return replace(self, tree=tree, classes=cases.classes, confusion=confusion, evaluated_on=name)
+
+    def save(self, path: StrPath) -> None:
+        names = ("target", "classes", "layout", "rmse", "evaluated_on", "too_fine")
+        arrays = {} if self.confusion is None else {"confusion": self.confusion}
+        header = {name: getattr(self, name) for name in names} | {"has_confusion": bool(arrays)}
+        save_model(path, self.kind, header, arrays, self.tree)
+
+
+def load_table_model(path: StrPath) -> TableModel:
+    """A tree that `voiceclust c45` or `voiceclust cart` saved."""
+    file = ModelFile(path, KINDS)
+    with file.reading():
+        header, tree = file.header, file.tree()
+        classes = None if header["classes"] is None else tuple(header["classes"])
+        if tree.value.shape[1] != (1 if classes is None else len(classes)):
+            raise ValueError("its classes and its tree do not match")
+        confusion = file.array("confusion") if header["has_confusion"] else None
+        return TableModel(
+            file.kind, tree, header["target"], classes, header["layout"], confusion, header["rmse"],
+            header["evaluated_on"], tuple(header["too_fine"]),
+        )  # fmt: skip
+
+
+def check_output(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
+    """Refuse, before the work starts, an output that cannot be written or that would replace an input."""
+    check_writable(output)
+    for given in map(Path, filter(None, inputs)):
+        for path in (given, given.with_suffix(".names"), given.with_suffix(".desc")):
+            if path.is_file() and Path(output).exists() and path.samefile(output):
+                raise VoiceclustError("is an input; choose another output with -o", output)

@@ -1,0 +1,212 @@
+"""Training data from a table file, and further cases read to match."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.tokens import to_number
+from voiceclust.tabular.dataset import Dataset
+from voiceclust.tabular.sources import Purpose, Source, data_path, open_source
+from voiceclust.trees.table import Column, Field, Table, code_type
+
+_MAX_NUMBERED_CLASSES = 100
+_LARGEST_TARGET = 1e50  # its fourth power must stay finite
+
+
+def read_dataset(
+    table: StrPath,
+    *,
+    desc: StrPath | None = None,
+    target: str | Sequence[str] | None = None,
+    ignore: Collection[str] = (),
+    categorical: Collection[str] = (),
+    group: str | None = None,
+    unknown: Collection[str] = ("?",),
+    needs_classes: bool = False,
+    track: StrPath | None = None,
+    distances: StrPath | None = None,
+) -> Dataset:
+    """Read C4.5's files, a wagon table, or CSV or TSV with a header. `table` is a file or a stem.
+
+    The target is C4.5's class, wagon's first field or a sheet's last column, unless it is named. Several
+    targets make a vector. With `track` or `distances`, it numbers each row's frame or row in that file; a
+    sheet's rows are taken in order if no target is named. `group` names a column, such as the utterance,
+    whose rows stay together in cross-validation. `unknown` is what a sheet has for unknown, beside nothing.
+    """
+    source = open_source(data_path(table), desc=desc, unknown=unknown)
+    is_indexed = track is not None or distances is not None
+    named = [target] if isinstance(target, str) else list(target or [])
+    by_order = is_indexed and not named and source.layout["format"] != "wagon"
+    targets = [] if by_order else _found(named, source) or [source.target]
+    texts, grouping = _found(categorical, source), _found([] if group is None else [group], source)
+    if (needs_classes and is_indexed) or (len(targets) > 1 and (needs_classes or is_indexed)):
+        raise VoiceclustError("this tree predicts one column of classes or of unit numbers")
+    if track is not None and distances is not None:
+        raise VoiceclustError("give a track or a distance matrix, not both")
+    if not is_indexed and (kind := source.kinds[targets[0]]) in ("cluster", "vector", "trajectory"):
+        cause = f"{targets[0]!r} is a {kind} field, which numbers the rows of a track or a distance matrix"
+        raise VoiceclustError(f"{cause}; `voiceclust xval` and `voiceclust wagon` take those", source.path)
+
+    left_out = {*targets, *grouping, *_found(ignore, source)}
+    features = [name for name, kind in source.kinds.items() if kind == "feature" and name not in left_out]
+    counts = [name for name, kind in source.kinds.items() if kind == "count" and name not in left_out][:1]
+    if not features:
+        raise VoiceclustError("has no column to ask about, beside the target", source.path)
+    wanted: dict[str, bool | None] = dict.fromkeys([*features, *targets, *counts])
+    wanted |= dict.fromkeys(targets if is_indexed or len(targets) > 1 else [], True)
+    texts = [name for name in [*texts, *targets * needs_classes] if name in wanted]
+    wanted |= dict.fromkeys([*texts, *grouping], False)
+    read = _read(source, wanted, "training")
+    for name in [*targets, *grouping]:
+        _require_known(read[name], source)
+    if needs_classes and targets[0] not in _found(categorical, source):
+        _refuse_measurements(read[targets[0]], source)
+
+    values = np.column_stack([read[name].data for name in targets]) if targets else np.arange(len(read))
+    dataset = Dataset(
+        read.select(features),
+        values.ravel() if len(targets) < 2 else values,
+        ", ".join(targets) or "row",
+        read[targets[0]].field.values if len(targets) == 1 else None,
+        weights=read[counts[0]].data.astype(np.float64) if counts else None,
+        groups=read[grouping[0]].data if grouping else None,
+        layout=source.layout,
+        warnings=tuple(source.warnings),
+    )
+    if np.abs(dataset.target).max() > _LARGEST_TARGET:
+        raise VoiceclustError(f"{dataset.target_name!r} passes the limit of {_LARGEST_TARGET:g}", source.path)
+    return _indexed(dataset, source, track, distances, by_order) if is_indexed else dataset
+
+
+def _indexed(
+    dataset: Dataset, source: Source, track: StrPath | None, distances: StrPath | None, by_order: bool
+) -> Dataset:
+    from voiceclust.formats.est_matrix import read_matrix
+    from voiceclust.formats.est_track import read_track
+
+    other = track if distances is None else distances
+    assert other is not None
+    rows = read_track(other).frames if distances is None else read_matrix(other)
+    units = dataset.target
+    if by_order and len(rows) != len(units):
+        cause = f"has {len(rows):,} rows for the table's {len(units):,}; make their numbers the target"
+        raise VoiceclustError(cause, other)
+    if (outside := (units < 0) | (units >= len(rows)) | (units != np.floor(units))).any():
+        cause = f"{dataset.target_name!r}: {units[outside][0]:g} is no row of {other} (0 to {len(rows) - 1})"
+        raise VoiceclustError(cause, source.path, _line(source, outside))
+    units = units.astype(np.intp)
+    if distances is not None:
+        return replace(dataset, target=units, distances=rows)
+    if not np.isfinite(vectors := rows[units].astype(np.float64)).all() or not vectors.size:
+        raise VoiceclustError("must hold finite numbers in one channel or more", other)
+    return replace(dataset, target=vectors)
+
+
+def read_test(path: StrPath, training: Dataset) -> Dataset:
+    """Held-out cases for a tree of classes or numbers. Classes that training lacks follow its own."""
+    target = Field(training.target_name, training.classes)
+    source = open_source(data_path(path), layout=training.layout)
+    cases = _read_like(source, training.features.fields, target, "test")
+    _require_known(cases[target.name], source)
+    counts = [name for name, kind in source.kinds.items() if kind == "count" and training.weights is not None]
+    return replace(
+        training,
+        features=cases.select(training.features.names),
+        target=cases[target.name].data,
+        classes=cases[target.name].field.values,
+        weights=source.read({counts[0]: True}, "test")[counts[0]].data if counts else None,
+        groups=None,
+    )
+
+
+def read_new_cases(
+    path: StrPath,
+    fields: Sequence[Field],
+    target: Field,
+    layout: Mapping[str, Any],
+    *,
+    desc: StrPath | None = None,
+) -> Table:
+    """The columns `fields` of a file, and the target if it is there."""
+    source = open_source(data_path(path), desc=desc, layout=layout)
+    return _read_like(source, fields, target, "new")
+
+
+def _read_like(source: Source, fields: Sequence[Field], target: Field, purpose: Purpose) -> Table:
+    wanted = dict(zip(_found([item.name for item in fields], source), fields, strict=True))
+    wanted |= dict.fromkeys(_found([target.name], source, strict=purpose == "test"), target)
+    read = _read(source, {name: item.values is None for name, item in wanted.items()}, purpose)
+
+    def matched(column: Column, item: Field) -> Column:
+        if item is target and item.values is not None:
+            seen = [(column.field.values or ())[code] for code in column.ranks[0]]
+            classes = Field(item.name, tuple(dict.fromkeys([*item.values, *seen])))
+            return column.recoded(classes, unseen_is_unknown=True)
+        return Column(replace(column.field, name=item.name), column.data)
+
+    return Table((matched(read[name], item) for name, item in wanted.items()), len(read))
+
+
+def _found(names: Iterable[str], source: Source, *, strict: bool = True) -> list[str]:
+    """The source's columns of these names. Letter case counts only where it tells two columns apart."""
+    found = []
+    for name in names:
+        alike = (
+            [name] if name in source.kinds else [n for n in source.kinds if n.casefold() == name.casefold()]
+        )
+        if len(alike) == 1:
+            found += alike
+        elif strict:
+            raise VoiceclustError(f"has no column {name!r}{suggestion(name, source.kinds)}", source.path)
+    return found
+
+
+def _read(source: Source, wanted: Mapping[str, bool | None], purpose: Purpose) -> Table:
+    table = source.read(wanted, purpose)
+
+    def as_wanted(name: str) -> Column:
+        column = table[name]
+        if wanted[name] and column.field.values is not None:
+            raise VoiceclustError(
+                f"{name!r} must hold numbers, and is declared with named values", source.path
+            )
+        return as_named_values(column) if wanted[name] is False else column
+
+    return Table(map(as_wanted, wanted), len(table))
+
+
+def as_named_values(column: Column) -> Column:
+    """Each of a column's numbers as a value of its own."""
+    if column.field.values is not None:
+        return column
+    levels, places = column.ranks
+    values = tuple(repr(level + 0).removesuffix(".0") for level in levels.tolist())
+    return Column(Field(column.field.name, values), places.astype(code_type(len(values))))
+
+
+def _line(source: Source, is_wrong: np.ndarray) -> int | None:
+    return None if source.lines is None else int(source.lines[is_wrong.argmax()])
+
+
+def _require_known(column: Column, source: Source) -> None:
+    if not column.known.all():
+        cause = (
+            f"{column.field.name!r} is unknown in case {column.known.argmin() + 1:,}, and every case needs it"
+        )
+        raise VoiceclustError(cause, source.path, _line(source, ~column.known))
+
+
+def _refuse_measurements(column: Column, source: Source) -> None:
+    """Classes may be numbered, but a column of measurements was not meant as classes."""
+    if source.layout["format"] == "c45" and column.field.name == source.target:
+        return
+    values = column.field.values or ()
+    numbers = np.array([to_number(value.replace(",", ".")) for value in values])
+    are_whole = (numbers == np.floor(numbers)).all()
+    if np.isfinite(numbers).all() and len(values) > (_MAX_NUMBERED_CLASSES if are_whole else 10):
+        cause = f"{column.field.name!r} holds {len(values):,} different numbers, not classes; "
+        raise VoiceclustError(cause + "name another target, or list it under --categorical", source.path)

@@ -1,0 +1,180 @@
+"""C4.5's pruning: by an upper confidence limit on each leaf's errors, with subtree raising."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.information import EPSILON, SLACK
+from voiceclust.trees.routing import descend
+from voiceclust.trees.table import Table
+from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree, spans
+
+_CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
+_DEVIATIONS = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
+_MARGIN = 0.1
+_TRACE = 1e-30
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledTree:
+    """A tree of class weights, with each node's class and the errors, counted or estimated, of its subtree.
+
+    A node that no case reached has a trace of weight in its class, so that `tree` can predict by itself.
+    """
+
+    tree: Tree
+    labels: np.ndarray
+    errors: np.ndarray
+
+    @classmethod
+    def of(cls, tree: Tree, labels: np.ndarray, errors: np.ndarray) -> "LabelledTree":
+        value, empty = tree.value.copy(), np.flatnonzero(tree.weight <= 0)
+        value[empty] = 0
+        value[empty, labels[empty]] = _TRACE
+        return cls(replace(tree, value=value), labels, errors)
+
+
+def estimated_errors(weight: np.ndarray, errors: np.ndarray, confidence: float) -> np.ndarray:
+    """The upper limit on the errors of leaves that get `errors` of `weight` cases wrong."""
+    square = np.interp(confidence, _CONFIDENCES, _DEVIATIONS) ** 2
+    weight = np.maximum(weight, 1e-300)
+    counted = np.maximum(errors, 1)
+    half = np.minimum(counted + 0.5, weight)
+    spread = np.sqrt(square * (half * (1 - half / weight) + square / 4))
+    extra = weight * (half + square / 2 + spread) / (weight + square) - counted
+    extra = np.where(counted + 0.5 >= weight, 0.67 * (weight - counted), extra)
+    without_errors = weight * (1 - confidence ** (1 / weight))
+    return errors + without_errors + np.minimum(errors, 1) * (extra - without_errors)
+
+
+def collapse(tree: Tree) -> LabelledTree:
+    """Label a grown tree, and make a leaf of each subtree that does no better on the training cases."""
+    labels = (tree.value >= tree.value.max(axis=1, keepdims=True) - SLACK).argmax(axis=1)
+    empty = np.flatnonzero(tree.weight <= 0)
+    labels[empty] = labels[tree.parent[empty]]
+    errors = np.maximum(tree.weight - tree.value.max(axis=1), 0)
+    below, make_leaf = np.zeros(len(tree)), tree.is_leaf.copy()
+    for nodes in reversed(tree.levels()):
+        make_leaf[nodes] |= below[nodes] >= errors[nodes] - EPSILON
+        errors[nodes] = np.where(make_leaf[nodes], errors[nodes], below[nodes])
+        np.add.at(below, tree.parent[nodes], errors[nodes])
+    tree, kept = tree.pruned(make_leaf)
+    return LabelledTree.of(tree, labels[kept], errors[kept])
+
+
+class Decision(NamedTuple):
+    """The estimated errors of a test as it is, as a leaf, and as its heaviest branch."""
+
+    column: int
+    weight: float
+    as_tree: float
+    as_leaf: float
+    as_branch: float
+    outcome: str
+
+
+class Pruner:
+    """Prunes a level of nodes at a time, from the bottom up, in a copy of the tree's arrays."""
+
+    def __init__(self, grown: LabelledTree, table: Table, classes: np.ndarray, confidence: float):
+        self._tree = replace(grown.tree, **{name: getattr(grown.tree, name).copy() for name in NODE_ARRAYS})
+        self._labels, self._errors = grown.labels.copy(), np.zeros(len(grown.tree))
+        self._table, self._classes, self._confidence = table, classes, confidence
+        self.decisions: list[Decision] = []
+
+    def run(self, weights: np.ndarray | None = None) -> LabelledTree:
+        rows = len(self._table)
+        self._prune(np.array([0]), Frontier(np.arange(rows), weights, np.array([rows])))
+        tree, kept = self._tree.subtree(0)
+        return LabelledTree.of(tree, self._labels[kept], self._errors[kept])
+
+    def _class_weights(self, frontier: Frontier) -> np.ndarray:
+        count = self._tree.value.shape[1]
+        keys = frontier.node * count + self._classes[frontier.rows]
+        return np.bincount(keys, frontier.weights, len(frontier) * count).reshape(-1, count)
+
+    def _as_leaves(self, class_weights: np.ndarray) -> np.ndarray:
+        weight = class_weights.sum(axis=1)
+        return estimated_errors(weight, weight - class_weights.max(axis=1), self._confidence)
+
+    def _prune(self, roots: np.ndarray, entries: Frontier) -> None:
+        tree, levels = self._tree, []
+        for nodes, frontier in descend(tree, self._table, roots, entries, reweigh=True):
+            weights = self._class_weights(frontier)
+            is_best = weights >= weights.max(axis=1, keepdims=True) - SLACK
+            held = self._labels[nodes]
+            self._labels[nodes] = np.where(is_best[np.arange(len(nodes)), held], held, is_best.argmax(axis=1))
+            tree.value[nodes], tree.weight[nodes] = weights, weights.sum(axis=1)
+            self._errors[nodes] = self._as_leaves(weights)
+            # A bare copy lets go of the arrays that the frontier has cached.
+            levels.append((nodes, Frontier(frontier.rows, frontier.weights, frontier.sizes)))
+        while levels:
+            self._decide(*levels.pop())
+
+    def _decide(self, level: np.ndarray, frontier: Frontier) -> None:
+        tree = self._tree
+        places = np.flatnonzero(tree.child_count[level] > 0)
+        if not len(places):
+            return
+        nodes = level[places]
+        counts = tree.child_count[nodes]
+        children, starts = spans(tree.first_child[nodes], counts), np.cumsum(counts) - counts
+        as_leaf, as_tree = self._errors[nodes], np.add.reduceat(self._errors[children], starts)
+        weight = tree.weight[children]
+        is_heaviest = weight >= np.repeat(np.maximum.reduceat(weight, starts), counts) - SLACK
+        heaviest = np.maximum.reduceat(np.where(is_heaviest, children, 0), starts)
+        as_branch = as_leaf.copy()
+        if len(deep := np.flatnonzero(tree.child_count[heaviest] > 0)):
+            as_branch[deep] = self._estimate(heaviest[deep], frontier.take(places[deep]))
+
+        is_cut = as_leaf <= np.minimum(as_tree, as_branch) + _MARGIN
+        is_raised = ~is_cut & (as_branch <= as_tree + _MARGIN)
+        outcomes = np.where(is_cut, "made a leaf", np.where(is_raised, "branch raised", "kept"))
+        facts = tree.column[nodes], tree.weight[nodes], as_tree, as_leaf, as_branch, outcomes
+        self.decisions.extend(map(Decision, *(fact.tolist() for fact in facts)))
+        self._errors[nodes] = np.where(is_cut, as_leaf, as_tree)
+        cut, raised = nodes[is_cut], nodes[is_raised]
+        tree.kind[cut], tree.child_count[cut], tree.gain[cut] = LEAF, 0, 0
+        if len(raised):
+            for array in (*(getattr(tree, name) for name in NODE_ARRAYS), self._labels):
+                array[raised] = array[heaviest[is_raised]]
+            self._prune(raised, frontier.take(places[is_raised]))
+
+    def _estimate(self, roots: np.ndarray, entries: Frontier) -> np.ndarray:
+        """The estimated errors of each subtree if it were fed these entries."""
+        origin, origins, weights = np.arange(len(roots)), [], []
+        for nodes, frontier in descend(self._tree, self._table, roots, entries, reweigh=True):
+            counts = self._tree.child_count[nodes]
+            origins.append(origin[counts == 0])
+            weights.append(self._class_weights(frontier)[counts == 0])
+            origin = np.repeat(origin, counts)
+        return np.bincount(np.concatenate(origins), self._as_leaves(np.concatenate(weights)), len(roots))
+
+
+def strip_impossible_values(pruned: LabelledTree) -> LabelledTree:
+    """Take values that no case can bring out of each subset test's last branch; drop it if emptied."""
+    tree = pruned.tree
+    operand, child_count = tree.operand.copy(), tree.child_count.copy()
+    runs, size = [tree.switches], len(tree.switches)
+    waiting: list[tuple[int, dict[int, np.ndarray]]] = [(0, {})]
+    while waiting:
+        node, possible = waiting.pop()
+        column = int(tree.column[node])
+        values = len(tree.fields[column].values or ()) if tree.kind[node] == SWITCH else 0
+        if values <= 2:
+            waiting.extend((child, possible) for child in tree.children(node))
+            continue
+        run, last = tree.switches[int(operand[node]) :][: values + 1].copy(), child_count[node] - 1
+        if column in possible:
+            run[(run == last) & ~possible[column]] = -1
+            child_count[node] -= last not in run
+            operand[node] = size
+            runs.append(run)
+            size += len(run)
+        for branch in range(child_count[node]):
+            waiting.append((tree.first_child[node] + branch, {**possible, column: run == branch}))
+    changed = replace(tree, operand=operand, child_count=child_count, switches=np.concatenate(runs))
+    tree, kept = changed.subtree(0)
+    return LabelledTree(tree, pruned.labels[kept], pruned.errors[kept])

@@ -1,5 +1,6 @@
 """wagon's description files: the name and the type of each field of a table."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS)} | {
     "matrix": "ignore",
 }
 _OVERRIDING = ("ignore", "count")  # as a field's first word, whatever follows
+_BARE = re.compile(r"""(?!nil$|[-+]?[0-9.])[^\0- ()"';`,\\]+""")
 
 
 class Described(NamedTuple):
@@ -52,15 +54,14 @@ def format_description(fields: Iterable[Described]) -> str:
     """One word a line, with `( name` unindented: Festvox's scripts edit this layout."""
     lines = ["("]
     for name, kind, values in fields:
-        words = map(sexpr.atom, _listable(values)) if kind == "class" else [kind]
-        lines += [f"( {format_name(name)}", *words, ")"]
+        words = map(format_word, _listable(values)) if kind == "class" else [kind]
+        lines += [f"( {format_word(name)}", *words, ")"]
     return "\n".join([*lines, ")\n"])
 
 
-def format_name(name: str) -> str:
-    """A feature's name, bare wherever Festival reads it so: Flite's converter takes no strings."""
-    is_bare = name[:1].isalpha() and name != "nil" and not any(c <= " " or c in "()\"';`,\\" for c in name)
-    return name if is_bare else sexpr.atom(name)
+def format_word(word: str) -> str:
+    """A name or a value, bare wherever Festival reads that back: scripts match the text that wagon writes."""
+    return word if _BARE.fullmatch(word) else sexpr.atom(word)
 
 
 def _listable(values: Sequence[str]) -> list[str]:

@@ -44,7 +44,7 @@ def parse_question(form: list) -> Question:
 
 
 def _regex(pattern: str) -> re.Pattern[str]:
-    """In Festival's patterns, groups and alternatives are written \\( \\| \\), and bare ones are plain text."""
+    """In Festival's patterns, groups and choices are written \\( \\| \\), and bare ones are plain text."""
 
     def translate(match: re.Match[str]) -> str:
         part = match[0]

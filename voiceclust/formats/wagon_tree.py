@@ -12,7 +12,7 @@ from voiceclust.formats import sexpr
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.sexpr import Form
 from voiceclust.formats.tokens import as_text, read_plain
-from voiceclust.formats.wagon_description import format_name
+from voiceclust.formats.wagon_description import format_word
 from voiceclust.formats.wagon_question import (
     Question,
     answers,
@@ -35,16 +35,16 @@ def format_number(number: float) -> str:
 
 def format_question(tree: Tree, node: int, *, portable: bool = True) -> str:
     field, kind, operand = tree.fields[tree.column[node]], tree.kind[node], tree.operand[node]
-    name = format_name(field.name)
+    name = format_word(field.name)
     if kind == LESS:
         return f"({name} < {format_number(operand)})"
     if kind == IS and field.values is not None:
-        return f"({name} is {sexpr.atom(field.values[int(operand)])})"
+        return f"({name} is {format_word(field.values[int(operand)])})"
     if portable or tree.child_count[node] != 2:
         raise VoiceclustError(f"the question about {field.name!r} cannot be written with `is`, `<` or `>`")
     if kind == IS:
         return f"({name} = {format_number(operand)})"
-    return f"({name} in ({sexpr.atoms(tree.branch_values(node))}))"
+    return f"({name} in ({' '.join(map(format_word, tree.branch_values(node)))}))"
 
 
 def format_tree(tree: Tree, leaf: Callable[[int], str], *, root: int = 0, portable: bool = True) -> str:

@@ -1,0 +1,1 @@
+"""Jobs on tables: wagon, CART and C4.5."""

@@ -1,0 +1,190 @@
+"""wagon: from a description and a table to a tree in Festival's form."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath, atomic_output, check_writable
+from voiceclust.formats.tokens import as_bytes
+from voiceclust.formats.wagon_tree import format_question, format_tree
+from voiceclust.tabular.wagon.dataset import Dataset, load_dataset
+from voiceclust.tabular.wagon.fitting import Fitter
+from voiceclust.tabular.wagon.outputs import refuse_overwriting
+from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
+from voiceclust.tabular.wagon.scores import Summary
+from voiceclust.trees.routing import route
+
+
+class Built(NamedTuple):
+    text: str  # what the output file holds
+    summary: Summary  # on the test rows, or else on the training rows
+    features: list[str]  # those that the tree was free to ask about
+
+
+def _silent(text: str) -> None:
+    pass
+
+
+def wagon(
+    desc: StrPath,
+    data: StrPath,
+    *,
+    output: StrPath | None = None,
+    test: StrPath | None = None,
+    stop: float = 50,
+    frs: float = 10,
+    balance: float = 0,
+    predictee: str | None = None,
+    ignore: StrPath | Sequence[str] = (),
+    count_field: str | None = None,
+    dlist: bool = False,
+    distmatrix: StrPath | None = None,
+    track: StrPath | None = None,
+    track_start: int | None = None,
+    track_end: int | None = None,
+    track_feats: str | None = None,
+    unittrack: StrPath | None = None,
+    vertex_output: str = "mean",
+    stepwise: bool = False,
+    swlimit: float = 0,
+    swopt: str | None = None,
+    held_out: int = 0,
+    max_questions: int | None = None,
+    dof: float = 0,
+    dos: float = 0,
+    noprune: bool = False,
+    omp_nthreads: int | None = None,
+    seed: int = 0,
+    quiet: bool = False,
+    verbose: bool = False,
+    log: Callable[[str], object] = _silent,
+    warn: Callable[[str], object] = _silent,
+) -> Built:
+    """Build a tree or a decision list. The options are wagon's flags; `log` is given its progress lines."""
+    _check_ranges(
+        stop=(stop, math.inf), balance=(balance, math.inf), frs=(frs, math.inf), held_out=(held_out, 100),
+        max_questions=(max_questions, math.inf), dof=(dof, 1), dos=(dos, 1), seed=(seed, math.inf),
+        omp_nthreads=(omp_nthreads, math.inf),
+    )  # fmt: skip
+    for is_wrong, cause in [
+        (0 < frs <= 1, "-frs must be above 1, or 0 to try every threshold"),
+        (not math.isfinite(swlimit), "-swlimit must be a number"),
+        (vertex_output not in ("mean", "best"), "-vertex_output is mean or best"),
+        (swopt and swopt not in SIGNS, f"-swopt is one of: {', '.join(SIGNS)}"),
+        (
+            dlist and (stepwise or held_out or dof or dos),
+            "-dlist takes no -stepwise, -held_out, -dof or -dos",
+        ),
+    ]:
+        if is_wrong:
+            raise VoiceclustError(cause)
+    if output is not None:
+        refuse_overwriting(output, desc, data, test, distmatrix, track, unittrack)
+        check_writable(output)
+    dataset = load_dataset(desc, data, test, predictee, ignore, count_field)
+    for source in dataset.sources:
+        for warning in source.warnings:
+            warn(warning)
+        log(f"Dataset of {len(source.table)} vectors of {dataset.width} parameters from: {source.path}")
+
+    features = dataset.features
+    if dlist:
+        from voiceclust.tabular.wagon.decision_list import decision_list
+
+        if dataset.kind != "class":
+            raise VoiceclustError(f"-dlist predicts a class, and {_predicted(dataset)}", desc)
+        text, summary = decision_list(dataset, stop, max_questions)
+    else:
+        channels = track_start, track_end, track_feats
+        target = _predictee(dataset, distmatrix, track, channels, unittrack, vertex_output == "best")
+        fitter = Fitter(
+            dataset, target, stop, frs, balance, held_out, max_questions,
+            dof, dos, not noprune, seed, omp_nthreads,
+        )  # fmt: skip
+        if stepwise:
+            features = features.select(_chosen_features(fitter, swopt, swlimit, _silent if quiet else log))
+        text, summary = _tree(fitter, features.names, log if verbose and not quiet else None)
+    text = f"\n{text}\n;; {summary.line}\n"
+    if output is not None:
+        with atomic_output(output) as stream:
+            stream.write(as_bytes(text))
+    return Built(text, summary, features.names)
+
+
+def _check_ranges(**options: tuple[float | None, float]) -> None:
+    for name, (value, limit) in options.items():
+        if value is not None and not 0 <= value < limit:
+            below = f" and less than {limit}" if limit < math.inf else ""
+            raise VoiceclustError(f"-{name} must be 0 or more{below}, not {value:g}")
+
+
+def _predicted(dataset: Dataset) -> str:
+    return f"field {dataset.target.field.name!r} is of type {dataset.kind}"
+
+
+def _predictee(
+    dataset: Dataset,
+    distmatrix: StrPath | None,
+    track: StrPath | None,
+    channels: tuple[int | None, int | None, str | None],
+    unittrack: StrPath | None,
+    best: bool,
+) -> Predictee:
+    def needed(path: StrPath | None, option: str) -> StrPath:
+        if path is None:
+            raise VoiceclustError(f"{_predicted(dataset)}, which needs {option}")
+        return path
+
+    if dataset.kind == "cluster":
+        from voiceclust.tabular.wagon.clusters import Clusters
+
+        return Clusters(dataset, needed(distmatrix, "-distmatrix"))
+    if dataset.kind in ("vector", "trajectory"):
+        from voiceclust.formats.est_track import read_track
+        from voiceclust.tabular.wagon.vectors import Trajectories, Vectors, selected_channels
+
+        track = needed(track, "-track")
+        frames = read_track(track).frames
+        chosen = selected_channels(frames.shape[1], *channels)
+        if dataset.kind == "vector":
+            return Vectors(dataset, frames, track, chosen, best)
+        return Trajectories(dataset, frames, track, chosen, needed(unittrack, "-unittrack"))
+    if dataset.kind == "class":
+        return Classes(dataset)
+    return Lines(dataset) if dataset.kind == "ols" else Numbers(dataset.target.data[:, None])
+
+
+def _chosen_features(
+    fitter: Fitter, measure: str | None, limit: float, log: Callable[[str], object]
+) -> list[str]:
+    measures, names = fitter.predictee.measures, fitter.dataset.features.names
+    if measure and measure not in measures:
+        lacking = " with no class B" if measure == "B_NB_F1" and fitter.dataset.kind == "class" else ""
+        raise VoiceclustError(f"{_predicted(fitter.dataset)}{lacking}, so -swopt is {' or '.join(measures)}")
+    chosen = []
+    for number, score in fitter.stepwise(measure or measures[0], limit):
+        chosen.append(number)
+        log(f"FEATURE    {len(chosen)} {names[number]}: {score:.4f}")
+    return [names[number] for number in sorted(chosen)]
+
+
+def _tree(fitter: Fitter, names: list[str], trace: Callable[[str], object] | None) -> tuple[str, Summary]:
+    features = fitter.dataset.features.select(names)
+    train, test = np.split(np.arange(len(features)), [fitter.dataset.trained])
+    tree = fitter.fit(features, train)
+    leaf_number, count = np.cumsum(tree.is_leaf) - 1, int(tree.is_leaf.sum())
+    reached = leaf_number[route(tree, features)]
+    leaves = fitter.placed(train, reached[train], count)
+    texts = fitter.predictee.texts(leaves)
+    if trace:
+        for node, depth in tree.preorder():
+            leaf = leaf_number[node]
+            stopped = f"stopped samples: {leaves.sizes[leaf]} impurity: {texts[leaf]}"
+            trace(" " * depth + (stopped if tree.is_leaf[node] else format_question(tree, node)))
+    summary = fitter.predictee.summary(
+        leaves, fitter.placed(test, reached[test], count) if len(test) else leaves
+    )
+    return format_tree(tree, lambda node: texts[leaf_number[node]]), summary

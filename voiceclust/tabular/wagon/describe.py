@@ -1,0 +1,20 @@
+"""make_wagon_desc: a first description of a table."""
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.tokens import as_bytes, as_text, read_plain
+from voiceclust.formats.wagon_description import Described, format_description
+from voiceclust.formats.wagon_table import read_rows
+from voiceclust.tabular.wagon.outputs import refuse_overwriting
+
+
+def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
+    """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards."""
+    refuse_overwriting(output, data, names)
+    fields = [Described(as_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
+    if not fields:
+        raise VoiceclustError("holds no field names", names)
+    table = read_rows(data, fields, keep_bytes=True).table
+    listed = (field._replace(values=tuple(sorted(table[field.name].field.values or ()))) for field in fields)
+    with atomic_output(output) as stream:
+        stream.write(as_bytes(format_description(listed)))

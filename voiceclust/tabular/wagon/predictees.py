@@ -1,0 +1,174 @@
+"""What a tree predicts: its criterion, its leaves and its scores. Here, numbers and classes."""
+
+import numpy as np
+
+from voiceclust.formats.wagon_description import format_word
+from voiceclust.formats.wagon_tree import format_number
+from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
+from voiceclust.trees.criteria import Criterion, Entropy
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.spreads import SampleVariance
+
+# Which way each measure improves. wagon prints a score so that larger is better.
+SIGNS = {"correlation": 1, "correct": 1, "B_NB_F1": 1, "rmse": -1, "entropy": -1, "distance": -1}
+
+
+class Predictee:
+    """`leaves` holds training rows of the dataset, by leaf; `tested` holds any rows, by the same leaves."""
+
+    measures: tuple[str, ...] = ("correlation", "rmse")  # for stepwise; the first is the default
+
+    def criterion(self, rows: np.ndarray) -> Criterion:
+        raise NotImplementedError
+
+    def texts(self, leaves: Frontier) -> list[str]:
+        """Each leaf as it is written."""
+        raise NotImplementedError
+
+    def losses(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
+        """How badly each tested row is predicted."""
+        raise NotImplementedError
+
+    def summary(self, leaves: Frontier, tested: Frontier) -> Summary:
+        raise NotImplementedError
+
+    def score(self, leaves: Frontier, tested: Frontier, measure: str) -> float:
+        return SIGNS[measure] * self.summary(leaves, tested).scores[measure]
+
+
+def leaf_weights(leaves: Frontier) -> np.ndarray:
+    return np.bincount(leaves.node, leaves.weights, len(leaves)).astype(np.float64)
+
+
+def leaf_means(leaves: Frontier, values: np.ndarray) -> np.ndarray:
+    """The mean in each leaf of `values`, which has a row of channels for each entry."""
+    sums, filled = np.zeros((len(leaves), values.shape[1])), np.flatnonzero(leaves.sizes)
+    weighted = values if leaves.weights is None else values * leaves.weights[:, None]
+    sums[filled] = np.add.reduceat(weighted, leaves.starts[filled], dtype=np.float64)
+    return sums / np.maximum(leaf_weights(leaves), 1e-300)[:, None]
+
+
+def leaf_moments(leaves: Frontier, values: np.ndarray, lone: float) -> tuple[np.ndarray, np.ndarray]:
+    """Means and sample standard deviations. A leaf of one row has none of the latter, and gets `lone`."""
+    means, weights = leaf_means(leaves, values), leaf_weights(leaves)[:, None]
+    variances = leaf_means(leaves, (values - means[leaves.node]) ** 2)
+    deviations = np.sqrt(variances * weights / np.maximum(weights - 1, weights / 2))
+    deviations[deviations < 1e-12 * np.abs(means)] = 0
+    deviations[leaves.sizes == 1] = lone
+    return means, deviations
+
+
+class Numbers(Predictee):
+    """`targets` has a row of channels for each row of the dataset."""
+
+    def __init__(self, targets: np.ndarray):
+        self.targets = targets
+
+    def criterion(self, rows: np.ndarray) -> Criterion:
+        return SampleVariance(self.targets[rows])
+
+    def texts(self, leaves: Frontier) -> list[str]:
+        means, deviations = leaf_moments(leaves, self.targets[leaves.rows], 0)
+        pairs = zip(deviations[:, 0].tolist(), means[:, 0].tolist(), strict=True)
+        return [f"({deviation:g} {format_number(mean)})" for deviation, mean in pairs]
+
+    def predictions(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
+        return leaf_means(leaves, self.targets[leaves.rows])[tested.node]
+
+    def losses(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
+        return ((self.predictions(leaves, tested) - self.targets[tested.rows]) ** 2).sum(axis=1)
+
+    def summary(self, leaves: Frontier, tested: Frontier) -> Summary:
+        return number_summary(self.predictions(leaves, tested), self.targets[tested.rows], tested.weights)
+
+
+class Lines(Numbers):
+    """wagon's `ols`: each leaf is a linear model of all the float features."""
+
+    def __init__(self, dataset: Dataset):
+        super().__init__(dataset.target.data[:, None])
+        columns = [column for column in dataset.features.columns if column.field.values is None]
+        self._names = ["Intercept", *(format_word(column.field.name) for column in columns)]
+        self._inputs = np.column_stack([np.ones(len(self.targets)), *(column.data for column in columns)])
+
+    def criterion(self, rows: np.ndarray) -> Criterion:
+        from voiceclust.trees.least_squares import LeastSquares
+
+        return LeastSquares(self._inputs[rows, 1:], self.targets[rows])
+
+    def _coefficients(self, leaves: Frontier) -> np.ndarray:
+        values = np.column_stack([self._inputs[leaves.rows, 1:], self.targets[leaves.rows]])
+        means = leaf_means(leaves, values)
+        values = values - means[leaves.node]
+        values[np.abs(values) < 1e-12 * np.abs(means[leaves.node])] = 0
+        if leaves.weights is not None:
+            values *= np.sqrt(leaves.weights)[:, None]
+        slopes = np.zeros((len(leaves), values.shape[1] - 1))
+        for leaf, part in enumerate(np.split(values, leaves.starts[1:])):
+            if len(part) > 1 and slopes.size:
+                scale = np.maximum(np.abs(part[:, :-1]).max(axis=0), 1e-300)
+                slopes[leaf] = np.linalg.lstsq(part[:, :-1] / scale, part[:, -1], rcond=1e-6)[0]
+                slopes[leaf] *= (scale > 1e-300) / scale
+        return np.column_stack([means[:, -1] - (slopes * means[:, :-1]).sum(axis=1), slopes])
+
+    def predictions(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
+        return (self._coefficients(leaves)[tested.node] * self._inputs[tested.rows]).sum(
+            axis=1, keepdims=True
+        )
+
+    def texts(self, leaves: Frontier) -> list[str]:
+        texts = []
+        for leaf, coefficients in enumerate(self._coefficients(leaves)):
+            one = leaves.take(np.array([leaf]))
+            fit = correlation(self._inputs[one.rows] @ coefficients, self.targets[one.rows, 0], one.weights)
+            terms = (f"({name} {value:.9g})" for name, value in zip(self._names, coefficients, strict=True))
+            texts.append(f"(({' '.join(terms)}) {fit:g})")
+        return texts
+
+
+class Classes(Predictee):
+    def __init__(self, dataset: Dataset):
+        name = dataset.target.field.name
+        self.names, self.labels = dataset.target.field.values or (), dataset.target.data.astype(np.intp)
+        self.measures = ("correct", "entropy", *["B_NB_F1"] * ("B" in self.names))
+        self._listed = len(dataset.sources[0].table[name].field.values or ())  # without the test set's own
+
+    def criterion(self, rows: np.ndarray) -> Criterion:
+        labels = self.labels[rows]
+        present = np.bincount(labels) > 0
+        return Entropy((np.cumsum(present) - 1)[labels], int(present.sum()))
+
+    def probabilities(self, leaves: Frontier) -> np.ndarray:
+        cells = leaves.node * len(self.names) + self.labels[leaves.rows]
+        counts = np.bincount(cells, leaves.weights, len(leaves) * len(self.names)).reshape(len(leaves), -1)
+        return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+
+    def texts(self, leaves: Frontier) -> list[str]:
+        words, probabilities = list(map(format_word, self.names[: self._listed])), self.probabilities(leaves)
+        absent, texts = [f"({word} 0)" for word in words], []
+        for shares in probabilities:
+            pairs = absent.copy()
+            for code in shares.nonzero()[0].tolist():
+                pairs[code] = f"({words[code]} {shares[code]:g})"
+            texts.append(f"({' '.join(pairs)} {words[shares.argmax()]})")
+        return texts
+
+    def losses(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
+        """Brier's score: unlike a count of errors it sees probabilities, and unlike entropy it is bounded."""
+        probabilities = self.probabilities(leaves)
+        chance = probabilities[tested.node, self.labels[tested.rows]]
+        return 1 - 2 * chance + (probabilities**2).sum(axis=1)[tested.node]
+
+    def _outcomes(self, leaves: Frontier, tested: Frontier) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        probabilities, actual = self.probabilities(leaves), self.labels[tested.rows]
+        return probabilities.argmax(axis=1)[tested.node], actual, probabilities[tested.node, actual]
+
+    def summary(self, leaves: Frontier, tested: Frontier) -> Summary:
+        predicted, actual, chance = self._outcomes(leaves, tested)
+        return class_summary(self.names, predicted, actual, chance, tested.weights)
+
+    def score(self, leaves: Frontier, tested: Frontier, measure: str) -> float:
+        predicted, actual, chance = self._outcomes(leaves, tested)
+        scores = class_scores(self.names, predicted, actual, chance, tested.weights)
+        return -scores["perplexity"] if measure == "entropy" else scores[measure]

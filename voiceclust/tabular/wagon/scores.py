@@ -1,0 +1,88 @@
+"""The figures that wagon prints, in the words and places that Festvox's scripts look for."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+LEAST_PROBABILITY = 1e-6
+MAX_CONFUSED_CLASSES = 1000  # with more, only the total is printed
+
+
+class Summary(NamedTuple):
+    scores: dict[str, float]
+    line: str  # it follows the tree as a comment
+    confusion: str = ""
+
+
+def correlation(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> float:
+    """0 where either side is constant."""
+    if np.ptp(predicted) <= 1e-12 * np.abs(predicted).max() or not np.ptp(actual):
+        return 0.0
+    x, y = (side - np.average(side, weights=weights) for side in (predicted, actual))
+    xy, xx, yy = (np.average(product, weights=weights) for product in (x * y, x * x, y * y))
+    return float(xy / math.sqrt(xx * yy))
+
+
+def number_summary(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> Summary:
+    """The channels of vectors are pooled."""
+    weights = None if weights is None else np.repeat(weights, actual.size // len(actual))
+    predicted, actual = predicted.astype(np.float64).ravel(), actual.astype(np.float64).ravel()
+    errors, count = np.abs(predicted - actual), len(actual) if weights is None else weights.sum()
+    mean, square = (float(np.average(values, weights=weights)) for values in (errors, errors**2))
+    deviation = math.sqrt(max(square - mean**2, 0) * count / (count - 1)) if count > 1 else 0
+    rmse, fit = math.sqrt(square), correlation(predicted, actual, weights)
+    line = f"RMSE {rmse:.4f} Correlation is {fit:.4f} Mean (abs) Error {mean:.4f} ({deviation:.4f})"
+    return Summary({"rmse": rmse, "correlation": fit, "mean_error": mean}, line)
+
+
+def class_scores(
+    names: Sequence[str],
+    predicted: np.ndarray,
+    actual: np.ndarray,
+    chance: np.ndarray,
+    weights: np.ndarray | None,
+) -> dict[str, float]:
+    """`chance` is the probability given to each row's true class. Entropy is in nats."""
+    entropy = 0.0 - float(
+        np.average(np.log(np.where(chance > 0, chance, LEAST_PROBABILITY)), weights=weights)
+    )
+    correct = float(np.average(predicted == actual, weights=weights))
+    scores = {"correct": correct, "entropy": entropy, "perplexity": math.exp(entropy)}
+    if "B" in names:
+        said, was = predicted == names.index("B"), actual == names.index("B")
+        both, says, holds = (float(np.average(mask, weights=weights)) for mask in (said & was, said, was))
+        scores["B_NB_F1"] = 2 * both / (says + holds) if says + holds else 1.0
+    return scores
+
+
+def class_summary(
+    names: Sequence[str],
+    predicted: np.ndarray,
+    actual: np.ndarray,
+    chance: np.ndarray,
+    weights: np.ndarray | None,
+) -> Summary:
+    scores = class_scores(names, predicted, actual, chance, weights)
+    line = f"entropy {scores['entropy']:g} perplexity {scores['perplexity']:g}"
+    return Summary(scores, line, _confusion(names, predicted, actual))
+
+
+def _confusion(names: Sequence[str], predicted: np.ndarray, actual: np.ndarray) -> str:
+    right = int((predicted == actual).sum())
+    total = f"total {len(actual)} correct {right:.3f} {100 * right / len(actual):.3f}%\n"
+    if len(names) > MAX_CONFUSED_CLASSES:
+        return total
+    cells = actual.astype(np.intp) * len(names) + predicted
+    counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
+
+    def row(numbers: np.ndarray) -> str:
+        return "".join(f"{number:4} " for number in numbers.tolist())
+
+    lines = [" " * 14 + "".join(f"{name[:3] * (len(name) > 2)}  " for name in names)]
+    for code, (name, size) in enumerate(zip(names, counts.sum(axis=1).tolist(), strict=True)):
+        hits = counts[code, code]
+        share = 100 * hits / size if size else 100
+        lines.append(f"{name:>12}{row(counts[code])}{size:4}      [{hits}/{size}]{share:12.3f}")
+    return "\n".join([*lines, " " * 12 + row(counts.sum(axis=0)), total])

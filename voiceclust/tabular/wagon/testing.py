@@ -1,0 +1,167 @@
+"""wagon_test: a saved tree's predictions or scores on a table."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats import sexpr
+from voiceclust.formats.est_track import read_track
+from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.tokens import as_bytes, to_number
+from voiceclust.formats.wagon_description import Described, read_description
+from voiceclust.formats.wagon_question import as_numbers
+from voiceclust.formats.wagon_table import WagonTable, read_rows
+from voiceclust.formats.wagon_tree import read_tree
+from voiceclust.tabular.wagon.dataset import Dataset, field_number
+from voiceclust.tabular.wagon.decision_list import rule_chance
+from voiceclust.tabular.wagon.outputs import refuse_overwriting
+from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary
+from voiceclust.trees.table import Table
+
+
+class Tested(NamedTuple):
+    text: str  # what the output file holds
+    scores: dict[str, float]  # empty for predictions
+
+
+def wagon_test(
+    desc: StrPath,
+    data: StrPath,
+    tree: StrPath,
+    *,
+    output: StrPath | None = None,
+    predictee: str | None = None,
+    predict: bool = False,
+    predict_val: bool = False,
+    track: StrPath | None = None,
+) -> Tested:
+    """Score any tool's tree. `predict` gives each row's leaf instead, and `predict_val` its last element."""
+    if output is not None:
+        refuse_overwriting(output, desc, data, tree, track)
+    description, saved = read_description(desc, keep_bytes=True), read_tree(tree, keep_bytes=True)
+    target = description[field_number(description, predictee, "-predictee", desc) if predictee else 0]
+    names, asked = [field.name for field in description], {q.feature for q in saved.questions.values()}
+    for name in sorted(asked.difference(names)):
+        raise VoiceclustError(f"asks about {name!r}, which {desc} lacks{suggestion(name, names)}", tree)
+    is_scored = not (predict or predict_val)
+    if is_scored:
+        asked.add(target.name)
+    if is_scored and target.kind == "ols":
+        asked.update(field.name for field in description if field.kind == "float")
+    read = [
+        _readable(field)
+        if field.name in asked and names.index(field.name) == number
+        else field._replace(kind="ignore")
+        for number, field in enumerate(description)
+    ]
+    rows = read_rows(data, read, keep_bytes=True)
+    nodes, reached = np.unique(saved.route(rows.table), return_inverse=True)
+    leaves = [saved.leaves[node] for node in nodes.tolist()]
+    if is_scored:
+        summary = _summary(rows, target.name, leaves, reached, tree, track)
+        tested = Tested(f"{summary.confusion};; {summary.line}\n", summary.scores)
+    else:
+        lines = np.array(
+            [(_written(leaf) if predict else _last_word(leaf)) + "\n" for leaf in leaves], object
+        )
+        tested = Tested("".join(lines[reached]), {})
+    if output is not None:
+        with atomic_output(output) as stream:
+            stream.write(as_bytes(tested.text))
+    return tested
+
+
+def _readable(field: Described) -> Described:
+    """A tree may ask about a field that this description ignores."""
+    if field.kind != "ignore":
+        return field
+    return Described(field.name, "float") if field.values == ("float",) else field._replace(kind="class")
+
+
+def _written(form: Any) -> str:
+    words: list[str] = []
+    waiting = [form]
+    while waiting:
+        if isinstance(item := waiting.pop(), list):
+            waiting += [None, *reversed(item)]
+        if item is not None and words and words[-1] != "(":
+            words.append(" ")
+        if isinstance(item, str):
+            words.append(sexpr.string(item) if isinstance(item, sexpr.Quoted) else item)
+        else:
+            words.append(")" if item is None else "(")
+    return "".join(words)
+
+
+def _last_word(leaf: Any) -> str:
+    last = leaf[-1] if isinstance(leaf, list) and leaf else leaf
+    return str(last) if isinstance(last, str) else _written(last)
+
+
+def _summary(
+    rows: WagonTable, name: str, leaves: list, reached: np.ndarray, tree: StrPath, track: StrPath | None
+) -> Summary:
+    kind, column = rows.kinds[name], rows.table[name]
+    if kind in ("cluster", "trajectory") or (kind == "vector" and track is None):
+        need = "needs -track" if kind == "vector" else "is for `wagon -test`"
+        raise VoiceclustError(f"scoring a {kind} tree {need}; -predict prints its leaves")
+    actual = column.data
+    if kind == "vector" and track is not None:
+        frames = read_track(track).frames
+        actual = frames[
+            Dataset(rows.table, column, kind, None, 0, [rows], 0).indices(len(frames), str(track))
+        ]
+    try:
+        if kind == "class":
+            return _class_summary(column.field.values or (), actual, leaves, reached)
+        if kind == "vector":
+            predicted = np.array([[float(mean) for mean, _ in leaf[0]] for leaf in leaves])[reached]
+        elif kind == "ols":
+            predicted = _linear_predictions(rows.table, leaves, reached)
+        else:
+            predicted = np.array([float(_last_word(leaf)) for leaf in leaves])[reached]
+        if predicted.shape != actual.shape or not np.isfinite(predicted).all():
+            raise ValueError
+    except (ValueError, TypeError, IndexError):
+        cause = f"its leaves do not predict field {name!r}, of type {kind}; see -predictee"
+        raise VoiceclustError(cause, tree) from None
+    return number_summary(predicted, actual, None)
+
+
+def _linear_predictions(table: Table, leaves: list, reached: np.ndarray) -> np.ndarray:
+    slopes: dict[str, np.ndarray] = {}
+    for number, leaf in enumerate(leaves):
+        for name, coefficient in leaf[0]:
+            slopes.setdefault(name, np.zeros(len(leaves)))[number] = float(coefficient)
+    terms = [
+        slope[reached] * (name == "Intercept" or as_numbers(table[name]).data)
+        for name, slope in slopes.items()
+    ]
+    return np.sum(terms, axis=0)
+
+
+def _class_summary(values: tuple[str, ...], actual: np.ndarray, leaves: list, reached: np.ndarray) -> Summary:
+    codes = {value: code for code, value in enumerate(values)}
+    said = [_last_word(leaf) for leaf in leaves]
+    if all(len(leaf) == 2 and isinstance(leaf[0], str) for leaf in leaves) and codes.keys().isdisjoint(said):
+        raise ValueError("a tree of numbers")
+    predicted = np.array([codes.setdefault(word, len(codes)) for word in said])[reached]
+    cells, places = np.unique(reached * len(codes) + actual, return_inverse=True)
+    shares = [{pair[0]: float(pair[1]) for pair in leaf if isinstance(pair, list)} for leaf in leaves]
+    chance = np.array(
+        [shares[cell // len(codes)].get(values[cell % len(codes)], 0) for cell in cells.tolist()]
+    )
+    # A decision list's leaf is (score hits rows class), and a hand-written one may be only (class).
+    sure = np.array(
+        [np.nan if listed else _rule_share(leaf) for leaf, listed in zip(leaves, shares, strict=True)]
+    )
+    by_rule = rule_chance(predicted == actual, sure[reached], len(values))
+    return class_summary(
+        list(codes), predicted, actual, np.where(np.isnan(by_rule), chance[places], by_rule), None
+    )
+
+
+def _rule_share(leaf: Any) -> float:
+    is_rule = isinstance(leaf, list) and len(leaf) == 4 and to_number(leaf[2]) > 0
+    return float(leaf[1]) / float(leaf[2]) if is_rule else 1

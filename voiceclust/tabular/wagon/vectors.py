@@ -1,0 +1,148 @@
+"""Predictees that point into a track: one frame (vector), or a run of frames (trajectory)."""
+
+import re
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.est_track import read_track
+from voiceclust.formats.files import StrPath
+from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
+from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.spreads import MeanDeviation
+
+LONE_DEVIATION = 0.001  # wagon's, for a leaf of one row; parameter generation divides by it
+_FEWEST_POINTS, _FEWEST_HALF_POINTS, _MOST_SEARCHED_POINTS = 7, 10, 32
+_CENTRE_MARK, _END_MARK = -1, -2
+
+
+def selected_channels(count: int, start: int | None, end: int | None, listed: str | None) -> np.ndarray:
+    """From -track_feats, such as "0,5-9", or else from -track_start and -track_end."""
+    ranges = [(start or 0, count - 1 if end is None else end)]
+    if listed is not None:
+        parts = [re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part) for part in listed.replace(",", " ").split()]
+        if not parts or not all(parts):
+            raise VoiceclustError(f"-track_feats takes numbers and ranges, such as 0,5-9, not {listed!r}")
+        ranges = [(int(part[1]), int(part[2] or part[1])) for part in parts if part]
+    chosen = np.zeros(count, bool)
+    for first, last in ranges:
+        if not 0 <= first <= last < count:
+            raise VoiceclustError(
+                f"channels {first} to {last} are not among the track's {count}, numbered from 0"
+            )
+        chosen[first : last + 1] = True
+    return np.flatnonzero(chosen)
+
+
+def _checked(frames: np.ndarray, used: np.ndarray, path: StrPath) -> np.ndarray:
+    taken = frames[used]
+    if not np.isfinite(taken).all():
+        raise VoiceclustError(
+            f"frame {used[~np.isfinite(taken).all(axis=-1)][0]} holds NaN or infinity", path
+        )
+    return taken
+
+
+def _pairs(means: np.ndarray, deviations: np.ndarray) -> str:
+    numbers = np.column_stack([means, deviations]).ravel().tolist()
+    return " ".join(["(%.7g %g)"] * len(means)) % tuple(numbers)
+
+
+class Vectors(Numbers):
+    """With `best`, a leaf holds the member nearest to its mean rather than the mean."""
+
+    def __init__(self, dataset: Dataset, frames: np.ndarray, path: StrPath, channels: np.ndarray, best: bool):
+        self._vectors = _checked(frames, dataset.indices(len(frames), str(path)), path)
+        self._channels, self._best = channels, best
+        super().__init__(self._vectors.take(channels, axis=1))
+
+    def criterion(self, rows: np.ndarray) -> Criterion:
+        return MeanDeviation(self.targets[rows])
+
+    def _medoids(self, leaves: Frontier) -> np.ndarray:
+        errors = ((super().predictions(leaves, leaves) - self.targets[leaves.rows]) ** 2).sum(axis=1)
+        return leaves.rows[np.lexsort((errors, leaves.node)).take(leaves.starts, mode="clip")]
+
+    def predictions(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
+        if self._best:
+            return self.targets[self._medoids(leaves)[tested.node]]
+        return super().predictions(leaves, tested)
+
+    def texts(self, leaves: Frontier) -> list[str]:
+        means, deviations = leaf_moments(leaves, self._vectors[leaves.rows], LONE_DEVIATION)
+        centres = self._vectors[self._medoids(leaves)] if self._best else means
+        return [
+            f"(({_pairs(centre, deviation)}) {deviation[self._channels].mean():g})"
+            for centre, deviation in zip(centres, deviations, strict=True)
+        ]
+
+
+class Trajectories(Numbers):
+    """Units are stretched to one length: the whole set's mean to choose questions, a leaf's own to write it.
+
+    Where every unit has a frame of -1 that marks its centre, and a last frame that marks its end, the halves
+    are stretched apart, and points count less the further they lie from the centre.
+    """
+
+    def __init__(
+        self, dataset: Dataset, frames: np.ndarray, path: StrPath, channels: np.ndarray, units: StrPath
+    ):
+        runs = read_track(units).frames
+        if runs.shape[1] < 2:
+            raise VoiceclustError(
+                "a unit track needs two channels: each unit's first frame and its length", units
+            )
+        numbers = dataset.indices(len(runs), str(units))
+        starts, lengths = runs[numbers, :2].astype(np.float64).T
+        if not (fits := (starts >= 0) & (lengths >= 1) & (starts + lengths <= len(frames))).all():
+            cause = (
+                f"unit {numbers[fits.argmin()]} is empty or lies outside the {len(frames):,} frames of {path}"
+            )
+            raise VoiceclustError(cause, units)
+        starts, lengths = starts.astype(np.intp), lengths.astype(np.intp)
+        marks = np.append(np.flatnonzero(frames[:, 0] == _CENTRE_MARK), len(frames))
+        centres = marks[np.searchsorted(marks, starts)]
+        self._frames, self._path, self._parts = frames, path, [(starts, lengths)]
+        before, after = centres - starts, starts + lengths - centres - 2
+        if ((after >= 0) & (before + after > 0)).all():
+            # An empty half, as at an utterance's edge, holds the nearest frame of the other.
+            self._parts = [(starts + (before == 0), before), (centres + 1 - 2 * (after == 0), after)]
+        points = [min(count, _MOST_SEARCHED_POINTS) for count in self._points(np.arange(dataset.trained))]
+        stretched = self._stretched(np.arange(len(starts)), points)
+        super().__init__(np.concatenate(stretched, axis=1)[:, :, channels].reshape(len(starts), -1))
+        window = np.ones(points[0])
+        if len(points) == 2:
+            window = np.append(np.arange(points[0]) / points[0], 1 - np.arange(points[1]) / points[1])
+        self._window = np.repeat(window, len(channels))
+
+    def _points(self, rows: np.ndarray) -> list[int]:
+        fewest = _FEWEST_POINTS if len(self._parts) == 1 else _FEWEST_HALF_POINTS
+        return [max(int(lengths[rows].mean()), fewest) for _, lengths in self._parts]
+
+    def _stretched(self, rows: np.ndarray, points: list[int]) -> list[np.ndarray]:
+        """Each part as (rows, points, channels)."""
+        return [
+            _checked(
+                self._frames, starts[rows, None] + lengths[rows, None] * np.arange(count) // count, self._path
+            )
+            for (starts, lengths), count in zip(self._parts, points, strict=True)
+        ]
+
+    def criterion(self, rows: np.ndarray) -> Criterion:
+        return MeanDeviation(self.targets[rows] * self._window)
+
+    def texts(self, leaves: Frontier) -> list[str]:
+        return [self._text(leaves.take(np.array([leaf]))) for leaf in range(len(leaves))]
+
+    def _text(self, leaf: Frontier) -> str:
+        parts = self._stretched(leaf.rows, self._points(leaf.rows))
+        if len(parts) == 2:
+            ones = np.ones_like(parts[0][:, :1])
+            parts = [parts[0], _CENTRE_MARK * ones, parts[1], _END_MARK * ones]
+        units = np.concatenate(parts, axis=1)
+        moments = leaf_moments(leaf, units.reshape(len(units), -1), LONE_DEVIATION)
+        means, deviations = (moment.reshape(units.shape[1:]) for moment in moments)
+        points = "\n".join(f"({_pairs(*point)})" for point in zip(means, deviations, strict=True))
+        return f"(({points}\n) 0)"

@@ -15,6 +15,8 @@ MAX_SECONDS = 1e6
 class NoLabelsError(VoiceclustError):
     """The file is plain text, such as a transcript."""
 
+    text = ""
+
 
 @dataclass(frozen=True, eq=False)
 class Tier:

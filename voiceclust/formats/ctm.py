@@ -21,8 +21,9 @@ def _is_row(cells: list[str]) -> bool:
 def is_ctm(text: str) -> bool:
     lines = (line.split() for line in text[:20_000].split("\n") if not line.startswith(";;"))
     cells = next(filter(None, lines), [])
-    # HVite's rows have numbers there too when a phone is named by one, but its channel would be a time.
-    return _is_row(cells) and len(cells) <= 8 and not (cells[1].isdecimal() and len(cells[1]) > 2)
+    # HVite's rows have numbers there too if a phone is named by one, but start with two times.
+    is_htk = _is_row(cells) and cells[0].isdecimal() and cells[1].isdecimal() and len(cells[1]) > 2
+    return _is_row(cells) and "." in cells[3] and not is_htk
 
 
 def read_symbols(path: Path) -> dict[str, str]:

@@ -44,10 +44,14 @@ def parse_htk(text: str, path: Path) -> Alignment:
     """Times may be in units of 100 ns, in seconds, or, in TIMIT's files, in samples at TIMIT_RATE."""
     rows = _rows(text)
     is_timed = sum(_has_times(cells) for _, cells in rows[:9]) * 2 >= len(rows[:9]) > 0
-    is_column = len(rows) > 1 and all(len(cells) == 1 for _, cells in rows)
+    if len(rows) == 1 and path.suffix.lower() not in (".phn", ".wrd"):  # a transcript may start "19 84"
+        is_timed = is_timed and not all(cell.isdecimal() and len(cell) < 5 for cell in rows[0][1][:2])
+    is_column = len(rows) > 1 and all(len(cells) == 1 and cells != ["|"] for _, cells in rows)
     if not (is_timed or is_column):
         cause = "is in no label format that voiceclust knows; a transcript must be aligned first"
-        raise NoLabelsError(cause if rows else "is empty", path)
+        error = NoLabelsError(cause if rows else "is empty", path)
+        error.text = text
+        raise error
     return _alignment(rows, path.stem, path)
 
 

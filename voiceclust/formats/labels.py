@@ -147,4 +147,4 @@ def parse_phone_string(text: str, name: str = "phones") -> Alignment:
     phones = Tier.untimed([phone for word in words for phone in word])
     firsts = np.cumsum([0, *map(len, words)])[:-1].tolist()
     word_tier = phones.runs(firsts, [" ".join(word) for word in words])
-    return Alignment(name, Path(name), phones, word_tier, timed=False, format="phone string")
+    return Alignment(Path(name).stem, Path(name), phones, word_tier, timed=False, format="phone string")

@@ -1,20 +1,27 @@
 """A folder of labelled recordings, read into utterances."""
 
+import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor, batches
-from voiceclust.formats.alignment import Alignment
-from voiceclust.formats.audio import audio_length
-from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.labels import parse_phone_string, read_labels
+from voiceclust.executor import Executor
+from voiceclust.formats.alignment import Alignment, NoLabelsError
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.labels import LABEL_SUFFIXES, parse_phone_string, read_labels
 from voiceclust.speech.discovery import discover
-from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.speech.phoneset_choice import choose_phoneset
+from voiceclust.speech.faults import Fault, quick_checks, raise_all
+from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.phoneset_choice import LEARNED, UNKNOWN, choose_phoneset
+from voiceclust.speech.sources import gather
 from voiceclust.speech.utterance import Interpreter, Utterance
+from voiceclust.speech.utterance_lists import wanted_names
+
+_FILE_NAME = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]+$")
+_LONGEST_PHONE_NAMES = 3.5  # letters, on average; words have more
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,48 +32,131 @@ class Corpus:
     phoneset: PhoneSet
     utterances: list[Utterance]
     audio: dict[str, Path]
+    formats: Counter[str] = field(default_factory=Counter)  # utterances in each label format
+    labels: Counter[str] = field(default_factory=Counter)  # as the files spell them
+    faults: list[Fault] = field(default_factory=list)  # in label files; none, unless read with strict=False
+    transcripts: list[Path] = field(default_factory=list)  # that were never aligned
+    unlabelled: list[Path] = field(default_factory=list)  # recordings
+    doubtful_audio: dict[str, list[Path]] = field(default_factory=dict)  # where several are equally likely
+
+    def quick_checks(self) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
+        """The seconds and rate of each readable recording, by name, and every fault that stops a build."""
+        lengths, faults = quick_checks(self.utterances, self.phoneset, self.audio, self.doubtful_audio)
+        return lengths, self.faults + faults
 
     def require_audio(self) -> list[tuple[float, int]]:
-        """Each recording's seconds and rate. Reports every missing or unreadable one at once."""
-        lengths, faults = [], []
-        for utterance in self.utterances:
-            try:
-                if utterance.name not in self.audio:
-                    raise VoiceclustError(
-                        f"has no recording: no {utterance.name}.wav or .flac", utterance.path
-                    )
-                lengths.append(audio_length(self.audio[utterance.name]))
-            except VoiceclustError as error:
-                faults.append(str(error))
-        _raise_all(faults)
-        return lengths
+        """Each recording's seconds and rate, after the quick checks. Reports all their faults at once."""
+        lengths, faults = self.quick_checks()
+        raise_all(faults)
+        return [lengths[utterance.name] for utterance in self.utterances]
 
     def summary(self) -> str:
+        """What was recognised, and what was left out."""
         phones = sum(len(utterance.phones) for utterance in self.utterances)
-        left_out = phones - sum(int(utterance.usable.sum()) for utterance in self.utterances)
+        unusable = phones - sum(int(utterance.usable.sum()) for utterance in self.utterances)
+        unaligned = sum(utterance.phones.labels.count(UNALIGNED) for utterance in self.utterances)
+        read = {label: self.phoneset.read(label)[0] for label in sorted(self.labels)}
+        pauses = [label or '""' for label, phone in read.items() if phone == self.phoneset.pause]
+        unknown = sorted(
+            {phone for phone in read.values() if not self.phoneset.describes(phone)} - {UNALIGNED}
+        )
+        left_out = [
+            counted(count, what)
+            for count, what in (
+                (unaligned, "unaligned word"),
+                (unusable - unaligned, "empty or ignored phone"),
+                (len(self.transcripts), "unaligned transcript"),
+                (len(self.unlabelled), "unlabelled recording"),
+            )
+            if count
+        ]
+        formats = f" ({', '.join(sorted(self.formats))})" * bool(self.formats)
         return (
-            f"{len(self.utterances):,} utterances, {phones:,} phones, phone set {self.phoneset.name}"
-            + f"; {left_out:,} unaligned or empty phones left out" * bool(left_out)
+            f"{counted(len(self.utterances), 'utterance')}{formats}, {counted(phones, 'phone')}, "
+            f"phone set {self.phoneset.name}"
+            + f" (which lacks {' '.join(unknown[:10])}{' ...' * (len(unknown) > 10)})"
+            * bool(unknown and self.phoneset.phones)
+            + f"; silence is {' '.join(pauses)}" * bool(pauses)
+            + "; no label is a known name for silence" * bool(self.labels and not pauses)
+            + f"; left out: {', '.join(left_out)}" * bool(left_out)
         )
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def read_corpus(
-    folder: StrPath, *, only: StrPath | Iterable[str] | None = None, executor: Executor | None = None
+    folder: StrPath,
+    *,
+    only: StrPath | Iterable[str] | None = None,
+    executor: Executor | None = None,
+    tier: str | None = None,
+    speaker: str | None = None,
+    phoneset: PhoneSet | StrPath | None = None,
+    labels: StrPath | None = None,
+    audio: StrPath | None = None,
+    strict: bool = True,
 ) -> Corpus:
-    """Read a Festvox voice folder, or recordings with label files. `only` is names, or a file of them."""
-    folder = Path(folder).absolute()
-    layout = discover(folder)
-    names = sorted(layout.labels if only is None else _names(only))
-    _raise_all([f"{folder}: has no labels for {name!r}" for name in names if name not in layout.labels])
-    if not names:
-        raise VoiceclustError("holds no label files", folder)
-    tasks = batches([layout.labels[name] for name in names], 128)
-    read = [item for items in (executor or Executor()).map(_read, tasks, label="labels") for item in items]
-    _raise_all([item for item in read if isinstance(item, str)])
-    alignments = [item for item in read if isinstance(item, Alignment)]
-    labels = Counter(label for alignment in alignments for label in alignment.phones.labels)
-    phoneset = choose_phoneset(labels, layout.phoneset)
-    return Corpus(folder, phoneset, list(map(Interpreter(phoneset), alignments)), layout.audio)
+    """Read a Festvox voice folder, or recordings with label files.
+
+    `only` is names, or a file of them. `tier` is the phone tier's name or number. `speaker` is a folder, a
+    name before " - phones", or "all". `phoneset` is a set, its name, its file or "learned". `labels` and
+    `audio` say where those are, if not found in `folder`. Without `strict`, label files that cannot be read
+    are listed in `faults` instead of raising.
+    """
+    folder, executor = Path(folder).absolute(), executor or Executor()
+    layout = discover(folder, _place(labels, folder), _place(audio, folder))
+    if not layout.labels:
+        raise VoiceclustError(f"holds no label files ({' '.join(LABEL_SUFFIXES)})", labels or folder)
+    names = None if only is None else wanted_names(only)
+    found = gather(folder, layout, only=names, tier=tier, speaker=speaker, executor=executor)
+    if not (found.alignments or found.faults):
+        cause = "holds no labels" if only is None else "holds no labels for the list of utterances"
+        if found.transcripts:
+            cause += f", only transcripts such as {found.transcripts[0].name}; run a forced aligner first"
+        raise VoiceclustError(cause, folder)
+    counts: Counter[str] = Counter()
+    for alignment in found.alignments:
+        counts.update(alignment.phones.labels)
+    chosen = choose_phoneset(counts, layout.phoneset, None if phoneset == LEARNED else phoneset)
+    if chosen is UNKNOWN and phoneset is None:
+        _refuse_words(counts, folder)
+    corpus = Corpus(
+        folder,
+        chosen,
+        list(map(Interpreter(chosen), found.alignments)),
+        {name: paths[0] for name, paths in found.audio.items() if len(paths) == 1},
+        Counter(alignment.format for alignment in found.alignments),
+        counts,
+        found.faults,
+        found.transcripts,
+        found.unlabelled,
+        {name: paths for name, paths in found.audio.items() if len(paths) > 1},
+    )
+    if corpus.faults and strict:
+        raise_all(corpus.quick_checks()[1] if layout.audio else corpus.faults)
+    if phoneset == LEARNED:
+        from voiceclust.speech.learned_classes import with_learned_classes
+
+        return with_learned_classes(corpus, executor=executor, everything=True)
+    return corpus
+
+
+def _place(path: StrPath | None, folder: Path) -> Path | None:
+    """A relative path may start from the corpus or from the working folder."""
+    return None if path is None else folder / path if (folder / path).exists() else Path(path).absolute()
+
+
+def _refuse_words(counts: Counter[str], folder: Path) -> None:
+    spoken = Counter({label: n for label, n in counts.items() if UNKNOWN.read(label)[0] == label})
+    if sum(len(label) * count for label, count in spoken.items()) > _LONGEST_PHONE_NAMES * spoken.total():
+        examples = ", ".join(repr(word) for word, _ in spoken.most_common(5))
+        raise VoiceclustError(
+            f"its labels look like words, not phones: {examples}; "
+            f"if they are the units you want, give --phoneset {LEARNED}",
+            folder,
+        )
 
 
 def as_corpus(
@@ -80,39 +170,46 @@ def as_corpus(
     return corpus
 
 
-def read_utterance(labels: StrPath, phoneset: PhoneSet) -> Utterance:
-    """One utterance to speak or to time: a label file, or phones between spaces with `|` between words."""
-    import os
+def read_utterance(
+    labels: StrPath, phoneset: PhoneSet, *, tier: str | None = None, speaker: str | None = None
+) -> Utterance:
+    """One utterance to speak or to time: a label file, or phones between spaces with `|` between words.
 
-    if isinstance(labels, str) and not os.path.exists(labels):  # noqa: PTH110 (Path refuses a long string)
-        if labels.lower().endswith((".textgrid", ".utt", ".lab")):
-            raise VoiceclustError("cannot be read: No such file or directory", labels)
-        alignment = parse_phone_string(labels)
+    The phones may also be saved in a text file.
+    """
+    # Path refuses a long string, where os.path answers False.
+    if isinstance(labels, str) and (not os.path.exists(labels) or os.path.isdir(labels)):  # noqa: PTH110, PTH112
+        words = labels.split()
+        if any(_FILE_NAME.search(word) and not _is_known(word, phoneset) for word in words):
+            cause = "Is a directory" if os.path.isdir(labels) else "No such file or directory"  # noqa: PTH112
+            raise VoiceclustError(f"cannot be read: {cause}", labels)
+        alignment = _typed_phones(labels, phoneset, f"{labels[:60]!r} is neither a file nor")
     else:
-        alignment = read_labels(labels)[0]
+        try:
+            alignments = read_labels(labels, tier=tier, speaker=speaker)
+        except NoLabelsError as error:
+            alignments = [_typed_phones(error.text, phoneset, f"{labels}: holds neither labels nor", labels)]
+        if len(alignments) != 1:
+            raise VoiceclustError(f"holds {len(alignments)} utterances; give a file with one", labels)
+        alignment = alignments[0]
     utterance = Interpreter(phoneset)(alignment)
     if not len(utterance.phones):
         raise VoiceclustError("holds no phones", alignment.path)
     return utterance
 
 
-def _names(only: StrPath | Iterable[str]) -> set[str]:
-    if not isinstance(only, str) and isinstance(only, Iterable):
-        return set(only)
-    lines = [line.strip() for line in read_text(only).split("\n")]
-    return {line[1:].split()[0] if line.startswith("(") else line for line in lines if line}
+def _is_known(label: str, phoneset: PhoneSet) -> bool:
+    phone = phoneset.read(label)[0]
+    return phone == UNALIGNED or phoneset.describes(phone)
 
 
-def _read(paths: Sequence[Path]) -> list[Alignment | str]:
-    read: list[Alignment | str] = []
-    for path in paths:
-        try:
-            read.extend(read_labels(path))
-        except VoiceclustError as error:
-            read.append(str(error))
-    return read
-
-
-def _raise_all(faults: list[str]) -> None:
-    if faults:
-        raise VoiceclustError("\n".join(faults[:20]) + f"\nand {len(faults) - 20} more" * (len(faults) > 20))
+def _typed_phones(text: str, phoneset: PhoneSet, neither: str, file: StrPath = "phones") -> Alignment:
+    alignment = parse_phone_string(re.sub(r"(?<!\S)([ˈˌ])\s+", r"\1", text), str(file))
+    unknown = [label for label in alignment.phones.labels if not _is_known(label, phoneset)]
+    if phoneset.phones and 2 * len(unknown) > len(alignment.phones):
+        examples = " ".join([phone for phone in phoneset.phones if phone not in phoneset.silences][:8])
+        raise VoiceclustError(
+            f"{neither} phones between spaces: the phone set {phoneset.name} has no {unknown[0][:30]!r} "
+            f"(it has {examples} ...)"
+        )
+    return alignment

@@ -1,4 +1,4 @@
-"""The English phone sets: Festival's radio, and ARPAbet with the same features."""
+"""The English phone sets: Festival's radio, and ARPAbet and TIMIT with the same features."""
 
 from voiceclust.speech.phoneset import PAUSE, PhoneSet
 
@@ -35,12 +35,29 @@ _SILENT = tuple("-000000-")
 # As in Festival's lexicon, secondary stress counts as stress.
 _STRESS = {"0": "0", "1": "1", "2": "1"}
 
+# TIMIT's closures count as stops, and so does `epi`, the short silence inside a word.
+_TIMIT_ONLY = {
+    **{f"{stop}cl": _PHONES[stop] for stop in "pbtdkg"},
+    "q": tuple("-0000sg-"), "epi": tuple("-0000s0-"), "eng": tuple("+s000nv+"),
+    "ix": tuple("+a12-000"), "ux": tuple("+l12+000"), "ax-h": _PHONES["ax"],
+}  # fmt: skip
+
 RADIO = PhoneSet(
-    "radio", FEATURES, {**_PHONES, **dict.fromkeys(_SILENCES, _SILENT)}, _SILENCES, _STRESS, True
+    "radio",
+    FEATURES,
+    {**_PHONES, **dict.fromkeys(_SILENCES, _SILENT)},
+    _SILENCES,
+    _STRESS,
+    in_festival=True,
+    ignores_case=True,
 )
 ARPABET = PhoneSet(
     "arpabet",
     FEATURES,
     {**{phone.upper(): row for phone, row in _PHONES.items()}, PAUSE: _SILENT},
     marks=_STRESS,
+    ignores_case=True,
+)
+TIMIT = PhoneSet(
+    "timit", FEATURES, {**_PHONES, **_TIMIT_ONLY, PAUSE: _SILENT}, marks=_STRESS, ignores_case=True
 )

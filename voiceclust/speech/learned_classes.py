@@ -13,9 +13,9 @@ from voiceclust.speech.acoustics import LOG_F0, POWER, frame_spans
 from voiceclust.speech.cache import cache_folder, cached_frames
 from voiceclust.speech.corpus import Corpus
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.phoneset_choice import LEARNED
 from voiceclust.speech.utterance import Interpreter, Utterance
 
-LEARNED = "learned"
 MOST_CLASSES = 16
 _ENOUGH = 60  # examples of a phone; recordings that add none that are needed are not analysed
 _CEPSTRA = 12

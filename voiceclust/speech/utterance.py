@@ -1,16 +1,17 @@
 """An utterance in a phone set's terms, with syllables, words and phrases derived where labels lack them."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from voiceclust.formats.alignment import Alignment, Structure, Tier
+from voiceclust.formats.labels import ROUNDING
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 
-_SHORTEST_GAP = 1e-3  # anything less between two intervals is rounding
-_SONORITY = {"n": 1, "l": 2, "r": 3}  # by ctype; obstruents have 0
+_SONORITY = {"n": 1, "l": 2, "tap": 2, "trill": 2, "r": 3}  # by ctype; obstruents have 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,14 @@ class Interpreter:
     def __init__(self, phoneset: PhoneSet):
         self.phoneset = phoneset
         self._read: dict[str, tuple[str, str | None]] = {}
+        self._is_vowel = cache(phoneset.is_vowel)
+        self._may_precede = cache(self._fits_onset)
         self._syllables: dict[tuple[str, ...], list[int]] = {}
 
     def __call__(self, alignment: Alignment) -> Utterance:
         tier, structure = alignment.phones, alignment.structure
-        self._read.update(
-            {label: self.phoneset.read(label) for label in set(tier.labels) - self._read.keys()}
-        )
+        for label in set(tier.labels) - self._read.keys():
+            self._read[label] = self.phoneset.read(label)
         read = [self._read[label] for label in tier.labels]
         sources = list(range(len(tier)))
         if structure is None and alignment.contexts is None:
@@ -87,7 +89,7 @@ class Interpreter:
             zip(phones, tier.starts.tolist(), tier.ends.tolist(), strict=True)
         ):
             reached = rows[-1][3] if rows else start
-            if start - reached > _SHORTEST_GAP and phone != pause:
+            if start - reached > ROUNDING and phone != pause:
                 if rows[-1][1] != pause:
                     rows.append([source, pause, reached, start])
                 rows[-1][3] = reached = start
@@ -114,8 +116,8 @@ class Interpreter:
         phrase_of_word: list[int] = []
         stress: list[str] = []
         spellings: list[str] = []
-        breaks = []
         phrase = 0
+        stresses = self._on_vowels(stresses, names, keys)
         for start, end in pairwise([*edges, len(keys)]):
             if keys[start] is None:
                 continue
@@ -125,28 +127,25 @@ class Interpreter:
                 stress.append(max(filter(None, stresses[start + first : start + last]), default="0"))
             spellings.append(words.labels[slots[start]] if words else "0")
             phrase_of_word.append(phrase)
-            ends_phrase = end == len(keys) or keys[end] is None
-            breaks.append("B" if ends_phrase else "NB")
-            phrase += ends_phrase
-        phrase_names = ["B"] * phrase
-        if breaks:
-            breaks[-1] = phrase_names[-1] = "BB"
-        parents = (
-            np.array(parent, np.int32) for parent in (syllable_of_phone, word_of_syllable, phrase_of_word)
+            phrase += end == len(keys) or keys[end] is None
+        return Structure.with_breaks(
+            syllable_of_phone, word_of_syllable, phrase_of_word, {"stress": stress}, {"name": spellings}
         )
-        return Structure(
-            next(parents),
-            next(parents),
-            next(parents),
-            {"stress": stress},
-            {"name": spellings, "pbreak": breaks},
-            phrase_names,
-        )
+
+    def _on_vowels(
+        self, stresses: list[str | None], names: list[str], words: list[int | None]
+    ) -> list[str | None]:
+        """IPA and SAMPA may mark a syllable's first consonant; the stress is then the next vowel's."""
+        moved = list(stresses)
+        for place, stress in enumerate(moved):
+            if stress and not self._is_vowel(names[place]) and words[place + 1 : place + 2] == [words[place]]:
+                moved[place], moved[place + 1] = None, moved[place + 1] or stress
+        return moved
 
     def _syllable_edges(self, word: tuple[str, ...]) -> list[int]:
         """Each vowel takes the longest onset that rises in sonority, and an s before a stop."""
         if word not in self._syllables:
-            vowels = [place for place, phone in enumerate(word) if self.phoneset.is_vowel(phone)]
+            vowels = [place for place, phone in enumerate(word) if self._is_vowel(phone)]
             edges = [0]
             for previous, edge in pairwise(vowels):
                 vowel = edge
@@ -156,7 +155,7 @@ class Interpreter:
             self._syllables[word] = [*edges, len(word)]
         return self._syllables[word]
 
-    def _may_precede(self, phone: str, onset: tuple[str, ...]) -> bool:
+    def _fits_onset(self, phone: str, onset: tuple[str, ...]) -> bool:
         manner, place, voicing = (self.phoneset.value(phone, name) for name in ("ctype", "cplace", "cvox"))
         if not onset:
             return (manner, place) != ("n", "v")

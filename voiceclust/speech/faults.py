@@ -1,0 +1,93 @@
+"""What can be wrong with a corpus, and the checks that are quick enough to precede every build."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.audio import audio_length
+from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.utterance import Utterance
+
+_LISTED = 20  # of each kind
+# An aligner may stretch its last phone past the end, but no phone can start well after it.
+_LATEST_START, _LATEST_END = 0.25, 2.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`message` is a whole sentence, which starts with the file where there is one."""
+
+    kind: str
+    message: str
+    utterance: str | None = None
+    file: Path | None = None
+
+    @classmethod
+    def at(cls, kind: str, cause: str, file: Path, utterance: str | None = None) -> "Fault":
+        return cls(kind, f"{file}: {cause}", utterance, file)
+
+
+def by_kind(faults: Iterable[Fault]) -> dict[str, list[Fault]]:
+    grouped = defaultdict(list)
+    for fault in faults:
+        grouped[fault.kind].append(fault)
+    return grouped
+
+
+def raise_all(faults: Sequence[Fault]) -> None:
+    lines = [f"{len(faults):,} faults in the corpus:"] * (len(faults) > 1)
+    for kind, group in by_kind(faults).items():
+        lines += [fault.message for fault in group[:_LISTED]]
+        if len(group) > _LISTED:
+            lines.append(f"and {len(group) - _LISTED:,} more ({kind}); `voiceclust check --json` lists all")
+    if lines:
+        raise VoiceclustError("\n".join(lines))
+
+
+def quick_checks(
+    utterances: Sequence[Utterance],
+    phoneset: PhoneSet,
+    audio: Mapping[str, Path],
+    doubtful: Mapping[str, Sequence[Path]],
+) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
+    """The seconds and rate of each readable recording, by name, and all that would ruin a build."""
+    lengths, faults = {}, []
+    for utterance in utterances:
+        name, path = utterance.name, utterance.path
+        if not utterance.timed:
+            faults.append(
+                Fault.at("no times", f"{name!r} has phones but no times; align it first", path, name)
+            )
+        if name in doubtful:
+            cause = f"its recording may be {' or '.join(map(str, doubtful[name][:3]))}; choose with --audio"
+            faults.append(Fault.at("several recordings", cause, path, name))
+        elif name not in audio:
+            faults.append(Fault.at("no recording", f"has no recording: no {name}.wav or .flac", path, name))
+        else:
+            try:
+                lengths[name] = audio_length(audio[name])
+            except VoiceclustError as error:
+                faults.append(Fault("unreadable audio", str(error), name, audio[name]))
+                continue
+            if utterance.timed and _overruns(utterance, phoneset, seconds := lengths[name][0]):
+                cause = (
+                    f"the labels run to {utterance.phones.ends[-1]:.2f} s, "
+                    f"but {audio[name].name} lasts only {seconds:.2f} s"
+                )
+                faults.append(Fault.at("labels longer than audio", cause, path, name))
+    not_speech = {*phoneset.silences, UNALIGNED}
+    if utterances and all(not_speech.issuperset(one.phones.labels) for one in utterances):
+        cause = f"the labels hold only pauses and {UNALIGNED!r}; did the aligner have the right dictionary?"
+        faults.append(Fault("no speech", cause))
+    return lengths, faults
+
+
+def _overruns(utterance: Utterance, phoneset: PhoneSet, seconds: float) -> bool:
+    phones = utterance.phones
+    for place in reversed(range(len(phones))):
+        if phones.labels[place] not in phoneset.silences:
+            start, end = phones.starts[place], phones.ends[place]
+            return not seconds or start > seconds + _LATEST_START or end > seconds + _LATEST_END
+    return False

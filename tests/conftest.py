@@ -1,11 +1,13 @@
 import os
+import shutil
 import subprocess
 import tarfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import peer, shared
+from tests.support import DEMO, demo_names, peer, shared
+from voiceclust import build
 
 settings.register_profile(
     "seeded",
@@ -42,3 +44,22 @@ def arctic(tmp_path_factory):
     with tarfile.open(shared("data/arctic/slt-utts.tar.xz")) as archive:
         archive.extractall(folder, filter="data")
     return folder / "utts"
+
+
+@pytest.fixture(scope="session")
+def demo_voice(tmp_path_factory):
+    """The file of a voice built from the first 110 demo utterances."""
+    path = tmp_path_factory.mktemp("voice") / "demo.voice"
+    build(DEMO, path, only=demo_names(1, 110))
+    return path
+
+
+@pytest.fixture
+def small_corpus(tmp_path):
+    """A copy of 20 demo utterances, for a test to change."""
+    folder = tmp_path / "corpus"
+    folder.mkdir()
+    for name in demo_names(1, 20):
+        for path in DEMO.glob(f"{name}.*"):
+            shutil.copy(path, folder)
+    return folder

@@ -41,3 +41,7 @@ def festival(script, *files, cwd):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def demo_names(first, last):
+    return [f"demo_{number:03}" for number in range(first, last + 1)]

@@ -1,0 +1,43 @@
+import json
+import sys
+
+from voiceclust.cli.parser import command_parser, positive
+from voiceclust.units.voice import open_voice
+
+
+def main(arguments: list[str]) -> None:
+    parser = command_parser(
+        "lookup",
+        "List the best units for a phone in a context. Features that you leave out are backed off from.",
+        "voiceclust lookup demo.voice AE1 p.name=K n.name=T --count 5 --path",
+    )
+    parser.add_argument("voice", metavar="VOICE")
+    parser.add_argument("phone", metavar="PHONE", help="a phone; a part of one, as a/1; or a diphone, as a-b")
+    parser.add_argument("features", nargs="*", metavar="FEATURE=VALUE")
+    parser.add_argument(
+        "--count", type=positive, default=10, metavar="N", help="candidates to list (default: 10)"
+    )
+    parser.add_argument("--path", action="store_true", help="show the questions that were answered")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_intermixed_args(arguments)
+    for pair in options.features:
+        if "=" not in pair:
+            parser.error(f"{pair!r} is not FEATURE=VALUE")
+
+    features = dict(pair.split("=", 1) for pair in options.features)
+    found = open_voice(options.voice).lookup(options.phone, features, count=options.count)
+    if found.substitute:
+        print(f"{options.phone} has no units; these are of {found.type}, the most similar", file=sys.stderr)
+    if options.json:
+        path = [{"question": question, "answer": answer} for question, answer in found.path]
+        candidates = [candidate._asdict() for candidate in found.candidates]
+        print(
+            json.dumps(
+                {"type": found.type, "substitute": found.substitute, "path": path, "candidates": candidates}
+            )
+        )
+        return
+    for question, answer in found.path if options.path else ():
+        print(f"{'yes' if answer else 'no':<4}{question}")
+    for utterance, start, end, cost in found.candidates:
+        print(f"{utterance}\t{start:.3f}\t{end:.3f}\t{cost:.4f}")

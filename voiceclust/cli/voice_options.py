@@ -1,0 +1,22 @@
+"""The options of every command that plays a voice's recordings."""
+
+import argparse
+
+from voiceclust.units.voice import Voice, open_voice
+
+
+def add_voice_arguments(parser: argparse.ArgumentParser, audio_flag: str = "--audio") -> None:
+    parser.add_argument("voice", metavar="VOICE")
+    parser.add_argument(
+        audio_flag,
+        dest="voice_audio",
+        metavar="DIR",
+        help="the folder of the voice's corpus, if it has moved",
+    )
+    parser.add_argument(
+        "--join-weight", type=float, default=1, metavar="W", help="above 1, fewer joins (default: 1)"
+    )
+
+
+def voice_from(options: argparse.Namespace) -> Voice:
+    return open_voice(options.voice, audio=options.voice_audio)

@@ -1,0 +1,170 @@
+"""One unit type's tree, and the candidates at its leaves."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voiceclust.trees.criteria import Variance
+from voiceclust.trees.grower import grow
+from voiceclust.trees.pairwise import Pairwise
+from voiceclust.trees.pruning import shrink
+from voiceclust.trees.routing import route
+from voiceclust.trees.search import BestQuestion
+from voiceclust.trees.table import Table
+from voiceclust.trees.tree import Tree
+from voiceclust.units.prediction import predict_points
+from voiceclust.units.space import Space
+
+# Chosen on a tenth of the Russian training list; docs/figures.md has the method.
+_PREDICTED_SHARE = 0.75  # of each target that the tree is grown on; the rest is the unit itself
+_SEARCHED_DIMENSIONS = 16
+_SHRINKAGE = 2.0
+_OUTLIER_SPREADS = 6.0
+_USEFUL_MARGIN = 0.1  # a candidate that costs this much more than its leaf's best is chosen 1/e as often
+
+_LEAVES_AT_ONCE = 256
+_POOL = 4096  # units that those leaves are compared with, which keeps a large type's cost linear
+
+
+@dataclass(frozen=True)
+class Settings:
+    partition: bool
+    min_leaf: int
+    balance: float
+    min_gain: float
+    candidates: int
+    prune: float
+    keep_outliers: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Units are numbered within the type. The tree's nodes hold centres among the `points`."""
+
+    tree: Tree
+    points: np.ndarray
+    leaf: np.ndarray  # of each unit's own context
+    kept: np.ndarray
+    list_sizes: np.ndarray  # one a node; only leaves have lists
+    listed: np.ndarray
+    costs: np.ndarray
+
+
+def cluster(table: Table, space: Space, settings: Settings) -> Clusters:
+    matrix = space.matrix if settings.partition and space.has_matrix else None
+    return cluster_points(table, space.points(), settings, matrix)
+
+
+def cluster_points(
+    table: Table, points: np.ndarray, settings: Settings, matrix: np.ndarray | None = None
+) -> Clusters:
+    predicted = predict_points(table, points)
+    kept = np.ones(len(points), bool) if settings.keep_outliers else ~_outliers(points - predicted)
+    search = BestQuestion(
+        table, min_leaf=settings.min_leaf, balance=settings.balance, min_gain=settings.min_gain
+    )
+    if settings.partition:
+        targets, criterion = points, Variance(points) if matrix is None else Pairwise(matrix)
+    else:
+        targets = points + _PREDICTED_SHARE * (predicted - points)
+        criterion = Variance(targets[:, :_SEARCHED_DIMENSIONS])
+    tree = grow(search, criterion, rows=np.flatnonzero(kept), workers=1)
+    leaf = route(tree, table)
+    tree = replace(tree, value=_node_means(tree, leaf[kept], targets[kept]))
+    if not settings.partition:
+        tree = shrink(tree, _SHRINKAGE)
+
+    def lists() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if settings.partition:
+            return _members(tree, points, leaf, kept)
+        return _nearest(tree, points, leaf, kept, settings.candidates)
+
+    if settings.prune:
+        kept = _most_useful(tree, kept, *lists(), round(len(points) * (1 - settings.prune)))
+    tree = replace(tree, value=tree.value.astype(np.float16))
+    return Clusters(tree, points.astype(np.float16), leaf, kept, *lists())
+
+
+def _outliers(residuals: np.ndarray) -> np.ndarray:
+    """Units far from what their context predicts: mislabelled, misaligned or disturbed."""
+    distances = np.linalg.norm(residuals, axis=1)
+    middle = np.median(distances)
+    spread = 1.4826 * np.median(np.abs(distances - middle))
+    return (
+        (distances > middle + _OUTLIER_SPREADS * spread) & (distances > 2 * middle) & (len(distances) >= 20)
+    )
+
+
+def _node_means(tree: Tree, leaf: np.ndarray, points: np.ndarray) -> np.ndarray:
+    order = np.argsort(leaf, kind="stable")
+    leaves, starts = np.unique(leaf[order], return_index=True)
+    sums = np.zeros((len(tree), points.shape[1]), np.float32)
+    sums[leaves] = np.add.reduceat(points[order], starts)
+    for nodes in reversed(tree.levels()):
+        first = tree.first_child[nodes := nodes[~tree.is_leaf[nodes]]]
+        sums[nodes] = sums[first] + sums[first + 1]
+    return sums / tree.weight[:, None].astype(np.float32)
+
+
+def squared_distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
+    centres, points = centres.astype(np.float32), points.astype(np.float32)
+    distances = (-2 * centres) @ points.T
+    distances += np.einsum("ij,ij->i", points, points)
+    distances += np.einsum("ij,ij->i", centres, centres)[:, None]
+    return np.maximum(distances, 0, out=distances)
+
+
+def _members(
+    tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    units = np.flatnonzero(kept)
+    costs = ((points[units] - tree.value[leaf[units]]) ** 2).sum(axis=1)
+    order = np.lexsort((costs, leaf[units]))
+    return np.bincount(leaf[units], minlength=len(tree)), units[order], costs[order]
+
+
+def _nearest(
+    tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    units, leaves = np.flatnonzero(kept), np.flatnonzero(tree.is_leaf)
+    count, pool_size, usable = min(count, len(units)), max(_POOL, 8 * count), points[units]
+    listed, costs = np.empty((len(leaves), count), np.intp), np.empty((len(leaves), count), np.float32)
+    for block in _alike(tree.value[leaves].astype(np.float32)):
+        centres, pool = tree.value[leaves[block]].astype(np.float32), np.arange(len(units))
+        if len(units) > 2 * pool_size:
+            to_block = squared_distances(centres[:: len(centres) // 16 + 1], usable).min(axis=0)
+            to_block[np.isin(leaf[units], leaves[block])] = 0
+            pool = np.sort(np.argpartition(to_block, pool_size)[:pool_size])
+        # With the unit in a key's low half, one partial sort finds both, and ties go to the earlier unit.
+        keys = np.empty((len(centres), len(pool), 2), "<u4")
+        keys[..., 0], keys[..., 1] = units[pool], squared_distances(centres, usable[pool]).view(np.uint32)
+        packed = keys.view("<u8")[..., 0]
+        packed.partition(count - 1, axis=1)
+        best = np.sort(packed[:, :count], axis=1)
+        listed[block], costs[block] = best & 0xFFFFFFFF, (best >> 32).astype(np.uint32).view(np.float32)
+    return tree.is_leaf * count, listed.ravel(), costs.ravel()
+
+
+def _alike(centres: np.ndarray) -> list[np.ndarray]:
+    """Blocks of centres that lie near each other, from halving along the widest axis."""
+    blocks, waiting = [], [np.arange(len(centres))]
+    while waiting:
+        block = waiting.pop()
+        if len(block) <= _LEAVES_AT_ONCE:
+            blocks.append(block)
+        else:
+            along = centres[block, centres[block].var(axis=0).argmax()]
+            waiting += np.array_split(block[np.argsort(along, kind="stable")], 2)
+    return blocks
+
+
+def _most_useful(
+    tree: Tree, kept: np.ndarray, sizes: np.ndarray, listed: np.ndarray, costs: np.ndarray, count: int
+) -> np.ndarray:
+    """The `count` units that selection would miss most: those near the top of well-used leaves' lists."""
+    node = np.repeat(np.arange(len(tree)), sizes)
+    odds = np.exp((costs[(np.cumsum(sizes) - sizes)[node]] - costs.astype(np.float64)) / _USEFUL_MARGIN)
+    use = np.bincount(listed, tree.weight[node] * odds / np.bincount(node, odds)[node], len(kept))
+    chosen = np.zeros_like(kept)
+    chosen[np.argsort(np.where(kept, -use, np.inf), kind="stable")[: max(count, 1)]] = True
+    return chosen & kept

@@ -1,0 +1,118 @@
+"""A voice for Festival's clunits module."""
+
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats import sexpr
+from voiceclust.formats.audio import read_audio, write_wav
+from voiceclust.formats.clunits import format_leaf, format_params
+from voiceclust.formats.est_track import write_track
+from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.wagon_tree import format_tree
+from voiceclust.speech.acoustics import SHIFT
+from voiceclust.speech.cache import cache_folder, cached_frames
+from voiceclust.speech.embedding import join_frames, weighted_channels
+from voiceclust.speech.english import RADIO
+from voiceclust.speech.festival_questions import for_festival
+from voiceclust.speech.pitchmarks import pitchmarks
+from voiceclust.trees.tree import Tree
+from voiceclust.units.catalogue import Catalogue
+from voiceclust.units.inventory import UnitType
+from voiceclust.units.names import identifier
+from voiceclust.units.voice import Voice
+
+MAX_LISTED_UNITS = 1_400_000  # at five cells each, they leave room in Festival's default heap of ten million
+_COST_SCALE = 100
+_JOIN_CHANNELS = 14
+
+
+def export_festival(
+    voice: Voice, folder: StrPath, name: str, *, executor: Executor | None = None
+) -> list[Path]:
+    """Write trees, catalogue and settings; for a corpus that is no Festvox voice, also its audio and tracks,
+    and for an English one a voice definition. Returns the main files."""
+    folder, name, catalogue = Path(folder).absolute(), identifier(name), Catalogue(voice)
+    is_festvox = voice.recordings.is_festvox
+    is_english = not is_festvox and voice.phoneset.name in ("arpabet", "radio")
+    if not is_festvox:
+        _write_recordings(voice, catalogue.files, folder, executor or Executor())
+    trees = _trees(voice, catalogue)
+    renamed = {other: names[0] for names in catalogue.spellings.values() for other in names[1:]}
+    inventory = RADIO.phones if is_english else voice.phoneset.phones if voice.phoneset.in_festival else {}
+    for phone in sorted({*inventory} - {*trees, *renamed}):  # Festival stops at a phone with no tree
+        lender = voice.nearest_type(UnitType(voice.phoneset.read(phone)[0]))
+        _, units, costs = voice.candidates(int(voice.roots[lender]), 10)
+        trees[phone] = f"({format_leaf(catalogue.lend(phone, units), _COST_SCALE * (costs - costs[0]))})"
+
+    params: dict[str, object] = {
+        "clunit_name_feat": f"lisp_{name}::unit_type" if is_english else "name",
+        "extend_selections": 0,  # its extra candidates cost nothing, and so would always win
+        "optimal_coupling": 1,
+        # Chosen, beside _COST_SCALE, on a tenth of the Russian training list.
+        "continuity_weight": 12,
+        "non_consectutive_pen": 2.5,  # Festival's spelling
+        "different_prev_pen": 1.5,
+    }
+    if not is_festvox:
+        params["join_weights"] = f"({' '.join(['1'] * _JOIN_CHANNELS)})"
+    paths = [*catalogue.write(folder, name, trees), folder / f"festival/clunits/{name}.params"]
+    write_text(paths[-1], format_params(params))
+    if is_english:
+        template = Template(files(__package__).joinpath("english_voice.scm").read_text(encoding="utf-8"))
+        pairs = " ".join(f"({sexpr.atoms(pair)})" for pair in renamed.items())
+        paths.append(folder / f"festvox/{name}.scm")
+        write_text(
+            paths[-1], template.substitute(name=name, folder=sexpr.string(f"{folder}/"), renamed=pairs)
+        )
+    return paths
+
+
+def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
+    # A large voice loses its lightest nodes' questions until Festival can load it.
+    leaves = np.flatnonzero(voice.tree.is_leaf)
+    most = MAX_LISTED_UNITS * len(leaves) // int(voice.array("list_edges")[-1])
+    weights = np.sort(voice.tree.weight[~voice.tree.is_leaf])[::-1]
+    too_light = weights[most] if len(weights) > most and not voice.is_partition else 0
+
+    def text(tree: Tree, nodes: np.ndarray) -> str:
+        def leaf(node: int) -> str:
+            _, units, costs = voice.candidates(int(nodes[node]))
+            return format_leaf(catalogue.numbers[units].tolist(), (_COST_SCALE * (costs - costs[0])).tolist())
+
+        return format_tree(for_festival(tree, voice.phoneset), leaf, portable=False)
+
+    trees = {}
+    for type_, root in zip(catalogue.types, voice.roots.tolist(), strict=True):
+        whole, nodes = voice.tree.subtree(root)
+        tree, kept = whole.pruned(whole.weight <= too_light)
+        trees[type_] = text(tree, nodes[kept])
+    return trees
+
+
+def _write_recordings(voice: Voice, file_ids: list[str], folder: Path, executor: Executor) -> None:
+    sources = [voice.recordings.path(number) for number in range(len(file_ids))]
+    originals = {source.resolve() for source in sources}
+    tasks = []
+    for source, file_id in zip(sources, file_ids, strict=True):
+        wav = folder / "wav" / f"{file_id}.wav"
+        if wav.resolve() in originals:
+            raise VoiceclustError("is one of the corpus's own recordings; export to another folder", wav)
+        tasks.append(
+            (source, wav, folder / "mcep" / f"{file_id}.mcep", voice.recordings.rate, cache_folder())
+        )
+    list(executor.map(_write_recording, tasks, label="recordings"))
+
+
+def _write_recording(task: tuple[Path, Path, Path, int, Path]) -> None:
+    """The track's times are the pitch marks, and its frames are what Festival compares at a join."""
+    source, wav, track, rate, cache = task
+    samples, frames = read_audio(source, rate), cached_frames(source, cache)[0]
+    marks = pitchmarks(samples, rate, frames)
+    write_wav(wav, samples, rate)
+    nearest = np.minimum(np.rint(marks / SHIFT).astype(np.intp), len(frames) - 1)
+    write_track(track, marks, join_frames(weighted_channels(frames)[nearest]))

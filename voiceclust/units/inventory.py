@@ -1,0 +1,72 @@
+"""Cutting utterances into units: phones, their halves or thirds, or diphones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.speech.utterance import Utterance
+from voiceclust.trees.table import Column
+
+PARTS = {"phone": 1, "half": 2, "third": 3, "diphone": 1}
+
+
+class UnitType(NamedTuple):
+    """A phone, part `part` of it (from 1), or the diphone from it to `following`."""
+
+    phone: str
+    part: int = 0
+    following: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.phone + f"/{self.part}" * bool(self.part) + f"-{self.following}" * bool(self.following)
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    """Units in the order of the recordings. A unit's features are those of `segment`: a diphone's first phone."""
+
+    types: list[UnitType]
+    type: np.ndarray
+    utterance: np.ndarray
+    segment: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.type)
+
+    def by_type(self) -> list[np.ndarray]:
+        order = np.argsort(self.type, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.type, minlength=len(self.types)))[:-1])
+
+
+def cut_units(utterances: Sequence[Utterance], kind: str, *, usable_only: bool = True) -> Inventory:
+    if kind not in PARTS:
+        raise VoiceclustError(f"no unit kind {kind!r}; there are {', '.join(PARTS)}")
+    names = Column.categorical("name", [phone for one in utterances for phone in one.phones.labels])
+    phones, code = names.field.values or (), names.data.astype(np.intp)
+    starts = np.concatenate([one.phones.starts for one in utterances])
+    ends = np.concatenate([one.phones.ends for one in utterances])
+    usable = np.concatenate([one.usable for one in utterances]) | (not usable_only)
+    utterance = np.repeat(np.arange(len(utterances)), [len(one.phones) for one in utterances])
+    if kind == "diphone":
+        segment = np.flatnonzero(usable[:-1] & usable[1:] & (utterance[:-1] == utterance[1:]))
+        middles = (starts + ends) / 2
+        start, end = middles[segment], middles[segment + 1]
+        keys, type_ = np.unique(code[segment] * len(phones) + code[segment + 1], return_inverse=True)
+        types = [UnitType(phones[key // len(phones)], following=phones[key % len(phones)]) for key in keys]
+    else:
+        parts = PARTS[kind]
+        edges = np.linspace(starts[usable], ends[usable], parts + 1, axis=1)
+        segment, start, end = (
+            np.repeat(np.flatnonzero(usable), parts),
+            edges[:, :-1].ravel(),
+            edges[:, 1:].ravel(),
+        )
+        keys, type_ = np.unique(code[segment] * parts + np.arange(len(segment)) % parts, return_inverse=True)
+        types = [UnitType(phones[key // parts], int(key % parts + 1) * (parts > 1)) for key in keys]
+    return Inventory(types, type_.astype(np.int32), utterance[segment].astype(np.int32), segment, start, end)

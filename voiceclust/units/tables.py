@@ -1,0 +1,95 @@
+"""A corpus's features and distances as files for any wagon."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.est_matrix import write_matrix
+from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.wagon_table import write_wagon_table
+from voiceclust.speech.context import Context, standard_features, varying
+from voiceclust.speech.corpus import Corpus, as_corpus
+from voiceclust.speech.distances import EMBEDDING, Distance, choose_distance
+from voiceclust.speech.learned_classes import with_learned_classes
+from voiceclust.trees.table import Column, Table
+from voiceclust.units.build import Material
+from voiceclust.units.names import file_stem
+from voiceclust.units.space import Space
+
+MAX_MATRIX_UNITS = 30_000  # 3.6 GB
+
+
+def features(
+    corpus: Corpus | StrPath,
+    output: StrPath | None = None,
+    *,
+    only: StrPath | Iterable[str] | None = None,
+    names: Iterable[str] | None = None,
+    executor: Executor | None = None,
+) -> Table:
+    """One row for each usable phone: `segment_duration`, then the features `names` or all that vary.
+
+    With `output`, the table is also written to OUTPUT.data and OUTPUT.desc.
+    """
+    corpus = with_learned_classes(as_corpus(corpus, only, executor), executor=executor)
+    context, utterances = Context(corpus.utterances, corpus.phoneset), corpus.utterances
+    usable = np.flatnonzero(np.concatenate([one.usable for one in utterances]))
+    if not len(usable):
+        raise VoiceclustError("has no usable phones: every one is unaligned or empty", corpus.folder)
+    seconds = np.concatenate([(one.phones.ends - one.phones.starts) * one.timed for one in utterances])
+    table = context.table(standard_features(corpus.phoneset) if names is None else dict.fromkeys(names)).take(
+        usable
+    )
+    durations = Column.numeric("segment_duration", seconds[usable].round(6).astype(np.float32))
+    table = Table([durations, *(varying(table) if names is None else table).columns])
+    if output is not None:
+        write_wagon_table(table, f"{output}.desc", f"{output}.data")
+    return table
+
+
+def distances(
+    corpus: Corpus | StrPath,
+    output: StrPath,
+    *,
+    only: StrPath | Iterable[str] | None = None,
+    unit: str = "phone",
+    distance: str | Distance = EMBEDDING,
+    frames: StrPath | None = None,
+    executor: Executor | None = None,
+) -> dict[str, Path]:
+    """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem."""
+    executor, compare, folder = executor or Executor(), choose_distance(distance), Path(output).absolute()
+    material = Material.of(as_corpus(corpus, only, executor), unit, executor)
+    inventory = material.inventory
+    members = inventory.by_type()
+    for type_, units in zip(inventory.types, members, strict=True):
+        if len(units) > MAX_MATRIX_UNITS:
+            raise VoiceclustError(
+                f"{type_.name!r} has {len(units):,} units; the limit for a matrix is {MAX_MATRIX_UNITS:,}. "
+                "Choose fewer utterances with --only, or use `voiceclust build`, which needs no matrix"
+            )
+    stems = {type_.name: folder / file_stem(type_.name) for type_ in inventory.types}
+    with material.measured(compare, frames, executor) as store:
+        tasks = (
+            (stem, material.table.take(members[number]), Space(store.of_type(number), compare))
+            for number, stem in enumerate(stems.values())
+        )
+        list(executor.map(_write_type, tasks, label="matrices", total=len(stems)))
+    names = [utterance.name for utterance in material.corpus.utterances]
+    rows = (
+        f"{type_}\t{stem.name}\t{row}\t{names[inventory.utterance[u]]}\t{inventory.start[u]:.6f}\t{inventory.end[u]:.6f}\n"
+        for (type_, stem), units in zip(stems.items(), members, strict=True)
+        for row, u in enumerate(units.tolist())
+    )
+    write_text(folder / "units.tsv", "type\tfile\trow\tutterance\tstart\tend\n" + "".join(rows))
+    return stems
+
+
+def _write_type(task: tuple[Path, Table, Space]) -> None:
+    stem, table, space = task
+    write_matrix(f"{stem}.disttab", space.matrix)
+    table = Table([Column.numeric("occurid", np.arange(len(table))), *varying(table).columns])
+    write_wagon_table(table, f"{stem}.desc", f"{stem}.feats", kinds={"occurid": "cluster"})

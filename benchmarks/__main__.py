@@ -1,27 +1,21 @@
 """Time every command and its Python function beside its peer, and print a Markdown table."""
 
-import argparse
 import importlib
-import os
 from pathlib import Path
 
-from benchmarks.harness import SIZES, Places, measure
+from benchmarks.harness import SIZES, benchmark_parser, measure, places_from
 
 TOPICS = sorted(path.stem.removeprefix("speed_") for path in Path(__file__).parent.glob("speed_*.py"))
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--shared", type=Path, required=True, help="the folder of outside data and tools")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for inputs and outputs")
+    parser = benchmark_parser(__doc__)
     parser.add_argument("--topic", nargs="+", choices=TOPICS, default=TOPICS)
     parser.add_argument("--size", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--match", default="", help="only the jobs with this text in their name")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
-    places = Places(options.shared.resolve(), options.work.resolve())
-    os.environ["VOICECLUST_CACHE"] = str(places.work / "cache")
+    places = places_from(options)
 
     print("| job | size | command, s | MB | Python, s | peer | peer, s | MB | times faster |")
     print("|---|---|--:|--:|--:|---|--:|--:|--:|")

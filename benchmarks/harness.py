@@ -1,7 +1,9 @@
 """Timing a command, its Python function and a peer in one run."""
 
+import argparse
 import contextlib
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -29,6 +31,28 @@ class Places:
             command = ["env", f"FOLD={fold}", "bash", self.shared / "tools/festival-build", "utts", folder]
             subprocess.run(command, check=True)
         return folder
+
+
+def benchmark_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--shared", type=Path, required=True, help="the folder of outside data and tools")
+    parser.add_argument("--work", type=Path, required=True, help="a folder for inputs and outputs")
+    return parser
+
+
+def places_from(options: argparse.Namespace) -> Places:
+    """The places, with the analysis cache moved among them."""
+    options.work.mkdir(parents=True, exist_ok=True)
+    os.environ["VOICECLUST_CACHE"] = str(options.work.resolve() / "cache")
+    return Places(options.shared.resolve(), options.work.resolve())
+
+
+def places_from_arguments(description: str, parts: Sequence[str] = ()) -> tuple[Places, list[str]]:
+    """The places, and which of a script's `parts` to run."""
+    parser = benchmark_parser(description)
+    parser.add_argument("--part", nargs="+", choices=list(parts), default=list(parts))
+    options = parser.parse_args()
+    return places_from(options), options.part
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.coded_cells import CodedCells, split_columns
 from voiceclust.formats.files import StrPath, read_text, write_text
-from voiceclust.formats.tokens import shown, to_number
+from voiceclust.formats.tokens import read_plain, shown, to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
-_CELLS_AT_ONCE = 1 << 15
 _SPECIAL = ",:.|?\\"
 # Text holds no NUL, so it can mark an escaped character while the rest is split.
 _HIDDEN = {character: f"\0{number}" for number, character in enumerate(_SPECIAL)}
@@ -125,63 +124,56 @@ def _listed(text: str, owner: str, path: StrPath, line: int) -> tuple[str, ...]:
     return tuple(dict.fromkeys(values))
 
 
-class _Cells(dict):
-    """One attribute's codes or numbers, by the text of a cell as it stands. Each new text is checked once."""
-
-    def __init__(self, attribute: Attribute, *, is_class: bool = False, may_be_unknown: bool = True):
-        self.attribute, self.is_class, self.may_be_unknown = attribute, is_class, may_be_unknown
-        self.codes = {value: code for code, value in enumerate(attribute.values)}
-        self.is_numeric = attribute.kind == "continuous"
-        self.blocks: list[np.ndarray] = []
-
-    def __missing__(self, cell: str) -> float:
-        self[cell] = result = self._meaning(cell)
-        return result
-
-    def _meaning(self, cell: str) -> float:
-        name, kind, _, limit = self.attribute
-        owner, text = "the class" if self.is_class else f"attribute {name!r}", _plain(cell)
-        if cell.strip() == "?" and self.may_be_unknown:
-            return math.nan if self.is_numeric else UNKNOWN
-        if not text or cell.strip() == "?":
-            raise VoiceclustError(f"{owner} is " + ("unknown" if text else "empty; ? stands for unknown"))
-        if text not in self.codes and len(text) > 2 and text[0] == text[-1] == '"':
-            text = text[1:-1]  # as a spreadsheet quotes it
-        if self.is_numeric:
-            if not math.isfinite(number := to_number(text)):
-                raise VoiceclustError(f"{owner} is continuous, and {shown(text)} is not a number")
-            return number
-        if text not in self.codes and kind == "listed":
-            alike = [value for value in self.codes if value.lower() == text.lower()]
-            hint = f"; did you mean {alike[0]!r}?" if alike else suggestion(text[:100], self.codes)
-            raise VoiceclustError(f"{owner}: {shown(text)} is not declared{hint}")
-        if text not in self.codes and len(self.codes) == limit > 0:
-            raise VoiceclustError(f"{owner} is `discrete {limit}`, and {shown(text)} is one value too many")
-        return self.codes.setdefault(text, len(self.codes))
-
-    def read(self, cells: list[str], lines: Sequence[int], path: StrPath) -> None:
-        if self.is_numeric and len(self) > 1000:  # too varied to be worth remembering
-            with suppress(ValueError):
-                if np.isfinite(numbers := np.fromiter(map(float, cells), np.float64, len(cells))).all():
-                    self.blocks.append(numbers)
-                    return
+def _column(
+    attribute: Attribute, cells: CodedCells, path: StrPath, lines: list[int], owner: str, may_be_unknown: bool
+) -> Column:
+    """`owner` is what messages call the attribute."""
+    is_numeric, codes = attribute.kind == "continuous", {value: n for n, value in enumerate(attribute.values)}
+    meanings = (
+        np.array(list(map(to_number, cells.texts))) if is_numeric else np.full(len(cells.texts), np.nan)
+    )
+    for place in np.flatnonzero(~np.isfinite(meanings)).tolist():
+        cell = cells.texts[place]
         try:
-            dtype = np.float64 if self.is_numeric else np.int32
-            self.blocks.append(np.fromiter(map(self.__getitem__, cells), dtype, len(cells)))
+            if cell.strip() == "?" and not may_be_unknown:
+                raise VoiceclustError(f"{owner} is unknown")
+            unknown = np.nan if is_numeric else UNKNOWN
+            meanings[place] = (
+                unknown if cell.strip() == "?" else _meaning(_plain(cell), attribute, codes, owner)
+            )
         except VoiceclustError as error:
-            row = next(row for row, cell in enumerate(cells) if cell not in self)
-            raise VoiceclustError(str(error), path, lines[row]) from None
+            raise VoiceclustError(str(error), path, lines[cells.first_row(place)]) from None
+    if is_numeric:
+        return Column(Field(attribute.name), meanings.take(cells.places))
+    return Column(
+        Field(attribute.name, tuple(codes)), meanings.astype(code_type(len(codes))).take(cells.places)
+    )
 
-    def column(self) -> Column:
-        data = np.concatenate(self.blocks)
-        if self.is_numeric:
-            return Column(Field(self.attribute.name), data)
-        return Column(Field(self.attribute.name, tuple(self.codes)), data.astype(code_type(len(self.codes))))
+
+def _meaning(text: str, attribute: Attribute, codes: dict[str, int], owner: str) -> float:
+    """The number, or the code. A new value of a `discrete` attribute joins `codes`."""
+    if not text:
+        raise VoiceclustError(f"{owner} is empty; ? stands for unknown")
+    if text not in codes and len(text) > 2 and text[0] == text[-1] == '"':
+        text = text[1:-1]  # as a spreadsheet quotes it
+    if attribute.kind == "continuous":
+        if not math.isfinite(number := to_number(text)):
+            raise VoiceclustError(f"{owner} is continuous, and {shown(text)} is not a number")
+        return number
+    if text not in codes and attribute.kind == "listed":
+        alike = [value for value in codes if value.lower() == text.lower()]
+        hint = f"; did you mean {alike[0]!r}?" if alike else suggestion(text[:100], codes)
+        raise VoiceclustError(f"{owner}: {shown(text)} is not declared{hint}")
+    if text not in codes and len(codes) == attribute.limit > 0:
+        raise VoiceclustError(
+            f"{owner} is `discrete {attribute.limit}`, and {shown(text)} is one value too many"
+        )
+    return codes.setdefault(text, len(codes))
 
 
 def read_cases(path: StrPath, names: Names, *, needs_class: bool = True) -> Table:
     """The attributes not ignored, and last the class. Without `needs_class`, that may be ? or absent."""
-    return parse_cases(read_text(path), path, names, needs_class=needs_class)
+    return parse_cases(read_plain(path).decode(), path, names, needs_class=needs_class)
 
 
 def parse_cases(text: str, path: StrPath, names: Names, *, needs_class: bool = True) -> Table:
@@ -200,15 +192,14 @@ def parse_cases(text: str, path: StrPath, names: Names, *, needs_class: bool = T
         if row.count(",") != width - 1:
             raise VoiceclustError(_miscount(row, names), path, line)
 
-    readers = {place: _Cells(item) for place, item in enumerate(names.attributes) if item.kind != "ignore"}
-    target = Attribute(names.target, "listed", names.classes)
-    readers[width - 1] = _Cells(target, is_class=True, may_be_unknown=not needs_class)
-    step = max(_CELLS_AT_ONCE // width, 64)
-    for start in range(0, len(rows), step):
-        cells, places = ",".join(rows[start : start + step]).split(","), lines[start : start + step]
-        for place, reader in readers.items():
-            reader.read(cells[place::width], places, path)
-    return Table(reader.column() for reader in readers.values())
+    every = [*names.attributes, Attribute(names.target, "listed", names.classes)]
+    wanted = [place for place, item in enumerate(every) if item.kind != "ignore"]
+    *features, classes = split_columns(rows, ",", wanted)
+    columns = [
+        _column(every[place], cells, path, lines, f"attribute {every[place].name!r}", True)
+        for place, cells in zip(wanted[:-1], features, strict=True)
+    ]
+    return Table([*columns, _column(every[-1], classes, path, lines, "the class", not needs_class)])
 
 
 def _miscount(row: str, names: Names) -> str:

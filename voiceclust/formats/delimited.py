@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import islice, repeat
 from typing import Any
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.coded_cells import CodedCells, split_columns
 from voiceclust.formats.files import StrPath, read_text
 
 SEPARATORS = "\t;,|"  # on equal evidence the earlier wins: a comma may be a decimal mark
@@ -17,15 +19,20 @@ _SAMPLE_ROWS = 200
 _DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """Every row is as long as the header. Cells have no white space at either end."""
 
     header: list[str]
-    rows: list[list[str]]
+    columns: list[CodedCells]
     lines: list[int]  # where each row starts in the file
     header_line: int
     separator: str
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        cells = ([texts[place] for place in places.tolist()] for texts, places in self.columns)
+        return list(map(list, zip(*cells, strict=True)))
 
 
 def read_delimited(path: StrPath, *, pad_short_rows: bool = False) -> Sheet:
@@ -42,16 +49,55 @@ def parse_delimited(text: str, path: StrPath, *, pad_short_rows: bool = False) -
         separator, text = declared[1], text[declared.end() - 1 :]
     else:
         separator = max(SEPARATORS, key=lambda candidate: _evidence(text, candidate))
-    records = list(_records(text, separator, path))
-    if not records:
+    records = _records(text, separator, path)
+    if not (sample := list(islice(records, _SAMPLE_ROWS))):
         raise VoiceclustError("is empty; a table needs a header that names its columns", path)
-    start = _header_place(records[:_SAMPLE_ROWS])
-    header_line, header = records[start]
-    lines, rows = [line for line, _ in records[start + 1 :]], [row for _, row in records[start + 1 :]]
-    while not header[-1]:
-        header.pop()
+    start = _header_place(sample)
+    header_line, header = sample[start]
+    if len(sample) == _SAMPLE_ROWS and (plain := _plain_body(text, separator, header_line, len(header))):
+        lines, columns = plain
+    else:
+        body = [*sample[start + 1 :], *records]
+        while not header[-1]:
+            header.pop()
+        _even_out(body, header, header_line, separator, path, pad_short_rows)
+        lines = [line for line, _ in body]
+        columns = [CodedCells.of([row[place] for _, row in body]) for place in range(len(header))]
+    kept = [place for place, name in enumerate(header) if name or any(columns[place].texts)]
+    header, columns = [header[place] for place in kept], [columns[place] for place in kept]
+    if "" in header[1:]:
+        raise VoiceclustError(f"column {kept[header.index('', 1)] + 1} has no name", path, header_line)
+    if (commonest := Counter(header).most_common(1)[0])[1] > 1:
+        raise VoiceclustError(
+            f"two columns are named {commonest[0]!r}; the first row must be a header", path, header_line
+        )
+    return Sheet(header, columns, lines, header_line, separator)
+
+
+def _plain_body(
+    text: str, separator: str, header_line: int, width: int
+) -> tuple[list[int], list[CodedCells]] | None:
+    """The quick way, for rows without quotes that are all as long as the header."""
+    if '"' in text or separator not in SEPARATORS:
+        return None
+    rows, blank = text.split("\n"), separator + " \t\u00a0"
+    lines = [line for line in range(header_line + 1, len(rows) + 1) if rows[line - 1].strip(blank)]
+    rows = [rows[line - 1] for line in lines]
+    if set(map(str.count, rows, repeat(separator))) != {width - 1}:
+        return None
+    return lines, [column.stripped() for column in split_columns(rows, separator, range(width))]
+
+
+def _even_out(
+    body: list[tuple[int, list[str]]],
+    header: list[str],
+    header_line: int,
+    separator: str,
+    path: StrPath,
+    pad_short_rows: bool,
+) -> None:
     width = len(header)
-    for line, row in zip(lines, rows, strict=True):
+    for line, row in body:
         if len(row) == width:
             continue
         if any(row[width:]):
@@ -66,16 +112,6 @@ def parse_delimited(text: str, path: StrPath, *, pad_short_rows: bool = False) -
                 f"ends before column {header[len(row)]!r}: it has {len(row)} of {width} cells", path, line
             )
         row[:] = row[:width] + [""] * (width - len(row))
-    kept = [place for place, name in enumerate(header) if name or any(row[place] for row in rows)]
-    if len(kept) < width:
-        header, rows = [header[place] for place in kept], [[row[place] for place in kept] for row in rows]
-    if "" in header[1:]:
-        raise VoiceclustError(f"column {kept[header.index('', 1)] + 1} has no name", path, header_line)
-    if (commonest := Counter(header).most_common(1)[0])[1] > 1:
-        raise VoiceclustError(
-            f"two columns are named {commonest[0]!r}; the first row must be a header", path, header_line
-        )
-    return Sheet(header, rows, lines, header_line, separator)
 
 
 def _records(text: str, separator: str, path: StrPath) -> Iterator[tuple[int, list[str]]]:

@@ -1,20 +1,18 @@
 """A spreadsheet's cells as columns of numbers or of named values."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.coded_cells import CodedCells
 from voiceclust.formats.delimited import Sheet
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tokens import shown
+from voiceclust.formats.tokens import shown, to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 _NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>"}  # in a column of text, these are values
-_PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _SIGNS = str.maketrans({"−": "-", **dict.fromkeys("$€£¥%")})
 
 
@@ -26,117 +24,129 @@ def _written_with(decimal: str, group: str) -> re.Pattern[str]:
 _WRITTEN = {".": _written_with(".", ","), ",": _written_with(",", ".")}
 
 
-def _number(cell: str, decimal: str) -> float | None:
-    if decimal == "." and _PLAIN.fullmatch(cell):
-        number = float(cell)
-    elif _WRITTEN[decimal].fullmatch(bare := cell.translate(_SIGNS).strip()):
-        number = float(re.sub(rf"[^-+0-9eE{decimal}]", "", bare).replace(",", "."))
-        number /= 100 if "%" in cell else 1
-    else:
-        return None
-    return number if math.isfinite(number) else None
+def _number(cell: str, decimal: str) -> float:
+    """A number as a spreadsheet shows it, or NaN."""
+    bare = cell.translate(_SIGNS).strip()
+    if bare.startswith("(") and bare.endswith(")") and bare != cell:  # money owed
+        bare = "-" + bare[1:-1]
+    if not _WRITTEN[decimal].fullmatch(bare):
+        return np.nan
+    return float(re.sub(rf"[^-+0-9eE{decimal}]", "", bare).replace(",", ".")) / (100 if "%" in cell else 1)
 
 
 class _Cells:
-    """One column's distinct cells, and the numbers that they are with either decimal mark."""
+    """One column, and what its different cells are as numbers with either decimal mark."""
 
-    def __init__(self, name: str, cells: list[str], unknown: Collection[str]):
-        self.name, self.cells, self.counts = name, cells, Counter(cells)
-        self.known = [cell for cell in self.counts if cell and cell not in unknown]
+    def __init__(self, name: str, cells: CodedCells, unknown: Collection[str]):
+        self.name, self.cells, self.texts = name, cells, cells.texts
+        self.is_known = np.array([bool(text) and text not in unknown for text in self.texts])
+        self.marks = set("".join(self.texts)) & set(",._")
+        self._read: dict[str, tuple[np.ndarray, list[int]]] = {}
 
-    def parse(self) -> None:
-        self.filled = [cell for cell in self.known if cell.lower() not in _NO_NUMBER]
-        self.numbers = {".": {cell: _number(cell, ".") for cell in self.filled}}
-        needs_both = any("," in cell for cell in self.filled)
-        if needs_both or len(self.filled) < 1000:
-            self.numbers[","] = {cell: _number(cell, ",") for cell in self.filled}
+    def read(self, decimal: str) -> tuple[np.ndarray, list[int]]:
+        """Each different cell's number, and the places of those that are text."""
+        if decimal not in self._read:
+            numbers, texts = np.full(len(self.texts), np.nan), []
+            if "_" not in self.marks and (decimal == "." or "." not in self.marks):
+                numbers[:] = list(map(to_number, self.texts))  # Python would read 1_2 as 12
+            for place in np.flatnonzero(~np.isfinite(numbers) & self.is_known).tolist():
+                numbers[place] = _number(self.texts[place], decimal)
+                if not np.isfinite(numbers[place]) and self.texts[place].lower() not in _NO_NUMBER:
+                    texts.append(place)
+            self._read[decimal] = np.where(self.is_known, numbers, np.nan), texts
+        return self._read[decimal]
 
-    def read_with(self, decimal: str) -> dict[str, float | None]:
-        if decimal not in self.numbers:
-            self.numbers[decimal] = {cell: _number(cell, decimal) for cell in self.filled}
-        return self.numbers[decimal]
+    def fits(self, decimal: str) -> bool:
+        return not self.read(decimal)[1]
 
-    def texts(self, decimal: str) -> list[str]:
-        return [cell for cell, number in self.read_with(decimal).items() if number is None]
+    def fault(self, cause: str, place: int, sheet: Sheet, path: StrPath) -> VoiceclustError:
+        return VoiceclustError(f"column {self.name!r}{cause}", path, sheet.lines[self.cells.first_row(place)])
 
 
 def typed_columns(
     sheet: Sheet, path: StrPath, is_numeric: Mapping[str, bool | None], *, unknown: Collection[str] = ("?",)
 ) -> Table:
     """The columns named in `is_numeric`. Where it holds None, the cells decide. An empty cell is unknown."""
-    if not sheet.rows:
+    if not sheet.lines:
         raise VoiceclustError("has a header and no rows", path, sheet.header_line)
-    columns = [
-        _Cells(name, [row[place] for row in sheet.rows], unknown)
-        for place, name in enumerate(sheet.header)
-        if name in is_numeric
-    ]
-    candidates = [column for column in columns if is_numeric[column.name] is not False]
-    for column in candidates:
-        column.parse()
-    decimal = _decimal_mark(candidates, sheet, path)
+    named = zip(sheet.header, sheet.columns, strict=True)
+    columns = [_Cells(name, cells, unknown) for name, cells in named if name in is_numeric]
+    decimal = _decimal_mark(
+        [column for column in columns if is_numeric[column.name] is not False], sheet, path
+    )
     return Table(_typed(column, is_numeric[column.name], decimal, sheet, path) for column in columns)
 
 
 def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
     """A spreadsheet writes all its numbers one way, and a cell that reads only one way shows which."""
-    with_commas = [column for column in columns if any("," in cell for cell in column.filled)]
-    commas = any(column.texts(".") and not column.texts(",") for column in with_commas)
-    if not with_commas and sheet.separator != ";":
+    has_semicolons = sheet.separator == ";"
+    if not has_semicolons and not any("," in column.marks for column in columns):
         return "."
-    points = any(not column.texts(".") and column.texts(",") for column in columns)
-    if commas or points:
-        return "." if points else ","
-    for column in columns:
-        if not column.texts("."):
-            for cell in column.filled:
-                # Where semicolons separate, 1,234 is a fraction, but 1.234 beside 987 may be a thousand.
-                is_in_doubt = "," in cell if sheet.separator != ";" else "." in cell and not with_commas
-                is_mixed = "," in cell or any("." not in other for other in column.filled)
-                if is_in_doubt and is_mixed:
-                    cause = (
-                        f"column {column.name!r}: {cell} could be {_number(cell, '.'):g} or "
-                        f"{_number(cell, ','):g}; save the numbers without thousands separators, "
-                        "or with a decimal point and commas between cells"
-                    )
-                    raise VoiceclustError(cause, path, sheet.lines[column.cells.index(cell)])
-                if is_in_doubt:
-                    break
-    return "," if any(not column.texts(",") for column in with_commas) else "."
+    marked = [column for column in columns if column.marks - {"_"} and (column.fits(".") or column.fits(","))]
+    for decimal, other in (".,", ",."):
+        if any(not column.fits(other) for column in marked):
+            return decimal
+    # Where semicolons separate, 1,234 is a fraction; but 1.234 beside 987 may be a thousand.
+    if has_semicolons and any("," in column.marks for column in marked):
+        return ","
+    for column in marked:
+        mark = "." if has_semicolons else ","
+        known = [text for text, is_known in zip(column.texts, column.is_known, strict=True) if is_known]
+        if mark in column.marks and (mark == "," or not all(mark in text for text in known)):
+            place = next(place for place, text in enumerate(column.texts) if mark in text)
+            text = column.texts[place]
+            cause = (
+                f": {text} could be {_number(text, '.'):g} or {_number(text, ','):g}; save the table with "
+            )
+            raise column.fault(
+                cause + "commas, decimal points and no thousands separators", place, sheet, path
+            )
+    return "."
 
 
 def _typed(column: _Cells, is_numeric: bool | None, decimal: str, sheet: Sheet, path: StrPath) -> Column:
+    places = column.cells.places
     if is_numeric is not False:
-        numbers, texts = column.read_with(decimal), column.texts(decimal)
-        if not texts and (is_numeric or numbers or not column.known):
-            meaning = dict.fromkeys(column.counts, math.nan) | numbers
-            return Column(
-                Field(column.name), np.array(list(map(meaning.__getitem__, column.cells)), np.float64)
-            )
-        written = [cell for cell in texts if _number(cell, "," if decimal == "." else ".") is None]
-        few_texts = 5 * sum(map(column.counts.get, written)) <= sum(map(column.counts.get, numbers))  # type: ignore[arg-type]
-        if is_numeric or (few_texts and len(numbers) - len(written) >= 5):
-            cause = f"column {column.name!r} holds numbers, and {shown(texts[0])} is not one"
-            cause += "" if written else f" with the decimal mark {decimal!r} of the others"
-            cause += "" if is_numeric else "; if they are names, list the column under --categorical"
-            raise VoiceclustError(cause, path, sheet.lines[column.cells.index(texts[0])])
-    field = Field(column.name, tuple(sorted(column.known)))
-    codes = dict.fromkeys(column.counts, UNKNOWN) | field.codes
-    return Column(field, np.fromiter(map(codes.__getitem__, column.cells), code_type(len(codes))))
+        numbers, texts = column.read(decimal)
+        is_number = np.isfinite(numbers)
+        if not texts and (is_numeric or is_number.any() or not column.is_known.any()):
+            return Column(Field(column.name), numbers.take(places))
+        if column.marks:
+            is_number |= np.isfinite(column.read("," if decimal == "." else ".")[0])
+        words, counts = [place for place in texts if not is_number[place]], np.bincount(places)
+        if is_numeric or (is_number.sum() >= 5 and 4 * counts[words].sum() <= counts[is_number].sum()):
+            place = (words or texts)[0]
+            cause = f" holds numbers, and {shown(column.texts[place])} is not one"
+            cause += "" if words else f" with the decimal mark {decimal!r} of the others"
+            hint = "; if they are names, list the column under --categorical, or give the text as --unknown"
+            raise column.fault(cause + hint * (not is_numeric), place, sheet, path)
+    field = Field(
+        column.name, tuple(sorted(column.texts[place] for place in np.flatnonzero(column.is_known)))
+    )
+    codes = [field.codes.get(text, UNKNOWN) for text in column.texts]
+    return Column(field, np.array(codes, code_type(len(codes))).take(places))
 
 
 def require_header(sheet: Sheet, path: StrPath) -> None:
     """Refuse a sheet whose first row is a case like the others."""
-    if sheet.header == [str(number) for number in range(len(sheet.header))]:  # a data frame without names
+    names = [name for name in sheet.header if name]
+    if names == [str(number) for number in range(len(names))]:  # a data frame without names
         return
-    sample = sheet.rows[:1000]
     alike = [
-        _number(name, ".") is not None
-        or _number(name, ",") is not None
-        or any(row[place] == name for row in sample)
-        for place, name in enumerate(sheet.header)
+        name in column.texts or np.isfinite([_number(name, "."), _number(name, ",")]).any()
+        for name, column in zip(sheet.header, sheet.columns, strict=True)
     ]
-    if sample and alike[-1] and 2 * sum(alike) > len(alike):
+    if all(name in column.texts for name, column in zip(sheet.header, sheet.columns, strict=True)):
+        rows = np.logical_and.reduce(
+            [
+                cells.places == cells.texts.index(name)
+                for name, cells in zip(sheet.header, sheet.columns, strict=True)
+            ]
+        )
+        if rows.any():
+            cause = f"repeats line {sheet.header_line}; the table needs one header, in its first row"
+            raise VoiceclustError(cause, path, sheet.lines[rows.argmax()])
+    if sheet.lines and alike[-1] and 2 * sum(alike) > len(alike):
         raise VoiceclustError(
             "looks like a case; the first row must name the columns", path, sheet.header_line
         )

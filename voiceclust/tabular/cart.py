@@ -12,6 +12,7 @@ from voiceclust.trees.criteria import Criterion, Variance
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
 from voiceclust.trees.impurity import IMPURITIES
+from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.pairwise import Pairwise
 from voiceclust.trees.routing import descend
 from voiceclust.trees.search import BestQuestion
@@ -60,7 +61,7 @@ def fit_cart(
         raise VoiceclustError("the least weight of a leaf must be above 0, and the greatest depth 0 or more")
     data = dataset.without_weightless()
     search, criterion = (
-        BestQuestion(data.features, min_leaf=min_leaf, max_depth=max_depth),
+        BestQuestion(PackedTable(data.features), min_leaf=min_leaf, max_depth=max_depth),
         _criterion(data, impurity),
     )
     tree = grow(search, criterion, weights=data.weights, workers=workers)

@@ -123,8 +123,9 @@ def _tree_lines(model: TableModel) -> Iterator[str]:
 
 
 def _score(model: TableModel) -> str:
-    if model.confusion is None:
+    if model.confusion is None or model.errors is None:
         return f"RMSE on {model.evaluated_on} data: {model.rmse:.4g}"
     cases = int(model.confusion.sum())
-    errors = cases - int(model.confusion.trace())
-    return f"Errors on {model.evaluated_on} data: {errors} of {cases} ({errors / max(cases, 1):.2%})"
+    return (
+        f"Errors on {model.evaluated_on} data: {model.errors} of {cases} ({model.errors / max(cases, 1):.2%})"
+    )

@@ -42,6 +42,11 @@ class TableModel:
         model = cls(kind, tree, training.target_name, training.classes, training.layout)
         return replace(model, too_fine=model._too_fine(training.features))
 
+    @property
+    def errors(self) -> int | None:
+        """The misclassified cases of `confusion`."""
+        return None if self.confusion is None else int(self.confusion.sum() - self.confusion.trace())
+
     def threshold(self, node: Any) -> Any:
         """The number that a test is printed with: `<=` it for C4.5, and `<` it for CART."""
         operand = self.tree.operand[node]

@@ -67,7 +67,7 @@ class GainRatio(Search):
         scores = Scores(np.full(shape, -np.inf), np.zeros(shape), *np.zeros((2, *shape), np.intp))
 
         def score(group: ColumnGroup) -> None:
-            cells = group.cells(batch.frontier, criterion)
+            cells = group.cells(batch.frontier)
             weight = np.repeat(batch.totals[:, 0], len(group.numbers))
             (self._score_cuts if group.is_ordered else self._score_values)(
                 group, cells, weight, criterion, scores
@@ -127,7 +127,7 @@ class GainRatio(Search):
             )
             gain = np.where(is_grouped, found.gain, gain)
             information = np.where(is_grouped, found.information, information)
-            codes = group.levels[group.places(cells)[kept]].astype(np.intp)
+            codes = group.levels[cells.rank[kept]].astype(np.intp)
             for place in np.flatnonzero(is_grouped[:width]):
                 own = pair % width == place
                 scores.groupings[group.numbers[place]] = pair[own] // width, codes[own], found.branch[own]
@@ -140,10 +140,8 @@ class GainRatio(Search):
         known, low = cells.known[:, 0], cells.sums[:, 0]
         least = np.maximum(np.minimum(0.1 * known / (criterion.width - 1), 25), self.min_cases) - SLACK
         fits = (low >= least[cells.node]) & (low <= (known - least)[cells.node])
-        # Release 8 makes no cut between numbers within 1e-5; a column of tiny numbers is spared that.
-        levels = group.levels[group.places(cells)]
-        gap = min(1e-5, *(1e-3 * (float(c.ranks[0][-1]) - float(c.ranks[0][0])) for c in group.columns))
-        cuts = np.flatnonzero(fits[:-1] & (levels[:-1] + gap < levels[1:]))
+        fits[:-1] &= group.next_distinct.take(cells.rank[:-1]) < group.levels.take(cells.rank[1:])
+        cuts = np.flatnonzero(fits[:-1])
         if not len(cuts):
             return
         pair, cost = cells.node[cuts], np.empty(len(cuts))
@@ -164,7 +162,11 @@ class GainRatio(Search):
         scores.gain[node, column] = np.where(gain > TIE, gain, -np.inf)
         logs = weighted_log(low[cut]) + weighted_log(known[pairs] - low[cut])
         scores.information[node, column] = split_information(logs, known[pairs], weight[pairs])
-        scores.below[node, column], scores.above[node, column] = cells.rank[cut], cells.rank[cut + 1]
+        offset = group.offsets[pairs % len(group.numbers)]
+        scores.below[node, column], scores.above[node, column] = (
+            cells.rank[cut] - offset,
+            cells.rank[cut + 1] - offset,
+        )
 
     def _limits(self, column: int, below: np.ndarray, above: np.ndarray) -> np.ndarray:
         """Just above the table's largest value that does not pass the middle of each cut."""

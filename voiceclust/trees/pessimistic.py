@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.frontier import Frontier, Splits, answer, divide
 from voiceclust.trees.information import EPSILON, SLACK
+from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.routing import descend
-from voiceclust.trees.table import Table
 from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree, spans
 
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
@@ -78,10 +78,11 @@ class Decision(NamedTuple):
 class Pruner:
     """Prunes a level of nodes at a time, from the bottom up, in a copy of the tree's arrays."""
 
-    def __init__(self, grown: LabelledTree, table: Table, classes: np.ndarray, confidence: float):
+    def __init__(self, grown: LabelledTree, table: PackedTable, classes: np.ndarray, confidence: float):
         self._tree = replace(grown.tree, **{name: getattr(grown.tree, name).copy() for name in NODE_ARRAYS})
         self._labels, self._errors = grown.labels.copy(), np.zeros(len(grown.tree))
         self._table, self._classes, self._confidence = table, classes, confidence
+        self._settled = np.zeros_like(grown.tree.value)  # the class weights of complete rows
         self.decisions: list[Decision] = []
 
     def run(self, weights: np.ndarray | None = None) -> LabelledTree:
@@ -90,10 +91,13 @@ class Pruner:
         tree, kept = self._tree.subtree(0)
         return LabelledTree.of(tree, self._labels[kept], self._errors[kept])
 
-    def _class_weights(self, frontier: Frontier) -> np.ndarray:
+    def _class_weights(self, frontier: Frontier, is_counted: np.ndarray | None = None) -> np.ndarray:
         count = self._tree.value.shape[1]
         keys = frontier.node * count + self._classes[frontier.rows]
-        return np.bincount(keys, frontier.weights, len(frontier) * count).reshape(-1, count)
+        weights = frontier.weights
+        if is_counted is not None:
+            weights = is_counted if weights is None else weights * is_counted
+        return np.bincount(keys, weights, len(frontier) * count).reshape(-1, count)
 
     def _as_leaves(self, class_weights: np.ndarray) -> np.ndarray:
         weight = class_weights.sum(axis=1)
@@ -103,6 +107,10 @@ class Pruner:
         tree, levels = self._tree, []
         for nodes, frontier in descend(tree, self._table, roots, entries, reweigh=True):
             weights = self._class_weights(frontier)
+            is_complete = self._table.is_complete[frontier.rows]
+            self._settled[nodes] = (
+                weights if is_complete.all() else self._class_weights(frontier, is_complete)
+            )
             is_best = weights >= weights.max(axis=1, keepdims=True) - SLACK
             held = self._labels[nodes]
             self._labels[nodes] = np.where(is_best[np.arange(len(nodes)), held], held, is_best.argmax(axis=1))
@@ -127,7 +135,7 @@ class Pruner:
         heaviest = np.maximum.reduceat(np.where(is_heaviest, children, 0), starts)
         as_branch = as_leaf.copy()
         if len(deep := np.flatnonzero(tree.child_count[heaviest] > 0)):
-            as_branch[deep] = self._estimate(heaviest[deep], frontier.take(places[deep]))
+            as_branch[deep] = self._estimate(nodes[deep], heaviest[deep], frontier.take(places[deep]))
 
         is_cut = as_leaf <= np.minimum(as_tree, as_branch) + _MARGIN
         is_raised = ~is_cut & (as_branch <= as_tree + _MARGIN)
@@ -142,15 +150,53 @@ class Pruner:
                 array[raised] = array[heaviest[is_raised]]
             self._prune(raised, frontier.take(places[is_raised]))
 
-    def _estimate(self, roots: np.ndarray, entries: Frontier) -> np.ndarray:
-        """The estimated errors of each subtree if it were fed these entries."""
-        origin, origins, weights = np.arange(len(roots)), [], []
-        for nodes, frontier in descend(self._tree, self._table, roots, entries, reweigh=True):
-            counts = self._tree.child_count[nodes]
-            origins.append(origin[counts == 0])
-            weights.append(self._class_weights(frontier)[counts == 0])
-            origin = np.repeat(origin, counts)
-        return np.bincount(np.concatenate(origins), self._as_leaves(np.concatenate(weights)), len(roots))
+    def _estimate(self, nodes: np.ndarray, heaviest: np.ndarray, entries: Frontier) -> np.ndarray:
+        """The estimated errors of each node's heaviest branch, if it were fed all the node's entries.
+
+        Its own complete rows would go where they are now, so they are counted there and not sent again.
+        """
+        tree = self._tree
+        is_moved = self._children_taken(nodes, entries, tree.first_child[nodes]) != heaviest[entries.node]
+        frontier = _only(entries, is_moved | ~self._table.is_complete[entries.rows])
+        errors, origin, nodes = np.zeros(len(nodes)), np.arange(len(nodes)), heaviest
+        ends: list[tuple[np.ndarray, np.ndarray]] = []
+        while len(nodes):
+            is_reached = frontier.sizes > 0
+            errors += np.bincount(origin, self._errors[nodes] * ~is_reached, len(errors))
+            counts = tree.child_count[nodes] * is_reached
+            if len(leaves := np.flatnonzero(is_reached & (counts == 0))):
+                ends.append(
+                    (origin[leaves], self._class_weights(frontier)[leaves] + self._settled[nodes[leaves]])
+                )
+            if not counts.any():
+                break
+            children, shares = spans(tree.first_child[nodes], counts), None
+            if not self._table.is_complete[frontier.rows].all():
+                taken = self._children_taken(nodes, frontier, np.cumsum(counts) - counts)
+                shares = np.bincount(taken + 1, frontier.weights, len(children) + 1)[1:]
+                shares = shares + self._settled[children].sum(axis=1)
+            questions = tree.kind[nodes], tree.column[nodes], tree.operand[nodes]
+            frontier = divide(
+                self._table, frontier, Splits(*questions, counts, tree.gain[nodes], tree.switches), shares
+            )
+            nodes, origin = children, np.repeat(origin, counts)
+        if ends:
+            origin, weights = map(np.concatenate, zip(*ends, strict=True))
+            errors += np.bincount(origin, self._as_leaves(weights), len(errors))
+        return errors
+
+    def _children_taken(self, nodes: np.ndarray, frontier: Frontier, first: np.ndarray) -> np.ndarray:
+        """Each entry's branch plus its node's `first`, or -1 at a leaf or for an unknown value."""
+        tree, node = self._tree, nodes[frontier.node]
+        kind, cells = tree.kind[node], self._table.gather(tree.column[node], frontier.rows)
+        branch = answer(kind, tree.operand[node], tree.switches, cells)
+        return np.where((branch < 0) | (kind == LEAF), -1, first[frontier.node] + branch)
+
+
+def _only(frontier: Frontier, is_kept: np.ndarray) -> Frontier:
+    kept = np.flatnonzero(is_kept)
+    weights = None if frontier.weights is None else frontier.weights[kept]
+    return Frontier(frontier.rows[kept], weights, np.bincount(frontier.node[kept], minlength=len(frontier)))
 
 
 def strip_impossible_values(pruned: LabelledTree) -> LabelledTree:

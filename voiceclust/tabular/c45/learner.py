@@ -11,6 +11,7 @@ from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.criteria import Entropy
 from voiceclust.trees.gain_ratio import GainRatio
 from voiceclust.trees.grower import grow
+from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.tree import Tree
@@ -81,9 +82,9 @@ def fit_c45(
     if min(windowing, default=1) < 1 or seed < 0:
         raise VoiceclustError("trials, window and increment must be 1 or more, and the seed 0 or more")
     data, classes = dataset.without_weightless(), len(dataset.classes)
-    criterion = Entropy(data.target, classes)
+    criterion, table = Entropy(data.target, classes), PackedTable(data.features)
     search = GainRatio(
-        data.features, data.target, classes,
+        table, data.target, classes,
         min_cases=min_cases, subsets=subsets, use_gain=use_gain, cases=data.cases,
     )  # fmt: skip
 
@@ -91,7 +92,7 @@ def fit_c45(
         return collapse(grow(search, criterion, rows=rows, weights=data.weights, workers=workers))
 
     def trial(unpruned: LabelledTree, cycles: list[Cycle]) -> Trial:
-        pruner = Pruner(unpruned, data.features, data.target, confidence)
+        pruner = Pruner(unpruned, table, data.target, confidence)
         pruned = pruner.run(data.weights)
         return Trial(
             unpruned, strip_impossible_values(pruned) if subsets else pruned, pruner.decisions, cycles

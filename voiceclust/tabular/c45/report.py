@@ -57,10 +57,14 @@ def cycles_text(cycles: Iterable[Cycle]) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def evaluation_text(result: C45Result, cases: Dataset, name: str) -> str:
+def evaluation_text(result: C45Result, cases: Dataset, name: str, best_errors: int | None = None) -> str:
+    """`best_errors` are those of the best pruned tree, if they have been counted."""
+
     def size_and_errors(tree: Tree) -> str:
-        is_wrong = classify(tree, cases.features) != cases.target
-        errors = is_wrong.sum() if cases.weights is None else round(cases.weights[is_wrong].sum())
+        errors = best_errors
+        if errors is None or tree is not result.tree:
+            is_wrong = classify(tree, cases.features) != cases.target
+            errors = round(is_wrong.sum() if cases.weights is None else cases.weights[is_wrong].sum())
         return f"{len(tree):4d}  {errors:3d}({_percent(errors, cases.cases):4.1f}%)"
 
     is_windowed = len(result.trials) > 1

@@ -85,9 +85,9 @@ def run_c45(
     attributes = len(training.layout.get("attributes", training.features.columns))
     report = banner(options) + f"\nRead {len(training)} cases ({attributes} attributes) from {path}\n\n"
     report += _trees_text(result, training.without_weightless(), soft_thresholds, verbosity)
-    report += evaluation_text(result, training, "training")
+    report += evaluation_text(result, training, "training", model.errors if held_out is None else None)
     if held_out is not None and model.confusion is not None:
-        report += evaluation_text(result, held_out, "test")
+        report += evaluation_text(result, held_out, "test", model.errors)
         report += (
             f"\n\n{matrix}\n" if (matrix := confusion_text(model.confusion, model.classes or ())) else ""
         )

@@ -1,0 +1,103 @@
+"""An ensemble of z-scores: tables for sequences of phones, then LightGBM's trees for what those leave."""
+
+from typing import Any
+
+import numpy as np
+
+from voiceclust.durations.additive import fit_terms
+from voiceclust.durations.examples import Examples
+from voiceclust.durations.phone_lengths import PhoneLengths
+from voiceclust.durations.single_tree import HeldOut
+from voiceclust.errors import VoiceclustError
+from voiceclust.trees.ensemble import from_lightgbm, lookup_tree, sum_of_leaves
+from voiceclust.trees.table import Table
+from voiceclust.trees.tree import Tree
+
+_TABLE_SHARE = 0.75  # the tables have seen the rows that the trees learn from, so they are trusted less
+_MOST_ROUNDS, _PATIENCE = 1000, 60
+# Sets of distant phones fit noise; their distinctive features and the tables say enough.
+_FOR_TABLES_ONLY = ("pp.name", "nn.name")
+
+
+def require_lightgbm() -> Any:
+    try:
+        import lightgbm
+    except (ImportError, OSError) as error:
+        raise VoiceclustError(
+            f"boosting needs LightGBM ({error}): install voiceclust's `boost` extra"
+        ) from None
+    return lightgbm
+
+
+def fit_ensemble(examples: Examples, lengths: PhoneLengths, threads: int) -> tuple[list[Tree], HeldOut]:
+    """Trees that add up to a z-score. One held-out fold decides how many there are."""
+    lightgbm, mask = require_lightgbm(), examples.held_out()[0]
+    asked = examples.table.select(name for name in examples.table.names if name not in _FOR_TABLES_ONLY)
+    settings = _settings(len(examples), threads)
+
+    def dataset(rows: np.ndarray, targets: np.ndarray, **options: Any) -> Any:
+        return lightgbm.Dataset(
+            _matrix(asked.take(rows)),
+            targets,
+            weight=lengths.weights(examples.codes[rows]),
+            categorical_feature=[number for number, field in enumerate(asked.fields) if field.values],
+            **options,
+        )
+
+    def start(rows: np.ndarray) -> tuple[list[Tree], Any]:
+        seen = examples.take(rows)
+        z_scores = lengths.z_scores(seen.codes, seen.seconds)
+        tables, explained = _tables(seen.table, z_scores)
+        return tables, dataset(rows, z_scores - explained)
+
+    tables, training = start(~mask)
+    unseen = examples.take(mask)
+    z_scores = sum_of_leaves(*Tree.join(tables), unseen.table)[:, 0] if tables else np.zeros(len(unseen))
+    left = lengths.z_scores(unseen.codes, unseen.seconds) - z_scores
+    trial = lightgbm.train(
+        settings,
+        training,
+        _MOST_ROUNDS,
+        valid_sets=[dataset(mask, left, reference=training)],
+        callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
+    )
+    z_scores += trial.predict(_matrix(asked.take(mask)), num_threads=threads)
+    held_out = HeldOut(np.flatnonzero(mask), lengths.seconds(unseen.codes, z_scores))
+
+    tables, training = start(np.ones(len(examples), bool))
+    booster = lightgbm.train(settings, training, min(trial.best_iteration * 5 // 4, _MOST_ROUNDS))
+    return [*tables, *from_lightgbm(booster.dump_model(), asked.fields)], held_out
+
+
+def _settings(rows: int, threads: int) -> dict[str, Any]:
+    """More examples bear larger trees and larger steps."""
+    scale = max(rows / 50_000, 1)
+    return {
+        "learning_rate": min(0.06 * scale**0.15, 0.1),
+        "num_leaves": min(int(31 * scale**0.6), 255),
+        "feature_fraction": 0.3,
+        "lambda_l2": 30,
+        "min_data_in_leaf": 5,
+        "min_data_per_group": 20,
+        "max_cat_to_onehot": 12,
+        "force_col_wise": True,
+        "deterministic": True,
+        "num_threads": threads,
+        "verbose": -1,
+    }
+
+
+def _matrix(table: Table) -> np.ndarray:
+    return np.array([column.data for column in table.columns], np.float32).T
+
+
+def _tables(table: Table, z_scores: np.ndarray) -> tuple[list[Tree], np.ndarray]:
+    """The additive model's terms for sequences of phones as trees, and their sum for each row."""
+    trees, explained = [], np.zeros(len(table))
+    for term in fit_terms(table, z_scores)[0]:
+        if len(term.features) > 1:
+            cells, rows = np.unique(term.cells, return_index=True)
+            effects = term.effects * _TABLE_SHARE
+            trees.append(lookup_tree(table.take(rows), term.features, effects[cells], term.counts[cells]))
+            explained += effects[term.cells]
+    return trees, explained

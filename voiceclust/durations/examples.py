@@ -1,0 +1,115 @@
+"""A corpus as compact columns: what training needs, and no more."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voiceclust.durations.features import (
+    PAUSES_IN_A_ROW,
+    DurationContext,
+    pause_features,
+    speech_features,
+    timed_seconds,
+    whole_pauses,
+)
+from voiceclust.durations.phone_lengths import PhoneLengths
+from voiceclust.durations.scores import count_left_out
+from voiceclust.errors import VoiceclustError
+from voiceclust.speech.context import varying
+from voiceclust.speech.corpus import Corpus
+from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.trees.table import Column, Field, Table
+from voiceclust.trees.validation import folds
+
+FOLDS = 5
+_ENOUGH_HELD_OUT = 50_000  # further folds would not change a choice
+_FEWEST_PHONES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """One row a segment. The table always has the column `name`."""
+
+    table: Table
+    seconds: np.ndarray
+    utterance: np.ndarray
+    phoneset: PhoneSet
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self.table["name"].data
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        return Examples(self.table.take(rows), self.seconds[rows], self.utterance[rows], self.phoneset)
+
+    def lengths(self) -> PhoneLengths:
+        return PhoneLengths.measure(
+            self.table["name"].field.values or (), self.codes, self.seconds, self.phoneset
+        )
+
+    def held_out(self) -> list[np.ndarray]:
+        """Masks of the folds to hold out in turn: whole utterances or, in a few long ones, stretches."""
+        groups = self.utterance
+        if len(np.unique(groups)) < 2 * FOLDS:
+            groups = np.arange(len(self)) // np.clip(len(self) // (2 * FOLDS), 1, 50)
+        fold = folds(len(self), FOLDS, seed=0, groups=groups)
+        return [fold == number for number in range(min(-(-_ENOUGH_HELD_OUT * FOLDS // len(self)), FOLDS))]
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    speech: Examples
+    pauses: Examples
+    unaligned_seconds: np.ndarray
+    counts: dict[str, int]
+
+
+def gather(corpus: Corpus) -> Material:
+    seconds, usable = timed_seconds(corpus.utterances)
+    phoneset, context = corpus.phoneset, DurationContext(corpus.utterances, corpus.phoneset)
+    is_pause, utterance = context.is_pause, context.items.segments.utterance.astype(np.int32)
+    met = context.names.field.values or ()
+    names = context.names.recoded(
+        Field("name", tuple(sorted({*met, *phoneset.silences}))), unseen_is_unknown=False
+    )
+
+    def columns(features: list[str], rows: np.ndarray) -> list[Column]:
+        whole = (names if feature == "name" else context.column(feature) for feature in features)
+        return [replace(column, data=column.data[rows]) for column in whole]
+
+    def examples(columns: list[Column], seconds: np.ndarray, rows: np.ndarray) -> Examples:
+        table = Table(columns)
+        useful = {"name", *varying(table).names}
+        return Examples(
+            table.select(filter(useful.__contains__, table.names)), seconds, utterance[rows], phoneset
+        )
+
+    spoken = np.flatnonzero(usable & ~is_pause)
+    if len(spoken) < _FEWEST_PHONES:
+        raise VoiceclustError(
+            f"has {len(spoken)} aligned phones that are not pauses; a model needs {_FEWEST_PHONES}",
+            corpus.folder,
+        )
+    silent = np.flatnonzero(usable & is_pause)
+    # Festvox cuts up every long pause in a corpus, but synthesis asks for it in one piece. Without further
+    # examples of whole pauses, a single one would always come out short.
+    firsts, pieces, totals = whole_pauses(silent, seconds, utterance)
+    firsts, totals = firsts[pieces > 1], totals[pieces > 1]
+    rows = np.append(silent, firsts)
+    pause_columns = columns(pause_features(), rows)
+    pause_columns[pause_features().index(PAUSES_IN_A_ROW)].data[len(silent) :] = 1
+    is_unaligned = names.data == names.field.codes.get(UNALIGNED, -1)
+    return Material(
+        examples(columns(speech_features(phoneset), spoken), seconds[spoken], spoken),
+        examples(pause_columns, np.append(seconds[silent], totals), rows),
+        seconds[is_unaligned],
+        {
+            "utterances": len(corpus.utterances),
+            "phones": len(spoken),
+            "pauses": len(silent),
+            **count_left_out(is_unaligned, seconds, usable),
+        },
+    )

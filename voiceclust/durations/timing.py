@@ -1,0 +1,110 @@
+"""The predicted durations of one utterance, and the forms in which they are written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from pathlib import Path
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.alignment import Tier
+from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.htk_labels import format_htk
+from voiceclust.formats.praat import format_textgrid
+from voiceclust.formats.xlabel import format_xlabel
+from voiceclust.speech.phoneset import XSAMPA, PhoneSet
+from voiceclust.speech.utterance import Utterance
+
+# Each form, and the extension that its files get. The first with an extension is the one that it implies.
+FORMS = {"table": ".tsv", "textgrid": ".TextGrid", "htk": ".lab", "xlabel": ".lab", "frames": ".txt"}
+FRAME_SHIFT = 0.005
+_ESCAPED = str.maketrans({"%": "%25", "/": "%2F", "\\": "%5C"})
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """`seconds` and their standard `deviations` have one entry for each of `phones`."""
+
+    utterance: Utterance
+    phoneset: PhoneSet
+    seconds: np.ndarray
+    deviations: np.ndarray
+
+    @property
+    def phones(self) -> list[str]:
+        return self.utterance.phones.labels
+
+    @property
+    def tier(self) -> Tier:
+        """The phones from time 0 on, with their stress marks if the labels had any."""
+        stresses = self.utterance.stresses or [None] * len(self.phones)
+        edges = np.append(0, np.cumsum(self.seconds))
+        return Tier(list(map(self._marked, self.phones, stresses)), edges[:-1], edges[1:])
+
+    def frames(self, shift: float = FRAME_SHIFT) -> np.ndarray:
+        """Whole frames of `shift` seconds. Boundaries are rounded, so the counts add up to the whole length."""
+        if not (isfinite(shift) and shift >= 1e-6):
+            raise VoiceclustError("the frame shift must be a microsecond or more")
+        return np.diff(np.rint(np.cumsum(self.seconds) / shift).astype(np.int64), prepend=0)
+
+    def format(self, form: str = "table", *, frame_shift: float = FRAME_SHIFT) -> str:
+        if form not in FORMS:
+            raise VoiceclustError(f"no format {form!r}; there are {', '.join(FORMS)}")
+        tier = self.tier
+        if form == "textgrid":
+            return format_textgrid({**self._words(tier), "phones": tier})
+        if form == "htk":
+            return format_htk(Tier(self.utterance.contexts or tier.labels, tier.starts, tier.ends))
+        if form == "xlabel":
+            return format_xlabel(tier)
+        if form == "frames":
+            return "".join(map("{}\t{}\n".format, tier.labels, self.frames(frame_shift).tolist()))
+        return "phone\tstart\tend\tduration\tdeviation\n" + "".join(
+            f"{label}\t{start:.4f}\t{end:.4f}\t{end - start:.4f}\t{deviation:.4f}\n"
+            for (label, start, end), deviation in zip(tier.rows(), self.deviations, strict=True)
+        )
+
+    def save(self, path: StrPath, form: str | None = None, *, frame_shift: float = FRAME_SHIFT) -> None:
+        """Without `form`, the extension decides. The labels that were read are never written over."""
+        _protect_labels([self], [Path(path)])
+        suffix = Path(path).suffix.lower()
+        implied = next((name for name, own in FORMS.items() if own.lower() == suffix != ".txt"), "table")
+        write_text(path, self.format(form or implied, frame_shift=frame_shift))
+
+    def _marked(self, phone: str, stress: str | None) -> str:
+        if stress is None:
+            return phone
+        leading = '"' if self.phoneset.notation == XSAMPA else "ˈ"
+        spellings = [*(phone + mark for mark in self.phoneset.marks), leading + phone]
+        return next((label for label in spellings if self.phoneset.read(label) == (phone, stress)), phone)
+
+    def _words(self, phones: Tier) -> dict[str, Tier]:
+        """A tier of words, if the labels name any."""
+        structure = self.utterance.structure
+        names = structure.words.get("name", [])
+        if set(names) <= {"0"}:
+            return {}
+        word = np.append(structure.word_of_syllable, -1)[structure.syllable_of_phone]
+        firsts = np.flatnonzero(np.diff(word, prepend=-2)).tolist()
+        return {
+            "words": phones.runs(firsts, [names[word[first]] if word[first] >= 0 else "" for first in firsts])
+        }
+
+
+def save_all(
+    timings: Sequence[Timing], folder: StrPath, form: str = "textgrid", *, frame_shift: float = FRAME_SHIFT
+) -> None:
+    """One file an utterance, named after it."""
+    names = (timing.utterance.name.translate(_ESCAPED) for timing in timings)
+    paths = [Path(folder, name + FORMS.get(form, "")) for name in names]
+    _protect_labels(timings, paths)
+    for timing, path in zip(timings, paths, strict=True):
+        write_text(path, timing.format(form, frame_shift=frame_shift))
+
+
+def _protect_labels(timings: Sequence[Timing], outputs: Sequence[Path]) -> None:
+    sources = {timing.utterance.path.resolve() for timing in timings if timing.utterance.timed}
+    for path in outputs:
+        if path.resolve() in sources:
+            raise VoiceclustError("holds the labels that were read, whose times would be lost", path)

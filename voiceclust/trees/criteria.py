@@ -1,6 +1,7 @@
 """Criteria whose statistics add over rows. They differ only in those statistics and in a cost formula."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -61,13 +62,15 @@ class Criterion:
     def tally(self, frontier: Frontier, answers: Answers, questions: int, workers: int = 1) -> np.ndarray:
         """The summed statistics of each node's yes side for each question: (nodes, questions, width)."""
         sums = np.zeros((len(frontier), questions, self.width))
-        block = max(_BLOCK_CELLS // max(questions, 1), min(2 * self.width, 256), 16)
+        searched = self._tallied(frontier)
+        cells = _BLOCK_CELLS * 8 // searched.itemsize
+        block = max(cells // max(questions, 1), min(2 * self.width, 256), 16)
 
         def tally_piece(piece: tuple[int, int, int]) -> np.ndarray:
             part = np.zeros(sums.shape[1:])
             for start in range(piece[1], piece[2], block):
                 entries = np.arange(start, min(start + block, piece[2]))
-                part += answers(entries).astype(np.float64).T @ frontier.weighted(self.searched, entries)
+                part += answers(entries).astype(searched.dtype).T @ frontier.weighted(searched, entries)
             return part
 
         sizes, starts = frontier.sizes, frontier.starts
@@ -86,13 +89,17 @@ class Criterion:
         small = small[np.argsort(-sizes[small], kind="stable")]
         while len(small):
             length = sizes[small[0]]
-            nodes, small = small[: block // length], small[block // length :]
+            count = min(block // length, max(cells // max(questions * self.width, 1), 1))
+            nodes, small = small[:count], small[count:]
             places = np.arange(length)
             entries = starts[nodes, None] + np.minimum(places, sizes[nodes, None] - 1)
-            statistics = frontier.weighted(self.searched, entries)
+            statistics = frontier.weighted(searched, entries)
             statistics[places >= sizes[nodes, None]] = 0
-            sums[nodes] = answers(entries).astype(np.float64).transpose(0, 2, 1) @ statistics
+            sums[nodes] = answers(entries).astype(searched.dtype).transpose(0, 2, 1) @ statistics
         return sums
+
+    def _tallied(self, frontier: Frontier) -> np.ndarray:
+        return self.searched
 
     def in_order(self, frontier: Frontier, order: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Statistics of the entries in `order`, whose running sums within `groups` describe a yes side."""
@@ -121,10 +128,10 @@ class Variance(Criterion):
 
     def gain(self, yes: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
         # Written with the yes side's excess over its share, so that nothing large cancels.
-        weight, total = yes[:, 0], wholes[:, 0][whole]
+        weight, total = yes[:, 0], wholes[:, 0].take(whole)
         means = wholes / np.maximum(wholes[:, :1], _TINY)
         if self.width == 2:
-            squared = (yes[:, 1] - weight * means[:, 1][whole]) ** 2
+            squared = (yes[:, 1] - weight * means[:, 1].take(whole)) ** 2
         else:
             excess = means.take(whole, axis=0)
             excess *= yes[:, :1]
@@ -148,6 +155,14 @@ class ClassCriterion(Criterion):
         statistics = np.zeros((len(labels), classes + 1))
         statistics[:, 0] = statistics[np.arange(len(labels)), labels.astype(np.intp) + 1] = 1
         super().__init__(statistics)
+
+    @cached_property
+    def _single(self) -> np.ndarray:
+        return self.searched.astype(np.float32)
+
+    def _tallied(self, frontier: Frontier) -> np.ndarray:
+        """Plain counts are exact in float32, which halves the work."""
+        return self._single if frontier.weights is None else self.searched
 
     def noise(self, sums: np.ndarray) -> np.ndarray:
         return 1e-11 * sums[:, 0]

@@ -13,7 +13,7 @@ from voiceclust.trees.search import Batch, Search
 from voiceclust.trees.threads import available_cores, serial_blas
 from voiceclust.trees.tree import SWITCH, Tree
 
-MAX_ROWS = 1 << 24  # sort keys pack a node, a value and a row into 63 bits
+MAX_ROWS = 1 << 24  # counts stay exact in float32
 _BATCH_CELLS = 1 << 20
 _BATCH_NODES = 1 << 11
 _BATCH_ROWS = 1 << 15  # a batch with more is halved, which gives a second thread work
@@ -62,6 +62,8 @@ def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers:
     """Grow a tree from each of `roots` at once, in one set of arrays that begins with the roots."""
     workers, rows = workers or available_cores(), len(roots.rows)
     cells = rows * search.cells_per_node * (criterion.width if criterion.additive else rows)
+    # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in at every level.
+    np.empty(30 << 20, np.uint8)
     # Finding BLAS takes longer than a small tree does, and it starts no threads for one.
     with serial_blas() if cells > 1 << 18 else nullcontext():
         start = _Step(None, np.zeros(0, np.intp))

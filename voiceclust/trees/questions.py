@@ -36,19 +36,15 @@ def narrow_levels(column: Column) -> np.ndarray | None:
     return levels if len(levels) <= MAX_LISTED_NUMBERS else None
 
 
-def is_narrow(column: Column) -> bool:
-    return narrow_levels(column) is not None
-
-
 class ListedQuestions:
     """Questions that are the same at every node, with each row's answers packed into bits.
 
-    All questions of the `narrow` columns are listed, and the classes of every column. Of a column's
+    All questions of the columns with `levels` are listed, and the classes of every column. Of a column's
     questions that divide the rows alike, only the first is kept. After them comes one "is it unknown?" for
     each column with unknown values; `unknown` points each question to its column's, or holds -1.
     """
 
-    def __init__(self, table: Table, narrow: Sequence[bool]):
+    def __init__(self, table: Table, levels: Sequence[np.ndarray | None]):
         rows = len(table)
         listed: dict[tuple[int, bytes], tuple[int, int, float, bytes]] = {}
         gaps: dict[int, bytes] = {}
@@ -56,7 +52,7 @@ class ListedQuestions:
         for number, column in enumerate(table.columns):
             if not column.known.all():
                 gaps[number] = np.packbits(~column.known).tobytes()
-            for kind, operands, answers in _questions(column, narrow[number], switches):
+            for kind, operands, answers in _questions(column, levels[number], switches):
                 sides = np.packbits(answers, axis=1)
                 alike = np.packbits(answers ^ answers[:, :1], axis=1)
                 for place in np.flatnonzero(alike.any(axis=1)).tolist():
@@ -79,7 +75,9 @@ class ListedQuestions:
         return criterion.tally(frontier, answers, self.count, workers)
 
 
-def _questions(column: Column, narrow: bool, switches: list[int]) -> Iterator[tuple[int, list, np.ndarray]]:
+def _questions(
+    column: Column, levels: np.ndarray | None, switches: list[int]
+) -> Iterator[tuple[int, list, np.ndarray]]:
     """(kind, operands, each question's answers). The runs of subset questions are added to `switches`."""
     field = column.field
     if field.values is not None and field.classes:
@@ -89,7 +87,7 @@ def _questions(column: Column, narrow: bool, switches: list[int]) -> Iterator[tu
         offsets = len(switches) + runs.shape[1] * np.arange(len(runs))
         switches.extend(runs.ravel().tolist())
         yield SWITCH, offsets.tolist(), (~runs).take(column.data, axis=1)
-    if narrow and (levels := narrow_levels(column)) is not None:
+    if levels is not None:
         if field.values is None:
             yield LESS, levels[1:].tolist(), column.data < levels[1:, None]
         else:
@@ -134,10 +132,8 @@ class Steps:
             thresholds[..., place] = low = np.minimum(low, np.finfo(low.dtype).max / 1.0001 - step) + step
         return thresholds
 
-    def reach_every_gap(self, column: Column) -> bool:
-        """Whether the column is narrow and, in any node, a threshold falls between each two of its values."""
-        if (levels := narrow_levels(column)) is None:
-            return False
+    def reach_every_gap(self, levels: np.ndarray) -> bool:
+        """Whether, in any node, a threshold falls between each two neighbours among these values."""
         gaps = np.diff(levels.astype(np.float64))
         return bool((gaps * self.count > gaps.sum() * 1.001).all())
 
@@ -151,12 +147,16 @@ class SteppedQuestions:
         self._steps = steps
         self.column = np.repeat(np.array(columns, np.int32), len(steps))
 
-    def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> tuple[np.ndarray, np.ndarray]:
-        """The yes-side statistics, and the thresholds: (nodes, questions)."""
+    def place(self, frontier: Frontier) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers, (columns, entries), and the thresholds, (nodes, columns, steps)."""
         numbers = self._numbers.take(frontier.rows, axis=1)
         low = np.minimum.reduceat(numbers, frontier.starts, axis=1).T
         high = np.maximum.reduceat(numbers, frontier.starts, axis=1).T
-        thresholds = self._steps.thresholds(low, high)
+        return numbers, self._steps.thresholds(low, high)
+
+    def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> tuple[np.ndarray, np.ndarray]:
+        """The yes-side statistics, and the thresholds: (nodes, questions)."""
+        numbers, thresholds = self.place(frontier)
 
         def answers(entries: np.ndarray) -> np.ndarray:
             # The entries along the last axis belong to one node. Comparing along that axis is the fast way.
@@ -172,6 +172,24 @@ class SteppedQuestions:
         return sums, thresholds.reshape(len(frontier), -1)
 
 
+class ReachedQuestions:
+    """Which listed thresholds of some narrow columns the steps reach, node by node."""
+
+    def __init__(self, table: Table, columns: Sequence[int], steps: Steps, listed: ListedQuestions):
+        self._stepped, self._count = SteppedQuestions(table, columns, steps), len(listed.column)
+        self._runs = [np.flatnonzero(listed.column == number) for number in columns]
+        self._operands = [listed.operand[run] for run in self._runs]
+
+    def mask(self, frontier: Frontier) -> np.ndarray:
+        """(nodes, listed questions); true for all questions of other columns."""
+        thresholds, nodes = self._stepped.place(frontier)[1], np.arange(len(frontier))[:, None]
+        mask = np.ones((len(frontier), self._count + 1), bool)
+        mask[:, np.concatenate(self._runs)] = False
+        for place, (run, operands) in enumerate(zip(self._runs, self._operands, strict=True)):
+            mask[nodes, np.append(run, -1)[operands.searchsorted(thresholds[:, place])]] = True
+        return mask[:, :-1]
+
+
 @dataclass(frozen=True)
 class Cells:
     """One entry for each known value that a column takes in each node, in order of node and value."""
@@ -185,20 +203,20 @@ class Cells:
 def sorted_cells(column: Column, frontier: Frontier, criterion: Criterion) -> Cells:
     """Tally a column by sorting, so that the cost follows the rows and not nodes times distinct values."""
     levels, ranks = column.ranks
-    entry_bits, rank_bits = len(frontier.rows).bit_length(), (len(levels) + 1).bit_length()
-    # Sorting keys with the entry in their low bits is several times faster than argsort.
-    keys = frontier.node << rank_bits
-    keys -= UNKNOWN
-    keys += ranks[frontier.rows]
-    keys <<= entry_bits
-    keys |= np.arange(len(keys))
-    keys.sort()
-    order, cell = keys & ((1 << entry_bits) - 1), keys >> entry_bits
+    rank_bits, keys = (len(levels) + 1).bit_length(), ranks.take(frontier.rows).astype(np.intp) - UNKNOWN
+    # NumPy sorts integers of up to 16 bits by radix, several times faster than anything wider.
+    order = np.argsort(keys.astype(np.uint8 if rank_bits <= 8 else np.uint16), kind="stable")
+    for digits, count in ((keys >> 16, len(levels) >> 16), (frontier.node, len(frontier) - 1)):
+        if count:
+            order = order.take(
+                np.argsort(digits.astype(np.min_scalar_type(count)).take(order), kind="stable")
+            )
+    cell = frontier.node << rank_bits | keys.take(order)
     is_ordered = column.field.values is None
     running = np.zeros((len(keys) + 1, criterion.width))
-    np.cumsum(
-        criterion.in_order(frontier, order, frontier.node if is_ordered else cell), axis=0, out=running[1:]
-    )
+    running[1:] = criterion.in_order(frontier, order, frontier.node if is_ordered else cell)
+    lanes = running if criterion.width % 2 else running.view(np.complex128)  # two sums in the time of one
+    np.cumsum(lanes, axis=0, out=lanes)
 
     ends = np.flatnonzero(np.append(cell[1:] != cell[:-1], True)) + 1
     cell = cell[ends - 1]

@@ -7,7 +7,14 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
-from voiceclust.trees.questions import ListedQuestions, SteppedQuestions, Steps, is_narrow, sorted_cells
+from voiceclust.trees.questions import (
+    ListedQuestions,
+    ReachedQuestions,
+    SteppedQuestions,
+    Steps,
+    narrow_levels,
+    sorted_cells,
+)
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import IS, LEAF, LESS
 
@@ -90,18 +97,18 @@ class BestQuestion(Search):
             bool,
         )
         self._is_single = np.array([column.data.dtype == np.float32 for column in table.columns], bool)
-        # Where the steps miss no split, listing them is cheaper, and the threshold is placed afterwards.
-        stepped = {
-            number
-            for number in np.flatnonzero(self._in_steps).tolist()
-            if not self._steps.reach_every_gap(table.columns[number])
-        }
-        narrow = [number not in stepped and is_narrow(column) for number, column in enumerate(table.columns)]
-        self._listed = ListedQuestions(table, narrow)
-        self._stepped = SteppedQuestions(table, sorted(stepped), self._steps) if stepped else None
-        self._sorted = [
-            number for number, listed in enumerate(narrow) if not listed and number not in stepped
-        ]
+        levels = [narrow_levels(column) for column in table.columns]
+        self._listed = ListedQuestions(table, levels)
+        self._sorted: list[int] = []
+        stepped: list[int] = []
+        reached = []
+        for number, (known, in_steps) in enumerate(zip(levels, self._in_steps.tolist(), strict=True)):
+            if known is None:
+                (stepped if in_steps else self._sorted).append(number)
+            elif in_steps and not self._steps.reach_every_gap(known):
+                reached.append(number)
+        self._stepped = SteppedQuestions(table, stepped, self._steps) if stepped else None
+        self._reached = ReachedQuestions(table, reached, self._steps, self._listed) if reached else None
         self._has_unknowns = not all(column.known.all() for column in table.columns)
         self.cells_per_node = self._listed.count + len(stepped) * steps + 1
 
@@ -163,7 +170,8 @@ class BestQuestion(Search):
         criterion, batch = contest.criterion, contest.batch
         listed, frontier = self._listed, batch.frontier
         if batch.memo is not None and len(listed.column):
-            node, question = contest.enter_all(batch.memo, listed.column, listed.unknown)
+            reached = None if self._reached is None else self._reached.mask(frontier)
+            node, question = contest.enter_all(batch.memo, listed.column, listed.unknown, reached)
             contest.splits.kind[node], contest.splits.operand[node] = (
                 listed.kind[question],
                 listed.operand[question],
@@ -247,14 +255,18 @@ class _Contest:
         gains, step = np.empty(len(chosen)), max(_SCORED_AT_ONCE // self.criterion.width, 64)
         for start in range(0, len(chosen), step):
             part = slice(start, start + step)
-            low, high = whole[part].min(), whole[part].max()
+            low, high = int(whole[part].min()), int(whole[part].max())
             gains[part] = self.criterion.gain(
                 sums.take(chosen[part], axis=0), wholes[low : high + 1], whole[part] - low
             )
         return gains
 
     def enter_all(
-        self, sums: np.ndarray, columns: np.ndarray, unknown: np.ndarray | None
+        self,
+        sums: np.ndarray,
+        columns: np.ndarray,
+        unknown: np.ndarray | None,
+        mask: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Enter the same questions at every node. Returns the nodes where one now leads, and which."""
         count, width = len(columns), self.criterion.width
@@ -265,6 +277,8 @@ class _Contest:
         weight, least = np.ascontiguousarray(sums[:, :count, 0]), self.least[:, None]
         most = wholes[:, :, 0] - least
         fits = (weight >= least) & (weight <= (most if most.shape[1] == 1 else most[:, slot]))
+        if mask is not None:
+            fits &= mask
         if not self.allowed.all():
             fits &= self.allowed[:, columns]
         node = np.repeat(np.arange(len(fits)), np.count_nonzero(fits, axis=1))

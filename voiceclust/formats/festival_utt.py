@@ -29,12 +29,10 @@ class _Relation:
         self.top = self._siblings(next((node for node, up, previous in heads if up == previous == "0"), "0"))
 
     def _siblings(self, node: str) -> list[str]:
-        nodes = []
+        nodes: list[str] = []
         while node != "0":
             nodes.append(node)
-            node = self._next[node]
-            if len(nodes) > len(self._next):
-                raise ValueError("a relation runs in a circle")
+            node = self._next.pop(node)  # a node that is reached twice is missing then, so a circle ends
         return nodes
 
     def items(self) -> list[str]:
@@ -50,11 +48,19 @@ class _Relation:
         }
 
 
+def _unquoted(cell: str) -> str:
+    return _ESCAPE.sub(r"\1", cell[1:-1]) if "\\" in cell else cell[1:-1]
+
+
 def parse_utterance(text: str, path: Path) -> Alignment:
     try:
         return _parse(text, path)
     except (KeyError, ValueError) as error:
-        cause = f"it refers to {error}, which it lacks" if isinstance(error, KeyError) else str(error)
+        cause = (
+            f"it refers to {error}, which it lacks or uses twice"
+            if isinstance(error, KeyError)
+            else str(error)
+        )
         raise VoiceclustError(f"is not a whole Festival utterance: {cause}", path) from None
 
 
@@ -68,7 +74,7 @@ def _parse(text: str, path: Path) -> Alignment:
         found = [dict(_FEATURE.findall(lines[item])) if item else {} for item in items]
         columns = {name: [item.get(name, "0") for item in found] for name in names}
         return {
-            name: [_ESCAPE.sub(r"\1", cell[1:-1]) if cell[0] == '"' else cell for cell in column]
+            name: [_unquoted(cell) if cell[0] == '"' else cell for cell in column]
             for name, column in columns.items()
         }
 

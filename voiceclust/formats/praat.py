@@ -20,6 +20,8 @@ _PHONE_TIER = re.compile(r"(?<![a-z])(?:phon(?:es?|emes?|s|align)?|phn)(?![a-z])
 _LIKELY_PHONE_TIER = re.compile(r"^(?:seg(?:ments?)?|phonetic|phonemic|ipa|sampa)$")
 _WORD_TIER = re.compile(r"(?<![a-z])(?:words?|wrd|ort|tokensalign)(?![a-z])")
 _SPEAKER_MARK = " - "
+# `speak` writes a tier that gives each unit's recording and times there.
+SPOKEN, _SOURCE = "spoken TextGrid", re.compile(r" -?[0-9]+\.[0-9]{3} [0-9]+\.[0-9]{3}$")
 
 
 def parse_tiers(text: str, path: Path) -> list[tuple[str, Tier]]:
@@ -134,10 +136,12 @@ def parse_speakers(text: str, path: Path, *, tier: str | None = None) -> list[Al
         if len(numbers) > 1:
             cause = f"has {len(numbers)} phone tiers: {listed(numbers)}; give --tier one's name or number"
             raise VoiceclustError(cause, path)
+    is_spoken = any(
+        name == "sources" and len(one) and _SOURCE.search(one.labels[0]) for name, one in tiers.values()
+    )
+    kind = SPOKEN if is_spoken else "TextGrid"
     return [
-        Alignment(
-            path.stem, path, tiers[number][1], words_of.get(speaker), format="TextGrid", speaker=speaker
-        )
+        Alignment(path.stem, path, tiers[number][1], words_of.get(speaker), format=kind, speaker=speaker)
         for speaker, (number,) in phones_of.items()
     ]
 

@@ -38,6 +38,7 @@ class Corpus:
     transcripts: list[Path] = field(default_factory=list)  # that were never aligned
     unlabelled: list[Path] = field(default_factory=list)  # recordings
     doubtful_audio: dict[str, list[Path]] = field(default_factory=dict)  # where several are equally likely
+    spoken: int = 0  # outputs of `speak` that were found in the folder
 
     def quick_checks(self) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
         """The seconds and rate of each readable recording, by name, and every fault that stops a build."""
@@ -67,6 +68,7 @@ class Corpus:
                 (unusable - unaligned, "empty or ignored phone"),
                 (len(self.transcripts), "unaligned transcript"),
                 (len(self.unlabelled), "unlabelled recording"),
+                (self.spoken, "synthetic utterance"),
             )
             if count
         ]
@@ -115,7 +117,7 @@ def read_corpus(
         cause = "holds no labels" if only is None else "holds no labels for the list of utterances"
         if found.transcripts:
             cause += f", only transcripts such as {found.transcripts[0].name}; run a forced aligner first"
-        raise VoiceclustError(cause, folder)
+        raise VoiceclustError(cause + ", only what `speak` wrote" * bool(found.spoken), folder)
     counts: Counter[str] = Counter()
     for alignment in found.alignments:
         counts.update(alignment.phones.labels)
@@ -133,6 +135,7 @@ def read_corpus(
         found.transcripts,
         found.unlabelled,
         {name: paths for name, paths in found.audio.items() if len(paths) > 1},
+        found.spoken,
     )
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if layout.audio else corpus.faults)

@@ -12,7 +12,7 @@ from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.executor import Executor, batches
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.labels import LABEL_SUFFIXES, OverlapError, check_times, read_unchecked
-from voiceclust.formats.praat import several_speakers
+from voiceclust.formats.praat import SPOKEN, several_speakers
 from voiceclust.speech.discovery import Layout, plain_name, utterance_name
 from voiceclust.speech.faults import Fault
 from voiceclust.speech.pairing import Recordings
@@ -47,6 +47,7 @@ class Gathered:
     faults: list[Fault]
     transcripts: list[Path]  # that no alignment stands for
     unlabelled: list[Path]
+    spoken: int  # outputs of `speak`, which a voice must not learn from
 
 
 def gather(
@@ -72,6 +73,11 @@ def gather(
         sources = [sources[place] for place in places]
     _read_all(sources, tier, executor)
     sources, transcripts = _without_transcripts(sources)
+    recorded = [source for source in sources if not (source.read and source.read[0].format == SPOKEN)]
+    spoken = len(sources) - len(recorded)
+    if spoken and only is None:
+        _give_names(recorded, speaker)
+    sources = recorded
     if speaker is None:
         _refuse_rivals([source for source in sources if source.audio])
         _refuse_folders_of_speakers(sources, folder)
@@ -89,7 +95,7 @@ def gather(
                 audio[name] = source.audio
     alignments.sort(key=lambda alignment: alignment.name)
     return Gathered(
-        alignments, audio, faults, transcripts, [] if only is not None or in_folder else unlabelled
+        alignments, audio, faults, transcripts, [] if only is not None or in_folder else unlabelled, spoken
     )
 
 

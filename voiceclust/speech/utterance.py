@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +37,7 @@ class Interpreter:
         self._read: dict[str, tuple[str, str | None]] = {}
         self._is_vowel = cache(phoneset.is_vowel)
         self._may_precede = cache(self._fits_onset)
-        self._syllables: dict[tuple[str, ...], list[int]] = {}
+        self._syllables = cache(self._syllabify)
 
     def __call__(self, alignment: Alignment) -> Utterance:
         tier, structure = alignment.phones, alignment.structure
@@ -82,25 +82,19 @@ class Interpreter:
         )
 
     def _with_plain_pauses(self, phones: list[str], tier: Tier) -> tuple[list[int], Tier]:
-        """Make gaps pauses, merge neighbouring pauses and drop empty ones. Also gives each phone's source."""
+        """Make gaps pauses, merge neighbouring pauses and drop empty ones. Also gives sources: -1 for a gap."""
         pause = self.phoneset.pause
-        rows: list[list] = []
-        for source, (phone, start, end) in enumerate(
-            zip(phones, tier.starts.tolist(), tier.ends.tolist(), strict=True)
-        ):
-            reached = rows[-1][3] if rows else start
-            if start - reached > ROUNDING and phone != pause:
-                if rows[-1][1] != pause:
-                    rows.append([source, pause, reached, start])
-                rows[-1][3] = reached = start
-            if phone != pause:
-                rows.append([source, phone, reached, max(end, reached)])
-            elif rows and rows[-1][1] == pause:
-                rows[-1][3] = end
-            elif end > reached:
-                rows.append([source, pause, reached, end])
-        sources, labels, starts, ends = zip(*rows, strict=True) if rows else ((), (), (), ())
-        return list(sources), Tier(list(labels), np.array(starts, float), np.array(ends, float))
+        starts, ends, sources = tier.starts, tier.ends, np.arange(len(phones))
+        names = np.array([*phones, pause], object)
+        if len(gaps := np.flatnonzero(starts[1:] - ends[:-1] > ROUNDING) + 1):
+            sources, ends = np.insert(sources, gaps, -1), np.insert(ends, gaps, starts[gaps])
+        ends = np.maximum.accumulate(np.append(starts[:1], ends))
+        is_pause = names[sources] == pause
+        # A pause stays if it has some length, and is the last of its run.
+        kept = np.flatnonzero(~is_pause | (ends[1:] > ends[:-1]))
+        kept = kept[~(is_pause[kept] & np.append(is_pause[kept[1:]], False))]
+        edges = ends[np.append(0, kept + 1)[: len(ends)]]
+        return sources[kept].tolist(), Tier(names[sources[kept]].tolist(), edges[:-1], edges[1:])
 
     def _derive(self, phones: Tier, stresses: list[str | None], words: Tier | None) -> Structure:
         """A pause of any length ends a phrase. Without a word tier, a phrase is one word."""
@@ -110,50 +104,45 @@ class Interpreter:
             # An empty phone at a boundary closes the word before it.
             slots = np.searchsorted(words.ends[:-1], (phones.starts + phones.ends) / 2).tolist()
         keys = [None if name in silences else slot for name, slot in zip(names, slots, strict=True)]
-        edges = [place for place in range(len(keys)) if place == 0 or keys[place] != keys[place - 1]]
         syllable_of_phone = [-1] * len(names)
         word_of_syllable: list[int] = []
         phrase_of_word: list[int] = []
         stress: list[str] = []
         spellings: list[str] = []
-        phrase = 0
-        stresses = self._on_vowels(stresses, names, keys)
-        for start, end in pairwise([*edges, len(keys)]):
-            if keys[start] is None:
+        phrase = end = 0
+        for slot, run in groupby(keys):
+            start, end = end, end + len(list(run))
+            if slot is None:
+                phrase += start > 0
                 continue
-            for first, last in pairwise(self._syllable_edges(tuple(names[start:end]))):
-                syllable_of_phone[start + first : start + last] = [len(stress)] * (last - first)
+            for size, mark in self._syllables(tuple(names[start:end]), tuple(stresses[start:end])):
+                syllable_of_phone[start : start + size] = [len(stress)] * size
                 word_of_syllable.append(len(spellings))
-                stress.append(max(filter(None, stresses[start + first : start + last]), default="0"))
-            spellings.append(words.labels[slots[start]] if words else "0")
+                stress.append(mark)
+                start += size
+            spellings.append(words.labels[slot] if words else "0")
             phrase_of_word.append(phrase)
-            phrase += end == len(keys) or keys[end] is None
         return Structure.with_breaks(
             syllable_of_phone, word_of_syllable, phrase_of_word, {"stress": stress}, {"name": spellings}
         )
 
-    def _on_vowels(
-        self, stresses: list[str | None], names: list[str], words: list[int | None]
-    ) -> list[str | None]:
-        """IPA and SAMPA may mark a syllable's first consonant; the stress is then the next vowel's."""
-        moved = list(stresses)
-        for place, stress in enumerate(moved):
-            if stress and not self._is_vowel(names[place]) and words[place + 1 : place + 2] == [words[place]]:
-                moved[place], moved[place + 1] = None, moved[place + 1] or stress
-        return moved
+    def _syllabify(self, word: tuple[str, ...], stresses: tuple[str | None, ...]) -> list[tuple[int, str]]:
+        """Each syllable's size and stress.
 
-    def _syllable_edges(self, word: tuple[str, ...]) -> list[int]:
-        """Each vowel takes the longest onset that rises in sonority, and an s before a stop."""
-        if word not in self._syllables:
-            vowels = [place for place, phone in enumerate(word) if self._is_vowel(phone)]
-            edges = [0]
-            for previous, edge in pairwise(vowels):
-                vowel = edge
-                while edge - 1 > previous and self._may_precede(word[edge - 1], word[edge:vowel]):
-                    edge -= 1
-                edges.append(edge)
-            self._syllables[word] = [*edges, len(word)]
-        return self._syllables[word]
+        A vowel takes the longest onset that rises in sonority, and an s before a stop. IPA and SAMPA may mark
+        stress on a consonant, which then starts the syllable.
+        """
+        vowels = [place for place, phone in enumerate(word) if self._is_vowel(phone)]
+        edges = [0]
+        for previous, vowel in pairwise(vowels):
+            edge = vowel
+            while edge - 1 > previous and self._may_precede(word[edge - 1], word[edge:vowel]):
+                edge -= 1
+            edges.append(next((place for place in range(previous + 1, vowel) if stresses[place]), edge))
+        return [
+            (last - first, max(filter(None, stresses[first:last]), default="0"))
+            for first, last in pairwise([*edges, len(word)])
+        ]
 
     def _fits_onset(self, phone: str, onset: tuple[str, ...]) -> bool:
         manner, place, voicing = (self.phoneset.value(phone, name) for name in ("ctype", "cplace", "cvox"))

@@ -53,7 +53,7 @@ class Header:
 def open_est(path: StrPath, *kinds: str) -> Iterator[tuple[Header, BinaryIO]]:
     """The header of a file of one of `kinds`, and the file at its first number."""
     try:
-        with Path(path).open("rb") as file:
+        with Path(path).open("rb", buffering=_LONGEST_HEADER) as file:
             stream: BinaryIO = file
             head = file.read(_LONGEST_HEADER)
             is_binary = re.match(rb"EST_File [^\0]*?DataType\s+binary", head)

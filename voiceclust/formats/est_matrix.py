@@ -83,8 +83,8 @@ def _zeros(size: int, path: StrPath) -> np.ndarray:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 1 << 40
     if 4 * size * size > 0.8 * memory:
         raise VoiceclustError(
-            f"{size:,} units' distances need {4 * size * size / 1e9:,.1f} GB; this machine has "
-            f"{memory / 1e9:,.1f}. Save them as a symmetric float32 .npy file, which is read from disk, or do "
+            f"{size:,} units need {4 * size * size / 1e9:,.1f} GB, of this machine's "
+            f"{memory / 1e9:,.1f}. Save a symmetric float32 .npy file, which is read from disk, or do "
             "without a matrix: `voiceclust build` needs none, nor does a `vector` predictee with -track",
             path,
         )

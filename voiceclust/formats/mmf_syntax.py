@@ -216,9 +216,10 @@ class MacroReader:
             numbers = np.frombuffer(raw, f"{self._order}f4")
         else:
             raw = self._take(_NUMBERS, "numbers")[0]
-            if len(words := raw.split()) != item.floats:
-                if self._place == len(self._data) and len(words) < item.floats:
-                    raise self._error("is cut short: the file is truncated")
+            words, at_end = raw.split(), self._place == len(self._data)
+            if at_end and (len(words) < item.floats or self._macro.startswith("~h")):
+                raise self._error("is cut short: the file is truncated")
+            if len(words) != item.floats:
                 raise self._error(f"has {len(words)} numbers after <{item.tag}>, not {item.floats}")
             try:
                 numbers = np.array([float(word) for word in words])

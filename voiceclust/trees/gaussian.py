@@ -75,20 +75,27 @@ class Streams:
         shares = statistics[:, 1 : self.counts] / np.maximum(statistics[:, :1], _EMPTY)
         return np.hstack([mean, np.maximum(squares * scale - mean**2, self.floor), shares.clip(0, 1)])
 
+    def coefficients(self, parameters: np.ndarray) -> np.ndarray:
+        """The log likelihood of any data under a row of parameters is its statistics times these."""
+        mean, variance = parameters[:, : self.size], parameters[:, self.size : 2 * self.size]
+        precision = self.dimension_weights / variance
+        constant = self.dimension_weights * (_LOG_TWO_PI + np.log(variance)) + mean**2 * precision
+        per_count = -constant / 2 @ (self.count_column[:, None] == np.arange(self.counts))
+        voiced, unvoiced = self.log_shares(parameters[:, 2 * self.size :])
+        per_count[:, 0] += unvoiced.sum(axis=1)
+        per_count[:, 1:] += voiced - unvoiced
+        return np.hstack([per_count, mean * precision, -precision / 2])
+
     def log_likelihood(self, statistics: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """Of each row's data under that row's parameters, which may have been fitted to other data."""
-        count, sums, squares = self.parts(statistics)
-        mean, variance = parameters[:, : self.size], parameters[:, self.size : 2 * self.size]
-        scatter = squares - mean * (2 * sums - count * mean)
-        gaussian = (count * (_LOG_TWO_PI + np.log(variance)) + scatter / variance) @ self.dimension_weights
-        return self.voicing(statistics, parameters[:, 2 * self.size :]) - gaussian / 2
+        return np.einsum("ij,ij->i", statistics, self.coefficients(parameters))
 
-    def voicing(self, statistics: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """The log likelihood of which frames are voiced."""
-        voiced = statistics[:, 1 : self.counts]
-        terms = voiced * np.log(np.maximum(shares, 1e-30))
-        terms += (statistics[:, :1] - voiced) * np.log(np.maximum(1 - shares, 1e-30))
-        return terms @ self.space_weights
+    def log_shares(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted log likelihood of a voiced frame's being voiced, and of an unvoiced one's not."""
+        voiced, unvoiced = (
+            np.log(np.maximum(side, 1e-30)) * self.space_weights for side in (shares, 1 - shares)
+        )
+        return voiced, unvoiced
 
 
 class Gaussian(Criterion):
@@ -121,8 +128,10 @@ class Gaussian(Criterion):
             return (terms @ weights + (1 + _LOG_TWO_PI) * weights.sum()) * sums[:, 0] / 2
         terms += 1 + _LOG_TWO_PI
         terms *= count
-        shares = sums[:, 1 : streams.counts] / np.maximum(sums[:, :1], _EMPTY)
-        return terms @ streams.dimension_weights / 2 - streams.voicing(sums, shares)
+        voiced = sums[:, 1 : streams.counts]
+        if_voiced, if_not = streams.log_shares(voiced / np.maximum(sums[:, :1], _EMPTY))
+        voicing = (voiced * if_voiced + (sums[:, :1] - voiced) * if_not).sum(axis=1)
+        return terms @ streams.dimension_weights / 2 - voicing
 
     def value(self, sums: np.ndarray) -> np.ndarray:
         parameters = self.streams.estimate(sums)

@@ -8,11 +8,13 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.hts_trees import HtsTree
 from voiceclust.trees.gaussian import Gaussian, Streams
+from voiceclust.trees.gaussian_smoothing import back_off, grow_cross_validated
 from voiceclust.trees.grower import grow
 from voiceclust.trees.merging import merge_leaves, sum_by
 from voiceclust.trees.pruning import keep_best_splits
 from voiceclust.trees.routing import route
 from voiceclust.trees.tree import Tree
+from voiceclust.trees.validation import folds
 from voiceclust.trees.yes_no import BestAnswer, YesNoTable
 
 
@@ -37,7 +39,14 @@ class Leaves:
     count: int
 
 
-Stopping = Mdl | Threshold | Leaves
+@dataclass(frozen=True)
+class CrossValidated:
+    """Choose the threshold, and how far leaves lean on their ancestors, by the likelihood of held-out folds."""
+
+    folds: int = 3
+
+
+Stopping = Mdl | Threshold | Leaves | CrossValidated
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +60,13 @@ class TiedStates:
     def states(self, answers: YesNoTable) -> np.ndarray:
         """The tied state of each row, seen in training or not."""
         return self.state_of_node[route(self.tree, answers)]
+
+    def backed_off(self, streams: Streams) -> "TiedStates":
+        """Fit for new data, where a state that had no voiced frame in training may get one."""
+        tree, leaves = back_off(self.tree, streams), self.tree.is_leaf
+        sums = streams.statistics(tree.weight[leaves], tree.value[leaves])
+        pooled = sum_by(self.state_of_node[leaves], sums, len(self.parameters))
+        return replace(self, tree=tree, parameters=streams.estimate(pooled))
 
     def names(self, prefix: str) -> list[str]:
         return [f"{prefix}{state}" for state in range(1, len(self.parameters) + 1)]
@@ -67,9 +83,12 @@ def tie_states(
     *,
     stopping: Stopping = Mdl(),
     min_occupancy: float = 10,
+    groups: np.ndarray | None = None,
     workers: int | None = None,
 ) -> TiedStates:
     """Cluster the rows of `statistics`, whose labels gave `answers`.
+
+    `groups` has a number for each row, such as its utterance's; cross-validation keeps a group in one fold.
 
     >>> from voiceclust.formats.hts_questions import Question, answer_questions
     >>> answers = answer_questions([Question("R-k", patterns=("*+k",))], ["a+k", "a+t", "o+k"])
@@ -87,7 +106,13 @@ def tie_states(
             search.min_gain *= factor
         case Threshold(gain):
             search.min_gain = gain
-    tree = grow(search, criterion, rows=rows, workers=workers)
+    if isinstance(stopping, CrossValidated):
+        if groups is not None and len(np.unique(groups)) < stopping.folds:
+            groups = None
+        fold = folds(len(statistics), stopping.folds, seed=0, groups=groups)
+        tree = grow_cross_validated(search, criterion, statistics, fold, workers)
+    else:
+        tree = grow(search, criterion, rows=rows, workers=workers)
     if isinstance(stopping, Leaves):
         # A tree that a threshold stopped holds every split that best-first growth makes up to that size.
         for lower in search.min_gain * np.array([0.5, 0.2, 0]):

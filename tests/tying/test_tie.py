@@ -1,0 +1,144 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import DEMO, ROOT, peer, shared, voiceclust
+from voiceclust.executor import Executor
+from voiceclust.formats.audio import read_audio
+from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
+from voiceclust.speech.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
+from voiceclust.speech.corpus import read_corpus
+from voiceclust.tying.alignment import best_durations
+from voiceclust.tying.clustering import Leaves, Mdl, Threshold
+from voiceclust.tying.labels import write_full_context_labels
+from voiceclust.tying.tie import tie
+
+NAMES = [f"demo_{number:03}" for number in range(1, 34)]
+SERIAL = Executor(workers=1)
+
+
+@given(st.lists(st.integers(4, 9), min_size=1, max_size=4), st.integers(0, 999))
+def test_alignment_finds_the_best_path(lengths, seed):
+    scores = np.random.default_rng(seed).normal(size=(sum(lengths), 4)) * 100
+    found = best_durations(scores, np.array(lengths))
+    for durations, part in zip(found, np.split(scores, np.cumsum(lengths)[:-1]), strict=True):
+        paths = [np.diff([0, *cuts, len(part)]) for cuts in combinations(range(1, len(part)), 3)]
+        best = max(paths, key=lambda path: part[np.arange(len(part)), np.repeat(range(4), path)].sum())
+        assert durations.tolist() == best.tolist()
+
+
+@pytest.fixture(scope="module")
+def corpora():
+    return read_corpus(DEMO, only=NAMES[:30]), read_corpus(DEMO, only=NAMES[30:])
+
+
+@pytest.fixture(scope="module")
+def tied(corpora):
+    return tie(corpora[0], executor=SERIAL)
+
+
+def without_variance(voice):
+    return replace(voice, streams=[replace(stream, global_variance=None) for stream in voice.streams])
+
+
+def speak(voice, label, folder, *flags):
+    write_htsvoice(folder / "voice.htsvoice", voice)
+    command = [peer("hts_engine"), "-m", folder / "voice.htsvoice", "-ow", folder / "out.wav", *flags, label]
+    subprocess.run(command, check=True)
+    return read_audio(folder / "out.wav", RATE)
+
+
+def test_the_engine_s_sound_has_the_held_out_recording_s_spectrum_pitch_and_level(tied, corpora, tmp_path):
+    label = write_full_context_labels(corpora[1], tmp_path)[0]
+    made, real = (
+        analyse(speak(without_variance(tied.voice), label, tmp_path, "-vp")),
+        analyse(read_audio(DEMO / "demo_031.flac", RATE)),
+    )
+    made, real = (frames[: min(len(made), len(real))] for frames in (made, real))
+    loud = real[:, POWER] > real[:, POWER].max() - 7
+    error = ((made - real)[loud, CEPSTRUM] ** 2).mean()
+    assert error < 0.5 * real[loud, CEPSTRUM].var(axis=0).mean()
+    decibels = 10 * np.log10(np.exp(made[:, POWER]).sum() / np.exp(real[:, POWER]).sum())
+    assert decibels == pytest.approx(-6, abs=2.5)
+    voiced = (made[:, LOG_F0] > 0) & (real[:, LOG_F0] > 0)
+    assert voiced.sum() > 0.8 * (real[:, LOG_F0] > 0).sum()
+    assert np.median(np.abs(made - real)[voiced, LOG_F0]) < 0.08
+    assert len(speak(tied.voice, label, tmp_path)) == pytest.approx(80 * len(real), rel=0.15)
+
+
+def test_global_variance_restores_contrast(tied, corpora, tmp_path):
+    label = write_full_context_labels(corpora[1], tmp_path)[0]
+    plain = without_variance(tied.voice)
+    with_it, without = (
+        analyse(speak(voice, label, tmp_path))[:, 10:25].var(axis=0) for voice in (tied.voice, plain)
+    )
+    assert with_it.sum() > 1.1 * without.sum()
+
+
+def test_the_default_beats_mdl_on_held_out_speech(tied, corpora):
+    by_mdl = tie(corpora[0], stopping=Mdl(), executor=SERIAL)
+    ours, theirs = (voice.likelihood(corpora[1], executor=SERIAL) for voice in (tied, by_mdl))
+    assert ours.frames == theirs.frames
+    assert ours.total > theirs.total + 0.2
+
+
+@pytest.mark.parametrize("stopping", [Leaves(1), Leaves(7), Threshold(150)])
+def test_other_stopping_rules_give_voices_that_speak(stopping, tmp_path):
+    corpus = read_corpus(DEMO, only=NAMES[:3])
+    voice = tie(corpus, stopping=stopping, executor=SERIAL).voice
+    if isinstance(stopping, Leaves):
+        assert [len(pdfs) for pdfs in voice.streams[0].model.pdfs] == [stopping.count] * 5
+    assert len(speak(voice, write_full_context_labels(corpus, tmp_path)[0], tmp_path)) > RATE
+
+
+def test_workers_change_no_byte(tmp_path):
+    (tmp_path / "list").write_text("\n".join(NAMES[:6]))
+    for workers in "12":
+        voiceclust("tie", DEMO, "--only", "list", "--workers", workers, "-o", workers, cwd=tmp_path)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+def test_the_user_s_state_aligned_labels_and_merlin_questions(tmp_path):
+    folder = shared("data/hts/labels/arctic_slt_aligned")
+    (tmp_path / "a.lab").write_bytes((folder / "arctic_a0009_state.lab").read_bytes())
+    (tmp_path / "a.wav").write_bytes((folder / "arctic_a0009.wav").read_bytes())
+    questions = shared("data/hts/questions/merlin_radio_dnn_416.hed")
+    done = voiceclust("tie", tmp_path, "--questions", questions, "-o", tmp_path / "own.htsvoice")
+    assert "match no label" in done.stderr
+    voice = read_htsvoice(tmp_path / "own.htsvoice")
+    asked = {q.name.partition("<=")[0] for tree in voice.streams[0].model.trees for q in tree.questions}
+    assert asked and all(f'"{name}' in questions.read_text() for name in asked)
+    assert speak(voice, folder / "arctic_a0001_phone.lab", tmp_path).std() > 0.003
+
+
+def test_digital_silence_and_phones_shorter_than_five_frames(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(RATE), RATE)
+    (tmp_path / "a.lab").write_text(
+        "0 4000000 sil\n4000000 4050000 t\n4050000 6000000 aa\n6000000 9000000 sil\n"
+    )
+    voice = tie(tmp_path, executor=SERIAL).voice
+    assert all(np.isfinite(pdfs).all() for model in voice.models().values() for pdfs in model.pdfs)
+    label = write_full_context_labels(tmp_path, tmp_path / "out")[0]
+    assert np.abs(speak(voice, label, tmp_path)).max() < 0.001
+
+
+def test_the_recipe_goes_from_recordings_to_sound(tmp_path):
+    peer("hts_engine")
+    (corpus := tmp_path / "my corpus").mkdir()
+    for path in (path for name in NAMES[:11] for path in DEMO.glob(f"{name}.*")):
+        (corpus / path.name).write_bytes(path.read_bytes())
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    command = ["sh", ROOT / "recipes/hts-voice.sh", corpus, tmp_path / "out", "--mdl", "1"]
+    subprocess.run(command, check=True, env=environment)
+    spoken = sorted((tmp_path / "out/wav").iterdir())
+    assert [path.stem for path in spoken] == ["demo_001", "demo_011"]
+    assert all(read_audio(path, RATE).std() > 0.003 for path in spoken)

@@ -9,12 +9,14 @@ from voiceclust.trees.frontier import Frontier, Splits, answer, divide
 from voiceclust.trees.information import EPSILON, SLACK
 from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.routing import descend
+from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree, spans
 
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATIONS = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
 _MARGIN = 0.1
 _TRACE = 1e-30
+_ENTRIES_AT_ONCE = 1 << 16  # enough work to be worth a thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +80,19 @@ class Decision(NamedTuple):
 class Pruner:
     """Prunes a level of nodes at a time, from the bottom up, in a copy of the tree's arrays."""
 
-    def __init__(self, grown: LabelledTree, table: PackedTable, classes: np.ndarray, confidence: float):
+    def __init__(
+        self,
+        grown: LabelledTree,
+        table: PackedTable,
+        classes: np.ndarray,
+        confidence: float,
+        workers: int = 1,
+    ):
         self._tree = replace(grown.tree, **{name: getattr(grown.tree, name).copy() for name in NODE_ARRAYS})
         self._labels, self._errors = grown.labels.copy(), np.zeros(len(grown.tree))
         self._table, self._classes, self._confidence = table, classes, confidence
         self._settled = np.zeros_like(grown.tree.value)  # the class weights of complete rows
+        self._workers = workers
         self.decisions: list[Decision] = []
 
     def run(self, weights: np.ndarray | None = None) -> LabelledTree:
@@ -134,8 +144,13 @@ class Pruner:
         is_heaviest = weight >= np.repeat(np.maximum.reduceat(weight, starts), counts) - SLACK
         heaviest = np.maximum.reduceat(np.where(is_heaviest, children, 0), starts)
         as_branch = as_leaf.copy()
-        if len(deep := np.flatnonzero(tree.child_count[heaviest] > 0)):
-            as_branch[deep] = self._estimate(nodes[deep], heaviest[deep], frontier.take(places[deep]))
+        deep = np.flatnonzero(tree.child_count[heaviest] > 0)
+        share = np.cumsum(frontier.sizes[places[deep]]) // _ENTRIES_AT_ONCE
+
+        def estimate(part: np.ndarray) -> None:
+            as_branch[part] = self._estimate(nodes[part], heaviest[part], frontier.take(places[part]))
+
+        list(in_threads(estimate, np.split(deep, np.flatnonzero(np.diff(share)) + 1), self._workers))
 
         is_cut = as_leaf <= np.minimum(as_tree, as_branch) + _MARGIN
         is_raised = ~is_cut & (as_branch <= as_tree + _MARGIN)

@@ -14,6 +14,7 @@ from voiceclust.trees.grower import grow
 from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
 from voiceclust.trees.prediction import classify
+from voiceclust.trees.threads import available_cores
 from voiceclust.trees.tree import Tree
 
 
@@ -92,7 +93,7 @@ def fit_c45(
         return collapse(grow(search, criterion, rows=rows, weights=data.weights, workers=workers))
 
     def trial(unpruned: LabelledTree, cycles: list[Cycle]) -> Trial:
-        pruner = Pruner(unpruned, table, data.target, confidence)
+        pruner = Pruner(unpruned, table, data.target, confidence, workers or available_cores())
         pruned = pruner.run(data.weights)
         return Trial(
             unpruned, strip_impossible_values(pruned) if subsets else pruned, pruner.decisions, cycles

@@ -1,0 +1,229 @@
+"""`c45`, `cart`, `classify` and `xval` on one small table, in each of the three formats."""
+
+import csv
+import json
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import festival, voiceclust
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.c45_files import write_c45
+from voiceclust.formats.delimited import format_delimited
+from voiceclust.formats.est_matrix import write_matrix
+from voiceclust.formats.est_track import write_track
+from voiceclust.formats.sexpr import string
+from voiceclust.formats.wagon_table import write_wagon_table
+from voiceclust.tabular.c45 import run_c45
+from voiceclust.tabular.cart_run import run_cart
+from voiceclust.tabular.classify import classify_cases
+from voiceclust.tabular.cross_validation import cross_validate
+from voiceclust.tabular.export import export_festival
+from voiceclust.tabular.model import load_table_model
+from voiceclust.tabular.reading import read_dataset
+from voiceclust.trees.table import Column, Table
+
+FEATURES = ["phone", "stress", "place"]
+
+
+def write_csv(path, table):
+    rows = zip(*(column.decoded().tolist() for column in table.columns), strict=True)
+    path.write_text(format_delimited(table.names, rows), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def table():
+    random = np.random.default_rng(0)
+    phone = random.choice(["a", "A:", "ʃ", "(", 'q"', "01", "nil"], 400)
+    stress, place = random.integers(-1, 2, 400), random.integers(0, 10, 400) / 10
+    ms = 60 + 40 * np.isin(phone, ["a", "A:", "01"]) + 30 * (stress > 0) + 35 * (place > 0.7)
+    ms = ms + random.normal(0, 8, 400)
+    return Table(
+        [
+            Column.categorical("utterance", [f"u{row // 10}" for row in range(400)]),
+            Column.categorical("phone", phone.tolist()),
+            Column.numeric("stress", stress),
+            Column.numeric("place", place),
+            Column.numeric("ms", ms.round(1)),
+            Column.categorical("class", np.where(ms > 110, "long;", "short").tolist()),
+        ]
+    )
+
+
+@pytest.fixture
+def folder(tmp_path, table):
+    classes = table.select([*FEATURES, "class"])
+    write_c45(classes, "class", tmp_path / "quinlan")
+    write_wagon_table(table.select(["class", *FEATURES]), tmp_path / "est.desc", tmp_path / "est.data")
+    write_csv(tmp_path / "sheet.csv", classes)
+    write_csv(tmp_path / "all.csv", table)
+    write_csv(tmp_path / "ms.csv", table.select([*FEATURES, "ms"]))
+    return tmp_path
+
+
+@pytest.mark.parametrize("run", [run_c45, run_cart])
+def test_each_format_gives_the_same_tree(folder, table, run):
+    runs = [run(folder / name) for name in ("quinlan", "est", "sheet.csv")]
+    wanted = runs[0].model.predict(table)
+    assert (wanted == table["class"].decoded()).mean() > 0.9
+    for one in runs:
+        assert one.model.tree.operand.tolist() == runs[0].model.tree.operand.tolist()
+        assert classify_cases(one.path, folder / "all.csv").predicted.tolist() == wanted.tolist()
+        by_desc = classify_cases(one.path, folder / "est.data", desc=folder / "est.desc")
+        assert by_desc.predicted.tolist() == wanted.tolist()
+
+
+def test_the_saved_model_says_where_its_confusion_matrix_is_from(folder):
+    (folder / "new.csv").write_text("CLASS,place,stress,phone\nshort,0,0,ʃ\nodd,0.9,1,a\n", encoding="utf-8")
+    model = load_table_model(run_c45(folder / "sheet").path)
+    assert (model.kind, model.target, model.evaluated_on, model.confusion.sum()) == (
+        "c45",
+        "class",
+        "training",
+        400,
+    )
+    model = load_table_model(run_cart(folder / "sheet", test=folder / "new.csv").path)
+    assert (model.kind, model.classes, model.evaluated_on) == ("cart", ("long;", "short", "odd"), "test")
+    assert model.confusion.tolist() == [[0, 0, 0], [0, 1, 0], [1, 0, 0]]
+
+
+def test_classify_takes_cases_without_classes_and_mixes_unknowns(folder):
+    voiceclust("c45", "-f", "quinlan", cwd=folder)
+    (folder / "new").write_text("a, 1, 0.9\n?, ?, ?\n")
+    done = voiceclust("classify", "quinlan.c45", "new", "--probabilities", cwd=folder)
+    sure, unknown = csv.DictReader(done.stdout.splitlines())
+    assert sure["predicted"] == "long;"
+    prior = (folder / "quinlan.data").read_text(encoding="utf-8").count("short") / 400
+    assert float(unknown["p(short)"]) == pytest.approx(prior)
+
+
+def test_pruning_finds_the_true_size_and_the_noise(folder):
+    run = run_cart(folder / "ms.csv")
+    assert run.result.path.leaves[0] > 40
+    assert 8 <= run.model.tree.is_leaf.sum() <= 16  # a set of three phones takes three questions
+    assert run.model.rmse == pytest.approx(8, rel=0.15)
+
+
+def test_the_pruning_curve_equals_refitting_at_each_alpha(folder):
+    result, data = run_cart(folder / "ms.csv").result, read_dataset(folder / "ms.csv")
+    for step in (5, len(result.errors) - 4):
+        refitted = cross_validate(data, prune=result.path.typical_alphas()[step])
+        assert result.errors[step] == pytest.approx(np.mean(np.square(refitted.errors)))
+
+
+@pytest.mark.parametrize("method", ["c45", "cart"])
+def test_groups_stop_a_leak_between_folds(tmp_path, method):
+    """Each utterance has one class, chosen at random, and a feature that gives the utterance away."""
+    labels = np.random.default_rng(0).choice(["x", "y"], 60)
+    rows = [(f"u{number}", number, labels[number]) for number in range(60) for _ in range(12)]
+    (tmp_path / "t.csv").write_text(format_delimited(["utterance", "f0", "class"], rows))
+    options = {"method": method, "folds": 5, **({"prune": "none"} if method == "cart" else {})}
+    assert cross_validate(read_dataset(tmp_path / "t", ignore=["f0"]), **options).mean < 0.05
+    grouped = read_dataset(tmp_path / "t", group="utterance")
+    assert cross_validate(grouped, **options).mean > 0.3
+    assert cross_validate(grouped, workers=1, **options) == cross_validate(grouped, workers=2, **options)
+
+
+def test_xval_of_vectors_tracks_and_distances(folder, table):
+    vectors = np.column_stack([table["ms"].data, 50 * table["place"].data])
+    units = np.random.default_rng(0).permutation(400)
+    frames = vectors[np.argsort(units)]
+    write_track(folder / "track", np.arange(400), frames)
+    write_matrix(folder / "matrix", ((frames[:, None] - frames) ** 2).sum(axis=2))
+    features = table.select(FEATURES).columns
+    indexed = Table([Column.numeric("id", units), *features])
+    write_wagon_table(indexed, folder / "u.desc", folder / "u.data", kinds={"id": "cluster"})
+    write_csv(folder / "v.csv", Table([*features, *map(Column.numeric, "xy", vectors.T)]))
+
+    def xval(*arguments):
+        return json.loads(
+            voiceclust("xval", *arguments, "--json", "-k", 4, "--prune", "none", cwd=folder).stdout
+        )
+
+    by_columns, by_track = xval("v.csv", "--target", "x,y"), xval("u", "--track", "track")
+    by_matrix = xval("u", "--distances", "matrix")
+    assert by_track["errors"] == pytest.approx(by_columns["errors"], rel=1e-4)
+    assert by_track["mean"] < 0.5 * min(by_track["baselines"])
+    assert by_matrix["leaves"] == pytest.approx(by_track["leaves"], abs=1)
+    # Squared distance to a leaf's units is that to their mean, plus their own spread.
+    assert 1 < by_matrix["mean"] / by_track["mean"] ** 2 < 2
+
+
+@pytest.mark.parametrize(
+    ("run", "name", "options"),
+    [
+        (run_c45, "sheet", {}),
+        (run_c45, "sheet", {"subsets": True}),
+        (run_cart, "sheet", {}),
+        (run_cart, "ms", {}),
+    ],
+)
+def test_festival_predicts_the_same(folder, table, run, name, options):
+    done = run(folder / name, **options)
+    script = "(set! u (Utterance Text nil)) (utt.relation.create u 'R) (set! i (utt.relation.append u 'R))\n"
+    for phone, stress, place in zip(*(table[item].decoded().tolist() for item in FEATURES), strict=True):
+        script += f'(item.set_feat i "phone" {string(phone)}) (item.set_feat i "stress" {stress})'
+        script += f'(item.set_feat i "place" {place}) (format t "%s\\n" (wagon_predict i {name}_tree))\n'
+    printed = festival(script, export_festival(done.path, folder / "out")[0], cwd=folder).splitlines()
+    if name == "ms":
+        assert list(map(float, printed)) == pytest.approx(done.model.predict(table), rel=1e-5)
+    else:
+        assert printed == done.model.predict(table).tolist()
+
+
+def test_thresholds_that_festival_cannot_keep_are_refused(tmp_path):
+    rows = [(10**9 + number, "ab"[number > 9]) for number in range(20)]
+    (tmp_path / "t.csv").write_text(format_delimited(["time", "class"], rows))
+    with pytest.raises(VoiceclustError, match=r"single precision.*'time'"):
+        export_festival(run_c45(tmp_path / "t").model, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("c45", "DF: there is no such file"),
+        ("c45 -f quinlan -u", "quinlan.test: is not there"),
+        ("c45 -f quinlan -c 0", "confidence level"),
+        ("c45 -f quinlan -o quinlan.names", "is an input"),
+        ("c45 -f ms.csv", "different numbers, not classes"),
+        ("cart sheet.csv --target clas", "did you mean 'class'"),
+        ("cart sheet.csv --test ms.csv", "ms.csv: has no column 'class'"),
+        ("xval sheet.csv --method cart -s", "cart has no option subsets"),
+        ("classify sheet.csv sheet.csv", "is not a voiceclust model"),
+    ],
+)
+def test_mistakes_are_named(folder, arguments, cause):
+    done = voiceclust(*arguments.split(), cwd=folder, check=False)
+    assert done.returncode == 1
+    assert cause in done.stderr
+
+
+def test_a_damaged_model_gives_the_same_answers_or_our_error(folder):
+    path = run_c45(folder / "quinlan").path
+    whole, wanted = path.read_bytes(), classify_cases(path, folder / "quinlan").predicted.tolist()
+
+    @given(st.integers(0, len(whole) - 1), st.integers(0, 255))
+    def check(place, byte):
+        path.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
+        with suppress(VoiceclustError):
+            assert classify_cases(path, folder / "quinlan").predicted.tolist() == wanted
+
+    check()
+
+
+def test_the_commands_import_no_heavy_library(folder):
+    script = """
+import sys
+from voiceclust.cli import main
+for command in ("c45 -f est", "cart sheet", "xval quinlan -s", "classify est.c45 est"):
+    assert main(command.split()) == 0
+assert not {"sklearn", "pandas", "scipy", "numba"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True, capture_output=True)

@@ -4,6 +4,8 @@ import unicodedata
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.speech.corpora import WRITERS, copy, demo, put, save, small_corpus
 from tests.support import shared
@@ -13,6 +15,7 @@ from voiceclust.formats.htk_labels import format_htk, format_mlf
 from voiceclust.formats.praat import format_textgrid
 from voiceclust.speech.corpus import read_corpus, read_utterance
 from voiceclust.speech.english import ARPABET
+from voiceclust.speech.utterance_lists import chosen_by, wanted_names
 
 
 def pairs(folder, **options):
@@ -77,6 +80,7 @@ def test_one_mlf_for_speakers_in_folders(tmp_path):
     put(tmp_path / "aligned.mlf", format_mlf([("a", demo(1).phones), ("b", demo(2).phones)]))
     put(tmp_path / "phones0.mlf", '#!MLF!#\n"*/a.lab"\nK\nAA\n.\n')
     put(tmp_path / "words.mlf", format_mlf([("a", demo(1).words)]))
+    put(tmp_path / "ana/a.lab", "what was said")
     copy(1, audio=tmp_path / "ana/a.flac")
     copy(2, audio=tmp_path / "bo/b.flac")
     with pytest.raises(VoiceclustError, match="may be speakers"):
@@ -85,6 +89,18 @@ def test_one_mlf_for_speakers_in_folders(tmp_path):
     assert (
         demo(1).words.labels[1] in read_corpus(tmp_path, speaker="ana").utterances[0].structure.words["name"]
     )
+
+
+def test_a_kaldi_data_folder(tmp_path):
+    put(tmp_path / "exp/ali/phones.ctm", "ana-1 1 0.00 0.50 1\nbo-1 1 0.00 0.50 1\n")
+    put(tmp_path / "data/lang/phones.txt", "AA1_S 1\n")
+    put(tmp_path / "data/train/wav.scp", "ana-1 sound/first take.flac\nbo-1 sox b.mp3 -t wav - |\n")
+    put(tmp_path / "data/train/utt2spk", "ana-1 ana\nbo-1 bo\n")
+    copy(1, audio=tmp_path / "sound/first take.flac")
+    with pytest.raises(VoiceclustError, match="'ana', 'bo'; choose one with --speaker"):
+        read_corpus(tmp_path)
+    assert pairs(tmp_path, speaker="ana") == {"ana-1": ("exp/ali/phones.ctm", "sound/first take.flac")}
+    assert read_corpus(tmp_path, speaker="bo").utterances[0].phones.labels == ["AA"]
 
 
 def test_parts_of_a_corpus_are_not_speakers(tmp_path):
@@ -172,10 +188,20 @@ def test_a_folder_that_cannot_make_a_voice_says_why(files, cause, tmp_path):
         "# training\nwav/u1.flac\nC:\\corpus\\u3.TextGrid\n",
         "u1 some text\nu3 more text\n",
         "u1, u3",
+        'Training set\n\ntext\tfile\n"Well, u2"\tu1.wav\n\tu3.wav\n',
     ],
 )
 def test_lists_as_people_save_them(text, tmp_path):
     assert list(pairs(small_corpus(tmp_path, 3), only=put(tmp_path / "list", text))) == ["u1", "u3"]
+
+
+@given(
+    st.lists(st.text("ab é,;\t|\"'(/\\.", min_size=1, max_size=6).filter(str.strip), min_size=1, unique=True)
+)
+def test_any_line_of_a_list_is_found_or_reported(lines):
+    entries = wanted_names([f"x{line}" for line in lines])
+    assert len(chosen_by(entries, [("u", "u", "folder")])[1]) == len(lines)
+    assert chosen_by([*entries, ("u", "")], [("v", "v", "folder"), ("u", "u", "folder")])[0] == [1]
 
 
 def test_a_mistyped_name_in_a_list(tmp_path):

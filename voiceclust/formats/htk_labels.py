@@ -70,7 +70,7 @@ def _alignment(rows: list[_Row], name: str, path: Path) -> Alignment:
     phones = Tier(labels, *(times.T / per_second))
     # After the label come scores and the names of the larger units that start here: HVite's model and word.
     above = [[_unquoted(cell) for cell in cells[3:] if not NUMBER.fullmatch(cell)] for _, cells in rows]
-    if above[0] and all(map(_HVITE_STATE.fullmatch, labels)) and "-" not in labels[0]:
+    if above[0] and all(map(_HVITE_STATE.fullmatch, labels)):
         phones, above = _level_above(phones, above)
     words = _level_above(phones, above)[0] if any(above) else None
     return with_contexts(Alignment(name, path, phones, words, format=kind))

@@ -19,7 +19,8 @@ from voiceclust.formats.xlabel import is_xlabel, parse_xlabel
 from voiceclust.plugins import LABEL_READERS, load_plugins
 
 WORD_BREAK = "|"
-LABEL_SUFFIXES = (".utt", ".textgrid", ".phn", ".rec", ".lab", ".segs", ".mlf", ".ctm")
+# Best first. A .lab comes late because it is so often the transcript that the aligner was given.
+LABEL_SUFFIXES = (".utt", ".textgrid", ".phn", ".rec", ".mlf", ".ctm", ".lab", ".segs")
 ROUNDING = 1e-3  # a smaller gap or overlap between two intervals means nothing
 
 

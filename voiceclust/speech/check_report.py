@@ -32,7 +32,7 @@ def as_json(findings: Findings) -> str:
         "suspect_utterances": list(map(asdict, findings.utterances)),
         "suspect_units": list(map(asdict, findings.units)),
     }
-    return _printable(json.dumps(fields, indent=1, ensure_ascii=False, default=str))
+    return json.dumps(fields, indent=1, default=str)
 
 
 def as_text(findings: Findings) -> str:
@@ -59,12 +59,7 @@ def as_text(findings: Findings) -> str:
         ]
     verdict = "the errors will stop a build" if findings.errors else "nothing here stops a build"
     counts = f"{counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}"
-    return _printable("\n".join([*lines, "", f"{counts}: {verdict}"]).replace(f" {corpus.folder}/", " "))
-
-
-def _printable(text: str) -> str:
-    """A file's name need not be UTF-8."""
-    return text.encode(errors="replace").decode()
+    return "\n".join([*lines, "", f"{counts}: {verdict}"]).replace(f" {corpus.folder}/", " ")
 
 
 def _fault_lines(title: str, faults: Sequence[Fault]) -> Iterator[str]:

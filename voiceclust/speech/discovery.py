@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,13 +24,12 @@ class Layout:
     labels: list[Path]
     audio: list[Path]
     phoneset: Path | None
+    kaldi: Sequence[Path] = ()  # wav.scp and utt2spk
 
 
 def plain_name(text: str) -> str:
     """One spelling of a name, whichever way its file system keeps accents."""
-    return (
-        text if text.isascii() else unicodedata.normalize("NFC", os.fsencode(text).decode(errors="replace"))
-    )
+    return unicodedata.normalize("NFC", text.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def utterance_name(stem: str) -> str:
@@ -53,7 +52,7 @@ def _walk(top: Path, voices: list[Path]) -> list[Path]:
 
     for root, folders, names in os.walk(top, onerror=refuse, followlinks=True):
         here, real = Path(root), os.path.realpath(root)
-        is_voice = "festvox" in folders and here != top
+        is_voice = here != top and (_is_voice(here) or (here / "festival/clunits").is_dir())
         if is_voice or real in seen:  # a link may lead back up
             voices += [here] * is_voice
             folders.clear()
@@ -101,12 +100,13 @@ def discover(folder: Path, labels: Path | None = None, audio: Path | None = None
             found = _festvox_layout(voices[0])
         tables = [path for path in paths if path.name.lower().endswith(_PHONESET_ENDINGS)]
         phoneset = next((path for path in tables if path.parent == folder), None)
-        found = found or Layout(_label_files(files), _with_suffixes(files, AUDIO_SUFFIXES), phoneset)
+        kaldi = [path for path in paths if path.name in ("wav.scp", "utt2spk")]
+        found = found or Layout(_label_files(files), _with_suffixes(files, AUDIO_SUFFIXES), phoneset, kaldi)
     chosen = found.labels
     if labels is not None:
         chosen = _label_files(_files_in(labels)) if labels.is_dir() else [labels]
     recordings = found.audio if audio is None else _with_suffixes(_files_in(audio), AUDIO_SUFFIXES)
-    return Layout(chosen, recordings, found.phoneset)
+    return Layout(chosen, recordings, found.phoneset, found.kaldi)
 
 
 def _festvox_layout(folder: Path) -> Layout | None:

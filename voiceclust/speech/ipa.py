@@ -87,9 +87,14 @@ _MARKS: dict[str, tuple[Features, Features]] = {
         "\u0329\u030d": ({}, {"vc": "+", "vlng": "s"}),
         "\u032f\u0311": ({"vc": "-", "ctype": "r", "cvox": "+"}, {}),
         # Finer than the features: raised, lowered, advanced, retracted, apical, laminal and the like.
-        "\u031d\u031e\u031f\u0320\u033a\u033b\u033c\u0339\u031c\u0349\u0347˔˕ⁿᵐᵑᵊ": ({}, {}),
+        "\u031d\u031e\u031f\u0320\u033a\u033b\u033c\u0339\u031c\u0349\u0347˔˕ⁿᵐᵑᵊᵝ": ({}, {}),
     }.items()
     for mark in marks
+}
+_LEADING_MARKS = {
+    "ʰ": {"casp": "+"},
+    "ˀ": {"phonation": "creaky"},
+    **{mark: {"cprenasal": "+"} for mark in "ⁿᵐᵑᶮᶬ"},
 }
 _SPELLINGS = str.maketrans(
     {
@@ -130,8 +135,7 @@ def describe(symbol: str) -> Features | None:
     """
     plain, tone = split_tone(symbol)
     plain = spelling(plain)
-    before = {"cprenasal": "+"} if plain.startswith(tuple("ⁿᵐᵑᶮᶬ")) else {}
-    before = {"casp": "+"} if plain.startswith("ʰ") else before
+    before = _LEADING_MARKS.get(plain[:1], {})
     letters, sounds = "", []
     for character in plain[bool(before) :]:
         if character in _LETTERS:

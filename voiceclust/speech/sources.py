@@ -15,6 +15,7 @@ from voiceclust.formats.labels import LABEL_SUFFIXES, OverlapError, check_times,
 from voiceclust.formats.praat import SPOKEN, several_speakers
 from voiceclust.speech.discovery import Layout, plain_name, utterance_name
 from voiceclust.speech.faults import Fault
+from voiceclust.speech.kaldi import listed_recordings, listed_speakers
 from voiceclust.speech.pairing import Recordings
 from voiceclust.speech.utterance_lists import chosen_by
 
@@ -61,6 +62,7 @@ def gather(
 ) -> Gathered:
     """`only` has each wanted name and the place that asks for it."""
     sources = _best_of_each(_sources(layout.labels, tier), Recordings(layout.audio))
+    _add_kaldis_lists(sources, layout.kaldi)
     labelled = {(path.parent, path.stem) for source in sources for path in source.audio}
     unlabelled = [path for path in layout.audio if (path.parent, path.stem) not in labelled]
     speaker = speaker and plain_name(speaker)
@@ -167,6 +169,15 @@ def _best_of_each(sources: list[Source], recordings: Recordings) -> list[Source]
             taken[source.stem].append(source.audio)
         kept += group
     return kept
+
+
+def _add_kaldis_lists(sources: list[Source], files: Sequence[Path]) -> None:
+    recordings, speakers = listed_recordings(files), listed_speakers(files)
+    for source in sources:
+        if source.stem in recordings and len(source.audio) != 1:
+            source.audio = [recordings[source.stem]]
+        if source.stem in speakers and source.read and len(source.read) == 1:
+            source.read = [replace(source.read[0], speaker=speakers[source.stem])]
 
 
 def _distinctive(folders: Iterable[Path]) -> dict[Path, str]:

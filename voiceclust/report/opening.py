@@ -1,0 +1,97 @@
+"""From a file or an object of any kind to what is shown of it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats import hts_trees, wagon_tree
+from voiceclust.formats.files import read_text
+from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
+from voiceclust.formats.model_file import ModelFile
+from voiceclust.report import own_models, tree_files
+from voiceclust.report.outline import Subject
+from voiceclust.tabular.model import TableModel, load_table_model
+from voiceclust.trees.tree import Tree
+
+_HTS_TREES = re.compile(r"\s*(QS\s|[^\s(;]+\[[0-9]+\])")
+_KINDS = "a voice, a duration model, a C4.5 or CART tree, a wagon tree, an .htsvoice or HTS trees"
+
+
+def is_path(model: Any) -> bool:
+    return isinstance(model, str | os.PathLike)
+
+
+def as_subject(model: Any) -> Subject:
+    if not is_path(model):
+        return _of_object(model)
+    try:
+        with Path(model).open("rb") as stream:
+            start = stream.read(8)
+    except OSError as error:
+        raise VoiceclustError(f"cannot be read: {error.strerror}", model) from None
+    if start.startswith(b"PK"):
+        file = ModelFile(model)
+        with file.reading():
+            return _of_object(_load(file))
+    if start == b"[GLOBAL]" or Path(model).suffix.lower() == ".htsvoice":
+        return _of_object(read_htsvoice(model))
+    try:
+        text = read_text(model)
+    except VoiceclustError as error:
+        raise VoiceclustError(f"{error}; a report needs {_KINDS}") from None
+    if _HTS_TREES.match(text):
+        return tree_files.hts_trees_subject(hts_trees.parse_trees(text, model))
+    if "(" not in text:
+        raise VoiceclustError(f"is not {_KINDS}", model)
+    return tree_files.wagon_subject(wagon_tree.read_trees(model))
+
+
+def _load(file: ModelFile) -> Any:
+    if file.kind == "voice":
+        from voiceclust.units.voice import open_voice
+
+        return open_voice(file.path)
+    if file.kind == "durations":
+        from voiceclust.durations.model import load
+
+        return load(file.path)
+    return load_table_model(file.path)
+
+
+def _of_object(model: Any) -> Subject:
+    if isinstance(model, TableModel):
+        return own_models.table_subject(model)
+    if isinstance(model, HtsVoice):
+        return tree_files.htsvoice_subject(model)
+    if isinstance(model, hts_trees.HtsTree):
+        return tree_files.hts_trees_subject([model])
+    if isinstance(model, wagon_tree.SavedTree):
+        return tree_files.wagon_subject({"tree": model})
+    if isinstance(model, Tree):
+        return own_models.tree_subject(model, "tree")
+    if isinstance(getattr(model, "tree_", None), Tree):
+        return own_models.estimator_subject(model)
+
+    from voiceclust.durations.model import DurationModel
+    from voiceclust.tying.tie import TiedVoice
+    from voiceclust.units.voice import Voice
+
+    if isinstance(model, Voice):
+        return own_models.voice_subject(model)
+    if isinstance(model, DurationModel):
+        return own_models.duration_subject(model)
+    if isinstance(model, TiedVoice):
+        return tree_files.tied_subject(model)
+    # The results of c45 and cart, and scikit-learn's searches and pipelines, hold their model.
+    for holder in ("model", "best_estimator_"):
+        if hasattr(model, holder):
+            return _of_object(getattr(model, holder))
+    if hasattr(model, "steps"):
+        return _of_object(model.steps[-1][1])
+    if hasattr(type(model), "fit") and not hasattr(model, "n_features_in_"):
+        raise VoiceclustError(f"this {type(model).__name__} has no tree yet; fit it first")
+    raise VoiceclustError(
+        f"cannot show a {type(model).__name__}; give one of voiceclust's estimators, or {_KINDS}"
+    )

@@ -1,0 +1,107 @@
+"""What every kind of model is turned into, so that each way of showing one is written once."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.trees.tree import Tree
+
+
+class Asked(NamedTuple):
+    words: str
+    source: str  # as Festival or HTS writes it
+    about: str  # the feature, as a heading
+    branches: tuple[str, ...] = ("yes", "no")
+
+
+class Leaf(NamedTuple):
+    words: str
+    detail: str = ""
+
+
+class Row(NamedTuple):
+    node: int
+    depth: int
+    branch: str  # the answer that leads here
+
+
+def counted(number: float, noun: str) -> str:
+    """`noun` is singular."""
+    plural = "leaves" if noun == "leaf" else noun + "s"
+    return f"{number:,.1f}".removesuffix(".0") + " " + (noun if number == 1 else plural)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """One tree in words. `tree` gives only the shape; `sizes` count each node's `noun`s, if that is known."""
+
+    name: str
+    tree: Tree
+    nodes: Sequence[Asked | Leaf]
+    sizes: np.ndarray | None = None
+    noun: str = "case"
+
+    @property
+    def leaves(self) -> int:
+        return int(self.tree.is_leaf.sum())
+
+    @property
+    def heading(self) -> str:
+        return ", ".join(filter(None, [f"{self.name}: {counted(self.leaves, 'leaf')}", self.size(0)]))
+
+    def size(self, node: int) -> str:
+        return "" if self.sizes is None else counted(self.sizes.item(node), self.noun)
+
+    def branch(self, node: int) -> str:
+        if (parent := self.tree.parent.item(node)) < 0:
+            return ""
+        asked = self.nodes[parent]
+        assert isinstance(asked, Asked)
+        return asked.branches[node - self.tree.first_child.item(parent)]
+
+    def rows(self, depth: int | None = None) -> Iterator[Row]:
+        """The nodes in reading order, down to `depth` questions."""
+        for node, level in self.tree.preorder():
+            if depth is None or level <= depth:
+                yield Row(node, level, self.branch(node))
+
+    def leaves_below(self) -> np.ndarray:
+        return self.tree.sum_upward(self.tree.is_leaf.astype(np.intp))
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A model to show. `importance` is by feature heading; a file that keeps no gains has none."""
+
+    kind: str
+    outlines: Sequence[Outline]
+    model: Any = None  # for the sections that only some kinds have
+    facts: dict[str, str] = field(default_factory=dict)
+    note: str = ""  # how to read a leaf
+    importance: dict[str, float] | None = None
+    raw_form: str = "Festival's form"
+
+    def pick(self, name: str | None) -> Sequence[Outline]:
+        """The tree with this name, or all of them."""
+        names = [outline.name for outline in self.outlines]
+        if name is not None and name not in names:
+            raise VoiceclustError(f"no tree {name!r}{suggestion(name, names) or '; ' + self.choices()}")
+        return self.outlines if name is None else [self.outlines[names.index(name)]]
+
+    def choices(self) -> str:
+        names = [outline.name for outline in self.outlines]
+        return "the trees are " + ", ".join(names[:60] + ["..."] * (len(names) > 60))
+
+    def reach(self) -> dict[str, float]:
+        """Each feature's share of the questions on the paths to all leaves, largest first."""
+        counts: Counter[str] = Counter()
+        for outline in self.outlines:
+            for node, leaves in zip(outline.nodes, outline.leaves_below().tolist(), strict=True):
+                if isinstance(node, Asked):
+                    counts[node.about] += leaves
+        total = counts.total()
+        return {about: count / total for about, count in counts.most_common()}

@@ -1,0 +1,102 @@
+"""The numbers behind each section of a page."""
+
+from typing import Any
+
+import numpy as np
+
+from voiceclust.durations.model import DurationModel
+from voiceclust.durations.scores import Score
+from voiceclust.report import plots
+from voiceclust.report.outline import Subject
+from voiceclust.report.sound import LONGEST_SECONDS, RATE, Sound
+from voiceclust.report.voice_data import VoiceData
+from voiceclust.tabular.model import TableModel
+
+_FEW_UNITS = 20
+_MOST_FEATURES, _MOST_CLASSES = 200, 60
+
+
+def importance_section(subject: Subject) -> dict[str, Any]:
+    shares = subject.importance or subject.reach()
+    return {"is_gain": bool(subject.importance), "shares": list(shares.items())[:_MOST_FEATURES]}
+
+
+def leaf_section(subject: Subject) -> dict[str, Any]:
+    outlines, noun = subject.outlines, subject.outlines[-1].noun  # frames and phones do not mix
+    sizes = [one.sizes[one.tree.is_leaf] for one in outlines if one.sizes is not None and one.noun == noun]
+    depths = np.concatenate([
+        np.full(one.tree.is_leaf[nodes].sum(), depth)
+        for one in outlines
+        for depth, nodes in enumerate(one.tree.levels())
+    ])  # fmt: skip
+    values = np.concatenate(sizes) if sizes else depths
+    across = f"{noun}s in a leaf" if sizes else "questions above a leaf"
+    return {
+        "has_sizes": bool(sizes),
+        "across": across,
+        "range": [f"{number:,.1f}".removesuffix(".0") for number in np.percentile(values, [0, 50, 100])],
+        "deepest": int(depths.max()),
+        "plot": plots.leaf_histogram(values, across),
+    }
+
+
+def voice_section(data: VoiceData, sound: Sound, wants_sound: bool) -> dict[str, Any]:
+    voice, kept = data.voice, data.voice.array("kept")
+    types, count = voice.array("type")[kept], len(voice.types)
+    units = np.bincount(types, minlength=count)
+    seconds = np.bincount(types, (voice.array("end") - voice.array("start"))[kept], count)
+    playable = np.isin(data.candidates[voice.tree.is_leaf], sound.units).any(axis=1)
+    return {
+        "what": "diphone" if voice.unit == "diphone" else "phone",
+        "coverage": [
+            {"tree": tree, "name": voice.types[tree].name, "units": units[tree], "seconds": seconds[tree]}
+            for tree in np.argsort(-units, kind="stable").tolist()
+        ],
+        "few": _FEW_UNITS,
+        "absent": list(data.absent_types()),
+        "count": data.count,
+        "units": len(kept),
+        "wants_sound": wants_sound,
+        "clips": len(sound.units),
+        "missing": sound.missing,
+        "leaves": len(playable),
+        "playable_leaves": int(playable.sum()),
+        "kilohertz": RATE // 1000,
+        "longest": LONGEST_SECONDS,
+    }
+
+
+def duration_section(model: DurationModel) -> dict[str, Any] | None:
+    sample = model.held_out
+    if not len(sample.phones):
+        return None
+    rows = []
+    for phone in np.unique(sample.phones).tolist():
+        predicted, actual = sample.predicted[sample.phones == phone], sample.actual[sample.phones == phone]
+        score = Score.of(predicted, actual)
+        bias, mean = 1000 * (predicted - actual).mean(), 1000 * actual.mean()
+        rows.append(
+            {"phone": phone, "count": score.phones, "rmse": score.rmse_ms, "bias": bias, "mean": mean}
+        )
+    return {
+        "count": len(sample.phones),
+        "plot": plots.predicted_against_actual(sample.predicted, sample.actual),
+        "rows": sorted(rows, key=lambda row: -row["rmse"]),
+    }
+
+
+def confusion_section(model: TableModel) -> dict[str, Any] | None:
+    if (matrix := model.confusion) is None or model.classes is None:
+        return None
+    totals = matrix.sum(axis=1)
+    shown = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CLASSES])
+    shares = matrix[np.ix_(shown, shown)] / np.maximum(totals[shown, None], 1e-300)
+    rows = [
+        {
+            "name": model.classes[actual],
+            "cells": list(zip(matrix[actual, shown].tolist(), row.tolist(), strict=True)),
+            "total": float(totals[actual]),
+        }
+        for actual, row in zip(shown, shares, strict=True)
+    ]
+    return {"rows": rows, "data": model.evaluated_on, "classes": len(matrix)}

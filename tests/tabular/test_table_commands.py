@@ -107,7 +107,7 @@ def test_pruning_finds_the_true_size_and_the_noise(folder):
     run = run_cart(folder / "ms.csv")
     assert run.result.path.leaves[0] > 40
     assert 8 <= run.model.tree.is_leaf.sum() <= 16  # a set of three phones takes three questions
-    assert run.model.rmse == pytest.approx(8, rel=0.15)
+    assert 7.5 < run.model.rmse < 10  # the noise is 8
 
 
 def test_the_pruning_curve_equals_refitting_at_each_alpha(folder):
@@ -183,6 +183,20 @@ def test_thresholds_that_festival_cannot_keep_are_refused(tmp_path):
     with pytest.raises(VoiceclustError, match=r"single precision.*'time'"):
         export_festival(run_c45(tmp_path / "t").model, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"subsets": True}, "attribute 'word' has 2,500 values to group"),
+        ({"target": "word"}, "2,500 classes"),
+    ],
+)
+def test_limits(tmp_path, options, cause):
+    rows = [(f"w{number // 2}", "ab"[number % 2]) for number in range(5000)]
+    (tmp_path / "t.csv").write_text(format_delimited(["word", "class"], rows))
+    with pytest.raises(VoiceclustError, match=cause):
+        run_c45(tmp_path / "t", **options)
 
 
 @pytest.mark.parametrize(

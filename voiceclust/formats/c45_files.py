@@ -155,7 +155,7 @@ def _meaning(text: str, attribute: Attribute, codes: dict[str, int], owner: str)
     if not text:
         raise VoiceclustError(f"{owner} is empty; ? stands for unknown")
     if text not in codes and len(text) > 2 and text[0] == text[-1] == '"':
-        text = text[1:-1]  # as a spreadsheet quotes it
+        text = text[1:-1].strip() or text  # as a spreadsheet quotes it
     if attribute.kind == "continuous":
         if not math.isfinite(number := to_number(text)):
             raise VoiceclustError(f"{owner} is continuous, and {shown(text)} is not a number")
@@ -204,7 +204,7 @@ def parse_cases(text: str, path: StrPath, names: Names, *, needs_class: bool = T
 
 def _miscount(row: str, names: Names) -> str:
     count, width = row.count(",") + 1, len(names.attributes) + 1
-    cause = f"{count} values, and {width - 1} attributes and the class make {width}"
+    cause = f"{count} value{'s' * (count > 1)}, and {width - 1} attributes and the class make {width}"
     if max(row.count(";"), row.count("\t")) >= width - 1 or (count == 1 and len(row.split()) == width):
         return f"{cause}; separate values with commas"
     if count > width:

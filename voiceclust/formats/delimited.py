@@ -16,6 +16,7 @@ from voiceclust.formats.files import StrPath, read_text
 
 SEPARATORS = "\t;,|"  # on equal evidence the earlier wins: a comma may be a decimal mark
 _SAMPLE_ROWS = 200
+_QUOTED = re.compile(r'(?<![^\t;,| \n])"(?:[^"]++|"")*+"(?![^\t;,| \n])')
 _DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -147,8 +148,8 @@ def _is_well_quoted(text: str, separator: str) -> bool:
 
 def _evidence(text: str, separator: str) -> int:
     """How many of the first rows this separator cuts into the same number of cells, more than one."""
-    reader = csv.reader(io.StringIO(text[: 1 << 16]), delimiter=separator, skipinitialspace=True)
-    widths = Counter(len(row) for row in islice(reader, _SAMPLE_ROWS) if len(row) > 1)
+    rows = (row for row in _QUOTED.sub("", text[: 1 << 16]).split("\n") if separator in row)
+    widths = Counter(row.count(separator) for row in islice(rows, _SAMPLE_ROWS))
     return max(widths.values(), default=0)
 
 

@@ -27,8 +27,10 @@ _WRITTEN = {".": _written_with(".", ","), ",": _written_with(",", ".")}
 def _number(cell: str, decimal: str) -> float:
     """A number as a spreadsheet shows it, or NaN."""
     bare = cell.translate(_SIGNS).strip()
-    if bare.startswith("(") and bare.endswith(")") and bare != cell:  # money owed
+    if bare.startswith("(") and bare.endswith(")"):  # the two ways in which ledgers show a minus
         bare = "-" + bare[1:-1]
+    elif bare.endswith("-"):
+        bare = "-" + bare[:-1]
     if not _WRITTEN[decimal].fullmatch(bare):
         return np.nan
     return float(re.sub(rf"[^-+0-9eE{decimal}]", "", bare).replace(",", ".")) / (100 if "%" in cell else 1)
@@ -114,7 +116,8 @@ def _typed(column: _Cells, is_numeric: bool | None, decimal: str, sheet: Sheet, 
         if column.marks:
             is_number |= np.isfinite(column.read("," if decimal == "." else ".")[0])
         words, counts = [place for place in texts if not is_number[place]], np.bincount(places)
-        if is_numeric or (is_number.sum() >= 5 and 4 * counts[words].sum() <= counts[is_number].sum()):
+        are_rare = is_number.sum() >= 5 and 4 * counts[words].sum() <= counts[is_number].sum()
+        if is_numeric or are_rare or is_number.sum() >= 10 * max(len(words), 1):
             place = (words or texts)[0]
             cause = f" holds numbers, and {shown(column.texts[place])} is not one"
             cause += "" if words else f" with the decimal mark {decimal!r} of the others"

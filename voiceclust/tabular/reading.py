@@ -13,6 +13,7 @@ from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.sources import Purpose, Source, data_path, open_source
 from voiceclust.trees.table import Column, Field, Table, code_type
 
+MAX_CLASSES = 2000
 _MAX_NUMBERED_CLASSES = 100
 _LARGEST_TARGET = 1e50  # its fourth power must stay finite
 
@@ -77,6 +78,8 @@ def read_dataset(
         layout=source.layout,
         warnings=tuple(source.warnings),
     )
+    if dataset.classes is not None:
+        _check_classes(dataset, source, is_named=bool(named))
     if np.abs(dataset.target).max() > _LARGEST_TARGET:
         raise VoiceclustError(f"{dataset.target_name!r} passes the limit of {_LARGEST_TARGET:g}", source.path)
     return _indexed(dataset, source, track, distances, by_order) if is_indexed else dataset
@@ -198,6 +201,15 @@ def _require_known(column: Column, source: Source) -> None:
             f"{column.field.name!r} is unknown in case {column.known.argmin() + 1:,}, and every case needs it"
         )
         raise VoiceclustError(cause, source.path, _line(source, ~column.known))
+
+
+def _check_classes(dataset: Dataset, source: Source, *, is_named: bool) -> None:
+    count, name = len(dataset.classes or ()), dataset.target_name
+    if count > MAX_CLASSES:
+        cause = f"{name!r} has {count:,} classes, and the limit is {MAX_CLASSES:,}; name another target"
+        raise VoiceclustError(cause, source.path)
+    if count == 1 and not is_named and source.layout["format"] == "sheet":
+        raise VoiceclustError(f"the last column, {name!r}, never varies; name the target", source.path)
 
 
 def _refuse_measurements(column: Column, source: Source) -> None:

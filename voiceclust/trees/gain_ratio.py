@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from voiceclust.errors import VoiceclustError
 from voiceclust.trees.class_tallies import ColumnGroup, column_groups
 from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Splits
@@ -122,9 +123,12 @@ class GainRatio(Search):
             is_grouped = np.tile(self._values[group.numbers] > 2, pairs // width)
             kept = np.flatnonzero(is_grouped[cells.node] & (sizes > 0.5 + SLACK))
             pair = cells.node[kept]
-            found = group_values(
-                pair, cells.sums[kept], cells.known, weight, criterion, self.min_cases, self.use_gain
-            )
+            try:
+                found = group_values(
+                    pair, cells.sums[kept], cells.known, weight, criterion, self.min_cases, self.use_gain
+                )
+            except VoiceclustError as error:  # a column with that many values is alone in its group
+                raise VoiceclustError(f"attribute {self.table.names[group.numbers[0]]!r} {error}") from None
             gain = np.where(is_grouped, found.gain, gain)
             information = np.where(is_grouped, found.information, information)
             codes = group.levels[cells.rank[kept]].astype(np.intp)

@@ -34,7 +34,7 @@ def group_values(
     most = max(int(counts.max()), 1)
     if most > MAX_BLOCKS:
         raise VoiceclustError(
-            f"subset tests group at most {MAX_BLOCKS} values of an attribute, and one has {most:,}; ignore it"
+            f"has {most:,} values to group, and the limit is {MAX_BLOCKS}; ignore it, or use no subsets"
         )
     blocks = np.zeros((len(weight), most, sums.shape[1]))
     np.add.at(blocks, (problem, block), sums)

@@ -84,6 +84,8 @@ def run_c45(
     }  # fmt: skip
     attributes = len(training.layout.get("attributes", training.features.columns))
     report = banner(options) + f"\nRead {len(training)} cases ({attributes} attributes) from {path}\n\n"
+    if training.layout["format"] != "c45" or target is not None:
+        report += f"Understood as {training.summary()}\n\n"
     report += _trees_text(result, training.without_weightless(), soft_thresholds, verbosity)
     report += evaluation_text(result, training, "training", model.errors if held_out is None else None)
     if held_out is not None and model.confusion is not None:

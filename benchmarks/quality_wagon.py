@@ -63,8 +63,7 @@ def scores(inputs):
 def distances(inputs, stop=20):
     """The mean distance from the units of every tenth utterance to the members of their leaves."""
     desc = inputs.voice / "clunits/all.desc"
-    catalogue = (inputs.voice / "clunits/msu_ru_nsh.catalogue").read_text().split("EST_Header_End\n")[1]
-    utterance_of = dict(line.split()[:2] for line in catalogue.splitlines())
+    utterance_of = dict(unit[:2] for unit in inputs.catalogue())
     held = set(sorted(set(utterance_of.values()))[::10])
     sums, count, leaves = np.zeros(2), 0, np.zeros(2, int)
     for feats in sorted(inputs.voice.glob("feats/*.feats")):

@@ -42,10 +42,8 @@ def jobs(places, size):
     yield job("50 classes", *inputs.phone_classes(rows), stop=25)
     yield job("a column of 20,000 values", *inputs.many_values(rows), stop=25, with_peer=False)
     yield job("a column of 20,000 values, shallow", *inputs.many_values(rows), stop=2000)
-    desc, data = inputs.numbers(1_500)
-    yield job(
-        "stepwise, 1,500 rows", desc, data, test=inputs.later_numbers(500)[1], stepwise=True, swlimit=0.2
-    )
+    test = inputs.later_numbers(1_000)[1]
+    yield job("stepwise, 5,000 rows", *inputs.numbers(5_000), test=test, stepwise=True, swlimit=0.2, stop=25)
     voice = inputs.voice
     desc, matrix = voice / "clunits/all.desc", voice / "disttabs/a.disttab"
     yield job("distances of the phone a", desc, voice / "feats/a.feats", distmatrix=matrix, stop=20)

@@ -33,6 +33,11 @@ class Inputs:
             subprocess.run(["env", f"WAGON={self.wagon}", "bash", script, "clunits", folder], check=True)
         return folder / "festival"
 
+    def catalogue(self):
+        """Each unit's name, utterance, start, middle and end. Lines named 0_0 only fill gaps."""
+        text = (self.voice / "clunits/msu_ru_nsh.catalogue").read_text().split("EST_Header_End\n")[1]
+        return [line.split() for line in text.splitlines() if not line.startswith("0_")]
+
     @cached_property
     def durations(self):
         source, data = self.shared / "data/durations", self.folder / "dur.train"
@@ -112,10 +117,9 @@ class Inputs:
         track = self.folder / f"vectors-{rows}.track"
 
         def make():
-            catalogue = (self.voice / "clunits/msu_ru_nsh.catalogue").read_text().split("EST_Header_End\n")[1]
             features = {path.stem: path.read_text().splitlines() for path in self.voice.glob("feats/*.feats")}
             lines, frames, tracks = [], [], {}
-            for unit, utterance, *times in map(str.split, catalogue.splitlines()[:rows]):
+            for unit, utterance, *times in self.catalogue()[:rows]:
                 (phone, number), (start, middle, end) = unit.rsplit("_", 1), map(float, times)
                 if utterance not in tracks:
                     tracks[utterance] = read_track(self.voice.parent / f"mcep/{utterance}.mcep")
@@ -125,6 +129,9 @@ class Inputs:
                 lines.append(f"{len(lines)} {features[phone][int(number)].split(None, 1)[1]}\n")
             write_track(track, np.arange(len(frames)) * 0.005, np.array(frames))
             (self.folder / "units.feats").write_text("".join(lines))
-            return read_wagon_table(self.voice / "clunits/all.desc", self.folder / "units.feats").table
+            # All 50 features, as a clustergen voice has; the clunits voice ignores 14 of them.
+            desc = self.folder / "units.desc"
+            desc.write_text((self.voice / "clunits/all.desc").read_text().replace(" ignore", ""))
+            return read_wagon_table(desc, self.folder / "units.feats").table
 
         return *self._kept(f"vectors-{rows}", make, {"occurid": "vector"}), track

@@ -1,5 +1,6 @@
 """The one grower. It works on a level of nodes at a time, and cuts a level up when it outgrows the cache."""
 
+import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -65,10 +66,11 @@ def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers:
     # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in at every level.
     np.empty(30 << 20, np.uint8)
     # Finding BLAS takes longer than a small tree does, and it starts no threads for one.
-    with serial_blas() if cells > 1 << 18 else nullcontext():
+    is_serial = cells <= 1 << 18 or os.environ.get("OPENBLAS_NUM_THREADS") == "1"
+    with nullcontext() if is_serial else serial_blas():
         start = _Step(None, np.zeros(0, np.intp))
         _open_children(search, criterion, start, roots, 0, None, workers)
-        is_large = rows * search.cells_per_node * criterion.width > 1 << 24 or rows > _BATCH_ROWS
+        is_large = cells > 1 << 28 or rows > _BATCH_ROWS
         _run(lambda step: _expand(search, criterion, step, workers), start.onward, workers if is_large else 1)
         return _assemble(search, criterion, start)
 

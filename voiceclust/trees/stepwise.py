@@ -86,12 +86,13 @@ class Regrowth:
         search = self._every_column
         search.columns[:] = False
         search.columns[others] = True
-        wins, has_won = np.zeros((2, len(tree), len(search.columns)), bool)
-        for depth, nodes in enumerate(tree.levels()):
-            above = has_won[tree.parent[nodes]] & bool(depth)
-            gains = search.column_gains(self._every_row, members.at(nodes, self._weights))
-            wins[nodes] = (gains > tree.gain[nodes, None] * (1 + 1e-9)) & ~above
-            has_won[nodes] = wins[nodes] | above
+        parts = np.array_split(np.arange(len(tree)), min(1 + members.sizes.sum() // _STACKED_ROWS, len(tree)))
+        gains = [search.column_gains(self._every_row, members.at(nodes, self._weights)) for nodes in parts]
+        wins = np.concatenate(gains) > tree.gain[:, None] * (1 + 1e-9)
+        has_won = wins.copy()
+        for nodes in tree.levels()[1:]:
+            wins[nodes] &= ~has_won[tree.parent[nodes]]
+            has_won[nodes] |= has_won[tree.parent[nodes]]
         return wins
 
     def _groups(self, columns: list[int], rows: np.ndarray) -> Iterator[list[int]]:

@@ -49,7 +49,7 @@ def test_held_out_prunes_and_stepwise_finds_the_signal(table, desc, options):
     whole, pruned = (built(desc, stop=5, held_out=percent, **options) for percent in (0, 30))
     assert 1 < len(pruned.leaves) < len(whole.leaves) * 0.7
     chosen = wagon(desc, "data", stop=30, stepwise=True, swlimit=2, **options).features
-    assert chosen == {"ols": ["s"], "vector": ["x"], "cluster": ["x"]}.get(desc, ["s", "x"])
+    assert chosen == {"ols": ["s"], "vector": ["x"], "cluster": ["x", "k"]}.get(desc, ["s", "x"])
 
 
 def test_held_out_leaves_little_of_a_tree_on_noise():

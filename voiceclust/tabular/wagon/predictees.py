@@ -38,7 +38,11 @@ class Predictee:
 
 
 def leaf_weights(leaves: Frontier) -> np.ndarray:
-    return np.bincount(leaves.node, leaves.weights, len(leaves)).astype(np.float64)
+    return (
+        leaves.sizes * 1.0
+        if leaves.weights is None
+        else np.bincount(leaves.node, leaves.weights, len(leaves))
+    )
 
 
 def leaf_means(leaves: Frontier, values: np.ndarray) -> np.ndarray:
@@ -74,7 +78,7 @@ class Numbers(Predictee):
         return [f"({deviation:g} {format_number(mean)})" for deviation, mean in pairs]
 
     def predictions(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
-        return leaf_means(leaves, self.targets[leaves.rows])[tested.node]
+        return leaf_means(leaves, self.targets.take(leaves.rows, axis=0)).take(tested.node, axis=0)
 
     def losses(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
         return ((self.predictions(leaves, tested) - self.targets[tested.rows]) ** 2).sum(axis=1)

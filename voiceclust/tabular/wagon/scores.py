@@ -16,21 +16,26 @@ class Summary(NamedTuple):
     confusion: str = ""
 
 
+def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
+    return float(values.sum() / len(values) if weights is None else values @ weights / weights.sum())
+
+
 def correlation(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> float:
     """0 where either side is constant."""
-    if np.ptp(predicted) <= 1e-12 * np.abs(predicted).max() or not np.ptp(actual):
-        return 0.0
-    x, y = (side - np.average(side, weights=weights) for side in (predicted, actual))
-    xy, xx, yy = (np.average(product, weights=weights) for product in (x * y, x * x, y * y))
-    return float(xy / math.sqrt(xx * yy))
+    predicted, actual = predicted.astype(np.float64, copy=False), actual.astype(np.float64, copy=False)
+    centres = _mean(predicted, weights), _mean(actual, weights)
+    x, y = predicted - centres[0], actual - centres[1]
+    xy, xx, yy = (_mean(product, weights) for product in (x * y, x * x, y * y))
+    is_constant = xx <= 1e-24 * centres[0] ** 2 or yy <= 1e-24 * centres[1] ** 2
+    return 0.0 if is_constant else xy / math.sqrt(xx) / math.sqrt(yy)
 
 
 def number_summary(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> Summary:
     """The channels of vectors are pooled."""
     weights = None if weights is None else np.repeat(weights, actual.size // len(actual))
-    predicted, actual = predicted.astype(np.float64).ravel(), actual.astype(np.float64).ravel()
+    predicted, actual = predicted.ravel(), actual.astype(np.float64).ravel()
     errors, count = np.abs(predicted - actual), len(actual) if weights is None else weights.sum()
-    mean, square = (float(np.average(values, weights=weights)) for values in (errors, errors**2))
+    mean, square = _mean(errors, weights), _mean(errors**2, weights)
     deviation = math.sqrt(max(square - mean**2, 0) * count / (count - 1)) if count > 1 else 0
     rmse, fit = math.sqrt(square), correlation(predicted, actual, weights)
     line = f"RMSE {rmse:.4f} Correlation is {fit:.4f} Mean (abs) Error {mean:.4f} ({deviation:.4f})"
@@ -45,14 +50,12 @@ def class_scores(
     weights: np.ndarray | None,
 ) -> dict[str, float]:
     """`chance` is the probability given to each row's true class. Entropy is in nats."""
-    entropy = 0.0 - float(
-        np.average(np.log(np.where(chance > 0, chance, LEAST_PROBABILITY)), weights=weights)
-    )
-    correct = float(np.average(predicted == actual, weights=weights))
+    entropy = 0.0 - float(_mean(np.log(np.where(chance > 0, chance, LEAST_PROBABILITY)), weights))
+    correct = _mean(predicted == actual, weights)
     scores = {"correct": correct, "entropy": entropy, "perplexity": math.exp(entropy)}
     if "B" in names:
         said, was = predicted == names.index("B"), actual == names.index("B")
-        both, says, holds = (float(np.average(mask, weights=weights)) for mask in (said & was, said, was))
+        both, says, holds = (_mean(mask, weights) for mask in (said & was, said, was))
         scores["B_NB_F1"] = 2 * both / (says + holds) if says + holds else 1.0
     return scores
 

@@ -104,7 +104,9 @@ def test_a_bad_declaration_is_named(text, cause):
         parse_names(text, "f")
 
 
-words = st.text('ab ,.:|?\\"1', min_size=1, max_size=12).map(lambda text: " ".join(text.split())).filter(bool)
+words = (
+    st.text('ab ,.:|?\\"1ʃ', min_size=1, max_size=12).map(lambda text: " ".join(text.split())).filter(bool)
+)
 rows = st.tuples(st.none() | words, st.floats(allow_infinity=False), words)
 
 

@@ -1,6 +1,7 @@
 """The `voiceclust` command. Each subcommand is a module with `main(arguments)`, imported on demand."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -51,6 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     # We run our own threads; BLAS's pool would only slow the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a phone may have no spelling in the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = importlib.import_module(f"voiceclust.cli.{command}").main(rest) or 0
         sys.stdout.flush()

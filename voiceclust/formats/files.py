@@ -26,9 +26,10 @@ def decode(data: bytes, path: StrPath) -> str:
     """Text with \\n line ends, from UTF-8, UTF-16 or Latin-1."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    ).best()
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    matches = from_bytes(data, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False)
+    # Not `best()`: IPA looks so unlike any language that it would take valid UTF-8 for Latin-1.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match)):
         raise VoiceclustError("is not text in UTF-8, UTF-16 or Latin-1", path)
     return text.replace("\r\n", "\n").replace("\r", "\n")

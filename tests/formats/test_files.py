@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from voiceclust import VoiceclustError
+from voiceclust.formats import sexpr
+from voiceclust.formats.files import atomic_output, decode, read_text, write_text
+
+texts = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))
+
+
+@given(texts, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+@example("??ʃ", "utf-8")
+@example("+/v8 ʒ", "utf-8")
+def test_unicode_text_reads_back(text, encoding):
+    assert decode(text.replace("\n", "\r\n").encode(encoding), "file") == text
+
+
+def test_latin_1_reads_back_and_binary_is_refused():
+    assert decode("café crème".encode("latin-1"), "file") == "café crème"
+    with pytest.raises(VoiceclustError, match="file: is not text"):
+        decode(b"RIFF\0\0\1\2", "file")
+
+
+def test_a_file_past_its_limit_is_refused(tmp_path):
+    write_text(tmp_path / "big", "x" * 11)
+    with pytest.raises(VoiceclustError, match=r"11 bytes; the limit .* is 10"):
+        read_text(tmp_path / "big", limit=10)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    write_text(tmp_path / "out", "old")
+    with pytest.raises(KeyError), atomic_output(tmp_path / "out") as stream:
+        stream.write(b"half")
+        raise KeyError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path):
+    write_text(tmp_path / "real", "old")
+    (tmp_path / "real").chmod(0o600)
+    (tmp_path / "link").symlink_to("real")
+    write_text(tmp_path / "link", "new")
+    assert (tmp_path / "real").read_text() == "new"
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+@given(st.lists(st.text()))
+def test_any_text_stays_one_atom(atoms):
+    assert sexpr.parse(f"({sexpr.atoms(atoms)})") == [atoms]
+
+
+@given(st.text("()\"\\;' a\n"))
+def test_any_brackets_parse_or_name_a_line(text):
+    try:
+        assert isinstance(sexpr.parse(text, "file"), list)
+    except VoiceclustError as error:
+        assert 1 <= int(str(error).split(":")[1]) <= text.count("\n") + 1
+
+
+def test_nesting_past_the_limit_is_refused():
+    with pytest.raises(VoiceclustError, match="nest deeper"):
+        sexpr.parse("(" * (sexpr.MAX_DEPTH + 1))

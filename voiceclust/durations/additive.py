@@ -11,7 +11,7 @@ import numpy as np
 from voiceclust.speech.context import IN_SYLLABLE
 from voiceclust.trees.table import Table
 
-_BREAK = IN_SYLLABLE + "syl_break"
+_BREAK, _STRESS = IN_SYLLABLE + "syl_break", IN_SYLLABLE + "stress"
 # An effect is half trusted once it has so many examples.
 _SINGLE = 40
 _SEQUENCES = {
@@ -22,6 +22,13 @@ _SEQUENCES = {
     ("name", "p.name", "syl_initial", "p." + _BREAK): 10,
     ("name", "n.name", "nn.name"): 20,
     ("name", "p.name", "pp.name"): 20,
+    ("name", _STRESS, _BREAK, "seg_onsetcoda", IN_SYLLABLE + "position_type"): 15,
+    ("name", "p.ph_vc", "n.ph_vc", "syl_initial", "syl_final", _STRESS): 15,
+    # One phone beside the kind of another, for pairs that are too rare by name.
+    **{
+        (f"{named}name", *(f"{other}ph_{feature}" for feature in ("ctype", "cvox", "vlng"))): 10
+        for named, other in (("n.", ""), ("p.", ""), ("", "n."), ("", "p."))
+    },
 }
 _SWEEPS = 4
 
@@ -40,7 +47,9 @@ class Term:
 def fit_terms(table: Table, targets: np.ndarray) -> tuple[list[Term], np.ndarray]:
     """Ridge regression by backfitting: the terms, and their sum for each row."""
     dampings: dict[tuple[str, ...], float] = {(name,): _SINGLE for name in table.names}
-    dampings |= {names: damping for names, damping in _SEQUENCES.items() if set(names) <= {*table.names}}
+    for wanted, damping in _SEQUENCES.items():
+        if len(present := tuple(name for name in wanted if name in table)) > 1:
+            dampings.setdefault(present, damping)
     terms = []
     for features, damping in dampings.items():
         cells = _cells(table, features)

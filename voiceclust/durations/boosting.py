@@ -15,6 +15,7 @@ from voiceclust.trees.tree import Tree
 
 _TABLE_SHARE = 0.75  # the tables have seen the rows that the trees learn from, so they are trusted less
 _MOST_ROUNDS, _PATIENCE = 1000, 60
+_WORTH_REFITTING = 0.1  # a smaller held-out share would add less than a second run costs
 # Sets of distant phones fit noise; their distinctive features and the tables say enough.
 _FOR_TABLES_ONLY = ("pp.name", "nn.name")
 
@@ -54,18 +55,19 @@ def fit_ensemble(examples: Examples, lengths: PhoneLengths, threads: int) -> tup
     unseen = examples.take(mask)
     z_scores = sum_of_leaves(*Tree.join(tables), unseen.table)[:, 0] if tables else np.zeros(len(unseen))
     left = lengths.z_scores(unseen.codes, unseen.seconds) - z_scores
-    trial = lightgbm.train(
+    booster = lightgbm.train(
         settings,
         training,
         _MOST_ROUNDS,
         valid_sets=[dataset(mask, left, reference=training)],
         callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
     )
-    z_scores += trial.predict(_matrix(asked.take(mask)), num_threads=threads)
+    z_scores += booster.predict(_matrix(asked.take(mask)), num_threads=threads)
     held_out = HeldOut(np.flatnonzero(mask), lengths.seconds(unseen.codes, z_scores))
 
-    tables, training = start(np.ones(len(examples), bool))
-    booster = lightgbm.train(settings, training, min(trial.best_iteration * 5 // 4, _MOST_ROUNDS))
+    if mask.mean() > _WORTH_REFITTING:
+        tables, training = start(np.ones(len(examples), bool))
+        booster = lightgbm.train(settings, training, booster.best_iteration * 5 // 4)
     return [*tables, *from_lightgbm(booster.dump_model(), asked.fields)], held_out
 
 

@@ -52,11 +52,11 @@ class Examples:
 
     def held_out(self) -> list[np.ndarray]:
         """Masks of the folds to hold out in turn: whole utterances or, in a few long ones, stretches."""
-        groups = self.utterance
-        if len(np.unique(groups)) < 2 * FOLDS:
-            groups = np.arange(len(self)) // np.clip(len(self) // (2 * FOLDS), 1, 50)
-        fold = folds(len(self), FOLDS, seed=0, groups=groups)
-        return [fold == number for number in range(min(-(-_ENOUGH_HELD_OUT * FOLDS // len(self)), FOLDS))]
+        groups, count = self.utterance, max(FOLDS, len(self) // _ENOUGH_HELD_OUT)
+        if len(np.unique(groups)) < 2 * count:
+            groups = np.arange(len(self)) // np.clip(len(self) // (2 * count), 1, 50)
+        fold = folds(len(self), count, seed=0, groups=groups)
+        return [fold == number for number in range(min(-(-_ENOUGH_HELD_OUT * count // len(self)), count))]
 
 
 @dataclass(frozen=True, eq=False)

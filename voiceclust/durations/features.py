@@ -29,14 +29,24 @@ PAUSES_IN_A_ROW = OWN + "pauses_in_a_row"
 # The last steps of the features that have no meaning without stress marks, or without word boundaries.
 _NEED_STRESS = {"stress", "ssyl_in", "ssyl_out", OWN + "phones_to_stress"}
 _NEED_WORDS = {
-    "syl_break", "position_type", "pos_in_word", "word_numsyls", "pos_in_phrase", "words_out",
+    "syl_break", "pbreak", "position_type", "pos_in_word", "word_numsyls", "pos_in_phrase", "words_out",
     *(OWN + name for name in COUNTS if "word" in name),
 }  # fmt: skip
 _NEED_ACCENTS = {"accented", "last_accent", "next_accent", "asyl_in", "asyl_out"}
 
 
 def speech_features(phoneset: PhoneSet) -> list[str]:
-    return [*standard_features(phoneset), *(OWN + name for name in COUNTS if OWN + name != PAUSES_IN_A_ROW)]
+    syllable = """R:Syllable.n.syl_onsetsize R:Syllable.p.syl_codasize R:Syllable.pp.stress R:Syllable.nn.stress
+        R:Syllable.p.accented R:Syllable.n.accented last_accent next_accent"""
+    word = """pbreak R:Word.p.pbreak R:Word.p.word_numsyls R:Word.n.word_numsyls R:Word.p.R:Token.parent.punc
+        R:Phrase.parent.daughtern.R:Token.parent.punc"""
+    return [
+        *standard_features(phoneset),
+        *(IN_SYLLABLE + name for name in syllable.split()),
+        *(IN_WORD + name for name in word.split()),
+        *(f"{place}ph_{name}" for place in ("p.pp.", "n.nn.") for name in ("vc", "ctype")),
+        *(OWN + name for name in COUNTS if OWN + name != PAUSES_IN_A_ROW),
+    ]
 
 
 def pause_features() -> list[str]:

@@ -11,8 +11,6 @@ from voiceclust.formats.wagon_tree import format_number, format_tree
 from voiceclust.speech.festival_questions import festival_names, for_festival
 from voiceclust.trees.tree import LESS, Tree
 
-FILE_NAME = "durations.scm"
-
 _HELPERS = """\
 (define (voiceclust_is_pause segment)
   (not (item.relation.parent segment 'SylStructure)))
@@ -101,17 +99,19 @@ Give each segment its end: pauses from duration_cart_tree, and other phones from
 """
 
 
-def export_festival(model: DurationModel | StrPath, folder: StrPath) -> Path:
-    """Write `folder`/durations.scm. Loading it after a voice makes that voice use the model."""
-    model, path = as_model(model), Path(folder) / FILE_NAME
+def export_festival(
+    model: DurationModel | StrPath, folder: StrPath, *, name: str | None = None
+) -> list[Path]:
+    """Write durations.scm, or NAME_durations.scm. Loading it after a voice makes that voice use the model."""
+    model, path = as_model(model), Path(folder) / (f"{name}_durations.scm" if name else "durations.scm")
     tree = for_festival(model.tree, model.phoneset)
     parts = [
-        f";;; Segment durations by voiceclust. After selecting a voice: (load {sexpr.string(FILE_NAME)})\n",
+        f";;; Segment durations by voiceclust. After selecting a voice: (load {sexpr.string(path.name)})\n",
         _HELPERS,
         *(
-            f"(define ({OWN.removeprefix('lisp_')}{name} segment)\n"
-            f"  (voiceclust_at_most {most}\n    {_COUNTS[name]}))\n"
-            for name, most in COUNTS.items()
+            f"(define ({OWN.removeprefix('lisp_')}{count} segment)\n"
+            f"  (voiceclust_at_most {most}\n    {_COUNTS[count]}))\n"
+            for count, most in COUNTS.items()
         ),
         f"(set! duration_ph_info '(\n{_phone_rows(model)}))\n",
     ]
@@ -129,7 +129,7 @@ def export_festival(model: DurationModel | StrPath, folder: StrPath) -> Path:
         ]
     method = "Duration_Voiceclust" if model.is_boosted else "'Tree_ZScores"
     write_text(path, "\n".join([*parts, f"(Parameter.set 'Duration_Method {method})\n"]))
-    return path
+    return [path]
 
 
 def _phone_rows(model: DurationModel) -> str:

@@ -68,7 +68,7 @@ def fit_tree(examples: Examples, executor: Executor) -> tuple[Tree, PhoneLengths
 
 def squared_z_error(examples: Examples, lengths: PhoneLengths, held_out: HeldOut) -> float:
     errors = held_out.seconds - examples.seconds[held_out.rows]
-    return float(np.mean((errors / lengths.deviations[examples.codes[held_out.rows]]) ** 2))
+    return max(float(np.mean((errors / lengths.deviations[examples.codes[held_out.rows]]) ** 2)), 1e-12)
 
 
 def _shrunk(tree: Tree, strength: float) -> Tree:

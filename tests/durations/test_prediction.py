@@ -1,0 +1,143 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import DEMO
+from voiceclust import VoiceclustError, durations
+from voiceclust.durations.timing import save_all
+from voiceclust.formats.alignment import Tier
+from voiceclust.formats.labels import read_labels
+from voiceclust.formats.praat import format_textgrid
+from voiceclust.speech.corpus import read_corpus
+
+HELLO = "sil HH AH0 L OW1 | W ER1 L D sil"
+FIRST = DEMO / "demo_001.TextGrid"
+
+
+def test_no_prediction_depends_on_the_times(demo_model, tmp_path):
+    random = np.random.default_rng(0)
+    for path in sorted(DEMO.glob("*.TextGrid"))[:10]:
+        (labels,) = read_labels(path)
+        old = np.append(0, labels.phones.ends)
+        new = np.append(0, np.cumsum(random.uniform(0.002, 2, len(old) - 1)))
+        tiers = {
+            name: Tier(tier.labels, np.interp(tier.starts, old, new), np.interp(tier.ends, old, new))
+            for name, tier in (("words", labels.words), ("phones", labels.phones))
+        }
+        (tmp_path / path.name).write_text(format_textgrid(tiers))
+        before, after = (durations.predict(demo_model, file) for file in (path, tmp_path / path.name))
+        assert not np.allclose(before.utterance.phones.ends, after.utterance.phones.ends)
+        np.testing.assert_array_equal([before.seconds, before.deviations], [after.seconds, after.deviations])
+
+
+def test_a_phone_string_gives_what_its_textgrid_does(demo_model):
+    (labels,) = read_labels(FIRST)
+    ends = [" |" * (end in labels.words.ends) for end in labels.phones.ends]
+    text = " ".join((phone or "sil") + end for phone, end in zip(labels.phones.labels, ends, strict=True))
+    expected = durations.predict(demo_model, FIRST).seconds
+    np.testing.assert_array_equal(durations.predict(demo_model, text).seconds, expected)
+
+
+def test_a_corpus_gives_what_its_files_do(demo, demo_model):
+    for timing in durations.predict_all(demo_model, demo)[::40]:
+        np.testing.assert_allclose(
+            timing.seconds, durations.predict(demo_model, timing.utterance.path).seconds
+        )
+
+
+def test_scores_are_those_of_the_predictions(demo, demo_tree):
+    timings, result = durations.predict_all(demo_tree, demo), durations.test(demo_tree, DEMO)
+    phones = np.concatenate([timing.phones for timing in timings])
+    predicted = 1000 * np.concatenate([timing.seconds for timing in timings])
+    actual = 1000 * np.concatenate([one.phones.ends - one.phones.starts for one in demo.utterances])
+    scores = [
+        (result, phones != "pau"),
+        (result.per_phone["S"], phones == "S"),
+        (result.pauses, phones == "pau"),
+    ]
+    for score, rows in scores:
+        errors = predicted[rows] - actual[rows]
+        expected = rows.sum(), np.sqrt(np.mean(errors**2)), np.abs(errors).mean()
+        assert (score.phones, score.rmse_ms, score.mae_ms) == pytest.approx(expected)
+        assert score.correlation == pytest.approx(np.corrcoef(predicted[rows], actual[rows])[0, 1])
+
+
+def test_what_bare_labels_lack_is_averaged_over(russian, russian_tree, russian_split):
+    """The label files have no words, stress or parts of speech, which the utterances had."""
+    bare = read_corpus(russian, only=russian / "etc/test.data", labels="lab", phoneset=russian_tree.phoneset)
+    assert bare.utterances[0].path.suffix == ".lab"
+    claiming = [replace(one, stresses=None) for one in bare.utterances]
+    averaged = durations.test(russian_tree, bare).rmse_ms
+    assert averaged < durations.test(russian_tree, replace(bare, utterances=claiming)).rmse_ms - 1
+    assert averaged < durations.test(russian_tree, russian_split[1]).rmse_ms + 5
+
+
+def test_a_corpus_in_other_phones_is_refused(demo_tree, russian_tree, demo):
+    with pytest.raises(VoiceclustError, match="labelled with other phones"):
+        durations.test(russian_tree, demo)
+    with pytest.raises(VoiceclustError, match=r"'LL' is neither in the training corpus.*did you mean 'L'"):
+        durations.predict(demo_tree, "HH AH0 LL OW1")
+
+
+@given(st.floats(0.1, 10), st.floats(0.001, 0.05))
+def test_frames_add_up_at_any_rate(demo_tree, rate, shift):
+    timing = durations.predict(demo_tree, HELLO, rate=rate)
+    usual = durations.predict(demo_tree, HELLO)
+    np.testing.assert_allclose(timing.seconds, np.maximum(usual.seconds / rate, 0.01))
+    frames = timing.frames(shift)
+    assert frames.min() >= 0
+    assert np.abs(np.cumsum(frames) - timing.tier.ends / shift).max() <= 0.5 + 1e-9
+
+
+@pytest.mark.parametrize("rate", [0, -1, float("nan"), float("inf")])
+def test_an_impossible_rate_is_refused(demo_tree, rate):
+    with pytest.raises(VoiceclustError, match="rate must lie between"):
+        durations.predict(demo_tree, HELLO, rate=rate)
+
+
+@given(st.lists(st.sampled_from(["K", "S", "AA1", "AH0", "OY1", "|", "sil"]), max_size=20))
+@pytest.mark.parametrize(("name", "form"), [("a.TextGrid", None), ("a.lab", None), ("a.lab", "xlabel")])
+def test_written_labels_read_back(demo_tree, tmp_path_factory, name, form, phones):
+    timing, path = durations.predict(demo_tree, " ".join(["T", *phones])), tmp_path_factory.mktemp("a") / name
+    timing.save(path, form)
+    written = read_labels(path)[0].phones
+    assert [label for label in written.labels if label != "pau"] == ["T", *(p for p in phones if p.isupper())]
+    np.testing.assert_allclose(written.ends, np.cumsum(timing.seconds), atol=1e-6)
+    if name.endswith("TextGrid"):
+        np.testing.assert_array_equal(durations.predict(demo_tree, path).seconds, timing.seconds)
+
+
+def test_the_labels_that_were_read_are_never_written_over(demo_tree, tmp_path):
+    path = tmp_path / FIRST.name
+    path.write_bytes(FIRST.read_bytes())
+    with pytest.raises(VoiceclustError, match="times would be lost"):
+        durations.predict(demo_tree, path).save(path)
+    with pytest.raises(VoiceclustError, match="times would be lost"):
+        save_all(durations.predict_all(demo_tree, tmp_path), tmp_path)
+    assert path.read_bytes() == FIRST.read_bytes()
+
+
+def test_a_saved_model_predicts_the_same(demo_model, tmp_path):
+    demo_model.save(tmp_path / "model")
+    loaded = durations.load(tmp_path / "model")
+    assert durations.predict(loaded, HELLO).format() == durations.predict(demo_model, HELLO).format()
+    assert (loaded.summary(), loaded.importance()) == (demo_model.summary(), demo_model.importance())
+    np.testing.assert_array_equal(loaded.held_out.phones, demo_model.held_out.phones)
+
+
+@given(st.floats(0, 0.999), st.integers(1, 255), st.booleans())
+def test_a_damaged_model_is_refused_or_unharmed(demo_tree, tmp_path_factory, place, change, cut):
+    path = tmp_path_factory.mktemp("model") / "model"
+    demo_tree.save(path)
+    data = bytearray(path.read_bytes())
+    data[int(place * len(data))] ^= change
+    path.write_bytes(data[: int(place * len(data))] if cut else data)
+    try:
+        text = durations.predict(path, HELLO).format()
+    except VoiceclustError as error:
+        assert str(path) in str(error)
+    else:
+        assert text == durations.predict(demo_tree, HELLO).format()

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import DEMO, ROOT, peer, shared, voiceclust
+from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
@@ -118,6 +119,17 @@ def test_the_user_s_state_aligned_labels_and_merlin_questions(tmp_path):
     asked = {q.name.partition("<=")[0] for tree in voice.streams[0].model.trees for q in tree.questions}
     assert asked and all(f'"{name}' in questions.read_text() for name in asked)
     assert speak(voice, folder / "arctic_a0001_phone.lab", tmp_path).std() > 0.003
+
+
+def test_questions_for_other_labels_are_refused(corpora):
+    with pytest.raises(VoiceclustError, match="are they for labels like"):
+        tie(corpora[0], questions=shared("data/hts/questions/en_hts_qst001.hed"))
+
+
+@pytest.mark.parametrize("option", ["--folds=1", "--mdl=nan", "--threshold=-1"])
+def test_impossible_stopping_rules_are_refused_before_the_corpus_is_read(option, tmp_path):
+    done = voiceclust("tie", tmp_path / "absent", "-o", tmp_path / "voice", option, check=False)
+    assert (done.returncode, "must be a number from" in done.stderr) == (1, True)
 
 
 def test_digital_silence_and_phones_shorter_than_five_frames(tmp_path):

@@ -41,8 +41,6 @@ def main(arguments: Sequence[str]) -> None:
         if re.fullmatch(r"-[b-gjklnoqtux-zE-GI-LN-SUW-Z]", flag):
             raise VoiceclustError(f"HHEd's flag {flag} is not supported; see --help")
     options = parser.parse_args(arguments)
-    if not 0 <= options.factor < float("inf"):
-        raise VoiceclustError("the MDL factor (-a) must be a number from 0 up")
     if options.output is None and (options.folder is None or len(options.models) > 1):
         raise VoiceclustError("name the output with -w MMF; -M DIR alone is enough only for one -H file")
     output = options.output or options.models[0]

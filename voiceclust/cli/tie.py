@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from voiceclust.cli.corpus_options import add_corpus_arguments, corpus_from, executor_from
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.questions import add_classes_argument
-from voiceclust.errors import VoiceclustError
 from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, Threshold
 from voiceclust.tying.tie import tie
 
@@ -25,16 +24,13 @@ def main(arguments: Sequence[str]) -> None:
         "--questions", metavar="FILE", help="your own questions, in HTS's or Merlin's dialect"
     )
     add_classes_argument(asking)
-    add("--min-occupancy", type=float, default=10, metavar="F", help="frames in a tied state (default: 10)")
+    add("--min-occupancy", type=float, metavar="F", help="least frames in a tied state (default: 10 to 50)")
     rule = parser.add_argument_group("when trees stop (one of)").add_mutually_exclusive_group().add_argument
     rule("--folds", type=positive, default=3, metavar="K", help="by cross-validation (the default, with 3)")
     rule("--mdl", type=float, metavar="FACTOR", help="by minimum description length, as HTS recipes do")
     rule("--threshold", type=float, metavar="GAIN", help="by a gain in log likelihood, then merge leaves")
     rule("--leaves", type=positive, metavar="N", help="at this many leaves a tree")
     options = parser.parse_args(arguments)
-    for name in ("mdl", "threshold", "min_occupancy"):
-        if not 0 <= (getattr(options, name) or 0) < float("inf"):
-            raise VoiceclustError(f"--{name.replace('_', '-')} must be a number from 0 up")
     stopping: Stopping = CrossValidated(options.folds)
     for kind, value in ((Mdl, options.mdl), (Threshold, options.threshold), (Leaves, options.leaves)):
         stopping = stopping if value is None else kind(value)

@@ -30,7 +30,9 @@ def bare_or_quoted(name: str) -> str:
 
 
 def words(line: str) -> list[str]:
-    return [unquote(word) for word in _WORD.findall(line)]
+    if not ('"' in line or "'" in line or "\\" in line):
+        return line.split()
+    return list(map(unquote, _WORD.findall(line)))
 
 
 class Scanner:

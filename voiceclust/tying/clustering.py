@@ -18,11 +18,19 @@ from voiceclust.trees.validation import folds
 from voiceclust.trees.yes_no import BestAnswer, YesNoTable
 
 
+def require_at_least(least: float, number: float, what: str) -> None:
+    if not least <= number < np.inf:
+        raise VoiceclustError(f"{what} must be a number from {least} up, not {number}")
+
+
 @dataclass(frozen=True)
 class Mdl:
     """Split while the gain exceeds `factor` times the description length of one more leaf."""
 
     factor: float = 1.0
+
+    def __post_init__(self) -> None:
+        require_at_least(0, self.factor, "the MDL factor")
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,9 @@ class Threshold:
 
     gain: float
 
+    def __post_init__(self) -> None:
+        require_at_least(0, self.gain, "the threshold")
+
 
 @dataclass(frozen=True)
 class Leaves:
@@ -38,12 +49,18 @@ class Leaves:
 
     count: int
 
+    def __post_init__(self) -> None:
+        require_at_least(1, self.count, "the number of leaves")
+
 
 @dataclass(frozen=True)
 class CrossValidated:
     """Choose the threshold, and how far leaves lean on their ancestors, by the likelihood of held-out folds."""
 
     folds: int = 3
+
+    def __post_init__(self) -> None:
+        require_at_least(2, self.folds, "the number of folds")
 
 
 Stopping = Mdl | Threshold | Leaves | CrossValidated
@@ -124,7 +141,9 @@ def tie_states(
     state_of_node = np.full(len(tree), -1)
     state_of_node[leaves] = np.arange(len(leaves))
     tied = TiedStates(tree, state_of_node, tree.value[leaves])
-    return _merged(tied, criterion, answers, stopping.gain) if isinstance(stopping, Threshold) else tied
+    if isinstance(stopping, Threshold) and stopping.gain > 0:
+        return _merged(tied, criterion, answers, stopping.gain)
+    return tied
 
 
 def _merged(tied: TiedStates, criterion: Gaussian, answers: YesNoTable, threshold: float) -> TiedStates:

@@ -50,7 +50,7 @@ def hhed(
         config.read(path)
     if mdl_factor is not None and leaves is not None:
         raise VoiceclustError("stop by MDL or by a number of leaves, not both")
-    if not min_variance > 0:
+    if not 0 < min_variance < np.inf:
         raise VoiceclustError("the least variance must be above 0")
     written = [command.text for command in commands if command.name in ("ST", "CO")]
     for path in (output, *written):
@@ -60,7 +60,7 @@ def hhed(
             raise VoiceclustError(
                 f"{command.name} needs {command.text}, which does not exist", script, command.line
             )
-    stopping = Leaves(leaves) if leaves else None if mdl_factor is None else Mdl(mdl_factor)
+    stopping = Leaves(leaves) if leaves is not None else None if mdl_factor is None else Mdl(mdl_factor)
     editor = _Editor(
         read_mmf(*models), config, stopping, min_variance, ignore_stream_weights, workers, trace, warn
     )

@@ -18,6 +18,7 @@ from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, ti
 from voiceclust.tying.observations import CEPSTRA, PITCH, SPECTRUM, STATES, WINDOWS
 
 _FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # a floor is this share of the corpus's variance, as in HTS
+_LEAST_PHONES = 5  # in a duration leaf
 _PARTS = (SPECTRUM, PITCH)
 
 
@@ -114,7 +115,7 @@ def tie_hmms(
             yield from (
                 (layout, gathered.statistics[:, state, part], min_occupancy) for state in range(STATES)
             )
-        yield _floored((STATES,), False, durations.sum(axis=0)), durations, min_occupancy / 2
+        yield _floored((STATES,), False, durations.sum(axis=0)), durations, min(min_occupancy, _LEAST_PHONES)
 
     grow = partial(_tie, answers=answers, groups=utterances, stopping=stopping)
     trees = list(executor.map(grow, tasks(), label="trees", total=2 * STATES + 1))

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.htk_text import quote
@@ -14,7 +15,8 @@ from voiceclust.formats.hts_questions import Question, answer_questions, read_qu
 from voiceclust.formats.htsvoice import HtsVoice, write_htsvoice
 from voiceclust.speech.corpus import Corpus, as_corpus
 from voiceclust.tying.alignment import Recording, gather, recordings_of
-from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping
+from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, require_at_least
+from voiceclust.tying.label_questions import centre_phone
 from voiceclust.tying.labels import full_context_labels, has_own_contexts
 from voiceclust.tying.model import TiedHmms, monophone_scorer, tie_hmms
 from voiceclust.tying.observations import PITCH, SPECTRUM
@@ -76,7 +78,7 @@ def tie(
     questions: StrPath | Sequence[Question] | None = None,
     classes: ClassSource = "auto",
     stopping: Stopping = DEFAULT_STOPPING,
-    min_occupancy: float = 10,
+    min_occupancy: float | None = None,
     only: StrPath | Iterable[str] | None = None,
     executor: Executor | None = None,
     warn: Callable[[str], object] = lambda message: None,
@@ -84,11 +86,12 @@ def tie(
     """Train a voice, and write it to `output` if there is one.
 
     Full-context labels are the corpus's own if it has them. `questions` may be a file in either dialect.
-    Otherwise both are made from the corpus. A tied state gets at least `min_occupancy` frames, and a duration
-    leaf half as many phones.
+    Otherwise both are made from the corpus. A tied state gets at least `min_occupancy` frames: by default 10,
+    or under cross-validation up to 50, as the corpus allows.
     """
     if output is not None:
         check_writable(output)
+    require_at_least(0, min_occupancy or 0, "the least occupancy")
     executor = executor or Executor()
     corpus = as_corpus(corpus, only, executor)
     recordings, contexts = recordings_of(corpus), full_context_labels(corpus)
@@ -102,14 +105,17 @@ def tie(
             if isinstance(questions, str | os.PathLike)
             else list(questions)
         )
-        if report := unmatched_report(answer_questions(asked, every_label)):
-            warn(report)
+        _check_fit(asked, every_label, warn)
     answers = answer_questions(asked, _usable(contexts, recordings))
     names = _usable([one.phones.labels for one in corpus.utterances], recordings)
     phones = np.unique(names, return_inverse=True)[1]
     utterances = np.repeat(np.arange(len(recordings)), [len(recording.places) for recording in recordings])
 
     gathered = gather(recordings, None, executor, label="analysis")
+    if min_occupancy is None:
+        # Deep trees with larger leaves proved as likely on held-out speech, in half the time.
+        roomy = float(np.clip(gathered.durations.sum(axis=0).min() / 200, 10, 50))
+        min_occupancy = roomy if isinstance(stopping, CrossValidated) else 10
     for _ in range(_MONOPHONE_PASSES):
         scorer = monophone_scorer(gathered, phones)
         del gathered  # one set of statistics at a time
@@ -123,6 +129,21 @@ def tie(
     if output is not None:
         write_htsvoice(output, voice)
     return TiedVoice(voice, hmms, asked)
+
+
+def _check_fit(questions: Sequence[Question], labels: Sequence[str], warn: Callable[[str], object]) -> None:
+    """Questions written for other labels often match a few by chance, and would give a voice that babbles."""
+    answers = answer_questions(questions, labels)
+    if report := unmatched_report(answers):
+        warn(report)
+    _, examples, phones = np.unique(list(map(centre_phone, labels)), return_index=True, return_inverse=True)
+    about_phone = (answers.bits == answers.take(examples[phones]).bits).all(axis=1)
+    by_phone = np.unpackbits(answers.take(examples).bits[about_phone], axis=1, count=len(examples))
+    if 8 * (groups := len({column.tobytes() for column in by_phone.T})) < len(examples):
+        raise VoiceclustError(
+            f"the questions tell only {groups} groups among the {len(examples)} phones; "
+            f"are they for labels like {labels[len(labels) // 2][:50]}...?"
+        )
 
 
 def _usable(texts: Sequence[Sequence[str]], recordings: Sequence[Recording]) -> list[str]:

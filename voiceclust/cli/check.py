@@ -22,12 +22,7 @@ def main(arguments: list[str]) -> int:
     if options.textgrids:
         check_writable(f"{options.textgrids}/{SUSPECTS_SUFFIX}")
     findings = check(corpus_from(options, strict=False), top=options.top, executor=executor_from(options))
-    # The terminal may lack IPA, and a file's name need not be valid text.
-    report, encoding = (
-        as_json(findings) if options.json else as_text(findings),
-        sys.stdout.encoding or "utf-8",
-    )
-    print(report.encode(encoding, "backslashreplace").decode(encoding))
+    print(as_json(findings) if options.json else as_text(findings))
     if options.textgrids:
         count = len(write_suspects(findings, options.textgrids))
         print(f"wrote {count} TextGrids to {options.textgrids}", file=sys.stderr)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import MAX_LABEL_BYTES, Alignment, Tier
+from voiceclust.formats.files import read_text
 from voiceclust.formats.htk_labels import NUMBER
-from voiceclust.formats.utf8_first import read_text
 
 CTM, NUMBERED_CTM = "CTM", "CTM (numbered phones, no phones.txt)"
 _POSITIONED = re.compile(r"(.+)_([BIES])")

@@ -11,10 +11,9 @@ from voiceclust.formats.alignment import MAX_LABEL_BYTES, MAX_SECONDS, Alignment
 from voiceclust.formats.audio import audio_length
 from voiceclust.formats.ctm import is_ctm, parse_ctm
 from voiceclust.formats.festival_utt import parse_utterance
-from voiceclust.formats.files import StrPath, read_bytes
+from voiceclust.formats.files import StrPath, decode, read_bytes, read_text
 from voiceclust.formats.htk_labels import TIMIT, TIMIT_RATE, parse_htk, parse_mlf
 from voiceclust.formats.praat import parse_speakers, several_speakers
-from voiceclust.formats.utf8_first import decode, read_text
 from voiceclust.formats.xlabel import is_xlabel, parse_xlabel
 from voiceclust.plugins import LABEL_READERS, load_plugins
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voiceclust.formats.alignment import MAX_LABEL_BYTES
 from voiceclust.formats.audio import AUDIO_SUFFIXES
-from voiceclust.formats.utf8_first import read_text
+from voiceclust.formats.files import read_text
 from voiceclust.speech.discovery import plain_name
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats import sexpr
 from voiceclust.formats.delimited import SEPARATORS, parse_delimited
-from voiceclust.formats.utf8_first import read_text
+from voiceclust.formats.files import read_text
 from voiceclust.speech.phoneset import IPA, PAUSE, SILENCE_NAMES, XSAMPA, PhoneSet, described
 
 MAX_PHONESET_BYTES = 16 << 20

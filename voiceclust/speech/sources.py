@@ -22,7 +22,8 @@ from voiceclust.speech.utterance_lists import chosen_by
 EVERYONE = "all"
 _TRANSCRIPT = "transcript"
 _ONE_A_FILE = {*LABEL_SUFFIXES, ".txt"} - {".mlf", ".ctm"}
-_FEW_FILES = 3
+_FEW_FILES = 3  # so few are opened at once, in case one is an MLF under another extension
+_WORTH_WORKERS = 400  # fewer files are read before workers would have started
 _PART_OF_A_CORPUS = re.compile(
     r"train(ing)?|dev|val(id(ation)?)?|test|eval|(part|session|chapter|book|day|batch|disc|disk)[-_ ]?[0-9]+",
     re.IGNORECASE,
@@ -211,7 +212,8 @@ def _give_names(sources: list[Source], speaker: str | None) -> None:
 
 def _read_all(sources: list[Source], tier: str | None, executor: Executor) -> None:
     unread = [source for source in sources if source.read is None]
-    tasks = batches([(one.path, one.audio[0] if one.audio else None) for one in unread], 128)
+    size = 128 if len(unread) > _WORTH_WORKERS else _WORTH_WORKERS
+    tasks = batches([(one.path, one.audio[0] if one.audio else None) for one in unread], size)
     results = executor.map(partial(_read_batch, tier=tier), tasks, label="labels")
     for source, read in zip(unread, (read for batch in results for read in batch), strict=True):
         source.read, source.fault = ([], read) if isinstance(read, Fault) else (read, None)

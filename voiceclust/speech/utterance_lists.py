@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.audio import AUDIO_SUFFIXES
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.labels import LABEL_SUFFIXES
-from voiceclust.formats.utf8_first import read_text
 from voiceclust.speech.discovery import plain_name
 from voiceclust.speech.faults import Fault
 

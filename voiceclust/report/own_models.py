@@ -152,7 +152,9 @@ def tree_subject(
     def leaf(node: int) -> Leaf:
         if classes is not None and shares is not None:
             best = classes[likeliest(shares[node : node + 1])[0]]
-            present = {classes[code]: shares.item(node, code) for code in np.flatnonzero(shares[node])}
+            present = {
+                classes[code]: shares.item(node, code) for code in np.flatnonzero(shares[node]).tolist()
+            }
             return class_leaf(best, present if tree.weight[node] > 0 else {})
         if are_clusters or not tree.value.shape[1]:
             return Leaf(f"cluster {numbers[node]}")

@@ -45,7 +45,7 @@ def voice_section(data: VoiceData, sound: Sound, wants_sound: bool) -> dict[str,
     types, count = voice.array("type")[kept], len(voice.types)
     units = np.bincount(types, minlength=count)
     seconds = np.bincount(types, (voice.array("end") - voice.array("start"))[kept], count)
-    playable = np.isin(data.candidates[voice.tree.is_leaf], sound.units).any(axis=1)
+    playable = np.isin(data.candidates[voice.tree.is_leaf], sound.units).sum(axis=1) > 0
     return {
         "what": "diphone" if voice.unit == "diphone" else "phone",
         "coverage": [

@@ -69,7 +69,8 @@ def pack_sound(voice: Voice, recordings: Recordings, wanted: np.ndarray, room: i
     spans = np.rint(np.column_stack([voice.array("start"), voice.array("end")]) * RATE).astype(np.intp)
     spans[:, 1] = spans[:, 0] + (spans[:, 1] - spans[:, 0]).clip(1, round(LONGEST_SECONDS * RATE))
     wanted = wanted[np.cumsum(np.diff(spans[wanted])) <= RATE * room / _LEAST_BYTES_A_SECOND]
-    in_order, clips, faults = np.sort(wanted), {}, []
+    clips: dict[int, tuple[np.ndarray, float]] = {}
+    in_order, faults = np.sort(wanted), []
     numbers, firsts = np.unique(voice.array("utterance")[in_order], return_index=True)
     for number, units in zip(numbers.tolist(), np.split(in_order, firsts[1:]), strict=False):
         try:
@@ -82,7 +83,7 @@ def pack_sound(voice: Voice, recordings: Recordings, wanted: np.ndarray, room: i
         sound.warnings = (f"{outcome}. {faults[0]}",)
     for start in range(0, len(found), _REEL_CLIPS):
         reel_units = found[start : start + _REEL_CLIPS]
-        samples, steps = zip(*map(clips.get, reel_units), strict=True)
+        samples, steps = zip(*(clips[unit] for unit in reel_units), strict=True)
         reel = _reel(list(samples))
         if (room := room - len(reel) - _BYTES_A_CLIP * _REEL_CLIPS) < 0:
             break

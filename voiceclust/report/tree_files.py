@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,11 +24,13 @@ from voiceclust.tabular.wagon.testing import _written as written
 if TYPE_CHECKING:
     from voiceclust.tying.tie import TiedVoice
 
+Pairs = list[list[str]]
+
 _LONGEST_DETAIL = 1500
 
 
-def _pairs(form: Any) -> list[list[str]] | None:
-    """`form`, if it is a list of (word number)."""
+def _pairs(form: Any) -> Pairs:
+    """`form`, if it is a list of (word number), or else none."""
     is_pairs = isinstance(form, list) and all(
         isinstance(pair, list)
         and len(pair) == 2
@@ -35,26 +38,25 @@ def _pairs(form: Any) -> list[list[str]] | None:
         and math.isfinite(to_number(pair[1]))
         for pair in form
     )
-    return form if is_pairs and form else None
+    return form if is_pairs else []
 
 
-def _members(leaf: Any) -> list[list[str]] | None:
+def _members(leaf: Any) -> Pairs:
     """The pairs of a cluster's or a vector's leaf, which look alike: (((a b) ...) score)."""
     is_scored = isinstance(leaf, list) and len(leaf) == 2 and isinstance(leaf[1], str)
-    return _pairs(leaf[0]) if is_scored else None
+    return _pairs(leaf[0]) if is_scored else []
 
 
-def _are_clusters(leaves: Sequence[Any]) -> bool:
+def _are_units(members: Pairs) -> bool:
     """Units are distinct whole numbers, as a vector's means are not in every leaf."""
-    lists = [[pair[0] for pair in _members(leaf) or ()] for leaf in leaves]
-    return any(lists) and all(all(map(str.isdecimal, ids)) and len(set(ids)) == len(ids) for ids in lists)
+    ids = [pair[0] for pair in members]
+    return all(map(str.isdecimal, ids)) and len(set(ids)) == len(ids)
 
 
-def _wagon_leaf(leaf: Any, are_clusters: bool) -> Leaf:
-    if members := _members(leaf):
-        if are_clusters:
-            units = " ".join(pair[0] for pair in members)
-            return Leaf(f"cluster, score {leaf[1]}", _cut(f"Units: {units}"))
+def _wagon_leaf(leaf: Any, members: Pairs, are_clusters: bool) -> Leaf:
+    if members and are_clusters:
+        return Leaf(f"cluster, score {leaf[1]}", _cut("Units: " + " ".join(pair[0] for pair in members)))
+    if members:
         return Leaf("means " + vector_words([to_number(pair[0]) for pair in members]), _cut(written(leaf)))
     if isinstance(leaf, list) and leaf and isinstance(leaf[-1], str):
         if shares := _pairs(leaf[:-1]):
@@ -76,8 +78,11 @@ def _cut(text: str, length: int = _LONGEST_DETAIL) -> str:
 
 
 def wagon_subject(trees: Mapping[str, SavedTree]) -> Subject:
-    are_clusters = _are_clusters([leaf for saved in trees.values() for leaf in saved.leaves.values()])
-    level = level_of({question.feature for saved in trees.values() for question in saved.questions.values()})
+    members = [[_members(one.leaves.get(node)) for node in range(len(one.tree))] for one in trees.values()]
+    are_clusters = any(chain(*members)) and all(map(_are_units, chain(*members)))
+    # Where leaves share units, their lists add up to more than there are.
+    noun = "unit" if all(_are_units(list(chain(*lists))) for lists in members) else "candidate"
+    level = level_of(sorted({one.feature for saved in trees.values() for one in saved.questions.values()}))
     wording = Wording(PHONE if level is None and are_clusters else level)
 
     @cache
@@ -85,18 +90,15 @@ def wagon_subject(trees: Mapping[str, SavedTree]) -> Subject:
         return Asked(wording.question(*question), f"({question})", wording.title(question.feature))
 
     outlines = []
-    for name, saved in trees.items():
+    for (name, saved), lists in zip(trees.items(), members, strict=True):
         nodes = [
-            _wagon_leaf(saved.leaves[node], are_clusters)
+            _wagon_leaf(saved.leaves[node], own, are_clusters)
             if node in saved.leaves
             else asked(saved.questions[node])
-            for node in range(len(saved.tree))
+            for node, own in enumerate(lists)
         ]
-        sizes = None
-        if are_clusters:
-            counts = [len(_members(saved.leaves.get(node)) or ()) for node in range(len(saved.tree))]
-            sizes = saved.tree.sum_upward(np.array(counts))
-        outlines.append(Outline(name, saved.tree, nodes, sizes, "unit"))
+        sizes = saved.tree.sum_upward(np.array(list(map(len, lists)))) if are_clusters else None
+        outlines.append(Outline(name, saved.tree, nodes, sizes, noun))
     return Subject("wagon tree" + "s" * (len(trees) > 1), outlines)
 
 

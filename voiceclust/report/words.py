@@ -1,6 +1,7 @@
 """Festival's features, and questions about them, in plain words."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +12,7 @@ _ITEMS = ("phone", "syllable", "word")
 _RELATIONS = {"R:Segment": PHONE, "R:Syllable": SYLLABLE, "R:Word": WORD}
 _PLACES = {"p": "the previous {}", "n": "the next {}", "pp": "the {} before last", "nn": "the {} after next"}
 _COMPARISONS = {"<": "below", "<=": "at most", ">": "above", "=": "equal to"}
-_COUNTS = ("the number of", "the onset size", "the coda size")
+_PLURAL = re.compile(r"(?<=ss)es\b|s\b")
 _MOST_LISTED = 8
 
 # What each feature is, by the kind of item that has it. {} stands for the item.
@@ -38,6 +39,7 @@ _NOUNS = {
         "seg_onsetcoda": "the part of its syllable that {} is in",
         "seg_onset_stop": "whether the onset around {} has a stop",
         "seg_coda_fric": "whether the coda around {} has a fricative",
+        "lisp_is_pau": "whether {} is a pause",
         "segment_duration": "the duration of {}",
         "seg_pitch": "the pitch of {}",
         "phones_to_pause": "the number of phones from {} to the next pause",
@@ -114,6 +116,7 @@ _IS = {
     "seg_onsetcoda": {"onset": "before its syllable's vowel", "coda": "past its syllable's onset"},
     "seg_onset_stop": {"1": "in a syllable with a stop in its onset", "0": "free of a stop in its onset"},
     "seg_coda_fric": {"1": "in a syllable with a fricative coda", "0": "free of a fricative in its coda"},
+    "lisp_is_pau": {"1": "a pause", "0": "something other than a pause"},
     "stress": {"1": "stressed", "0": "unstressed"},
     "accented": {"1": "accented", "0": "unaccented"},
     "syl_break": {
@@ -138,6 +141,23 @@ def listed(values: Sequence[str]) -> str:
 def _split(feature: str) -> tuple[list[str], str]:
     *steps, name = feature.split(".")
     return steps, name.removeprefix("lisp_voiceclust_")
+
+
+def _about_count(noun: str, operator: str, number: float) -> str | None:
+    """Counts are whole, so a threshold between two of them is better said as one."""
+    things = noun.removeprefix("the number of ")
+    if things == noun or not 0 <= number < 1e6:
+        return None
+    if operator == "<":
+        operator, number = "<=", math.ceil(number) - 1
+    if operator == ">" or number != int(number) or number < 0:
+        return None
+    if number == 0:
+        return f"Are there no {things}?"
+    bound = "at most" if operator == "<=" else "exactly"
+    if number == 1:
+        return f"Is there {bound} one {_PLURAL.sub('', things, count=1)}?"
+    return f"Are there {bound} {number:.0f} {things}?"
 
 
 def level_of(features: Iterable[str]) -> int | None:
@@ -203,13 +223,8 @@ class Wording:
         noun, read = self.noun(feature), self._read(feature)
         if operator == "matches":
             return f"Does {noun} match “{operands[0]}”?"
-        if (
-            read
-            and operator == "<"
-            and noun.startswith(_COUNTS)
-            and math.isfinite(limit := to_number(operands[0]))
-        ):
-            return f"Is {noun} {'0' if 0 < limit <= 1 else f'below {math.ceil(limit)}'}?"
+        if len(operands) == 1 and (words := _about_count(noun, operator, to_number(operands[0]))):
+            return words
         if operator in _COMPARISONS:
             return f"Is {noun} {_COMPARISONS[operator]} {operands[0]}?"
         meanings = [self.meaning(feature, value) for value in operands]

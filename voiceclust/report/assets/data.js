@@ -70,10 +70,10 @@ class Forest {
     return this.entry(parent).branches[node - this.data.firstChild[parent]];
   }
 
-  // Whether a leaf of the same tree lies under a node.
-  holds(node, leaf) {
-    const place = this.firstLeaf[leaf] - this.firstLeaf[node];
-    return place >= 0 && place < this.leaves[node];
+  // Whether another node of the same tree is this one or lies under it.
+  holds(node, other) {
+    const place = this.firstLeaf[other] - this.firstLeaf[node];
+    return place >= 0 && place + this.leaves[other] <= this.leaves[node];
   }
 
   // The nodes on the way down to one, without the root.

@@ -53,7 +53,10 @@ class LookupForm {
     if (name !== data.names[tree]) notes.push(`“${name}” has no units; these are of “${data.names[tree]}”, the most similar.`);
     document.querySelector(".needed")?.classList.remove("needed");
     if (!forest.isLeaf(stop)) {
-      const label = this.controls.get(data.fields[data.column[stop]].name).parentElement;
+      // A neighbour's name answers for all its distinctive features.
+      const feature = data.fields[data.column[stop]].name, neighbour = feature.replace(/\.ph_[^.]*$/, ".name");
+      const asksName = this.controls.has(neighbour) && !this.given(neighbour) && !this.given(feature);
+      const label = this.controls.get(asksName ? neighbour : feature).parentElement;
       label.classList.add("needed");
       if (label.parentElement !== byId("main-fields")) byId("main-fields").append(label);
       const cause = label.control.value ? "Training never saw the marked field's value" : "Fill in the marked field to go on";

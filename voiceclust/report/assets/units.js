@@ -5,7 +5,7 @@ const OUTLIERS = 5;
 class Units {
   constructor(forest, view) {
     const data = this.data = forest.data;
-    this.forest = forest;
+    Object.assign(this, { forest, view });
     this.player = new Player(data);
     this.ofTree = data.names.map(() => []);
     data.leaf.forEach((leaf, unit) => this.ofTree[forest.tree[leaf]].push(unit));
@@ -29,12 +29,13 @@ class Units {
     }
   }
 
-  // The hue follows a leaf's place in the tree, so that a branch is a family of colours.
+  // The selected node's leaves share out the hues in order, so that a branch is a family of colours.
   colour(node) {
-    const { firstLeaf, leaves } = this.forest, root = this.forest.rootOf(node);
-    if (node === root) return "#1f7a70";
-    const hue = 300 * (firstLeaf[node] + leaves[node] / 2) / leaves[root];
-    return `hsl(${hue} 68% ${leaves[node] === 1 && firstLeaf[node] % 2 ? 38 : 50}%)`;
+    const { firstLeaf, leaves } = this.forest, top = this.view.selected;
+    if (node === top) return "#1f7a70";
+    if (!this.forest.holds(top, node)) return "#aab4be";
+    const hue = 300 * (firstLeaf[node] - firstLeaf[top] + (leaves[node] - 1) / 2) / leaves[top];
+    return `hsl(${hue} 68% ${leaves[node] === 1 && firstLeaf[node] % 2 ? 38 : 48}%)`;
   }
 
   name(unit) {

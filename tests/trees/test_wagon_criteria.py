@@ -100,3 +100,15 @@ def test_pruning_finds_the_subtree_of_least_loss(seed):
     for node in range(len(tree)):
         below = np.flatnonzero(np.isin(leaves, np.concatenate(tree.levels(node))))
         assert sorted(Members(tree, leaves).at(np.array([node])).rows) == below.tolist()
+
+
+def test_threads_grow_the_same_tree_from_halved_batches(monkeypatch):
+    random = np.random.default_rng(0)
+    search, criterion = (
+        BestQuestion(random_table(random, 3000), min_leaf=20),
+        Variance(random.normal(size=3000)),
+    )
+    whole = grow(search, criterion, workers=1)
+    monkeypatch.setattr("voiceclust.trees.grower._BATCH_ROWS", 200)
+    halved = grow(search, criterion, workers=3)
+    assert np.array_equal(whole.operand, halved.operand) and np.array_equal(whole.weight, halved.weight)

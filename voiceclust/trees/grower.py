@@ -17,7 +17,7 @@ from voiceclust.trees.tree import SWITCH, Tree
 MAX_ROWS = 1 << 24  # counts stay exact in float32
 _BATCH_CELLS = 1 << 20
 _BATCH_NODES = 1 << 11
-_BATCH_ROWS = 1 << 15  # a batch with more is halved, which gives a second thread work
+_BATCH_ROWS = 1 << 17  # a batch with more is halved, which gives a second thread work
 
 
 @dataclass(eq=False)

@@ -17,7 +17,7 @@ from voiceclust.trees.tree import Tree
 # test rows reach in the tree that may ask about it too.
 Trials = Callable[[list[int], list[int]], Iterator[tuple[int, np.ndarray, np.ndarray]]]
 
-_STACKED_ROWS = 1 << 17
+_STACKED_ROWS = 1 << 18
 _STACKED_CELLS = 1 << 23
 
 
@@ -122,7 +122,7 @@ class Regrowth:
             self._search(table),
             self._criterion(roots.rows),
             Frontier(np.arange(len(table)), weights, roots.sizes),
-            workers=self._workers,
+            workers=1,  # these are many small nodes, on which threads only wait for each other
         )
 
         def reached(table: Table, roots: Frontier, parts: list[Frontier]) -> list[np.ndarray]:

@@ -1,8 +1,11 @@
 """The units that get selected for held-out Russian sentences."""
 
+import io
 import json
+import runpy
 import subprocess
-import sys
+from contextlib import redirect_stdout
+from unittest import mock
 
 import numpy as np
 
@@ -10,6 +13,7 @@ import voiceclust as vc
 from benchmarks.corpora import name_list, prompts, wagons_voice
 from benchmarks.harness import places_from_arguments
 from voiceclust.formats import sexpr
+from voiceclust.speech.acoustics import sptk
 from voiceclust.speech.distances import choose_distance
 from voiceclust.trees.criteria import Variance
 from voiceclust.trees.grower import grow
@@ -17,12 +21,9 @@ from voiceclust.trees.pairwise import Pairwise
 from voiceclust.trees.routing import route
 from voiceclust.trees.search import BestQuestion
 from voiceclust.units.build import Material
+from voiceclust.units.selection import select
 from voiceclust.units.space import Space
 
-# The judge imports pysptk plainly, which fails where setuptools has dropped pkg_resources.
-RUN_JUDGE = """import runpy, sys
-from voiceclust.speech.acoustics import sptk
-sptk(); sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name="__main__")"""
 SPEAK_IN_FESTIVAL = """(begin (voice_msu_ru_nsh_clunits)
   (mapcar (lambda (name)
       (set! utterance (utt.load nil (format nil "festival/utts/%s.utt" name)))
@@ -43,28 +44,40 @@ def our_voice(places, fold):
     return path
 
 
-def selection(places):
-    """Festival's selection as the judge scores it, and `speak`'s as `evaluate` does by the same formulas."""
+def judge(places, *arguments, selector=None):
+    """The judge's scores for Festival's selection, or for that of a `selector` put in its place."""
+    sptk()  # the judge imports pysptk plainly, which fails where setuptools has dropped pkg_resources
+    main = runpy.run_path(str(places.shared / "tools/judge-selection"))["main"]
+    if selector:
+        main.__globals__["select_units"] = selector
+    with mock.patch("sys.argv", ["judge", *map(str, arguments)]), redirect_stdout(io.StringIO()) as printed:
+        main()
+    return json.loads(printed.getvalue()).values()
 
-    def judge(fold, *arguments):
-        command = [
-            sys.executable,
-            "-c",
-            RUN_JUDGE,
-            places.shared / "tools/judge-selection",
-            places.russian(fold),
+
+def spoken_units(voice, folder):
+    """What `speak` selects for the test list, in the judge's rows."""
+    utterances = vc.read_corpus(folder, only=folder / "etc/test.data").utterances
+    chosen = select(voice, utterances)
+    targets, source, start, end = chosen.targets, *map(voice.array, ("utterance", "start", "end"))
+    return [
+        [
+            targets.types[targets.type[place]].phone, utterances[targets.utterance[place]].name,
+            targets.start[place], targets.end[place], voice.recordings.names[source[unit]], start[unit], end[unit],
         ]
-        return list(json.loads(subprocess.check_output([*command, *arguments])).values())
+        for place, unit in enumerate(chosen.units)
+    ]  # fmt: skip
 
+
+def selection(places):
     row("fold", "trees", "selected by", "units", "dB", "duration, ms", "joins")
-    wagons_voice(places)
-    row(9, "wagon", "Festival", *judge(9))
+    row(9, "wagon", "Festival", *judge(places, wagons_voice(places)))
     for fold in (9, 4):
         folder, path = places.russian(fold), our_voice(places, fold)
         trees, catalogue, params = vc.export("festival", path, places.work / "judged")
-        row(fold, "voiceclust", "Festival", *judge(fold, trees, catalogue, params.read_text()))
-        scores = vc.evaluate(path, folder, only=folder / "etc/test.data")
-        row(fold, "voiceclust", "speak", scores.units, scores.mcd_db, scores.duration_ms, scores.joins)
+        row(fold, "voiceclust", "Festival", *judge(places, folder, trees, catalogue, params.read_text()))
+        rows = spoken_units(vc.open_voice(path), folder)
+        row(fold, "voiceclust", "speak", *judge(places, folder, selector=lambda *_, rows=rows: rows))
 
 
 def options(places):

@@ -7,6 +7,7 @@ from voiceclust.errors import VoiceclustError
 
 LABEL_READERS = "voiceclust.label_readers"
 PHONESETS = "voiceclust.phonesets"
+DISTANCES = "voiceclust.distances"
 
 
 @cache

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from tests.support import DEMO
-from voiceclust.formats.audio import read_audio
+from voiceclust.formats.audio import read_audio, resample
 from voiceclust.speech.acoustics import ALPHA, LOG_F0, ORDER, RATE, analyse, sptk
 from voiceclust.speech.distances import BlackTaylor, TimeWarping, UnitFrames, distance_matrix
 from voiceclust.speech.embedding import from_landmarks, landmarks, part_means, principal
@@ -21,7 +21,9 @@ def test_cepstra_equal_pysptks_frame_by_frame():
     frames = analyse(samples)
     for frame in (60, 100, 300):
         window = samples[frame * 80 - 200 : frame * 80 + 200].astype(float) * np.blackman(400)
-        expected = sptk().sp2mc(np.abs(np.fft.rfft(window, 512)) ** 2 + 1e-10, ORDER, ALPHA)
+        power = np.abs(np.fft.rfft(window, 512)) ** 2 + 1e-10
+        power[232:] = np.exp(np.log(power[216:232]).mean())
+        expected = sptk().sp2mc(power, ORDER, ALPHA)
         assert frames[frame, : ORDER + 1] == pytest.approx(expected, abs=2e-3)
 
 
@@ -33,6 +35,12 @@ def test_pitch_and_pitchmarks_of_a_pulse_train(f0):
     assert np.exp(frames[20:-20, LOG_F0]) == pytest.approx(f0, rel=0.02)
     cycles = pitchmarks(samples, RATE, frames)[10:-10] * f0
     assert cycles == pytest.approx(np.arange(len(cycles)) + round(cycles[0]), abs=0.03)
+
+
+def test_a_trip_through_another_rate_leaves_the_cepstra():
+    samples = read_audio(DEMO / "demo_001.flac", RATE)
+    there_and_back = resample(resample(samples, RATE, 44_100), 44_100, RATE)
+    assert np.abs(analyse(samples) - analyse(there_and_back))[:, : ORDER + 1].mean() < 0.002
 
 
 def test_analysis_does_not_depend_on_what_came_before():

@@ -1,5 +1,6 @@
 import sys
 
+from voiceclust.cli.corpus_options import add_label_arguments
 from voiceclust.cli.parser import command_parser
 from voiceclust.cli.voice_options import add_voice_arguments, voice_from
 from voiceclust.units.speaking import speak
@@ -16,6 +17,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="OUT.wav")
     parser.add_argument("--textgrid", metavar="FILE", help="also write the chosen units")
     parser.add_argument("--follow-times", action="store_true", help="prefer units as long as the labels say")
+    add_label_arguments(parser)
     options = parser.parse_args(arguments)
 
     speech = speak(
@@ -23,6 +25,8 @@ def main(arguments: list[str]) -> None:
         options.labels,
         options.output,
         textgrid=options.textgrid,
+        tier=options.tier,
+        speaker=options.speaker,
         join_weight=options.join_weight,
         follow_times=options.follow_times,
     )

@@ -22,11 +22,12 @@ POWER, LOG_F0 = ORDER + 1, ORDER + 2
 CHANNELS = ORDER + 3
 
 _HOP, _WINDOW, _FFT = 80, 400, 512
+_TRUSTED_BINS = 232  # up to 7.25 kHz
 _FLOOR = 1e-10  # keeps digital silence finite
 _PITCH_RATE = 8000  # RAPT is five times faster here, at every second frame, than on the frames themselves
 
 # Everything that the frames depend on, for the cache's key. The first number counts changes to this module.
-SETTINGS = (1, RATE, _HOP, _WINDOW, _FFT, ORDER, ALPHA, LOWEST_F0, HIGHEST_F0, _PITCH_RATE)
+SETTINGS = (2, RATE, _HOP, _WINDOW, _FFT, ORDER, ALPHA, LOWEST_F0, HIGHEST_F0, _PITCH_RATE)
 
 
 def sptk() -> Any:
@@ -43,7 +44,13 @@ def sptk() -> Any:
 @cache
 def _warp() -> np.ndarray:
     """pysptk's sp2mc is linear in the log spectrum, so a product with this matrix does it for all frames."""
-    return sptk().sp2mc(np.exp(np.eye(_FFT // 2 + 1)), ORDER, ALPHA).astype(np.float32)
+    log_spectra = np.eye(_FFT // 2 + 1)
+    # Resampling dulls the last tenth of the band, so the level just below it stands in. Otherwise a recording's
+    # sampling rate would show in its cepstra.
+    log_spectra[:, _TRUSTED_BINS:] = log_spectra[:, _TRUSTED_BINS - 16 : _TRUSTED_BINS].mean(
+        axis=1, keepdims=True
+    )
+    return sptk().sp2mc(np.exp(log_spectra), ORDER, ALPHA).astype(np.float32)
 
 
 def analyse(samples: np.ndarray) -> np.ndarray:
@@ -58,7 +65,7 @@ def analyse(samples: np.ndarray) -> np.ndarray:
         np.multiply(windows[start : start + len(block)], taper, out=padded[: len(block), :_WINDOW])
         spectrum = rfft(padded[: len(block)])
         power = spectrum.real**2 + spectrum.imag**2 + np.float32(_FLOOR)
-        block[:, POWER] = np.log(power.mean(axis=1))
+        block[:, POWER] = np.log(power[:, :_TRUSTED_BINS].mean(axis=1))
         block[:, : ORDER + 1] = np.log(power) @ _warp()
     frames[:, LOG_F0] = _log_f0(samples, len(frames))
     return frames

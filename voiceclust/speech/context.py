@@ -157,15 +157,15 @@ class Context:
     def _phrase_edges(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and last syllable of each syllable's phrase.
 
-        Where the outermost word has no syllables, Festival counts on to one past the utterance's edge.
+        Where there is no phrase, or its outermost word has no syllables,
+        Festival counts on to one past the utterance's edge.
         """
         level, words = self.items.syllables, self.items.words
-        word = level.parent[:-1]
+        word = np.where(words.parent[level.parent[:-1]] == NONE, NONE, level.parent[:-1])
         first = level.first_child[np.append(words.first_sibling, NONE)[word]]
         last = level.last_child[np.append(words.last_sibling, NONE)[word]]
-        return np.where(first == NONE, level.first_in_utterance - 1, first), np.where(
-            last == NONE, level.last_in_utterance + 1, last
-        )
+        first = np.where(first == NONE, level.first_in_utterance - 1, first)
+        return first, np.where(last == NONE, level.last_in_utterance + 1, last)
 
     def _syllable_features(self) -> dict[str, Callable[[], Column | np.ndarray]]:
         level, segments = self.items.syllables, self.items.segments

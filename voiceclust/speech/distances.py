@@ -6,11 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.plugins import load_plugins
+from voiceclust.plugins import DISTANCES, load_plugins
 from voiceclust.speech.embedding import duration_term
 
 EMBEDDING = "embedding"
-PLUGINS = "voiceclust.distances"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +77,7 @@ def choose_distance(name: str | Distance) -> Distance | None:
     }
     if not isinstance(name, str):
         return name
-    known = built_in if name in built_in else {**built_in, **load_plugins(PLUGINS)}
+    known = built_in if name in built_in else {**built_in, **load_plugins(DISTANCES)}
     if name not in known:
         raise VoiceclustError(
             f"no distance {name!r}{suggestion(name, known) or '; there are ' + ', '.join(known)}"

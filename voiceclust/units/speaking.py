@@ -32,6 +32,8 @@ def speak(
     output: StrPath | None = None,
     *,
     textgrid: StrPath | None = None,
+    tier: str | None = None,
+    speaker: str | None = None,
     join_weight: float = 1,
     follow_times: bool = False,
 ) -> Speech:
@@ -44,7 +46,7 @@ def speak(
         check_writable(path)
     if not 0 <= join_weight < np.inf:
         raise VoiceclustError(f"the join weight must be 0 or more, not {join_weight:g}")
-    utterance = read_utterance(labels, voice.phoneset)
+    utterance = read_utterance(labels, voice.phoneset, tier=tier, speaker=speaker)
     if follow_times and not utterance.timed:
         raise VoiceclustError("has no times to follow", utterance.path)
     pause = voice.phoneset.pause
@@ -67,7 +69,7 @@ def speak(
     ]
     if output is not None:
         write_wav(output, samples, voice.recordings.rate)
-    if textgrid is not None:
+    if textgrid is not None:  # the corpus reader knows this file by its `sources` tier, and passes it over
         write_text(
             textgrid, format_textgrid({"phones": tier, "sources": Tier(sources, tier.starts, tier.ends)})
         )

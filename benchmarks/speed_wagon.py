@@ -41,7 +41,7 @@ def jobs(places, size):
         return
     yield job("50 classes", *inputs.phone_classes(rows), stop=25)
     yield job("a column of 20,000 values", *inputs.many_values(rows), stop=25, with_peer=False)
-    yield job("a column of 20,000 values, shallow", *inputs.many_values(rows), stop=2000)
+    yield job("a column of 20,000 values, one split", *inputs.many_values(21_000), stop=7500)
     test = inputs.later_numbers(1_000)[1]
     yield job("stepwise, 5,000 rows", *inputs.numbers(5_000), test=test, stepwise=True, swlimit=0.2, stop=25)
     voice = inputs.voice

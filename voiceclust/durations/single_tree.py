@@ -20,7 +20,8 @@ _STRENGTHS = (0, 3, 6, 12, 25, 50, 100, 200, 400, 800)
 _ALPHAS = np.append(0, np.geomspace(1e-8, 10, 91))
 _TOLERANCE = 1.003  # of squared error: the smallest tree that comes this close to the best is kept
 _STRENGTH_FOR_VARIANCE = 100
-_WORTH_A_WORKER = 20_000  # rows
+# In rows. Past the second, a copy of the table in each local worker would cost too much memory.
+_WORTH_A_WORKER, _TOO_LARGE_TO_COPY = 20_000, 250_000
 _SMOOTHING = 0.75
 _SMALLEST_LEAF, _MOST_LEAVES = 4, 40_000
 
@@ -45,10 +46,11 @@ class _Grown:
 
 def fit_tree(examples: Examples, executor: Executor) -> tuple[Tree, PhoneLengths, HeldOut]:
     """Nodes hold a z-score and its standard deviation, and weigh as much as they have examples."""
-    if len(examples) < _WORTH_A_WORKER:
-        executor = Executor(workers=1)
+    threads: int | None = 1
+    if len(examples) < _WORTH_A_WORKER or (len(examples) > _TOO_LARGE_TO_COPY and not executor.scheduler):
+        threads, executor = executor.workers, Executor(workers=1, progress=executor.progress)
     masks = examples.held_out()
-    tasks = [(examples, mask) for mask in (np.zeros(len(examples), bool), *masks)]
+    tasks = [(examples, mask, threads) for mask in (np.zeros(len(examples), bool), *masks)]
     whole, *trials = executor.map(_grow, tasks, label="trees")
     errors = np.sum([trial.errors for trial in trials], axis=0)
     size = np.flatnonzero(errors.min(axis=0) <= errors.min() * _TOLERANCE)[-1]
@@ -75,15 +77,15 @@ def _shrunk(tree: Tree, strength: float) -> Tree:
     return replace(tree, value=shrink(tree, strength).value.clip(-LARGEST_Z, LARGEST_Z))
 
 
-def _grow(task: tuple[Examples, np.ndarray]) -> _Grown:
-    examples, mask = task
+def _grow(task: tuple[Examples, np.ndarray, int | None]) -> _Grown:
+    examples, mask, threads = task
     seen = examples.take(~mask) if mask.any() else examples
     lengths = seen.lengths()
     z_scores = lengths.z_scores(seen.codes, seen.seconds)
     # Most of each target is the additive model's view of it, so that fewer questions are spent on noise.
     targets = z_scores + _SMOOTHING * (fit_terms(seen.table, z_scores)[1] - z_scores)
     search = BestQuestion(seen.table, min_leaf=max(_SMALLEST_LEAF, len(seen) / _MOST_LEAVES))
-    tree = grow(search, Variance(targets), weights=lengths.weights(seen.codes), workers=1)
+    tree = grow(search, Variance(targets), weights=lengths.weights(seen.codes), workers=threads)
     path = pruning_path(tree)
     if not mask.any():
         return _Grown(lengths, path, np.zeros(0))

@@ -9,22 +9,27 @@ from benchmarks.speed_units import _inputs
 from voiceclust import build
 from voiceclust.report import write_report
 
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
 
 def _opening(page: Path, chromium: str) -> Iterator[Job]:
-    """In a browser that is already running, until the tree is drawn and all the sound has loaded."""
+    """In an empty tab, until the tree is drawn and all the sound has loaded."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
-        )
+        browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET)
+        context = browser.new_context(offline=True)
+
+        def new_tab() -> None:
+            for tab in context.pages:
+                tab.close()
+            context.new_page()
 
         def open_page() -> None:
-            with browser.new_page(offline=True) as tab:
-                tab.goto(page.as_uri())
-                tab.wait_for_selector(".row")
+            context.pages[0].goto(page.as_uri())
+            context.pages[0].wait_for_selector(".row")
 
-        yield Job(f"open that page, {page.stat().st_size / 1e6:.1f} MB", function=open_page)
+        yield Job(f"open that page, {page.stat().st_size / 1e6:.1f} MB", function=open_page, before=new_tab)
         browser.close()
 
 

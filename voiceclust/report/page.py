@@ -19,7 +19,7 @@ from voiceclust.tabular.model import TableModel
 from voiceclust.units.voice import Voice
 
 PAGE_BYTES = 24_000_000  # sound fills a page up to this
-_LEAST_SOUND_BYTES = 2_000_000  # even if the trees alone fill it
+_LEAST_SOUND_BYTES = 8_000_000  # even if the trees alone fill it
 _FRAME_BYTES = 400_000  # the markup, the scripts and the plots
 
 

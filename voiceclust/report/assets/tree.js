@@ -1,6 +1,6 @@
 // The folding tree. Only the rows in sight exist, side by side, so neither size nor depth slows it.
 
-const ROW_HEIGHT = 26, INDENT = 16, DEEPEST_INDENT = 18, FIRST_ROWS = 24, LONGEST_PATH = 200;
+const ROW_HEIGHT = 26, INDENT = 16, DEEPEST_INDENT = 18, FIRST_ROWS = 28, LONGEST_PATH = 200;
 
 class TreeView {
   constructor(forest) {

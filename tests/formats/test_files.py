@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from voiceclust import VoiceclustError
 from voiceclust.formats import sexpr
-from voiceclust.formats.files import atomic_output, decode, read_text, write_text
+from voiceclust.formats.files import atomic_output, check_writable, decode, read_text, write_text
 
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))
 
@@ -43,6 +43,16 @@ def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path):
     write_text(tmp_path / "link", "new")
     assert (tmp_path / "real").read_text() == "new"
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_output_that_is_an_input_under_any_name_is_refused(tmp_path):
+    for name in ("input", "old output"):
+        write_text(tmp_path / name, "text")
+    (tmp_path / "link").symlink_to("input")
+    inputs = [None, tmp_path / "absent", tmp_path / "input"]
+    check_writable(tmp_path / "old output", inputs)
+    with pytest.raises(VoiceclustError, match="link: is both an input and the output"):
+        check_writable(tmp_path / "link", inputs)
 
 
 @given(st.lists(st.text()))

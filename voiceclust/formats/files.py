@@ -1,7 +1,7 @@
 """Reading text and writing atomically: every reader and writer goes through here."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -70,11 +70,13 @@ def write_text(path: StrPath, text: str) -> None:
         stream.write(text.encode())
 
 
-def check_writable(path: StrPath) -> None:
-    """Refuse an output file that could not be written, before the long work starts."""
+def check_writable(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
+    """Refuse an output file that could not be written, or that is one of `inputs`, before the long work."""
     target = Path(path).absolute()
     if target.is_dir():
         raise VoiceclustError("is a folder; the output is a file", path)
+    if target.is_file() and any(name and Path(name).exists() and target.samefile(name) for name in inputs):
+        raise VoiceclustError("is both an input and the output", path)
     folder = next(parent for parent in target.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise VoiceclustError(f"cannot be written: {folder} is not a writable folder", path)

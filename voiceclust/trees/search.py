@@ -1,10 +1,12 @@
 """Choosing, for each node, the yes-or-no question with the largest gain."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.trees.contest import TIE, Contest
 from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.questions import (
@@ -16,11 +18,10 @@ from voiceclust.trees.questions import (
     sorted_cells,
 )
 from voiceclust.trees.table import Table
+from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS, LEAF, LESS
 
-# Gains this close are a tie, which the earlier question wins. Without it, rounding would decide.
-_TIE = 1 - 1e-9
-_SCORED_AT_ONCE = 1 << 15
+_ROWS_WORTH_A_THREAD = 1 << 14
 _COPIED_TOGETHER = 1 << 11  # smaller tallies cost more in calls than in copies
 
 
@@ -116,7 +117,7 @@ class BestQuestion(Search):
         if self._has_unknowns and not criterion.additive:
             raise VoiceclustError("clustering by a distance matrix needs every feature value to be known")
         is_shallow = self.max_depth is None or depth < self.max_depth
-        return (totals[:, 0] >= 2 * self.min_leaf * _TIE) & ~criterion.is_pure(totals) & is_shallow
+        return (totals[:, 0] >= 2 * self.min_leaf * TIE) & ~criterion.is_pure(totals) & is_shallow
 
     def memo(
         self,
@@ -148,7 +149,7 @@ class BestQuestion(Search):
         return memo
 
     def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
-        return self._decide(_Contest(self, criterion, batch), workers)
+        return self._decide(Contest(self, criterion, batch), workers)
 
     def column_gains(self, criterion: Criterion, nodes: Frontier) -> np.ndarray:
         """The gain of each column's best question at each node, or 0: (nodes, columns)."""
@@ -158,7 +159,7 @@ class BestQuestion(Search):
         for start in range(0, len(opened), step):
             chosen = opened[start : start + step]
             part = nodes.take(chosen)
-            contest = _Contest(
+            contest = Contest(
                 self, criterion, Batch(part, totals[chosen], 0, self._listed.tally(part, criterion, 1))
             )
             contest.by_column = gains[chosen]
@@ -166,7 +167,7 @@ class BestQuestion(Search):
             gains[chosen] = contest.by_column * (contest.by_column > contest.needed[:, None])
         return gains
 
-    def _decide(self, contest: "_Contest", workers: int) -> Splits:
+    def _decide(self, contest: Contest, workers: int) -> Splits:
         criterion, batch = contest.criterion, contest.batch
         listed, frontier = self._listed, batch.frontier
         if batch.memo is not None and len(listed.column):
@@ -183,15 +184,21 @@ class BestQuestion(Search):
             node, question = contest.enter_all(sums, self._stepped.column, None)
             contest.splits.kind[node], contest.splits.operand[node] = LESS, thresholds[node, question]
             is_placed[node] = True
-        for number in self._sorted:
-            if contest.allowed[:, number].any():
-                is_placed[self._enter_sorted(contest, number)] = False
+        numbers = [number for number in self._sorted if contest.allowed[:, number].any()]
+        threads = workers if len(frontier.rows) >= _ROWS_WORTH_A_THREAD else 1
+        for number, (node, gains, operands) in zip(
+            numbers, in_threads(partial(self._best_sorted, contest), numbers, threads), strict=True
+        ):
+            node, winner = contest.enter(node, gains, np.full(len(node), number))
+            contest.splits.kind[node] = LESS if self.table.fields[number].values is None else IS
+            contest.splits.operand[node], is_placed[node] = operands[winner], False
         splits = contest.splits
         splits.child_count[splits.kind != LEAF] = 2
         self._place_thresholds(frontier, splits, np.flatnonzero((splits.kind == LESS) & ~is_placed))
         return splits
 
-    def _enter_sorted(self, contest: "_Contest", number: int) -> np.ndarray:
+    def _best_sorted(self, contest: Contest, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The nodes where a column has a question worth asking, and the gain and operand of its best there."""
         column = self.table.columns[number]
         cells = sorted_cells(column, contest.batch.frontier, contest.criterion)
         weight, least = cells.sums[:, 0], np.where(contest.allowed[:, number], contest.least, np.inf)
@@ -199,11 +206,12 @@ class BestQuestion(Search):
         fits = np.flatnonzero((weight >= least[cells.node]) & (weight <= (wholes[:, 0] - least)[cells.node]))
         node = cells.node[fits]
         gains = contest.gains(cells.sums, fits, wholes, node)
-        node, winner = contest.enter(node, gains, np.broadcast_to(number, len(node)))
-        is_ordered = column.field.values is None
-        contest.splits.kind[node] = LESS if is_ordered else IS
-        contest.splits.operand[node] = column.ranks[0][cells.rank[fits[winner]] + is_ordered]
-        return node
+        best = contest.leaders(node, gains)
+        return (
+            node[best],
+            gains[best],
+            column.ranks[0][cells.rank[fits[best]] + (column.field.values is None)],
+        )
 
     def _place_thresholds(self, frontier: Frontier, splits: Splits, nodes: np.ndarray) -> None:
         """Move each threshold onto a step or midway between its neighbours, in the column's own precision."""
@@ -223,93 +231,3 @@ class BestQuestion(Search):
                     steps = self._steps.thresholds(low[chosen].astype(precision), high[chosen])
                     middle[chosen] = np.where(steps > below[chosen, None], steps, np.inf).min(axis=1)
         splits.operand[nodes] = np.where((middle > below) & (middle <= above), middle, above)
-
-
-def _begins_run(values: np.ndarray) -> np.ndarray:
-    begins = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=begins[1:])
-    return begins
-
-
-class _Contest:
-    """The best question so far at each node of a batch."""
-
-    def __init__(self, search: BestQuestion, criterion: Criterion, batch: Batch):
-        self.criterion, self.batch = criterion, batch
-        weight, nodes = batch.totals[:, 0], len(batch.frontier)
-        balanced = np.floor(weight / search.balance) if search.balance else 0
-        self.least = np.maximum(np.maximum(search.min_leaf, balanced) * _TIE, 1e-9 * weight)
-        self.needed = np.maximum(search.min_gain, criterion.noise(batch.totals))
-        self.splits = Splits.none(nodes)
-        self.by_column: np.ndarray | None = None  # if set, it collects each column's best gain
-        self.allowed = np.broadcast_to(search.columns, (nodes, len(search.columns)))
-        if search.dropout:
-            rows = batch.frontier.rows
-            random = np.random.default_rng([search.seed, batch.depth, rows[0], len(rows)])
-            self.allowed = self.allowed & (random.random(self.allowed.shape) >= search.dropout)
-
-    def gains(
-        self, sums: np.ndarray, chosen: np.ndarray, wholes: np.ndarray, whole: np.ndarray
-    ) -> np.ndarray:
-        """The gains of `sums[chosen]`, a few at a time so that the work stays in the processor's cache."""
-        gains, step = np.empty(len(chosen)), max(_SCORED_AT_ONCE // self.criterion.width, 64)
-        for start in range(0, len(chosen), step):
-            part = slice(start, start + step)
-            low, high = int(whole[part].min()), int(whole[part].max())
-            gains[part] = self.criterion.gain(
-                sums.take(chosen[part], axis=0), wholes[low : high + 1], whole[part] - low
-            )
-        return gains
-
-    def enter_all(
-        self,
-        sums: np.ndarray,
-        columns: np.ndarray,
-        unknown: np.ndarray | None,
-        mask: np.ndarray | None = None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Enter the same questions at every node. Returns the nodes where one now leads, and which."""
-        count, width = len(columns), self.criterion.width
-        wholes, slot = self.batch.totals[:, None, :width], np.zeros(count, np.intp)
-        if unknown is not None and sums.shape[1] > count:
-            wholes = np.concatenate([wholes, wholes - sums[:, count:]], axis=1)
-            slot = np.where(unknown < 0, 0, unknown - count + 1)
-        weight, least = np.ascontiguousarray(sums[:, :count, 0]), self.least[:, None]
-        most = wholes[:, :, 0] - least
-        fits = (weight >= least) & (weight <= (most if most.shape[1] == 1 else most[:, slot]))
-        if mask is not None:
-            fits &= mask
-        if not self.allowed.all():
-            fits &= self.allowed[:, columns]
-        node = np.repeat(np.arange(len(fits)), np.count_nonzero(fits, axis=1))
-        question = np.flatnonzero(fits) - node * count
-        whole = node if wholes.shape[1] == 1 else node * wholes.shape[1] + slot[question]
-        gains = self.gains(
-            sums.reshape(-1, width), node * sums.shape[1] + question, wholes.reshape(-1, width), whole
-        )
-        node, winner = self.enter(node, gains, columns[question])
-        return node, question[winner]
-
-    def enter(
-        self, node: np.ndarray, gains: np.ndarray, columns: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Enter questions that are sorted by node. Returns the nodes where one now leads, and its index."""
-        if not len(node):
-            return node, node
-        if self.by_column is not None:
-            cells = node * self.by_column.shape[1] + columns
-            runs = np.flatnonzero(_begins_run(cells))
-            np.fmax.at(self.by_column.reshape(-1), cells[runs], np.fmax.reduceat(gains, runs))
-        starts = np.flatnonzero(_begins_run(node))
-        nodes, splits = node[starts], self.splits
-        bar = np.full(len(self.needed), np.inf)
-        best = np.fmax.reduceat(gains, starts)
-        bar[nodes] = np.where(best > self.needed[nodes], best * _TIE, np.inf)
-        close = np.flatnonzero(gains >= bar[node])
-        winner = close[_begins_run(node[close])]
-        nodes = node[winner]
-        gain, column, held = gains[winner], columns[winner], splits.gain[nodes]
-        leads = (gain * _TIE > held) | ((gain >= held * _TIE) & (column < splits.column[nodes]))
-        nodes, winner = nodes[leads], winner[leads]
-        splits.gain[nodes], splits.column[nodes] = gain[leads], column[leads]
-        return nodes, winner

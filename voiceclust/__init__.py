@@ -9,36 +9,78 @@ from typing import TYPE_CHECKING, Any
 from voiceclust.errors import VoiceclustError
 
 if TYPE_CHECKING:
-    from voiceclust.executor import Executor
-    from voiceclust.models import export
-    from voiceclust.speech.corpus import Corpus, read_corpus
-    from voiceclust.trees.table import Column, Table
-    from voiceclust.units.build import build
-    from voiceclust.units.evaluation import evaluate
-    from voiceclust.units.speaking import speak
-    from voiceclust.units.tables import distances, features
-    from voiceclust.units.voice import Voice, open_voice
+    from voiceclust import durations as durations
+    from voiceclust.executor import Executor as Executor
+    from voiceclust.formats.htsvoice import read_htsvoice as read_htsvoice
+    from voiceclust.models import export as export
+    from voiceclust.report import show as show
+    from voiceclust.report import tree_graphviz as tree_graphviz
+    from voiceclust.report import tree_text as tree_text
+    from voiceclust.report import write_report as write_report
+    from voiceclust.speech.check import check as check
+    from voiceclust.speech.corpus import Corpus as Corpus
+    from voiceclust.speech.corpus import read_corpus as read_corpus
+    from voiceclust.tabular.c45 import fit_c45 as fit_c45
+    from voiceclust.tabular.c45 import run_c45 as run_c45
+    from voiceclust.tabular.cart import fit_cart as fit_cart
+    from voiceclust.tabular.cart_run import run_cart as run_cart
+    from voiceclust.tabular.classify import classify_cases as classify_cases
+    from voiceclust.tabular.cross_validation import cross_validate as cross_validate
+    from voiceclust.tabular.model import load_table_model as load_table_model
+    from voiceclust.tabular.reading import read_dataset as read_dataset
+    from voiceclust.tabular.wagon import make_estdir as make_estdir
+    from voiceclust.tabular.wagon import make_wagon_desc as make_wagon_desc
+    from voiceclust.tabular.wagon import wagon as wagon
+    from voiceclust.tabular.wagon import wagon_test as wagon_test
+    from voiceclust.trees.table import Column as Column
+    from voiceclust.trees.table import Table as Table
+    from voiceclust.tying.hhed import hhed as hhed
+    from voiceclust.tying.labels import write_full_context_labels as write_full_context_labels
+    from voiceclust.tying.questions import make_questions as make_questions
+    from voiceclust.tying.tie import tie as tie
+    from voiceclust.units.build import build as build
+    from voiceclust.units.evaluation import evaluate as evaluate
+    from voiceclust.units.speaking import speak as speak
+    from voiceclust.units.tables import distances as distances
+    from voiceclust.units.tables import features as features
+    from voiceclust.units.voice import Voice as Voice
+    from voiceclust.units.voice import open_voice as open_voice
 
 __version__ = "0.1.0"
-__all__ = [
-    "Column", "Corpus", "Executor", "Table", "Voice", "VoiceclustError", "build", "distances", "evaluate", "export",
-    "features", "open_voice", "read_corpus", "speak",
-]  # fmt: skip
 
 _MODULES = {
     "executor": ["Executor"],
+    "formats.htsvoice": ["read_htsvoice"],
     "models": ["export"],
+    "report": ["show", "tree_graphviz", "tree_text", "write_report"],
+    "speech.check": ["check"],
     "speech.corpus": ["Corpus", "read_corpus"],
+    "tabular.c45": ["fit_c45", "run_c45"],
+    "tabular.cart": ["fit_cart"],
+    "tabular.cart_run": ["run_cart"],
+    "tabular.classify": ["classify_cases"],
+    "tabular.cross_validation": ["cross_validate"],
+    "tabular.model": ["load_table_model"],
+    "tabular.reading": ["read_dataset"],
+    "tabular.wagon": ["make_estdir", "make_wagon_desc", "wagon", "wagon_test"],
     "trees.table": ["Column", "Table"],
+    "tying.hhed": ["hhed"],
+    "tying.labels": ["write_full_context_labels"],
+    "tying.questions": ["make_questions"],
+    "tying.tie": ["tie"],
     "units.build": ["build"],
     "units.evaluation": ["evaluate"],
     "units.speaking": ["speak"],
     "units.tables": ["distances", "features"],
     "units.voice": ["Voice", "open_voice"],
 }
+__all__ = ["VoiceclustError", "durations"]
+__all__ += [name for names in _MODULES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "durations":
+        return importlib.import_module(f"{__name__}.durations")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(importlib.import_module(f"{__name__}.{module}"), name)

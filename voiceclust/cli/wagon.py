@@ -81,7 +81,10 @@ def main(arguments: Sequence[str]) -> None:
         warn=lambda line: print(f"voiceclust wagon: warning: {line}", file=sys.stderr),
     )
     summary = built.summary
-    # Scripts look for the figures on standard output, once and with no comment mark.
-    if "output" not in options:
-        show(built.text.removesuffix(f";; {summary.line}\n"))
-    show(f"{summary.confusion};; {summary.line}\n" if summary.confusion else f"{summary.line}\n")
+    trailer = f";; {summary.line}\n"
+    # Scripts look for the figures on standard output, once, last, and with no comment mark.
+    if "output" in options:
+        show(summary.confusion or f"{summary.line}\n")
+    else:
+        figures = summary.confusion + trailer if summary.confusion else f"{summary.line}\n"
+        show(built.text.removesuffix(trailer) + figures)

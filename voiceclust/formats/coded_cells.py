@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+from voiceclust.formats.tokens import LOW_BYTES
+
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # SplitMix64's
 _LONGEST_HASHED = 256
 
@@ -46,7 +47,7 @@ def _coded(data: bytes, starts: np.ndarray, ends: np.ndarray) -> CodedCells:
         return CodedCells.of(texts(slice(None)))
     # A cell of up to eight bytes is its own key; a longer one gets a 64-bit hash.
     words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    keys = words[starts] & _LOW_BYTES.take(np.minimum(lengths, 8))
+    keys = words[starts] & LOW_BYTES.take(np.minimum(lengths, 8))
     for offset in range(8, int(lengths.max()), 8):
         long = np.flatnonzero(lengths > offset)
         mixed = keys[long]
@@ -54,7 +55,7 @@ def _coded(data: bytes, starts: np.ndarray, ends: np.ndarray) -> CodedCells:
             mixed ^= mixed >> np.uint64(30)
             mixed *= mixer
         keys[long] = mixed ^ (
-            words[starts[long] + offset] & _LOW_BYTES.take(np.minimum(lengths[long] - offset, 8))
+            words[starts[long] + offset] & LOW_BYTES.take(np.minimum(lengths[long] - offset, 8))
         )
     ordered = np.sort(keys)
     levels = ordered[np.append(True, ordered[1:] != ordered[:-1])]

@@ -10,7 +10,7 @@ from voiceclust.formats.files import StrPath, decode, read_bytes
 _LONGEST_NUMBER = 20  # longer ones, and those with an exponent, go to Python's float
 _MARGIN = 24
 _POWERS = 10.0 ** np.arange(256)
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
 def read_plain(path: StrPath, *, keep_bytes: bool = False) -> bytes:
@@ -38,10 +38,10 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
-def to_number(token: bytes | str) -> float:
-    """NaN for what is no number."""
+def to_number(token: str) -> float:
+    """NaN for what is no number, such as 1_2, which Python would read as 12."""
     try:
-        return float(token)
+        return np.nan if "_" in token else float(token)
     except ValueError:
         return np.nan
 
@@ -99,7 +99,8 @@ class Tokens:
             values *= 1 - 2 * negative.view(np.int8)
         digits, points = is_digit.sum(axis=0, dtype=np.uint8), is_point.sum(axis=0, dtype=np.uint8)
         unusual = np.flatnonzero((digits + points + negative != lengths) | (points > 1) | (digits == 0))
-        values[unusual] = [to_number(token) for token in self._slices(starts[unusual], ends[unusual])]
+        words = as_text(b" ".join(self._slices(starts[unusual], ends[unusual])))
+        values[unusual] = list(map(to_number, words.split(" "))) if words else []
         return values
 
     def distinct(self, starts: np.ndarray, ends: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -111,7 +112,7 @@ class Tokens:
             present = np.bincount(single) > 0
             names = [as_text(bytes([byte])) for byte in np.flatnonzero(present).tolist()]
             return names, (np.cumsum(present) - 1).take(single)
-        keys = self._windows("<u8")[starts] & _LOW_BYTES.take(np.minimum(lengths, 8))
+        keys = self._windows("<u8")[starts] & LOW_BYTES.take(np.minimum(lengths, 8))
         if longest > 8:  # numbered, with a low byte of zero that no short token has
             long, numbered = np.flatnonzero(lengths > 8), dict[bytes, int]()
             tokens = self._slices(starts[long], ends[long])

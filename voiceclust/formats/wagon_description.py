@@ -11,11 +11,11 @@ from voiceclust.formats.tokens import as_text, read_plain
 
 OTHER = "_other_"
 INDEX_KINDS = ("cluster", "vector", "trajectory")
-_KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS)} | {
+_OVERRIDING = ("ignore", "count")  # as a field's first word, whatever follows
+_KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS, *_OVERRIDING)} | {
     "int": "float",
     "matrix": "ignore",
 }
-_OVERRIDING = ("ignore", "count")  # as a field's first word, whatever follows
 _BARE = re.compile(r"""(?!nil$|[-+]?[0-9.])[^\0- ()"';`,\\]+""")
 
 
@@ -25,6 +25,14 @@ class Described(NamedTuple):
     name: str
     kind: str
     values: tuple[str, ...] = ()  # of a class, or what followed `ignore`
+
+    def unignored(self) -> "Described":
+        """How to read this field if it is wanted after all: as the words after `ignore` say."""
+        if self.kind != "ignore":
+            return self
+        if len(self.values) > 1:
+            return self._replace(kind="class")
+        return Described(self.name, "float" if self.values in (("float",), ("int",)) else "class")
 
 
 def read_description(path: StrPath, *, keep_bytes: bool = False) -> list[Described]:

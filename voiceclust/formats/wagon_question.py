@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.column_text import as_names, as_numbers
 from voiceclust.formats.tokens import shown, to_number
-from voiceclust.trees.table import Column, Field
+from voiceclust.trees.table import Column
 
 OPERATORS = ("is", "in", "matches", "<", ">", "=")
 _REGEX_PART = re.compile(r"\[\^?\]?[^\]]*\]|\\.|.", re.DOTALL)
@@ -58,21 +59,6 @@ def _regex(pattern: str) -> re.Pattern[str]:
         return re.compile(_REGEX_PART.sub(translate, pattern), re.DOTALL)
     except (re.error, RecursionError) as error:
         raise VoiceclustError(f"{shown(pattern)} is no regular expression: {error}") from None
-
-
-def as_numbers(column: Column) -> Column:
-    """Text that is no number counts as 0, as in Festival."""
-    if column.field.values is None:
-        return column
-    numbers = np.nan_to_num([to_number(value) for value in column.field.values]).clip(-3.4e38, 3.4e38)
-    return Column.numeric(column.field.name, np.append(numbers, np.nan).astype(np.float32)[column.data])
-
-
-def as_names(column: Column) -> Column:
-    if column.field.values is not None:
-        return column
-    levels, places = column.ranks
-    return Column(Field(column.field.name, tuple(str(level).removesuffix(".0") for level in levels)), places)
 
 
 def answers(question: Question, column: Column) -> np.ndarray:

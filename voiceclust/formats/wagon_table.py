@@ -43,6 +43,14 @@ class WagonTable:
     def names(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
 
+    def check_indices(self, name: str, count: int, other: StrPath) -> None:
+        """Each number in field `name` must be one of the `count` rows of the file `other`."""
+        numbers = self.table[name].data
+        if (outside := numbers >= count).any():
+            row = outside.argmax()
+            cause = f"field {name!r}: there is no row {numbers[row]} in {other}, which has {count:,}"
+            raise VoiceclustError(f"{cause}, numbered from 0", self.path, int(self.lines[row]))
+
 
 def read_wagon_table(desc_path: StrPath, data_path: StrPath) -> WagonTable:
     return read_rows(data_path, read_description(desc_path))
@@ -145,10 +153,6 @@ class _Reader:
             return 0
         if listed and not self.warning:
             line = int(lines[(places == place).argmax()])
-            if len(listed) == 1 and (hint := suggestion(listed[0], _NUMBERS)):
-                raise VoiceclustError(
-                    f"field {name!r} has the unknown type {listed[0]!r}{hint}", self.path, line
-                )
             self.warning = (
                 f"{self.path}:{line}: field {name!r}: the description does not list {shown(value)}; "
                 "each such value counts as one of its own"
@@ -156,8 +160,13 @@ class _Reader:
         return self._codes.setdefault(value, len(self._codes))
 
     def column(self) -> Column:
-        values = tuple(self._codes) if self.field.kind == "class" else None
-        return Column(Field(self.field.name, values), np.concatenate(self._blocks))
+        (name, kind, listed), data = self.field, np.concatenate(self._blocks)
+        if kind == "class" and len(listed) == 1 and data.all():  # a lone word that no row holds is no value
+            hint = (
+                suggestion(listed[0], ["float", "ignore", *INDEX_KINDS]) or "; a field of numbers is `float`"
+            )
+            raise VoiceclustError(f"field {name!r} has the unknown type {listed[0]!r}{hint}", self.path)
+        return Column(Field(name, tuple(self._codes) if kind == "class" else None), data)
 
 
 def write_wagon_table(

@@ -9,18 +9,12 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats import sexpr
+from voiceclust.formats.column_text import as_names, as_numbers
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.sexpr import Form
 from voiceclust.formats.tokens import as_text, read_plain
 from voiceclust.formats.wagon_description import format_word
-from voiceclust.formats.wagon_question import (
-    Question,
-    answers,
-    as_names,
-    as_numbers,
-    is_question,
-    parse_question,
-)
+from voiceclust.formats.wagon_question import Question, answers, is_question, parse_question
 from voiceclust.trees.routing import route
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree

@@ -53,7 +53,7 @@ def test_the_same_tree_and_the_same_lines(table, ours, real, kind, flags):
     line = f"wagon {FLAGS[kind]} -data data -test test {flags}"
     printed = ours(line, "-o", "ours"), real(line, "-output", "theirs")
     assert_alike(*(without_comments(Path(name).read_text()) for name in ("ours", "theirs")))
-    assert_alike(*map(without_comments, printed))
+    assert_alike(*printed)
 
 
 @pytest.mark.parametrize(("kind", "flags"), [("vector", "-vertex_output best"), ("trajectory", "")])

@@ -177,6 +177,17 @@ def test_a_decision_list_scores_as_its_file_does(table, stop):
     assert scores["correct"] >= max(np.mean(table["label"][:600] == label) for label in ("B", "NB", "other"))
 
 
+@pytest.mark.parametrize("word", ["real", "numeric", "continuous"])
+def test_another_tools_word_for_float_is_refused(ours, word):
+    write(f"((y float) (x {word}))", [[1, 0.5], [2, 0.7]])
+    assert f"type '{word}'; a field of numbers is `float`" in ours("wagon -desc desc -data data", fails=True)
+
+
+def test_ignore_and_count_may_be_in_capitals():
+    write("((y Float) (x IGNORE) (n Count))", [[1, 1, 3], [5, 2, 1]])
+    assert built(stop=1).leaves == {0: ["2", "2"]}
+
+
 def test_standard_output_has_the_figures_once(table, ours):
     for flags in ("", "-o tree", "-verbose"):
         assert re.findall(".*RMSE", ours(f"wagon -desc float -data data {flags}")) == ["RMSE"]
@@ -210,6 +221,7 @@ def test_standard_output_has_the_figures_once(table, ours):
         ("-desc float -data data -held_out 100", "less than 100"),
         ("-desc float -data data -stop nan", "-stop must be"),
         ("-desc float -data tree", "both an input and the output"),
+        ("-desc float -data data -ignore tree", "both an input and the output"),
     ],
 )
 def test_an_error_names_its_cause_and_leaves_the_output_alone(table, ours, flags, cause):

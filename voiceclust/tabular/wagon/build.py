@@ -10,9 +10,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.tokens import as_bytes
 from voiceclust.formats.wagon_tree import format_question, format_tree
-from voiceclust.tabular.wagon.dataset import Dataset, load_dataset
+from voiceclust.tabular.wagon.dataset import Dataset, ignore_file, load_dataset
 from voiceclust.tabular.wagon.fitting import Fitter
-from voiceclust.tabular.wagon.outputs import refuse_overwriting
 from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.routing import route
@@ -82,8 +81,7 @@ def wagon(
         if is_wrong:
             raise VoiceclustError(cause)
     if output is not None:
-        refuse_overwriting(output, desc, data, test, distmatrix, track, unittrack)
-        check_writable(output)
+        check_writable(output, [desc, data, test, distmatrix, track, unittrack, ignore_file(ignore)])
     dataset = load_dataset(desc, data, test, predictee, ignore, count_field)
     for source in dataset.sources:
         for warning in source.warnings:

@@ -21,7 +21,7 @@ class Clusters(Predictee):
 
     def __init__(self, dataset: Dataset, path: StrPath):
         self._distances = read_matrix(path)
-        self._units = dataset.indices(len(self._distances), str(path))
+        self._units = dataset.indices(len(self._distances), path)
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         return Pairwise(self._distances, self._units[rows])

@@ -29,15 +29,10 @@ class Dataset(NamedTuple):
     sources: list[WagonTable]
     width: int  # the number of fields in the files
 
-    def indices(self, count: int, what: str) -> np.ndarray:
-        """The target's numbers, each of which must name one of the `count` rows of `what`."""
-        name = self.target.field.name
+    def indices(self, count: int, path: StrPath) -> np.ndarray:
+        """The target's numbers, each of which must name one of the `count` rows of the file `path`."""
         for source in self.sources:
-            if len(outside := np.flatnonzero((numbers := source.table[name].data) >= count)):
-                cause = (
-                    f"field {name!r}: there is no row {numbers[outside[0]]} in {what}, which has {count:,}"
-                )
-                raise VoiceclustError(f"{cause}, numbered from 0", source.path, int(source.lines[outside[0]]))
+            source.check_indices(self.target.field.name, count, path)
         return self.target.data.astype(np.intp)
 
 
@@ -48,17 +43,23 @@ def field_number(description: Sequence[Described], name: str, option: str, path:
     return names.index(name)
 
 
+def ignore_file(ignore: StrPath | Sequence[str]) -> str | None:
+    """The file that -ignore names, unless it lists the fields itself."""
+    text = "" if isinstance(ignore, list | tuple) else str(ignore).strip()
+    return text if text and not text.startswith(("(", "'(")) else None
+
+
 def ignored_names(ignore: StrPath | Sequence[str]) -> list[str]:
     """From a sequence of names, a bracketed list in a string, or a file of names with or without brackets."""
     if isinstance(ignore, list | tuple):
         return list(ignore)
-    if (text := str(ignore).strip()).startswith(("(", "'(")) or not text:
-        forms = sexpr.parse(text, "-ignore")
-    elif Path(text).exists():
-        forms = sexpr.parse(as_text(read_plain(text, keep_bytes=True)), text)
+    if (path := ignore_file(ignore)) is None:
+        forms = sexpr.parse(str(ignore), "-ignore")
+    elif Path(path).exists():
+        forms = sexpr.parse(as_text(read_plain(path, keep_bytes=True)), path)
     else:
         raise VoiceclustError(
-            f"-ignore takes a file or a list such as '(name ...)', and there is no file {text}"
+            f"-ignore takes a file or a list such as '(name ...)', and there is no file {path}"
         )
     names = [name for form in forms for name in (form if isinstance(form, list) else [form])]
     if not all(isinstance(name, str) for name in names):

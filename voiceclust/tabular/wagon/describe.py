@@ -1,16 +1,15 @@
 """make_wagon_desc: a first description of a table."""
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.tokens import as_bytes, as_text, read_plain
 from voiceclust.formats.wagon_description import Described, format_description
 from voiceclust.formats.wagon_table import read_rows
-from voiceclust.tabular.wagon.outputs import refuse_overwriting
 
 
 def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
     """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards."""
-    refuse_overwriting(output, data, names)
+    check_writable(output, [data, names])
     fields = [Described(as_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
     if not fields:
         raise VoiceclustError("holds no field names", names)

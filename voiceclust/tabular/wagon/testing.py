@@ -6,16 +6,15 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats import sexpr
+from voiceclust.formats.column_text import as_numbers
 from voiceclust.formats.est_track import read_track
-from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.tokens import as_bytes, to_number
-from voiceclust.formats.wagon_description import Described, read_description
-from voiceclust.formats.wagon_question import as_numbers
+from voiceclust.formats.wagon_description import read_description
 from voiceclust.formats.wagon_table import WagonTable, read_rows
 from voiceclust.formats.wagon_tree import read_tree
-from voiceclust.tabular.wagon.dataset import Dataset, field_number
+from voiceclust.tabular.wagon.dataset import field_number
 from voiceclust.tabular.wagon.decision_list import rule_chance
-from voiceclust.tabular.wagon.outputs import refuse_overwriting
 from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary
 from voiceclust.trees.table import Table
 
@@ -38,7 +37,7 @@ def wagon_test(
 ) -> Tested:
     """Score any tool's tree. `predict` gives each row's leaf instead, and `predict_val` its last element."""
     if output is not None:
-        refuse_overwriting(output, desc, data, tree, track)
+        check_writable(output, [desc, data, tree, track])
     description, saved = read_description(desc, keep_bytes=True), read_tree(tree, keep_bytes=True)
     target = description[field_number(description, predictee, "-predictee", desc) if predictee else 0]
     names, asked = [field.name for field in description], {q.feature for q in saved.questions.values()}
@@ -50,7 +49,7 @@ def wagon_test(
     if is_scored and target.kind == "ols":
         asked.update(field.name for field in description if field.kind == "float")
     read = [
-        _readable(field)
+        field.unignored()
         if field.name in asked and names.index(field.name) == number
         else field._replace(kind="ignore")
         for number, field in enumerate(description)
@@ -70,13 +69,6 @@ def wagon_test(
         with atomic_output(output) as stream:
             stream.write(as_bytes(tested.text))
     return tested
-
-
-def _readable(field: Described) -> Described:
-    """A tree may ask about a field that this description ignores."""
-    if field.kind != "ignore":
-        return field
-    return Described(field.name, "float") if field.values == ("float",) else field._replace(kind="class")
 
 
 def _written(form: Any) -> str:
@@ -109,9 +101,8 @@ def _summary(
     actual = column.data
     if kind == "vector" and track is not None:
         frames = read_track(track).frames
-        actual = frames[
-            Dataset(rows.table, column, kind, None, 0, [rows], 0).indices(len(frames), str(track))
-        ]
+        rows.check_indices(name, len(frames), track)
+        actual = frames[actual]
     try:
         if kind == "class":
             return _class_summary(column.field.values or (), actual, leaves, reached)

@@ -54,7 +54,7 @@ class Vectors(Numbers):
     """With `best`, a leaf holds the member nearest to its mean rather than the mean."""
 
     def __init__(self, dataset: Dataset, frames: np.ndarray, path: StrPath, channels: np.ndarray, best: bool):
-        self._vectors = _checked(frames, dataset.indices(len(frames), str(path)), path)
+        self._vectors = _checked(frames, dataset.indices(len(frames), path), path)
         self._channels, self._best = channels, best
         super().__init__(self._vectors.take(channels, axis=1))
 
@@ -94,7 +94,7 @@ class Trajectories(Numbers):
             raise VoiceclustError(
                 "a unit track needs two channels: each unit's first frame and its length", units
             )
-        numbers = dataset.indices(len(runs), str(units))
+        numbers = dataset.indices(len(runs), units)
         starts, lengths = runs[numbers, :2].astype(np.float64).T
         if not (fits := (starts >= 0) & (lengths >= 1) & (starts + lengths <= len(frames))).all():
             cause = (

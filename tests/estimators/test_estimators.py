@@ -126,3 +126,16 @@ def test_cross_validation_takes_the_right_part_of_the_matrix():
 def test_mistakes_are_named(estimator, features, target, cause):
     with pytest.raises(VoiceclustError, match=cause):
         estimator.fit(features, target)
+
+
+def test_numbers_in_an_array_of_text_stay_numbers():
+    array = np.column_stack([PHONE, PLACE])
+    wanted = TreeRegressor(max_depth=3).fit(FRAME, MS).predict(FRAME)
+    assert TreeRegressor(max_depth=3).fit(array, MS).predict(array).tolist() == wanted.tolist()
+    assert TreeRegressor(categorical_features=[1]).fit(array, MS).tree_.fields[1].values is not None
+
+
+def test_categories_that_are_numbers_match_in_either_precision():
+    tones = np.array([[0.1], [0.2], [0.3]])
+    fitted = TreeRegressor(categorical_features=[0]).fit(tones.astype(np.float32), [1, 2, 3])
+    assert fitted.predict(tones).tolist() == [1, 2, 3]

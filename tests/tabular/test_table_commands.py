@@ -205,7 +205,9 @@ def test_limits(tmp_path, options, cause):
         ("c45", "DF: there is no such file"),
         ("c45 -f quinlan -u", "quinlan.test: is not there"),
         ("c45 -f quinlan -c 0", "confidence level"),
-        ("c45 -f quinlan -o quinlan.names", "is an input"),
+        ("c45 -f quinlan -o quinlan.names", "both an input and the output"),
+        ("cart sheet --test ms -o ms.csv", "both an input and the output"),
+        ("classify model quinlan -o quinlan.data", "both an input and the output"),
         ("c45 -f ms.csv", "different numbers, not classes"),
         ("cart sheet.csv --target clas", "did you mean 'class'"),
         ("cart sheet.csv --test ms.csv", "ms.csv: has no column 'class'"),
@@ -241,3 +243,71 @@ for command in ("c45 -f est", "cart sheet", "xval quinlan -s", "classify est.c45
 assert not {"sklearn", "pandas", "scipy", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=folder, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("run", [run_c45, run_cart])
+def test_a_stem_for_test_cases_means_its_test_file(folder, run):
+    (folder / "quinlan.test").write_text("a, 1, 0.9, short\n")
+    assert run(folder / "quinlan", test=folder / "quinlan").model.confusion.sum() == 1
+
+
+@pytest.mark.parametrize("others", [".,", "a@", "sS"])
+@pytest.mark.parametrize("run", [run_c45, run_cart])
+def test_a_question_mark_among_symbols_is_a_symbol(tmp_path, run, others):
+    rows = [(mark, "?" if row % 9 else row, "xy"[mark == "?"]) for row, mark in enumerate(f"?{others}" * 30)]
+    (tmp_path / "t.csv").write_text(format_delimited(["mark", "f0", "class"], rows))
+    (tmp_path / "new.csv").write_text("mark,f0\n?,?\n")
+    assert classify_cases(run(tmp_path / "t").path, tmp_path / "new").predicted.tolist() == ["y"]
+    assert read_dataset(tmp_path / "t").features["f0"].known.sum() == 10
+    assert read_dataset(tmp_path / "t", unknown=["?"]).features["mark"].known.sum() == 60
+
+
+@pytest.mark.parametrize("others", [("y", "n"), ("+", "-"), ("Private", "State-gov")])
+def test_a_question_mark_among_words_is_unknown(tmp_path, others):
+    (tmp_path / "t.csv").write_text(format_delimited(["a", "class"], zip(["?", *others], "xyx", strict=True)))
+    assert read_dataset(tmp_path / "t").features["a"].known.tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("trained", "saved"),
+    [(("True", "False"), ("TRUE", "FALSE")), (("1.0", "1.5"), ("1", "1.5")), (("yes", "no"), ("Yes", "No"))],
+)
+def test_values_that_a_spreadsheet_respelt_are_recognised(tmp_path, trained, saved):
+    for name, values in (("t", trained * 20), ("new", saved)):
+        (tmp_path / f"{name}.csv").write_text(
+            format_delimited(["a", "class"], zip(values, values, strict=True))
+        )
+    run = run_c45(tmp_path / "t", categorical=["a"], test=tmp_path / "new")
+    assert run.model.confusion.tolist() == [[1, 0], [0, 1]]
+    assert classify_cases(run.path, tmp_path / "new").predicted.tolist() == list(trained)
+
+
+def test_a_new_phone_is_not_taken_for_one_in_the_other_case(tmp_path):
+    (tmp_path / "t.csv").write_text("phone,class\n" + "s,x\nt,y\nt,y\n" * 9)
+    (tmp_path / "new.csv").write_text("phone\nS\ns\n")
+    assert classify_cases(run_c45(tmp_path / "t").path, tmp_path / "new").predicted.tolist() == ["y", "x"]
+
+
+def test_an_ignored_wagon_field_is_a_target_only_by_name(tmp_path):
+    (tmp_path / "t.desc").write_text("((ms ignore float) (phone a t))")
+    (tmp_path / "t.data").write_text("0.25 a\n0.5 t\n")
+    with pytest.raises(VoiceclustError, match="'ms', is of type ignore"):
+        read_dataset(tmp_path / "t")
+    assert read_dataset(tmp_path / "t", target="ms").target.tolist() == [0.25, 0.5]
+
+
+@pytest.mark.parametrize("name", ["quinlan", "est"])
+def test_digits_around_an_underscore_are_no_number(folder, name):
+    with (folder / f"{name}.data").open("a") as data:
+        data.write("a, 1_2, 0.5, short\n" if name == "quinlan" else "short a 1_2 0.5\n")
+    with pytest.raises(VoiceclustError, match=r"data:401: .*'stress'.*'1_2' is not"):
+        read_dataset(folder / name)
+
+
+def test_c45_on_ascii_files_starts_without_the_decoder(tmp_path):
+    (tmp_path / "t.names").write_text("x, y.\na: continuous.\n")
+    (tmp_path / "t.data").write_text("1, x\n2, y\n")
+    script = "import sys, voiceclust.cli as cli; sys.exit(cli.main() or 'charset_normalizer' in sys.modules)"
+    subprocess.run(
+        [sys.executable, "-c", script, "c45", "-f", "t"], cwd=tmp_path, check=True, capture_output=True
+    )

@@ -23,12 +23,12 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     options = parser.parse_args(arguments)
 
-    from voiceclust.formats.files import write_text
+    from voiceclust.formats.files import check_writable, write_text
     from voiceclust.tabular.classify import classify_cases
-    from voiceclust.tabular.model import check_output
+    from voiceclust.tabular.sources import table_files
 
     if options.output:
-        check_output(options.output, [options.model, options.cases, options.desc])
+        check_writable(options.output, [options.model, *table_files(options.cases), options.desc])
     predictions = classify_cases(options.model, options.cases, desc=options.desc)
     text = predictions.as_csv(all_probabilities=options.probabilities)
     if options.output:

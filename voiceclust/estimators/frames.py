@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.utils import check_array
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.tabular.reading import as_named_values
+from voiceclust.formats.column_text import as_names, number_name
+from voiceclust.formats.tokens import to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 
@@ -39,6 +40,8 @@ def to_table(data: Any, names: Sequence[str], is_numeric: Sequence[bool | None])
             column = _from_polars(name, data.to_series(place))
         else:
             column = _from_array(name, data[:, place])
+            if data.dtype.kind in "UST" and wanted is not False:
+                column = _numbers_restored(column)
         if column.field.values is None and np.isinf(column.data).any():
             raise VoiceclustError(f"feature {name!r} holds infinity; NaN stands for unknown")
         if wanted and column.field.values is not None:
@@ -47,7 +50,7 @@ def to_table(data: Any, names: Sequence[str], is_numeric: Sequence[bool | None])
                     f"feature {name!r} held numbers in training, and now holds text or categories"
                 )
             column = Column.numeric(name, np.full(len(column.data), np.nan))
-        columns.append(as_named_values(column) if wanted is False else column)
+        columns.append(as_names(column) if wanted is False else column)
     return Table(columns)
 
 
@@ -87,6 +90,15 @@ def _from_array(name: str, cells: np.ndarray) -> Column:
     return _coded(name, codes, list(seen), may_be_numbers=True)
 
 
+def _numbers_restored(column: Column) -> Column:
+    """An array that has a column of text holds its numbers as text too."""
+    values = column.field.values or ()
+    numbers = np.array([*map(to_number, values), np.nan])
+    if any(np.isnan(number) and value != "nan" for number, value in zip(numbers, values, strict=False)):
+        return column
+    return Column.numeric(column.field.name, numbers[column.data])
+
+
 def _scalar(item: Any) -> float | str | None:
     if isinstance(item, Real | np.bool_):
         return float(item) if item == item else None
@@ -98,7 +110,7 @@ def _coded(name: str, codes: np.ndarray, values: list[Any], *, may_be_numbers: b
     values = [value if isinstance(value, str) else _scalar(value) for value in values]
     if may_be_numbers and all(isinstance(value, float) for value in values):
         return Column.numeric(name, np.array([*values, np.nan])[codes])
-    texts = [value if isinstance(value, str) else repr(value + 0).removesuffix(".0") for value in values]
+    texts = [value if isinstance(value, str) else number_name(value) for value in values]
     field = Field(name, tuple(sorted(set(texts))))
     recoded = np.array([*map(field.codes.__getitem__, texts), UNKNOWN], code_type(len(texts)))
     return Column(field, recoded[codes])

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.coded_cells import CodedCells, split_columns
-from voiceclust.formats.files import StrPath, read_text, write_text
+from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.tokens import read_plain, shown, to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
@@ -75,7 +75,7 @@ def _entries(text: str) -> Iterator[tuple[int, str]]:
 
 
 def read_names(path: StrPath) -> Names:
-    return parse_names(read_text(path), path)
+    return parse_names(read_plain(path).decode(), path)
 
 
 def parse_names(text: str, path: StrPath) -> Names:

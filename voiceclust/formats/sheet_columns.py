@@ -1,5 +1,6 @@
 """A spreadsheet's cells as columns of numbers or of named values."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 
@@ -42,15 +43,15 @@ class _Cells:
     def __init__(self, name: str, cells: CodedCells, unknown: Collection[str]):
         self.name, self.cells, self.texts = name, cells, cells.texts
         self.is_known = np.array([bool(text) and text not in unknown for text in self.texts])
-        self.marks = set("".join(self.texts)) & set(",._")
+        self.marks = set("".join(self.texts)) & set(",.")
         self._read: dict[str, tuple[np.ndarray, list[int]]] = {}
 
     def read(self, decimal: str) -> tuple[np.ndarray, list[int]]:
         """Each different cell's number, and the places of those that are text."""
         if decimal not in self._read:
             numbers, texts = np.full(len(self.texts), np.nan), []
-            if "_" not in self.marks and (decimal == "." or "." not in self.marks):
-                numbers[:] = list(map(to_number, self.texts))  # Python would read 1_2 as 12
+            if decimal == "." or "." not in self.marks:
+                numbers[:] = list(map(to_number, self.texts))
             for place in np.flatnonzero(~np.isfinite(numbers) & self.is_known).tolist():
                 numbers[place] = _number(self.texts[place], decimal)
                 if not np.isfinite(numbers[place]) and self.texts[place].lower() not in _NO_NUMBER:
@@ -65,14 +66,40 @@ class _Cells:
         return VoiceclustError(f"column {self.name!r}{cause}", path, sheet.lines[self.cells.first_row(place)])
 
 
+def symbol_columns(sheet: Sheet) -> set[str]:
+    """The columns of punctuation or SAMPA, in which ? is a symbol like the others, and not unknown."""
+
+    def holds_symbols(texts: list[str]) -> bool:
+        short = {text for text in texts if len(text) == 1} - set("?+-*")
+        if sum(math.isfinite(_number(text, ".")) for text in texts[:20]) > len(texts[:20]) / 2:
+            return False
+        return any(not text.isalnum() or (text.isupper() and text.lower() in short) for text in short)
+
+    return {
+        name
+        for name, cells in zip(sheet.header, sheet.columns, strict=True)
+        if "?" in cells.texts and holds_symbols(cells.texts)
+    }
+
+
 def typed_columns(
-    sheet: Sheet, path: StrPath, is_numeric: Mapping[str, bool | None], *, unknown: Collection[str] = ("?",)
+    sheet: Sheet,
+    path: StrPath,
+    is_numeric: Mapping[str, bool | None],
+    *,
+    unknown: Collection[str] = ("?",),
+    literal: Collection[str] = (),
 ) -> Table:
-    """The columns named in `is_numeric`. Where it holds None, the cells decide. An empty cell is unknown."""
+    """The columns named in `is_numeric`. Where it holds None, the cells decide.
+
+    An empty cell is unknown. So are the texts `unknown`, except in the columns `literal`.
+    """
     if not sheet.lines:
         raise VoiceclustError("has a header and no rows", path, sheet.header_line)
     named = zip(sheet.header, sheet.columns, strict=True)
-    columns = [_Cells(name, cells, unknown) for name, cells in named if name in is_numeric]
+    columns = [
+        _Cells(name, cells, () if name in literal else unknown) for name, cells in named if name in is_numeric
+    ]
     decimal = _decimal_mark(
         [column for column in columns if is_numeric[column.name] is not False], sheet, path
     )
@@ -84,7 +111,7 @@ def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
     has_semicolons = sheet.separator == ";"
     if not has_semicolons and not any("," in column.marks for column in columns):
         return "."
-    marked = [column for column in columns if column.marks - {"_"} and (column.fits(".") or column.fits(","))]
+    marked = [column for column in columns if column.marks and (column.fits(".") or column.fits(","))]
     for decimal, other in (".,", ",."):
         if any(not column.fits(other) for column in marked):
             return decimal

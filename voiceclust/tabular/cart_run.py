@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.tabular.cart import CartResult, fit_cart
 from voiceclust.tabular.confusion_text import confusion_text
-from voiceclust.tabular.model import TableModel, check_output
+from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
-from voiceclust.tabular.sources import data_path
+from voiceclust.tabular.sources import data_path, table_files
 from voiceclust.trees.tree import LESS
 
 _PRINTED_SUBTREES = 15
@@ -44,7 +44,7 @@ def run_cart(
     ignore: Collection[str] = (),
     categorical: Collection[str] = (),
     group: str | None = None,
-    unknown: Collection[str] = ("?",),
+    unknown: Collection[str] | None = None,
 ) -> CartRun:
     """Learn classes or numbers from a table, and save the tree beside it as STEM.cart, or as `output`.
 
@@ -52,7 +52,8 @@ def run_cart(
     """
     path = data_path(table)
     output = path.with_suffix(".cart") if output is None else Path(output)
-    check_output(output, [path, test, desc])
+    test = None if test is None else data_path(test, ".test")
+    check_writable(output, [*table_files(path, test), desc])
     training = read_dataset(
         path, desc=desc, target=target, ignore=ignore, categorical=categorical, group=group, unknown=unknown,
         needs_classes=impurity is not None,

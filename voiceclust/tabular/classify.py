@@ -31,7 +31,10 @@ class Predictions:
         return f"{errors} errors in {cases} cases ({errors / cases:.2%})"
 
     def as_csv(self, *, all_probabilities: bool = False) -> str:
-        columns: list[tuple[str, list]] = [("predicted", self.predicted.tolist())]
+        said = self.predicted.tolist()
+        columns: list[tuple[str, list]] = [
+            ("predicted", said if self.classes else [f"{x:.12g}" for x in said])
+        ]
         if self.probabilities is not None:
             rounded = self.probabilities.round(4)
             columns.append(("probability", rounded.max(axis=1).tolist()))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.column_text import as_names
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tokens import to_number
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.sources import Purpose, Source, data_path, open_source
-from voiceclust.trees.table import Column, Field, Table, code_type
+from voiceclust.trees.table import Column, Field, Table
 
 MAX_CLASSES = 2000
 _MAX_NUMBERED_CLASSES = 100
@@ -26,7 +27,7 @@ def read_dataset(
     ignore: Collection[str] = (),
     categorical: Collection[str] = (),
     group: str | None = None,
-    unknown: Collection[str] = ("?",),
+    unknown: Collection[str] | None = None,
     needs_classes: bool = False,
     track: StrPath | None = None,
     distances: StrPath | None = None,
@@ -36,7 +37,8 @@ def read_dataset(
     The target is C4.5's class, wagon's first field or a sheet's last column, unless it is named. Several
     targets make a vector. With `track` or `distances`, it numbers each row's frame or row in that file; a
     sheet's rows are taken in order if no target is named. `group` names a column, such as the utterance,
-    whose rows stay together in cross-validation. `unknown` is what a sheet has for unknown, beside nothing.
+    whose rows stay together in cross-validation. `unknown` is what a sheet has for unknown, beside nothing:
+    by default ?, except among punctuation or SAMPA.
     """
     source = open_source(data_path(table), desc=desc, unknown=unknown)
     is_indexed = track is not None or distances is not None
@@ -48,6 +50,9 @@ def read_dataset(
         raise VoiceclustError("this tree predicts one column of classes or of unit numbers")
     if track is not None and distances is not None:
         raise VoiceclustError("give a track or a distance matrix, not both")
+    if targets and not named and source.kinds[targets[0]] in ("ignore", "count"):
+        cause = f"the first field, {targets[0]!r}, is of type {source.kinds[targets[0]]}"
+        raise VoiceclustError(f"{cause}; name the one to predict with --target", source.path)
     if not is_indexed and (kind := source.kinds[targets[0]]) in ("cluster", "vector", "trajectory"):
         cause = f"{targets[0]!r} is a {kind} field, which numbers the rows of a track or a distance matrix"
         raise VoiceclustError(f"{cause}; `voiceclust xval` and `voiceclust wagon` take those", source.path)
@@ -112,7 +117,7 @@ def _indexed(
 def read_test(path: StrPath, training: Dataset) -> Dataset:
     """Held-out cases for a tree of classes or numbers. Classes that training lacks follow its own."""
     target = Field(training.target_name, training.classes)
-    source = open_source(data_path(path), layout=training.layout)
+    source = open_source(data_path(path, ".test"), layout=training.layout)
     cases = _read_like(source, training.features.fields, target, "test")
     _require_known(cases[target.name], source)
     counts = [name for name, kind in source.kinds.items() if kind == "count" and training.weights is not None]
@@ -142,9 +147,11 @@ def read_new_cases(
 def _read_like(source: Source, fields: Sequence[Field], target: Field, purpose: Purpose) -> Table:
     wanted = dict(zip(_found([item.name for item in fields], source), fields, strict=True))
     wanted |= dict.fromkeys(_found([target.name], source, strict=purpose == "test"), target)
+    source.literal = {name for name, item in wanted.items() if "?" in item.codes}
     read = _read(source, {name: item.values is None for name, item in wanted.items()}, purpose)
 
     def matched(column: Column, item: Field) -> Column:
+        column = _respelt(column, item)
         if item is target and item.values is not None:
             seen = [(column.field.values or ())[code] for code in column.ranks[0]]
             classes = Field(item.name, tuple(dict.fromkeys([*item.values, *seen])))
@@ -152,6 +159,33 @@ def _read_like(source: Source, fields: Sequence[Field], target: Field, purpose: 
         return Column(replace(column.field, name=item.name), column.data)
 
     return Table((matched(read[name], item) for name, item in wanted.items()), len(read))
+
+
+def _meaning(text: str) -> float | str:
+    return number if np.isfinite(number := to_number(text)) else text.casefold()
+
+
+def _respelt(column: Column, trained: Field) -> Column:
+    """The column with training's spellings: a spreadsheet saves 1.0 and 01 as 1, and True as TRUE.
+
+    Other letter case tells phones apart, and so is overlooked only if no value is spelt as in training.
+    """
+    values = column.field.values or ()
+    if not (unseen := set(values).difference(trained.codes)):
+        return column
+    spellings: dict[float | str, list[str]] = {}
+    for value in trained.codes:
+        spellings.setdefault(_meaning(value), []).append(value)
+    is_recased = len(unseen) == len(values) and all(_meaning(value) in spellings for value in values)
+
+    def spelling(value: str) -> str:
+        meaning = _meaning(value)
+        is_loose = is_recased or isinstance(meaning, float) or meaning in ("true", "false")
+        alike = spellings.get(meaning, [])
+        return alike[0] if value in unseen and is_loose and len(alike) == 1 else value
+
+    spelt = Column.categorical(column.field.name, [*map(spelling, values), None])
+    return Column(spelt.field, spelt.data[column.data])
 
 
 def _found(names: Iterable[str], source: Source, *, strict: bool = True) -> list[str]:
@@ -177,18 +211,9 @@ def _read(source: Source, wanted: Mapping[str, bool | None], purpose: Purpose) -
             raise VoiceclustError(
                 f"{name!r} must hold numbers, and is declared with named values", source.path
             )
-        return as_named_values(column) if wanted[name] is False else column
+        return as_names(column) if wanted[name] is False else column
 
     return Table(map(as_wanted, wanted), len(table))
-
-
-def as_named_values(column: Column) -> Column:
-    """Each of a column's numbers as a value of its own."""
-    if column.field.values is not None:
-        return column
-    levels, places = column.ranks
-    values = tuple(repr(level + 0).removesuffix(".0") for level in levels.tolist())
-    return Column(Field(column.field.name, values), places.astype(code_type(len(values))))
 
 
 def _line(source: Source, is_wrong: np.ndarray) -> int | None:

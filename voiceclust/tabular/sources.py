@@ -29,6 +29,7 @@ class Source:
     target: str  # unless the user names another
     layout: dict[str, Any]
     warnings: list[str] = field(default_factory=list)
+    literal: Collection[str] = ()  # a sheet's columns in which ? is a value
     lines: Any = None  # of the rows, once they are read, if the format leaves checks to its reader's caller
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
@@ -69,7 +70,8 @@ class _WagonSource(Source):
 
         def as_wanted(name: str, kind: str, values: Collection[str]) -> Described:
             if name in wanted and self.kinds[name] == "ignore":
-                return Described(name, "float" if wanted[name] else "class")
+                is_float = wanted[name] or Described(name, kind, tuple(values)).unignored().kind == "float"
+                return Described(name, "float" if is_float else "class")
             return Described(name, kind if name in wanted else "ignore", tuple(values))
 
         read = read_rows(self.path, [as_wanted(*item) for item in self._description])
@@ -88,45 +90,54 @@ def _as_written(column: Column) -> Column:
 
 
 class _SheetSource(Source):
-    def __init__(self, path: Path, unknown: Collection[str]):
+    def __init__(self, path: Path, unknown: Collection[str] | None):
         from voiceclust.formats.delimited import read_delimited
-        from voiceclust.formats.sheet_columns import require_header
+        from voiceclust.formats.sheet_columns import require_header, symbol_columns
 
         self._sheet = sheet = read_delimited(path)
         require_header(sheet, path)
         # A first column without a name numbers the rows.
         kinds = {name: "feature" if name not in ("", "Unnamed: 0") else "ignore" for name in sheet.header}
-        super().__init__(path, kinds, sheet.header[-1], {"format": "sheet", "unknown": list(unknown)})
-        self.lines = sheet.lines
+        layout = {"format": "sheet", "unknown": ["?"] if unknown is None else list(unknown)}
+        super().__init__(path, kinds, sheet.header[-1], layout)
+        self.lines, self.literal = sheet.lines, symbol_columns(sheet) if unknown is None else ()
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
         from voiceclust.formats.sheet_columns import typed_columns
 
-        table = typed_columns(self._sheet, self.path, wanted, unknown=self.layout["unknown"])
+        table = typed_columns(
+            self._sheet, self.path, wanted, unknown=self.layout["unknown"], literal=self.literal
+        )
         return Table(table.columns, len(self.lines))
 
 
-def data_path(table: StrPath) -> Path:
-    """The file that a user means by a file's name or by a stem."""
+def data_path(table: StrPath, usual: str = ".data") -> Path:
+    """The file that a user means by a file's name, or by a stem to which the suffix `usual` belongs."""
     path = Path(table)
     if path.suffix.lower() in _WORKBOOK_SUFFIXES:
         raise VoiceclustError("is a workbook; save the sheet as CSV", path)
     if path.suffix in (".names", ".desc") and path.is_file():
-        return path.with_suffix(".data")
+        return path.with_suffix(usual)
     if not path.is_file():
-        for suffix in (".data", *SHEET_SUFFIXES):
+        for suffix in (usual, ".data", *SHEET_SUFFIXES):
             if (whole := Path(f"{path}{suffix}")).is_file():
                 return whole
         if not path.exists() or path.is_dir():
-            raise VoiceclustError(f"there is no such file, nor {path.name}.data or {path.name}.csv", path)
+            raise VoiceclustError(f"there is no such file, nor {path.name}{usual} or {path.name}.csv", path)
     return path
+
+
+def table_files(*tables: StrPath | None) -> list[Path]:
+    """Every file that reading these tables may open, so that no output takes the place of one."""
+    paths = [data_path(table) for table in tables if table is not None]
+    return [*paths, *(path.with_suffix(suffix) for path in paths for suffix in (".names", ".desc"))]
 
 
 def open_source(
     path: Path,
     *,
     desc: StrPath | None = None,
-    unknown: Collection[str] = ("?",),
+    unknown: Collection[str] | None = None,
     layout: Mapping[str, Any] = {},
 ) -> Source:
     """`desc` is a .names file or a wagon description. Without one, the file is laid out as `layout` says, or

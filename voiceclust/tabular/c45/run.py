@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.tabular.c45.learner import C45Result, fit_c45
 from voiceclust.tabular.c45.report import banner, cycles_text, evaluation_text, trace_text
 from voiceclust.tabular.c45.soft_thresholds import soft_bounds
 from voiceclust.tabular.c45.tree_text import TreePrinter
 from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.tabular.model import TableModel, check_output
+from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
-from voiceclust.tabular.sources import data_path
+from voiceclust.tabular.sources import data_path, table_files
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def run_c45(
     target: str | None = None,
     ignore: Collection[str] = (),
     categorical: Collection[str] = (),
-    unknown: Collection[str] = ("?",),
+    unknown: Collection[str] | None = None,
 ) -> C45Run:
     """Learn from STEM.data or any other table, and save the pruned tree as STEM.c45 or as `output`.
 
@@ -57,7 +57,8 @@ def run_c45(
     output = path.with_suffix(".c45") if output is None else Path(output)
     if unseen and test is None and not (test := path.with_suffix(".test")).exists():
         raise VoiceclustError("is not there for -u; name the test cases with --test", test)
-    check_output(output, [path, test, desc])
+    test = None if test is None else data_path(test, ".test")
+    check_writable(output, [*table_files(path, test), desc])
     training = read_dataset(
         path,
         desc=desc,

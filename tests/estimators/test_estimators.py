@@ -139,3 +139,11 @@ def test_categories_that_are_numbers_match_in_either_precision():
     tones = np.array([[0.1], [0.2], [0.3]])
     fitted = TreeRegressor(categorical_features=[0]).fit(tones.astype(np.float32), [1, 2, 3])
     assert fitted.predict(tones).tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame])
+@pytest.mark.parametrize(("fitted", "asked"), [("f4", "f8"), ("f8", "f4")])
+def test_c45_predicts_alike_in_either_precision(frame, fitted, asked):
+    step = np.arange(90) % 9
+    classifier = C45Classifier().fit(frame({"x": (step / 7).astype(fitted)}), step)
+    assert classifier.predict(frame({"x": (step / 7).astype(asked)})).tolist() == step.tolist()

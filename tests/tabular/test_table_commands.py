@@ -284,8 +284,10 @@ def test_values_that_a_spreadsheet_respelt_are_recognised(tmp_path, trained, sav
 
 def test_a_new_phone_is_not_taken_for_one_in_the_other_case(tmp_path):
     (tmp_path / "t.csv").write_text("phone,class\n" + "s,x\nt,y\nt,y\n" * 9)
-    (tmp_path / "new.csv").write_text("phone\nS\ns\n")
-    assert classify_cases(run_c45(tmp_path / "t").path, tmp_path / "new").predicted.tolist() == ["y", "x"]
+    model = run_c45(tmp_path / "t").model
+    for cases, wanted in (("S\ns", ["y", "x"]), ("S", ["y"])):
+        (tmp_path / "new.csv").write_text(f"phone\n{cases}\n")
+        assert classify_cases(model, tmp_path / "new").predicted.tolist() == wanted
 
 
 def test_an_ignored_wagon_field_is_a_target_only_by_name(tmp_path):

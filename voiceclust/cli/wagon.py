@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from voiceclust.cli.parser import command_parser
 from voiceclust.formats.tokens import as_bytes
@@ -53,27 +54,29 @@ def show(text: str) -> None:
         sys.stdout.write(text)
 
 
-def table_parser(name: str, description: str, example: str) -> argparse.ArgumentParser:
+def table_parser(name: str, description: str, example: str) -> tuple[argparse.ArgumentParser, Any]:
+    """A parser, and the group for its flags. Adding to a group spares argparse a help formatter for each."""
     parser = command_parser(name, description, example, add_help=False)
     parser.argument_default = argparse.SUPPRESS
-    parser.add_argument("-h", "-help", "--help", action="help", help="show this help")
-    parser.add_argument("-desc", required=True, metavar="FILE", help="the fields' names and types")
-    parser.add_argument("-data", required=True, metavar="FILE", help="the table, one row a line")
-    parser.add_argument("-o", "-output", dest="output", metavar="FILE", help="default: standard output")
-    return parser
+    flags = parser.add_argument_group("flags")
+    flags.add_argument("-h", "-help", "--help", action="help", help="show this help")
+    flags.add_argument("-desc", required=True, metavar="FILE", help="the fields' names and types")
+    flags.add_argument("-data", required=True, metavar="FILE", help="the table, one row a line")
+    flags.add_argument("-o", "-output", dest="output", metavar="FILE", help="default: standard output")
+    return parser, flags
 
 
 def main(arguments: Sequence[str]) -> None:
-    parser = table_parser(
+    parser, flags = table_parser(
         "wagon",
         "Build a tree that Festival can run. The flags are those of the Speech Tools' wagon.",
         "voiceclust wagon -desc dur.desc -data dur.train -test dur.test -stop 25 -o dur.tree",
     )
     for name, (kind, value, text) in _FLAGS.items():
         if kind is None:
-            parser.add_argument(f"-{name}", action="store_true", help=text)
+            flags.add_argument(f"-{name}", action="store_true", help=text)
         else:
-            parser.add_argument(f"-{name}", type=kind, metavar=value, help=text)
+            flags.add_argument(f"-{name}", type=kind, metavar=value, help=text)
     options = vars(parser.parse_args(arguments))
     built = wagon(
         **{name: value for name, value in options.items() if name not in ("dtree", "heap", "cos")},

@@ -69,7 +69,8 @@ def _from_polars(name: str, series: Any) -> Column:
     import polars
 
     if series.dtype.is_numeric() or series.dtype in (polars.Boolean, polars.Null):
-        return Column.numeric(name, series.cast(polars.Float64).to_numpy())
+        dtype = polars.Float32 if series.dtype == polars.Float32 else polars.Float64
+        return Column.numeric(name, series.cast(dtype).to_numpy())
     if series.dtype not in (polars.String, polars.Categorical, polars.Enum):
         raise VoiceclustError(f"feature {name!r} is of type {series.dtype}; turn it into numbers or text")
     text = series.cast(polars.String)

@@ -14,6 +14,8 @@ from voiceclust.tabular.cart import fit_cart
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.cost_complexity import pruning_path
 from voiceclust.trees.prediction import blend, class_shares, likeliest
+from voiceclust.trees.table import Column, Table
+from voiceclust.trees.tree import LESS
 
 
 class _Cart(TreeEstimator):
@@ -150,10 +152,27 @@ class C45Classifier(_Classifier):
         self.categorical_features, self.random_state, self.n_jobs = categorical_features, random_state, n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        dataset = self._dataset(X, y, sample_weight)
+        self._dtypes = [column.data.dtype for column in dataset.features.columns]
         best = fit_c45(
-            self._dataset(X, y, sample_weight), min_cases=self.min_cases, confidence=self.confidence,
+            dataset, min_cases=self.min_cases, confidence=self.confidence,
             subsets=self.subsets, use_gain=self.use_gain, trials=self.trials, seed=as_seed(self.random_state),
             workers=self._workers(),
         ).best  # fmt: skip
         self.tree_ = (best.pruned if self.prune else best.unpruned).tree
         return self
+
+    def _table(self, X: Any) -> Table:
+        """A threshold is a training value, and rounding to another precision must not carry a cell past it."""
+        columns, tree = list(super()._table(X).columns), self.tree_
+        for number, column in enumerate(columns):
+            cuts = np.nextafter(tree.operand[(tree.kind == LESS) & (tree.column == number)], -np.inf)
+            if len(cuts) and column.data.dtype != self._dtypes[number]:
+                cuts.sort()
+                with np.errstate(over="ignore"):
+                    single, rounded = column.data.astype(np.float32), cuts.astype(np.float32)
+                near = np.minimum(rounded.searchsorted(single), len(cuts) - 1)
+                columns[number] = Column(
+                    column.field, np.where(rounded[near] == single, cuts[near], column.data)
+                )
+        return Table(columns)

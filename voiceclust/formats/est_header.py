@@ -58,13 +58,21 @@ def open_est(path: StrPath, *kinds: str) -> Iterator[tuple[Header, BinaryIO]]:
             head = file.read(_LONGEST_HEADER)
             is_binary = re.match(rb"EST_File [^\0]*?DataType\s+binary", head)
             if not is_binary and (b"\0" in head or b"\r" in head or head.startswith(codecs.BOM_UTF8)):
-                text = read_plain(path)
+                text = _as_plain(path, kinds[0])
                 stream, head = io.BytesIO(text), text[:_LONGEST_HEADER]
             header = _header(head, path, kinds)
             stream.seek(header.size)
             yield header, stream
     except OSError as error:
         raise VoiceclustError(f"cannot be read: {error.strerror or error}", path) from None
+
+
+def _as_plain(path: StrPath, kind: str) -> bytes:
+    try:
+        return read_plain(path)
+    except VoiceclustError as error:
+        hint = "; `ch_track -otype est_binary` converts other tracks" * (kind == "track")
+        raise VoiceclustError(f"{error}, nor a binary EST {kind}{hint}") from None
 
 
 def _header(head: bytes, path: StrPath, kinds: tuple[str, ...]) -> Header:
@@ -92,6 +100,8 @@ def block_numbers(tokens: Tokens, expected: np.ndarray | int, path: StrPath, lin
         ends = np.cumsum(tokens.counts)
         row = int(np.searchsorted(ends, bad[0], "right"))
         column = bad[0] - ends[row] + tokens.counts[row] + 1
-        cause = f"column {column}: {shown(tokens.text(*tokens.bounds[bad[0]]))} is not a finite number"
+        text = tokens.text(*tokens.bounds[bad[0]])
+        hint = "; use decimal points, and spaces or tabs between numbers" * ("," in text or ";" in text)
+        cause = f"column {column}: {shown(text)} is not a finite number{hint}"
         raise VoiceclustError(cause, path, int(lines[row]))
     return values

@@ -111,9 +111,8 @@ def _read_text(stream: BinaryIO, header: Header, size: int | None) -> np.ndarray
     texts, numbers, counts, waiting, row = [], [], [], 0, -1
     for row, (number, text) in enumerate(itertools.chain([first], lines)):
         if row == size:
-            raise VoiceclustError(
-                f"more than {size:,} rows; a distance matrix is square", header.path, number
-            )
+            cause = f"more rows than the {size:,} of a square matrix; write an empty triangle as zeros"
+            raise VoiceclustError(cause, header.path, number)
         upper = zeros[: len(zero) * (size - 1 - row)]
         is_cut = is_zero and text.endswith(upper)
         texts.append(text[: len(text) - len(upper)] if is_cut else text)
@@ -154,6 +153,8 @@ def _is_ready(matrix: np.ndarray) -> bool:
 
 
 def _symmetric(matrix: np.ndarray, path: StrPath) -> np.ndarray:
+    if len(matrix) > 1 and (abs(matrix.diagonal() - 1) < 1e-4).all() and matrix.max() < 1 + 1e-4:
+        raise VoiceclustError("holds similarities, with 1 on its diagonal; save 1 minus each of them", path)
     has_lower = any(matrix[row, :row].any() for row in reversed(range(len(matrix))))
     source = matrix if has_lower else matrix.T
     for rows, columns in _lower_tiles(len(matrix)):

@@ -1,14 +1,15 @@
 """Festival's questions: (feature operator operand)."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.column_text import as_names, as_numbers
+from voiceclust.formats.column_text import as_names, as_numbers, number_name
 from voiceclust.formats.tokens import shown, to_number
-from voiceclust.trees.table import Column
+from voiceclust.trees.table import Column, Field
 
 OPERATORS = ("is", "in", "matches", "<", ">", "=")
 _REGEX_PART = re.compile(r"\[\^?\]?[^\]]*\]|\\.|.", re.DOTALL)
@@ -61,12 +62,22 @@ def _regex(pattern: str) -> re.Pattern[str]:
         raise VoiceclustError(f"{shown(pattern)} is no regular expression: {error}") from None
 
 
+def as_asked(column: Column, words: Iterable[str]) -> Column:
+    """The column as text. A number is spelt as among `words`, so that 1 answers yes to `is 1.0`."""
+    if column.field.values is not None:
+        return column
+    spelt = {number_name(to_number(word)): word for word in words}
+    column = as_names(column)
+    values = tuple(spelt.get(name, name) for name in column.field.values or ())
+    return Column(Field(column.field.name, values), column.data)
+
+
 def answers(question: Question, column: Column) -> np.ndarray:
     """Whether each row answers yes."""
     _, operator, operands = question
     if operator in ("<", ">", "="):
         compare = {"<": np.less, ">": np.greater, "=": np.equal}[operator]
         return compare(as_numbers(column).data, np.float32(operands[0]))
-    column = as_names(column)
+    column = as_asked(column, () if operator == "matches" else operands)
     accepts = _regex(operands[0]).fullmatch if operator == "matches" else frozenset(operands).__contains__
     return np.array([*(bool(accepts(value)) for value in column.field.values or ()), False])[column.data]

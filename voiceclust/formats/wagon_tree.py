@@ -9,12 +9,12 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats import sexpr
-from voiceclust.formats.column_text import as_names, as_numbers
+from voiceclust.formats.column_text import as_numbers
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.sexpr import Form
 from voiceclust.formats.tokens import as_text, read_plain
 from voiceclust.formats.wagon_description import format_word
-from voiceclust.formats.wagon_question import Question, answers, is_question, parse_question
+from voiceclust.formats.wagon_question import Question, answers, as_asked, is_question, parse_question
 from voiceclust.trees.routing import route
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree
@@ -76,7 +76,8 @@ class SavedTree:
             if field.name in self.derived:
                 question = self.derived[field.name]
                 return Column(field, (~answers(question, table[question.feature])).view(np.int8))
-            return (as_numbers if field.values is None else as_names)(table[field.name])
+            cells = table[field.name]
+            return as_numbers(cells) if field.values is None else as_asked(cells, field.values)
 
         return route(self.tree, Table(map(column, self.tree.fields), len(table)))
 

@@ -1,8 +1,7 @@
 """A C4.5 or CART tree with all that is needed to save it, load it and use it on new cases."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree
 
 KINDS = ("c45", "cart")
+check_output = check_writable  # the name that report.writing imports
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +123,3 @@ def load_table_model(path: StrPath) -> TableModel:
             file.kind, tree, header["target"], classes, header["layout"], confusion, header["rmse"],
             header["evaluated_on"], tuple(header["too_fine"]),
         )  # fmt: skip
-
-
-def check_output(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
-    """Refuse, before the work starts, an output that cannot be written or that would replace an input."""
-    check_writable(output)
-    for given in map(Path, filter(None, inputs)):
-        for path in (given, given.with_suffix(".names"), given.with_suffix(".desc")):
-            if path.is_file() and Path(output).exists() and path.samefile(output):
-                raise VoiceclustError("is an input; choose another output with -o", output)

@@ -168,7 +168,7 @@ def _meaning(text: str) -> float | str:
 def _respelt(column: Column, trained: Field) -> Column:
     """The column with training's spellings: a spreadsheet saves 1.0 and 01 as 1, and True as TRUE.
 
-    Other letter case tells phones apart, and so is overlooked only if no value is spelt as in training.
+    Other letter case tells phones apart, and so is overlooked only if all of several values differ in it.
     """
     values = column.field.values or ()
     if not (unseen := set(values).difference(trained.codes)):
@@ -176,7 +176,7 @@ def _respelt(column: Column, trained: Field) -> Column:
     spellings: dict[float | str, list[str]] = {}
     for value in trained.codes:
         spellings.setdefault(_meaning(value), []).append(value)
-    is_recased = len(unseen) == len(values) and all(_meaning(value) in spellings for value in values)
+    is_recased = len(unseen) == len(values) > 1 and all(_meaning(value) in spellings for value in values)
 
     def spelling(value: str) -> str:
         meaning = _meaning(value)

@@ -183,6 +183,13 @@ def test_another_tools_word_for_float_is_refused(ours, word):
     assert f"type '{word}'; a field of numbers is `float`" in ours("wagon -desc desc -data data", fails=True)
 
 
+@pytest.mark.parametrize("first", ["(x is 7)", "(x < 0)"])
+def test_is_compares_a_float_field_by_number(first):
+    write("((y float) (x float))", [[0, 1], [0, 0.1], [0, 2]])
+    Path("tree").write_text(f"({first} ((0 0)) ((x is 1.0) ((0 1)) ((x in (.10 3)) ((0 2)) ((0 3)))))")
+    assert wagon_test("desc", "data", "tree", predict_val=True).text.split() == ["1", "2", "3"]
+
+
 def test_ignore_and_count_may_be_in_capitals():
     write("((y Float) (x IGNORE) (n Count))", [[1, 1, 3], [5, 2, 1]])
     assert built(stop=1).leaves == {0: ["2", "2"]}
@@ -214,6 +221,9 @@ def test_standard_output_has_the_figures_once(table, ours):
             "-desc trajectory -predictee id -data data -track short -unittrack units",
             "unit 0 is empty or lies outside",
         ),
+        ("-desc cluster -predictee id -data data -distmatrix cosines", "cosines: holds similarities"),
+        ("-desc cluster -predictee id -data data -distmatrix commas", "spaces or tabs between numbers"),
+        ("-desc vector -predictee id -data data -track htk", "`ch_track -otype est_binary` converts"),
         ("-desc float -data data -dlist", "-dlist predicts a class"),
         ("-desc float -data data -ignore (xx)", "no field 'xx'; did you mean 'x'"),
         ("-desc float -data data -predictee yy", "no field 'yy'"),
@@ -228,6 +238,9 @@ def test_an_error_names_its_cause_and_leaves_the_output_alone(table, ours, flags
     Path("empty").touch()
     Path("tree").write_text("earlier")
     write_matrix("small", 1 - np.eye(3))
+    write_matrix("cosines", (1 + np.eye(3)) / 2)
+    Path("commas").write_text("0,1\n1,0\n")
+    Path("htk").write_bytes(bytes(13))
     write_track("short", np.arange(3), np.eye(3))
     assert cause in ours(f"wagon {flags} -o tree", fails=True)
     assert Path("tree").read_text() == "earlier"
@@ -241,6 +254,8 @@ def test_an_error_names_its_cause_and_leaves_the_output_alone(table, ours, flags
         ("((s is a) ((0 1)))", "-desc float", "only one branch"),
         ("", "-desc float", "holds no tree"),
         ("(((B 1) B))", "-desc float", "do not predict field 'y'"),
+        ("((((Intercept 1) (x 2)) 0.9))", "-desc float", "do not predict field 'y'"),
+        ("(((B 0.9) (NB 0.1) B))", "-desc class -predictee s", "do not predict field 's'"),
         ("((0.5 1))", "-desc class -predictee label", "do not predict field 'label'"),
     ],
 )

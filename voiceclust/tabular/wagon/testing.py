@@ -110,6 +110,8 @@ def _summary(
             predicted = np.array([[float(mean) for mean, _ in leaf[0]] for leaf in leaves])[reached]
         elif kind == "ols":
             predicted = _linear_predictions(rows.table, leaves, reached)
+        elif any(isinstance(leaf[0][0], list) for leaf in leaves):
+            raise ValueError("a tree of clusters, vectors or lines, whose leaves end in a score")
         else:
             predicted = np.array([float(_last_word(leaf)) for leaf in leaves])[reached]
         if predicted.shape != actual.shape or not np.isfinite(predicted).all():
@@ -135,11 +137,12 @@ def _linear_predictions(table: Table, leaves: list, reached: np.ndarray) -> np.n
 def _class_summary(values: tuple[str, ...], actual: np.ndarray, leaves: list, reached: np.ndarray) -> Summary:
     codes = {value: code for code, value in enumerate(values)}
     said = [_last_word(leaf) for leaf in leaves]
-    if all(len(leaf) == 2 and isinstance(leaf[0], str) for leaf in leaves) and codes.keys().isdisjoint(said):
-        raise ValueError("a tree of numbers")
+    shares = [{pair[0]: float(pair[1]) for pair in leaf if isinstance(pair, list)} for leaf in leaves]
+    # wagon's decision lists answer "guess" where no rule applies.
+    if {*values, "guess"}.isdisjoint(set(said).union(*shares)):
+        raise ValueError("a tree of numbers, or of another field's classes")
     predicted = np.array([codes.setdefault(word, len(codes)) for word in said])[reached]
     cells, places = np.unique(reached * len(codes) + actual, return_inverse=True)
-    shares = [{pair[0]: float(pair[1]) for pair in leaf if isinstance(pair, list)} for leaf in leaves]
     chance = np.array(
         [shares[cell // len(codes)].get(values[cell % len(codes)], 0) for cell in cells.tolist()]
     )

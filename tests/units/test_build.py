@@ -159,10 +159,10 @@ def test_only_new_recordings_are_analysed(small_corpus, tmp_path, monkeypatch):
     assert "5 recordings analysed, 15 from" in build(small_corpus).summary()
     samples, rate = soundfile.read(small_corpus / "demo_001.flac")
     soundfile.write(small_corpus / "demo_001.flac", samples / 2, rate)
-    next((tmp_path / "cache").rglob("*.npy")).write_bytes(b"torn")
-    assert build(small_corpus).summary().split("\n")[1] in [
-        f"{n} recordings analysed, {20 - n} from the cache" for n in (1, 2)
-    ]
+    assert "1 recordings analysed, 19 from" in build(small_corpus).summary()
+    for entry in (tmp_path / "cache").rglob("*.npy"):
+        entry.write_bytes(b"torn")
+    assert "3 recordings analysed, 0 from" in build(small_corpus, only=demo_names(1, 3)).summary()
 
 
 @pytest.mark.parametrize(

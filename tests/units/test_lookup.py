@@ -73,6 +73,15 @@ def test_a_neighbours_name_implies_its_features_in_any_spelling(voices, held_out
         assert voice.lookup(row["name"].lower(), bare).node == voice.lookup(row["name"], row).node
 
 
+def test_a_phones_stress_mark_counts_in_a_batch_too(voices, held_out):
+    voice, stress = voices[0], "R:SylStructure.parent.stress"
+    context = held_out.select([name for name in held_out.names if name not in ("name", stress)])
+    marked = [row["name"] + row[stress] * voice.phoneset.is_vowel(row["name"]) for row in rows(held_out)]
+    units, _ = voice.lookup_batch(Table([Column.categorical("name", marked), *context.columns]), count=1)
+    expected = [voice.lookup(name, row).units[0] for name, row in zip(marked, rows(context), strict=True)]
+    assert units[:, 0].tolist() == expected
+
+
 def test_a_phone_without_units_gives_way_to_a_similar_one(demo_voice):
     done = voiceclust("lookup", demo_voice, "EM", "p.name=T", "--count", "3", "--json")
     answer = json.loads(done.stdout)

@@ -15,6 +15,7 @@ from voiceclust.formats.files import StrPath, atomic_output
 AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
 LOWEST_RATE, HIGHEST_RATE = 2_000, 768_000
 MAX_AUDIO_SECONDS = 12 * 3600
+_SYNTHETIC = "Synthetic speech from voiceclust"
 _PROBE_SECONDS = 4
 _MARGIN = 0.02  # seconds on either side of a stretch, for the resampling filter to settle
 
@@ -92,10 +93,22 @@ def resample(samples: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
     return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
 
 
-def write_wav(path: StrPath, samples: np.ndarray, rate: int) -> None:
+def is_synthetic(path: StrPath) -> bool:
+    """Whether `write_wav` marked the file so."""
+    try:
+        with _opened(path) as sound:
+            return bool(sound.comment == _SYNTHETIC)
+    except VoiceclustError:
+        return False
+
+
+def write_wav(path: StrPath, samples: np.ndarray, rate: int, *, synthetic: bool = False) -> None:
     import soundfile
 
     # Through memory, because libsndfile hides a failed write to a Python file.
-    soundfile.write(encoded := io.BytesIO(), np.clip(samples, -1, 1), rate, "PCM_16", format="WAV")
+    with soundfile.SoundFile(encoded := io.BytesIO(), "w", rate, 1, "PCM_16", format="WAV") as sound:
+        sound.write(np.clip(samples, -1, 1))
+        if synthetic:  # after the samples, so that the header stays the plain one of 44 bytes
+            sound.comment = _SYNTHETIC
     with atomic_output(path) as stream:
         stream.write(encoded.getbuffer())

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -65,6 +65,37 @@ def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
         raise VoiceclustError(f"cannot be written: {error.strerror or error}", path) from None
 
 
+@contextmanager
+def atomic_folder(path: StrPath) -> Iterator[Path]:
+    """An empty folder whose files move into `path` together, and only if the block ends without an error."""
+    import shutil
+
+    folder = Path(path).absolute()
+    is_new, partial = not folder.exists(), folder / f".{os.urandom(6).hex()}.partial"
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        moves = {
+            file: (folder / file.relative_to(partial)).resolve()
+            for file in partial.rglob("*")
+            if file.is_file()
+        }
+        for target in moves.values():
+            check_writable(target)
+        for file, target in moves.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.exists():
+                shutil.copymode(target, file)
+            shutil.move(file, target)
+    except OSError as error:
+        raise VoiceclustError(f"cannot be written: {error.strerror or error}", path) from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # only if nothing reached it
+
+
 def write_text(path: StrPath, text: str) -> None:
     with atomic_output(path) as stream:
         stream.write(text.encode())
@@ -75,8 +106,12 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> None
     target = Path(path).absolute()
     if target.is_dir():
         raise VoiceclustError("is a folder; the output is a file", path)
-    if target.is_file() and any(name and Path(name).exists() and target.samefile(name) for name in inputs):
-        raise VoiceclustError("is both an input and the output", path)
+    if target.is_file():
+        own = target.stat()
+        for name in filter(None, inputs):
+            with suppress(OSError):  # an input that is not there cannot be lost
+                if os.path.samestat(own, os.stat(name)):  # noqa: PTH116 - a corpus has many files
+                    raise VoiceclustError("is both an input and the output", path)
     folder = next(parent for parent in target.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise VoiceclustError(f"cannot be written: {folder} is not a writable folder", path)

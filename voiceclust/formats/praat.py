@@ -21,7 +21,7 @@ _LIKELY_PHONE_TIER = re.compile(r"^(?:seg(?:ments?)?|phonetic|phonemic|ipa|sampa
 _WORD_TIER = re.compile(r"(?<![a-z])(?:words?|wrd|ort|tokensalign)(?![a-z])")
 _SPEAKER_MARK = " - "
 # `speak` writes a tier that gives each unit's recording and times there.
-SPOKEN, _SOURCE = "spoken TextGrid", re.compile(r" -?[0-9]+\.[0-9]{3} [0-9]+\.[0-9]{3}$")
+SPOKEN, _SOURCE = "spoken TextGrid", re.compile(r" -?[0-9]+\.[0-9]{3} -?[0-9]+\.[0-9]{3}$")
 
 
 def parse_tiers(text: str, path: Path) -> list[tuple[str, Tier]]:

@@ -39,6 +39,9 @@ class Corpus:
     unlabelled: list[Path] = field(default_factory=list)  # recordings
     doubtful_audio: dict[str, list[Path]] = field(default_factory=dict)  # where several are equally likely
     spoken: int = 0  # outputs of `speak` that were found in the folder
+    files: list[Path] = field(
+        default_factory=list
+    )  # the user's own, chosen or not: no output may replace one
 
     def quick_checks(self) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
         """The seconds and rate of each readable recording, by name, and every fault that stops a build."""
@@ -136,6 +139,7 @@ def read_corpus(
         found.unlabelled,
         {name: paths for name, paths in found.audio.items() if len(paths) > 1},
         found.spoken,
+        [*layout.labels, *layout.audio, *layout.kaldi, *_named_files(layout.phoneset, phoneset, only)],
     )
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if layout.audio else corpus.faults)
@@ -149,6 +153,10 @@ def read_corpus(
 def _place(path: StrPath | None, folder: Path) -> Path | None:
     """A relative path may start from the corpus or from the working folder."""
     return None if path is None else folder / path if (folder / path).exists() else Path(path).absolute()
+
+
+def _named_files(*options: object) -> list[Path]:
+    return [Path(option).absolute() for option in options if isinstance(option, str | os.PathLike)]
 
 
 def _refuse_words(counts: Counter[str], folder: Path) -> None:

@@ -10,6 +10,7 @@ from voiceclust.plugins import DISTANCES, load_plugins
 from voiceclust.speech.embedding import duration_term
 
 EMBEDDING = "embedding"
+_ROUNDING = 1e-3  # distances such as 1 - cosine may fall this far below zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,30 @@ class TimeWarping:
         )
 
 
+class _Checked:
+    """Somebody else's distance, held to the protocol."""
+
+    def __init__(self, distance: Distance, name: str):
+        self._distance, self._title = distance, f"the distance {name!r}"
+        share = getattr(distance, "left_context", None)
+        if not (callable(distance) and isinstance(share, int | float) and 0 <= share <= 1):
+            raise VoiceclustError(f"{self._title} must be callable, and have a `left_context` from 0 to 1")
+        self.left_context = share
+
+    def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        if not len(ones):
+            return np.zeros(0)
+        try:
+            distances = np.asarray(self._distance(units, ones, others), np.float64)
+        except Exception as error:  # another package's code can raise anything
+            raise VoiceclustError(f"{self._title} failed: {error!r}") from error
+        if distances.shape != ones.shape:
+            raise VoiceclustError(f"{self._title} gave the shape {distances.shape} for {len(ones):,} pairs")
+        if len(wrong := distances[~(np.isfinite(distances) & (distances > -_ROUNDING))]):
+            raise VoiceclustError(f"{self._title} gave {wrong[0]:g}; it must be finite and not negative")
+        return np.maximum(distances, 0)
+
+
 def choose_distance(name: str | Distance) -> Distance | None:
     """A distance by name; None stands for the embedding."""
     built_in: dict[str, Distance | None] = {
@@ -76,13 +101,16 @@ def choose_distance(name: str | Distance) -> Distance | None:
         "dtw": TimeWarping(),
     }
     if not isinstance(name, str):
-        return name
-    known = built_in if name in built_in else {**built_in, **load_plugins(DISTANCES)}
-    if name not in known:
+        return _Checked(name, getattr(name, "__name__", type(name).__name__))
+    if name in built_in:
+        return built_in[name]
+    added = load_plugins(DISTANCES)
+    if name not in added:
+        known = [*built_in, *added]
         raise VoiceclustError(
             f"no distance {name!r}{suggestion(name, known) or '; there are ' + ', '.join(known)}"
         )
-    return known[name]
+    return _Checked(added[name], name)
 
 
 def distance_rows(distance: Distance, units: UnitFrames, rows: np.ndarray) -> np.ndarray:

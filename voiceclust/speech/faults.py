@@ -10,6 +10,7 @@ from voiceclust.formats.audio import audio_length
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import Utterance
 
+_CORPUS = "the corpus"
 _LISTED = 20  # of each kind
 # An aligner may stretch its last phone past the end, but no phone can start well after it.
 _LATEST_START, _LATEST_END = 0.25, 2.0
@@ -36,12 +37,13 @@ def by_kind(faults: Iterable[Fault]) -> dict[str, list[Fault]]:
     return grouped
 
 
-def raise_all(faults: Sequence[Fault]) -> None:
-    lines = [f"{len(faults):,} faults in the corpus:"] * (len(faults) > 1)
+def raise_all(faults: Sequence[Fault], within: str = _CORPUS) -> None:
+    advice = "; `voiceclust check --json` lists all" * (within == _CORPUS)
+    lines = [f"{len(faults):,} faults in {within}:"] * (len(faults) > 1)
     for kind, group in by_kind(faults).items():
         lines += [fault.message for fault in group[:_LISTED]]
         if len(group) > _LISTED:
-            lines.append(f"and {len(group) - _LISTED:,} more ({kind}); `voiceclust check --json` lists all")
+            lines.append(f"and {len(group) - _LISTED:,} more ({kind}){advice}")
     if lines:
         raise VoiceclustError("\n".join(lines))
 
@@ -60,6 +62,9 @@ def quick_checks(
             faults.append(
                 Fault.at("no times", f"{name!r} has phones but no times; align it first", path, name)
             )
+        if (start := _first_speech(utterance, phoneset)) < -_LATEST_START:
+            cause = f"a phone starts at {start:.2f} s, before the recording does"
+            faults.append(Fault.at("negative times", cause, path, name))
         if name in doubtful:
             cause = f"its recording may be {' or '.join(map(str, doubtful[name][:3]))}; choose with --audio"
             faults.append(Fault.at("several recordings", cause, path, name))
@@ -82,6 +87,12 @@ def quick_checks(
         cause = f"the labels hold only pauses and {UNALIGNED!r}; did the aligner have the right dictionary?"
         faults.append(Fault("no speech", cause))
     return lengths, faults
+
+
+def _first_speech(utterance: Utterance, phoneset: PhoneSet) -> float:
+    phones = utterance.phones
+    spoken = (place for place, phone in enumerate(phones.labels) if phone not in phoneset.silences)
+    return next((float(phones.starts[place]) for place in spoken), 0.0)
 
 
 def _overruns(utterance: Utterance, phoneset: PhoneSet, seconds: float) -> bool:

@@ -53,7 +53,7 @@ def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:
             fields[column] = Field(field.name, tuple(phone_of))
         else:
             continue
-        for node in np.flatnonzero((tree.column == column) & ~tree.is_leaf):
+        for node in np.flatnonzero((tree.column == column) & ~tree.is_leaf).tolist():
             wanted = set(tree.branch_values(node))
             run = np.array([answer not in wanted for answer in [*answers, None]], np.int32)
             if (run == 0).sum() == 1:

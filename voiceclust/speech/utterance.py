@@ -81,6 +81,21 @@ class Interpreter:
             utterance, structure=self._derive(utterance.phones, utterance.stresses, utterance.words)
         )
 
+    def respelt(self, utterance: Utterance, source: PhoneSet) -> Utterance:
+        """An utterance that was read in the phone set `source`, as this one spells and syllabifies it."""
+        tier, known = utterance.phones, self.phoneset.phones
+        read = {
+            label: (label, None)
+            if label in known
+            else self.phoneset.read("" if label in source.silences else label)
+            for label in set(tier.labels)
+        }
+        stresses = utterance.stresses and [
+            stress or read[label][1] for label, stress in zip(tier.labels, utterance.stresses, strict=True)
+        ]
+        phones = replace(tier, labels=[read[label][0] for label in tier.labels])
+        return self.again(replace(utterance, phones=phones, stresses=stresses))
+
     def _with_plain_pauses(self, phones: list[str], tier: Tier) -> tuple[list[int], Tier]:
         """Make gaps pauses, merge neighbouring pauses and drop empty ones. Also gives sources: -1 for a gap."""
         pause = self.phoneset.pause

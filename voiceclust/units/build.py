@@ -1,8 +1,9 @@
 """From a corpus to a voice."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +15,20 @@ from voiceclust.speech.context import Context, standard_features, varying
 from voiceclust.speech.corpus import Corpus, as_corpus
 from voiceclust.speech.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.speech.learned_classes import with_learned_classes
-from voiceclust.speech.own_frames import find_frame_files
+from voiceclust.speech.own_frames import FrameFile, find_frame_files
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 from voiceclust.units.clustering import Clusters, Settings, cluster
 from voiceclust.units.inventory import Inventory, cut_units
-from voiceclust.units.measuring import Store, measure_units
-from voiceclust.units.names import file_stem
+from voiceclust.units.measuring import measure_units
+from voiceclust.units.own_matrices import find_matrix_files
 from voiceclust.units.recordings import Recordings
 from voiceclust.units.space import Space
+from voiceclust.units.store import Store
 from voiceclust.units.voice import Voice
 
 _UNITS_A_TASK = 1500  # small types travel together
+_UNITS_A_TREE = 200  # what a tree costs however few its units
 MIN_LEAF, PARTITION_MIN_LEAF, CANDIDATES = 3, 20, 80
 
 
@@ -44,7 +47,8 @@ class Material:
         corpus = with_learned_classes(corpus, executor=executor)
         inventory = cut_units(corpus.utterances, unit)
         if not len(inventory):
-            raise VoiceclustError("has no usable units: every phone is unaligned or empty", corpus.folder)
+            wanted = "two neighbouring phones" if unit == "diphone" else "phones"
+            raise VoiceclustError(f"has no {wanted} that are aligned and not empty", corpus.folder)
         table = Context(corpus.utterances, corpus.phoneset).table(standard_features(corpus.phoneset))
         return cls(corpus, lengths, inventory, varying(table.take(inventory.segment)))
 
@@ -52,14 +56,14 @@ class Material:
     def audio(self) -> list[Path]:
         return [self.corpus.audio[utterance.name] for utterance in self.corpus.utterances]
 
-    @contextmanager
-    def measured(
-        self, distance: Distance | None, frames: StrPath | None, executor: Executor
-    ) -> Iterator[Store]:
+    def frame_files(self, folder: StrPath | None) -> list[FrameFile]:
         names = [utterance.name for utterance in self.corpus.utterances]
-        own = None if frames is None else find_frame_files(Path(frames), names)
-        with measure_units(self.inventory, self.audio, own, distance, executor) as store:
-            yield store
+        return [] if folder is None else find_frame_files(Path(folder), names)
+
+    def measured(
+        self, distance: Distance | None, frames: list[FrameFile] | None, executor: Executor
+    ) -> AbstractContextManager[Store]:
+        return measure_units(self.inventory, self.audio, frames, distance, executor)
 
 
 def build(
@@ -95,38 +99,47 @@ def build(
         )
     if matrices is not None and (frames is not None or distance != EMBEDDING):
         raise VoiceclustError("matrices take the place of a distance and of frames; give only one")
-    if output is not None:
-        check_writable(output)
     executor, compare = executor or Executor(), choose_distance(distance)
-    least = min_leaf or round((PARTITION_MIN_LEAF if partition else MIN_LEAF) / (1 - prune))
-    settings = Settings(partition, least, balance, min_gain, candidates, prune, keep_outliers)
+    min_leaf = min_leaf or round((PARTITION_MIN_LEAF if partition else MIN_LEAF) / (1 - prune))
+    settings = Settings(partition, min_leaf, balance, min_gain, candidates, prune, keep_outliers)
     material = Material.of(as_corpus(corpus, only, executor), unit, executor)
-    inventory = material.inventory
-    files = [
-        None if matrices is None else _matrix_file(Path(matrices), type_.name) for type_ in inventory.types
-    ]
-    members = inventory.by_type()
-    groups = _largest_first(members)
-    with material.measured(compare, frames, executor) as store:
-        tasks = (
-            [
-                (material.table.take(members[t]), Space(store.of_type(t), compare, files[t]), settings)
-                for t in group
-            ]
-            for group in groups
-        )
-        results = executor.map(_cluster_all, tasks, label="trees", total=len(groups))
-        done = {
-            t: clusters
-            for group, result in zip(groups, results, strict=True)
-            for t, clusters in zip(group, result, strict=True)
-        }
-        voice = _assemble(
-            material, unit, settings, [done.pop(t) for t in range(len(members))], members, store
-        )
+    frame_files = material.frame_files(frames)
+    matrix_files = [] if matrices is None else find_matrix_files(Path(matrices), material.inventory, executor)
+    if output is not None:
+        check_writable(output, [*material.corpus.files, *(file.path for file in frame_files), *matrix_files])
+
+    with material.measured(compare, frame_files, executor) as store:
+        clusters = _cluster_types(material, store, compare, matrix_files, settings, executor)
+    voice = _assemble(material, unit, partition, clusters, store.take_joins())
+    cached = len(material.lengths) - store.analysed
+    voice.history = (
+        f"{material.corpus.summary()}\n{store.analysed:,} recordings analysed, {cached:,} from the cache"
+    )
     if output is not None:
         voice.save(output)
     return voice
+
+
+def _cluster_types(
+    material: Material,
+    store: Store,
+    distance: Distance | None,
+    matrix_files: list[Path],
+    settings: Settings,
+    executor: Executor,
+) -> list[Clusters]:
+    """Each type's clusters. Its measures are fetched only when a worker is nearly free."""
+    members = material.inventory.by_type()
+
+    def task(type_: int) -> tuple[Table, Space, Settings]:
+        space = Space(store.of_type(type_), distance, matrix_files[type_] if matrix_files else None)
+        return material.table.take(members[type_]), space, settings
+
+    groups = _largest_first(members)
+    tasks = (list(map(task, group)) for group in groups)
+    results = executor.map(_cluster_all, tasks, label="trees", total=len(groups))
+    by_type = dict(zip(chain.from_iterable(groups), chain.from_iterable(results), strict=True))
+    return [by_type[type_] for type_ in range(len(members))]
 
 
 def _cluster_all(tasks: list[tuple[Table, Space, Settings]]) -> list[Clusters]:
@@ -142,31 +155,23 @@ def _largest_first(members: list[np.ndarray]) -> list[list[int]]:
             groups.append([])
             size = 0
         groups[-1].append(type_)
-        size += len(members[type_]) + 200  # a tree costs something however few its units
+        size += len(members[type_]) + _UNITS_A_TREE
     return groups
 
 
-def _matrix_file(folder: Path, type_name: str) -> Path:
-    paths = [(folder / f"{file_stem(type_name)}{suffix}").absolute() for suffix in (".npy", ".disttab")]
-    found = [path for path in paths if path.is_file()]
-    if len(found) != 1:
-        raise VoiceclustError(
-            f"needs one of {paths[0].name} and {paths[1].name}, for the units of {type_name!r}", folder
-        )
-    return found[0]
-
-
 def _assemble(
-    material: Material,
-    unit: str,
-    settings: Settings,
-    clusters: list[Clusters],
-    members: list[np.ndarray],
-    store: Store,
+    material: Material, unit: str, is_partition: bool, clusters: list[Clusters], joins: np.ndarray
 ) -> Voice:
-    corpus, inventory = material.corpus, material.inventory
+    """Clusters number their nodes and units within a type; a voice numbers them throughout."""
+    inventory, members = material.inventory, material.inventory.by_type()
     tree, roots = Tree.join([one.tree for one in clusters])
     places = np.argsort(np.concatenate(members))
+
+    def as_recorded(by_type: Iterable[np.ndarray]) -> np.ndarray:
+        return np.concatenate(list(by_type))[places]
+
+    leaves = (one.leaf + root for one, root in zip(clusters, roots, strict=True))
+    listed = (units.astype(np.int32)[one.listed] for one, units in zip(clusters, members, strict=True))
     columns = [column.data for column in material.table.columns]
     arrays = {
         "roots": roots,
@@ -174,28 +179,14 @@ def _assemble(
         "utterance": inventory.utterance,
         "start": inventory.start,
         "end": inventory.end,
-        "leaf": np.concatenate([one.leaf + root for one, root in zip(clusters, roots, strict=True)])[
-            places
-        ].astype(np.int32),
-        "kept": np.concatenate([one.kept for one in clusters])[places],
-        "points": np.concatenate([one.points for one in clusters])[places],
-        "joins": store.joins,
+        "leaf": as_recorded(leaves).astype(np.int32),
+        "kept": as_recorded(one.kept for one in clusters),
+        "points": as_recorded(one.points for one in clusters),
+        "joins": joins,
         "features": np.stack(columns) if columns else np.zeros((0, len(inventory)), np.int8),
         "list_edges": np.append(0, np.cumsum(np.concatenate([one.list_sizes for one in clusters]))),
-        "listed": np.concatenate(
-            [units.astype(np.int32)[one.listed] for one, units in zip(clusters, members, strict=True)]
-        ),
+        "listed": np.concatenate(list(listed)),
         "costs": np.concatenate([one.costs for one in clusters]).astype(np.float32, copy=False),
     }
-    voice = Voice(
-        corpus.phoneset,
-        unit,
-        settings.partition,
-        inventory.types,
-        Recordings.of(corpus, material.lengths),
-        tree,
-        arrays.__getitem__,
-    )
-    cached = len(corpus.utterances) - store.analysed
-    voice.history = f"{corpus.summary()}\n{store.analysed:,} recordings analysed, {cached:,} from the cache"
-    return voice
+    phoneset, recordings = material.corpus.phoneset, Recordings.of(material.corpus, material.lengths)
+    return Voice(phoneset, unit, is_partition, inventory.types, recordings, tree, arrays.__getitem__)

@@ -2,13 +2,11 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.clunits import Entry, format_catalogue, format_selection_trees
-from voiceclust.formats.files import write_text
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.units.voice import Voice
 
@@ -29,6 +27,11 @@ class Catalogue:
         self.files = (
             voice.recordings.names if voice.recordings.is_festvox else _file_ids(voice.recordings.names)
         )
+        for name in self.files:
+            if len(name.split()) != 1:
+                raise VoiceclustError(
+                    f"a catalogue cannot name the recording {name!r}; rename it without spaces"
+                )
         type_ = voice.array("type")
         order, sizes = np.argsort(type_, kind="stable"), np.bincount(type_)
         self.numbers = np.empty(len(type_), np.intp)  # within the type
@@ -61,11 +64,12 @@ class Catalogue:
             self._add(f"{type_}_{number}", unit, follows=False)
         return numbers
 
-    def write(self, folder: Path, name: str, trees: dict[str, str]) -> list[Path]:
-        paths = [folder / f"festival/trees/{name}.tree", folder / f"festival/clunits/{name}.catalogue"]
-        write_text(paths[0], format_selection_trees(trees))
-        write_text(paths[1], format_catalogue(name, self.entries))
-        return paths
+    def texts(self, name: str, trees: dict[str, str]) -> dict[str, str]:
+        """The trees and the catalogue, by their paths in a Festvox folder."""
+        return {
+            f"festival/trees/{name}.tree": format_selection_trees(trees),
+            f"festival/clunits/{name}.catalogue": format_catalogue(name, self.entries),
+        }
 
 
 def _file_ids(names: list[str]) -> list[str]:

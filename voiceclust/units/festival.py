@@ -12,7 +12,7 @@ from voiceclust.formats import sexpr
 from voiceclust.formats.audio import read_audio, write_wav
 from voiceclust.formats.clunits import format_leaf, format_params
 from voiceclust.formats.est_track import write_track
-from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.wagon_tree import format_tree
 from voiceclust.speech.acoustics import SHIFT
 from voiceclust.speech.cache import cache_folder, cached_frames
@@ -40,7 +40,7 @@ def export_festival(
     is_festvox = voice.recordings.is_festvox
     is_english = not is_festvox and voice.phoneset.name in ("arpabet", "radio")
     if not is_festvox:
-        _write_recordings(voice, catalogue.files, folder, executor or Executor())
+        _refuse_others_recordings(voice, catalogue.files, folder)
     trees = _trees(voice, catalogue)
     renamed = {other: names[0] for names in catalogue.spellings.values() for other in names[1:]}
     inventory = RADIO.phones if is_english else voice.phoneset.phones if voice.phoneset.in_festival else {}
@@ -60,16 +60,19 @@ def export_festival(
     }
     if not is_festvox:
         params["join_weights"] = f"({' '.join(['1'] * _JOIN_CHANNELS)})"
-    paths = [*catalogue.write(folder, name, trees), folder / f"festival/clunits/{name}.params"]
-    write_text(paths[-1], format_params(params))
+    texts = catalogue.texts(name, trees) | {f"festival/clunits/{name}.params": format_params(params)}
     if is_english:
         template = Template(files(__package__).joinpath("english_voice.scm").read_text(encoding="utf-8"))
         pairs = " ".join(f"({sexpr.atoms(pair)})" for pair in renamed.items())
-        paths.append(folder / f"festvox/{name}.scm")
-        write_text(
-            paths[-1], template.substitute(name=name, folder=sexpr.string(f"{folder}/"), renamed=pairs)
+        texts[f"festvox/{name}.scm"] = template.substitute(
+            name=name, folder=sexpr.string(f"{folder}/"), renamed=pairs
         )
-    return paths
+    with atomic_folder(folder) as partial:
+        if not is_festvox:
+            _write_recordings(voice, catalogue.files, partial, executor or Executor())
+        for file, text in texts.items():
+            write_text(partial / file, text)
+    return [folder / file for file in texts]
 
 
 def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
@@ -94,17 +97,31 @@ def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
     return trees
 
 
-def _write_recordings(voice: Voice, file_ids: list[str], folder: Path, executor: Executor) -> None:
-    sources = [voice.recordings.path(number) for number in range(len(file_ids))]
-    originals = {source.resolve() for source in sources}
-    tasks = []
-    for source, file_id in zip(sources, file_ids, strict=True):
-        wav = folder / "wav" / f"{file_id}.wav"
+def _refuse_others_recordings(voice: Voice, file_ids: list[str], folder: Path) -> None:
+    """Copies of the recordings may replace only those of an earlier export."""
+    originals = {voice.recordings.path(number).resolve() for number in range(len(file_ids))}
+    was_export = any(folder.glob("festival/clunits/*.params"))
+    for wav in (folder / "wav" / f"{file_id}.wav" for file_id in file_ids):
         if wav.resolve() in originals:
             raise VoiceclustError("is one of the corpus's own recordings; export to another folder", wav)
-        tasks.append(
-            (source, wav, folder / "mcep" / f"{file_id}.mcep", voice.recordings.rate, cache_folder())
+        if wav.exists() and not was_export:
+            raise VoiceclustError("is a recording that no export wrote; export to another folder", wav)
+    if folder.resolve() == Path(voice.recordings.folder).resolve():
+        raise VoiceclustError("is the corpus, which would get each recording twice; choose another", folder)
+
+
+def _write_recordings(voice: Voice, file_ids: list[str], folder: Path, executor: Executor) -> None:
+    recordings, cache = voice.recordings, cache_folder()
+    tasks = [
+        (
+            recordings.path(number),
+            folder / f"wav/{name}.wav",
+            folder / f"mcep/{name}.mcep",
+            recordings.rate,
+            cache,
         )
+        for number, name in enumerate(file_ids)
+    ]
     list(executor.map(_write_recording, tasks, label="recordings"))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.clunits import format_leaf
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.wagon_tree import format_tree
 from voiceclust.speech.english import FEATURES
 from voiceclust.speech.festival_questions import festival_names
@@ -56,7 +56,11 @@ def export_flite(voice: Voice, folder: StrPath, name: str) -> list[Path]:
         )
         leaves = [format_leaf(numbers.tolist(), costs.tolist()) for numbers, costs in lists]
         trees[type_] = format_tree(clusters.tree, leaves.__getitem__)
-    return catalogue.write(Path(folder), identifier(name), trees)
+    texts = catalogue.texts(identifier(name), trees)
+    with atomic_folder(folder) as partial:
+        for file, text in texts.items():
+            write_text(partial / file, text)
+    return [Path(folder, file) for file in texts]
 
 
 def _flite_features(voice: Voice) -> Table:

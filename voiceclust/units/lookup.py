@@ -1,6 +1,6 @@
 """Looking one context up, in plain Python: for a single row that is far quicker than arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +14,8 @@ from voiceclust.units.inventory import PARTS, UnitType
 
 if TYPE_CHECKING:
     from voiceclust.units.voice import Voice
+
+_STRESS = IN_SYLLABLE + "stress"
 
 
 class Candidate(NamedTuple):
@@ -55,6 +57,12 @@ class Lookup(NamedTuple):
         return path[::-1]
 
 
+def _derived(name: str, values: list[str | None], source: Column) -> Column:
+    """A column that has `values[i]` wherever `source` has its i-th value."""
+    coded = Column.categorical(name, [*values, None])
+    return Column(coded.field, coded.data[source.data])
+
+
 class Walker:
     def __init__(self, voice: "Voice"):
         self._voice = voice
@@ -73,13 +81,12 @@ class Walker:
 
     def lookup(self, phone: str, features: Mapping[str, Any], count: int) -> Lookup:
         if not self._known.issuperset(features):
-            name = min(features.keys() - self._known)
-            raise VoiceclustError(f"no feature {name!r}{suggestion(name, sorted(self._known))}")
+            self._refuse_unknown(features)
         if count < 1:
             raise VoiceclustError(f"count must be at least 1, not {count}")
         type_, substitute, stress = self._resolved.get(phone) or self.resolve(phone)
         if stress is not None:
-            features = {IN_SYLLABLE + "stress": stress, **features}
+            features = {_STRESS: stress, **features}
         at = self._nested.get(type_) or self._nest(type_)
         get = features.get
         while len(at) > 1:
@@ -136,11 +143,17 @@ class Walker:
         is_described = phone == "0" or phone in phoneset.phones or phone in phoneset.silences
         return phoneset.value(phone, feature.removeprefix("ph_")) if is_described else None
 
-    def completed(self, table: Table) -> Table:
-        """A table with its neighbours' names in the voice's spelling, and the features that they imply."""
-        for name in {*table.names} - {"unit"} - self._known:
+    def _refuse_unknown(self, names: Iterable[str]) -> None:
+        if (name := min({*names} - self._known, default=None)) is not None:
             raise VoiceclustError(f"no feature {name!r}{suggestion(name, sorted(self._known))}")
+
+    def completed(self, table: Table, types: Column) -> Table:
+        """A table with its neighbours' names in the voice's spelling, and the features that names imply."""
+        self._refuse_unknown({*table.names} - {"unit"})
         columns = {column.field.name: column for column in table.columns}
+        stresses = [self.resolve(name)[2] for name in types.field.values or ()]
+        if _STRESS not in columns and any(stresses):
+            columns[_STRESS] = _derived(_STRESS, stresses, types)
         for place in NEIGHBOURS:
             if (given := columns.get(f"{place}name")) is not None and given.field.values is not None:
                 derived: dict[str, list[str | None]] = {
@@ -153,8 +166,7 @@ class Walker:
                         ]
                 for name, values in derived.items():
                     if tuple(values) != given.field.values or name != given.field.name:
-                        coded = Column.categorical(name, [*values, None])
-                        columns[name] = Column(coded.field, coded.data[given.data])
+                        columns[name] = _derived(name, values, given)
         return Table(columns.values(), len(table))
 
     def resolve(self, name: str) -> tuple[int, bool, str | None]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.audio import audio_length
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.audio import AUDIO_SUFFIXES, audio_length, is_synthetic
+from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.speech.corpus import Corpus
 
 
@@ -31,9 +31,30 @@ class Recordings:
     def moved_to(self, folder: StrPath | None) -> "Recordings":
         return self if folder is None else replace(self, folder=str(Path(folder).absolute()))
 
+    def spare(self, output: Path) -> None:
+        """Refuse to write over a recording of the voice, or a held-out one beside them."""
+        if (
+            not output.is_file()
+            or output.resolve().suffix.lower() not in AUDIO_SUFFIXES
+            or is_synthetic(output)
+        ):
+            return
+        places = {path for number in range(len(self.files)) for path in self._places(number)}
+        check_writable(output, places)
+        if output.parent.resolve() in {
+            folder.resolve() for folder in {path.parent for path in places if path.exists()}
+        }:
+            raise VoiceclustError("is a recording in the voice's corpus; choose another name", output)
+
+    def _places(self, number: int) -> list[Path]:
+        """Where a recording may be."""
+        file = Path(self.files[number])
+        # As in relpath, `..` goes by the names and not through a link.
+        return [Path(os.path.normpath(self.folder / file)), self.folder / file, Path(self.folder, file.name)]
+
     def path(self, number: int) -> Path:
         """A recording's file, once it is known to be there and as long as it was."""
-        paths = Path(self.folder, self.files[number]), Path(self.folder, Path(self.files[number]).name)
+        paths = self._places(number)
         path = next((path for path in paths if path.is_file()), None)
         if path is None:
             raise VoiceclustError(

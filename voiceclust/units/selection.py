@@ -1,10 +1,12 @@
 """Choosing one unit for each target, by a Viterbi search over target and join costs."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
 from voiceclust.speech.context import Context
 from voiceclust.speech.embedding import duration_term
@@ -21,6 +23,8 @@ JOIN_WEIGHT = 0.2  # times the distance between the frames that meet
 CONTEXT_PENALTY = 0.1  # for a unit that followed another type when it was recorded
 _TIMING_WEIGHT = 40.0  # 100 ms where 80 are asked costs about as much as a join
 
+_STRAY_PHONES, _STRAY_SHARE = 3, 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -36,6 +40,9 @@ def select(
     voice: Voice, utterances: list[Utterance], *, join_weight: float = 1, follow_times: bool = False
 ) -> Selection:
     """Times are not looked at, unless `follow_times` asks for units of about those lengths."""
+    if not 0 <= join_weight < np.inf:
+        raise VoiceclustError(f"the join weight must be 0 or more, not {join_weight:g}")
+    _refuse_other_alphabet(voice, utterances)
     targets = cut_units(utterances, voice.unit, usable_only=False)
     spoken = {UNALIGNED: voice.phoneset.pause}  # nothing says what an unaligned word sounded like
     wanted = [
@@ -60,6 +67,24 @@ def select(
         unit for span in map(slice, edges, edges[1:]) for unit in best_path(voice, lists[span], join_weight)
     ]
     return Selection(targets, nodes, np.array(chosen, np.intp), substitutes)
+
+
+def _refuse_other_alphabet(voice: Voice, utterances: list[Utterance]) -> None:
+    """A stray phone gets a stand-in. Many that the voice cannot even describe would give nonsense."""
+    phones = Counter(phone for utterance in utterances for phone in utterance.phones.labels)
+    own = {UNALIGNED, *(type_.phone for type_ in voice.types)}
+    strange = [
+        phone for phone, _ in phones.most_common() if not (phone in own or voice.phoneset.describes(phone))
+    ]
+    if (
+        len(strange) > _STRAY_PHONES
+        and sum(phones[phone] for phone in strange) > _STRAY_SHARE * phones.total()
+    ):
+        raise VoiceclustError(
+            f"its phones are not spelt as the voice's: the phone set {voice.phoneset.name} "
+            f"has no {' '.join(strange[:8])}",
+            utterances[0].path,
+        )
 
 
 def join_costs(voice: Voice, before: np.ndarray, after: np.ndarray) -> np.ndarray:

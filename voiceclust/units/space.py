@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
 from voiceclust.formats.est_matrix import read_matrix
 from voiceclust.speech.distances import Distance, distance_matrix, distance_rows
 from voiceclust.speech.embedding import from_landmarks, landmarks, principal
-from voiceclust.units.measuring import Measures
+from voiceclust.units.store import Measures
 
 MAX_EXACT_UNITS = 2000  # past this, a computed distance is known only through landmarks
 
@@ -33,10 +32,7 @@ class Space:
     @cached_property
     def matrix(self) -> np.ndarray:
         if self.matrix_file is not None:
-            matrix = read_matrix(self.matrix_file)
-            if len(matrix) != self.size:
-                raise VoiceclustError(f"has {len(matrix):,} rows for {self.size:,} units", self.matrix_file)
-            return matrix
+            return read_matrix(self.matrix_file)
         if self.distance is not None:
             return distance_matrix(self.distance, self.measures.unit_frames())
         vectors = self._vectors - self._vectors.mean(axis=0)

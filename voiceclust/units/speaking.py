@@ -1,6 +1,7 @@
 """From labels to sound: select units, then join their waveforms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.audio import read_audio, write_wav
 from voiceclust.formats.files import StrPath, check_writable, write_text
-from voiceclust.formats.praat import format_textgrid
+from voiceclust.formats.labels import spare_labels
+from voiceclust.formats.praat import SPOKEN, format_textgrid
 from voiceclust.speech.corpus import read_utterance
 from voiceclust.units.selection import between_pauses, select
 from voiceclust.units.voice import Voice, as_voice
@@ -42,11 +44,8 @@ def speak(
     A larger `join_weight` gives fewer joins. With `follow_times`, units of about the labels' lengths are chosen.
     """
     voice = as_voice(voice)
-    for path in filter(None, (output, textgrid)):
-        check_writable(path)
-    if not 0 <= join_weight < np.inf:
-        raise VoiceclustError(f"the join weight must be 0 or more, not {join_weight:g}")
     utterance = read_utterance(labels, voice.phoneset, tier=tier, speaker=speaker)
+    _check_outputs(voice, utterance.path, output, textgrid)
     if follow_times and not utterance.timed:
         raise VoiceclustError("has no times to follow", utterance.path)
     pause = voice.phoneset.pause
@@ -62,18 +61,25 @@ def speak(
     types, recordings, starts, ends = (
         voice.array(name)[units] for name in ("type", "utterance", "start", "end")
     )
-    tier = Tier([voice.types[type_].name for type_ in types], edges[:-1], edges[1:])
+    chosen = Tier([voice.types[type_].name for type_ in types], edges[:-1], edges[1:])
     names = voice.recordings.names
     sources = [
         f"{names[n]} {start:.3f} {end:.3f}" for n, start, end in zip(recordings, starts, ends, strict=True)
     ]
     if output is not None:
-        write_wav(output, samples, voice.recordings.rate)
+        write_wav(output, samples, voice.recordings.rate, synthetic=True)
     if textgrid is not None:  # the corpus reader knows this file by its `sources` tier, and passes it over
-        write_text(
-            textgrid, format_textgrid({"phones": tier, "sources": Tier(sources, tier.starts, tier.ends)})
-        )
-    return Speech(samples, voice.recordings.rate, tier, sources, selection.substitutes)
+        write_text(textgrid, format_textgrid({"phones": chosen, "sources": replace(chosen, labels=sources)}))
+    return Speech(samples, voice.recordings.rate, chosen, sources, selection.substitutes)
+
+
+def _check_outputs(voice: Voice, labels: Path, output: StrPath | None, textgrid: StrPath | None) -> None:
+    for path in filter(None, (output, textgrid)):
+        check_writable(path, [voice.path, labels])
+        spare_labels(Path(path), lambda alignment: alignment.format == SPOKEN)
+        voice.recordings.spare(Path(path))
+    if output and textgrid and Path(output).resolve() == Path(textgrid).resolve():
+        raise VoiceclustError("cannot be both the sound and the TextGrid", output)
 
 
 def concatenate(voice: Voice, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,10 +92,9 @@ def concatenate(voice: Voice, units: np.ndarray) -> tuple[np.ndarray, np.ndarray
     fade, reach = round(_FADE * rate), round(_SEARCH * rate)
     margin = fade + reach
     rising = (0.5 - 0.5 * np.cos(np.pi * (np.arange(2 * fade) + 0.5) / (2 * fade))).astype(np.float32)
-    is_join = (units[1:] != units[:-1] + 1) | ~voice.follows[units[1:]]
     pieces, edges, length = [], [], 0
     tail = np.zeros(2 * fade, np.float32)
-    for run in np.split(units, np.flatnonzero(is_join) + 1):
+    for run in np.split(units, np.flatnonzero(voice.is_join(units)) + 1):
         first, last = start[run[0]], end[run[-1]]
         path = voice.recordings.path(voice.array("utterance")[run[0]])
         samples = read_audio(path, rate, first - margin / rate, last + (margin + 2 * fade) / rate)

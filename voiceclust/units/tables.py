@@ -1,5 +1,6 @@
 """A corpus's features and distances as files for any wagon."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.est_matrix import write_matrix
-from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
 from voiceclust.formats.wagon_table import write_wagon_table
 from voiceclust.speech.context import Context, standard_features, varying
 from voiceclust.speech.corpus import Corpus, as_corpus
@@ -20,6 +21,7 @@ from voiceclust.units.names import file_stem
 from voiceclust.units.space import Space
 
 MAX_MATRIX_UNITS = 30_000  # 3.6 GB
+_INDEX = "units.tsv"
 
 
 def features(
@@ -34,7 +36,13 @@ def features(
 
     With `output`, the table is also written to OUTPUT.data and OUTPUT.desc.
     """
-    corpus = with_learned_classes(as_corpus(corpus, only, executor), executor=executor)
+    corpus = as_corpus(corpus, only, executor)
+    if output is not None:
+        if f"{output}".endswith(("/", os.sep)) or not Path(output).name:
+            raise VoiceclustError("is a folder; give the start of the two files' names", output)
+        for suffix in (".desc", ".data"):
+            check_writable(f"{output}{suffix}", corpus.files)
+    corpus = with_learned_classes(corpus, executor=executor)
     context, utterances = Context(corpus.utterances, corpus.phoneset), corpus.utterances
     usable = np.flatnonzero(np.concatenate([one.usable for one in utterances]))
     if not len(usable):
@@ -62,7 +70,9 @@ def distances(
 ) -> dict[str, Path]:
     """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem."""
     executor, compare, folder = executor or Executor(), choose_distance(distance), Path(output).absolute()
-    material = Material.of(as_corpus(corpus, only, executor), unit, executor)
+    corpus = as_corpus(corpus, only, executor)
+    check_writable(folder / _INDEX, corpus.files)
+    material = Material.of(corpus, unit, executor)
     inventory = material.inventory
     members = inventory.by_type()
     for type_, units in zip(inventory.types, members, strict=True):
@@ -71,21 +81,30 @@ def distances(
                 f"{type_.name!r} has {len(units):,} units; the limit for a matrix is {MAX_MATRIX_UNITS:,}. "
                 "Choose fewer utterances with --only, or use `voiceclust build`, which needs no matrix"
             )
-    stems = {type_.name: folder / file_stem(type_.name) for type_ in inventory.types}
-    with material.measured(compare, frames, executor) as store:
+    stems = {type_.name: file_stem(type_.name) for type_ in inventory.types}
+    frame_files = material.frame_files(frames)
+    with atomic_folder(folder) as partial, material.measured(compare, frame_files, executor) as store:
         tasks = (
-            (stem, material.table.take(members[number]), Space(store.of_type(number), compare))
+            (partial / stem, material.table.take(members[number]), Space(store.of_type(number), compare))
             for number, stem in enumerate(stems.values())
         )
         list(executor.map(_write_type, tasks, label="matrices", total=len(stems)))
-    names = [utterance.name for utterance in material.corpus.utterances]
-    rows = (
-        f"{type_}\t{stem.name}\t{row}\t{names[inventory.utterance[u]]}\t{inventory.start[u]:.6f}\t{inventory.end[u]:.6f}\n"
-        for (type_, stem), units in zip(stems.items(), members, strict=True)
-        for row, u in enumerate(units.tolist())
-    )
-    write_text(folder / "units.tsv", "type\tfile\trow\tutterance\tstart\tend\n" + "".join(rows))
-    return stems
+        write_text(partial / _INDEX, _index(material, stems))
+    return {type_: folder / stem for type_, stem in stems.items()}
+
+
+def _index(material: Material, stems: dict[str, str]) -> str:
+    inventory, utterances = material.inventory, material.corpus.utterances
+    lines = ["type\tfile\trow\tutterance\tstart\tend\n"]
+    for (type_, stem), units in zip(stems.items(), inventory.by_type(), strict=True):
+        for row, unit in enumerate(units.tolist()):
+            name, start, end = (
+                utterances[inventory.utterance[unit]].name,
+                inventory.start[unit],
+                inventory.end[unit],
+            )
+            lines.append(f"{type_}\t{stem}\t{row}\t{name}\t{start:.6f}\t{end:.6f}\n")
+    return "".join(lines)
 
 
 def _write_type(task: tuple[Path, Table, Space]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ class Voice:
     """
 
     history = ""  # what the build read; a voice that was opened has none
+    path: Path | None = None  # the file that it was opened from, or last saved to
 
     def __init__(
         self,
@@ -61,6 +63,7 @@ class Voice:
             "recordings": vars(self.recordings),
         }
         save_model(path, KIND, header, {name: self.array(name) for name in _ARRAYS}, self.tree)
+        self.path = Path(path).absolute()
 
     def lookup(self, phone: str, features: Mapping[str, Any] | None = None, *, count: int = 10) -> Lookup:
         """The best `count` candidates for a unit type in a context. Any context has an answer.
@@ -83,7 +86,7 @@ class Voice:
         types = np.array([self._walker.resolve(name)[0] for name in named.field.values], np.intp)
         nodes = route(
             self.tree,
-            self._walker.completed(table),
+            self._walker.completed(table, named),
             roots=self.roots[types[named.data]],
             unseen_is_unknown=True,
         )
@@ -137,6 +140,10 @@ class Voice:
         """Whether each unit starts where the one before it ends, in one recording."""
         utterance, start, end = map(self.array, ("utterance", "start", "end"))
         return np.append(False, (utterance[1:] == utterance[:-1]) & (np.abs(start[1:] - end[:-1]) < 1e-6))
+
+    def is_join(self, units: np.ndarray) -> np.ndarray:
+        """For each unit of a sequence but the first, whether it was recorded apart from the one before."""
+        return (units[1:] != units[:-1] + 1) | ~self.follows[units[1:]]
 
     def type_of(self, node: int) -> int:
         return int(np.searchsorted(self.roots, node, "right")) - 1
@@ -192,7 +199,7 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
     file = ModelFile(path, [KIND])
     with file.reading():
         header = file.header
-        return Voice(
+        voice = Voice(
             PhoneSet.from_header(header["phoneset"]),
             header["unit"],
             header["partition"],
@@ -201,6 +208,8 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
             file.tree(),
             file.array,
         )
+    voice.path = Path(path).absolute()
+    return voice
 
 
 def as_voice(voice: Voice | StrPath) -> Voice:

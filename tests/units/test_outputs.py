@@ -1,0 +1,118 @@
+"""No output replaces an input, and a folder is replaced whole or not at all."""
+
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.support import demo_names, voiceclust
+from voiceclust import Executor, VoiceclustError, build, distances, export, features, open_voice, speak
+from voiceclust.units import festival, tables
+
+SERIAL = Executor(workers=1)
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def voice(small_corpus, tmp_path):
+    """Of the first five utterances; the rest of the corpus is held out."""
+    build(small_corpus, tmp_path / "v.voice", only=demo_names(1, 5), executor=SERIAL)
+    return tmp_path / "v.voice"
+
+
+@pytest.mark.parametrize(
+    "output", ["corpus/demo_001.flac", "corpus/demo_020.TextGrid", "list", "own/demo_001.npy"]
+)
+def test_a_voice_replaces_no_input(small_corpus, tmp_path, output):
+    (tmp_path / "list").write_text("demo_001")
+    (tmp_path / "own").mkdir()
+    np.save(tmp_path / "own/demo_001.npy", np.ones((2, 2)))
+    with pytest.raises(VoiceclustError, match="both an input and the output"):
+        build(small_corpus, tmp_path / output, only=tmp_path / "list", frames=tmp_path / "own")
+
+
+def test_a_feature_table_spares_the_list_of_utterances(small_corpus, tmp_path):
+    (tmp_path / "train.data").write_text('( demo_001 "A prompt." )')
+    with pytest.raises(VoiceclustError, match=r"train\.data: is both an input and the output"):
+        features(small_corpus, tmp_path / "train", only=tmp_path / "train.data")
+    with pytest.raises(VoiceclustError, match="is a folder"):
+        features(small_corpus, f"{tmp_path}/")
+
+
+def test_full_context_labels_spare_transcripts_but_not_their_own_kind(small_corpus):
+    (small_corpus / "demo_002.lab").write_text("What the speaker said.")
+    done = voiceclust("features", small_corpus, "--format", "hts", "-o", small_corpus, check=False)
+    assert "demo_002.lab" in done.stderr
+    assert [path.read_text() for path in small_corpus.glob("*.lab")] == ["What the speaker said."]
+    for _ in range(2):
+        voiceclust("features", small_corpus, "--format", "hts", "-o", small_corpus / "hts")
+
+
+def test_speech_replaces_only_earlier_speech(small_corpus, voice, tmp_path):
+    (tmp_path / "phones.txt").write_text("K AE1 T")
+    (tmp_path / "link").symlink_to(small_corpus / "demo_002.flac")
+    before = contents(tmp_path)
+    for name in [
+        "v.voice",
+        "phones.txt",
+        "link",
+        *(f"corpus/demo_{end}" for end in ("001.flac", "020.flac", "020.TextGrid")),
+    ]:
+        for option in ("output", "textgrid"):
+            with pytest.raises(VoiceclustError, match=f"{name}: "):
+                speak(open_voice(voice), tmp_path / "phones.txt", **{option: tmp_path / name})
+    with pytest.raises(VoiceclustError, match="both the sound and the TextGrid"):
+        speak(voice, "K AE1 T", tmp_path / "out", textgrid=tmp_path / "out")
+    assert contents(tmp_path) == before
+    for phones in ("K AE1 T", "S IY1"):
+        speech = speak(voice, phones, small_corpus / "a.wav", textgrid=small_corpus / "a.TextGrid")
+    assert (small_corpus / "a.wav").read_bytes()[36:40] == b"data"
+    assert soundfile.read(small_corpus / "a.wav")[0] == pytest.approx(speech.samples, abs=1e-4)
+
+
+def fail_at_the_third(module, name, monkeypatch):
+    original, calls = getattr(module, name), iter(range(1000))
+
+    def failing(*arguments):
+        if next(calls) == 2:
+            raise VoiceclustError("the disk is full")
+        return original(*arguments)
+
+    monkeypatch.setattr(module, name, failing)
+
+
+@pytest.mark.parametrize("step", ["_write_recording", "write_text"])
+def test_a_failed_export_leaves_the_earlier_one(small_corpus, voice, tmp_path, monkeypatch, step):
+    export("festival", voice, tmp_path / "out", executor=SERIAL)
+    before = contents(tmp_path / "out")
+    build(small_corpus, voice, only=demo_names(5, 9), executor=SERIAL)
+    fail_at_the_third(festival, step, monkeypatch)
+    with pytest.raises(VoiceclustError, match="disk is full"):
+        export("festival", voice, tmp_path / "out", executor=SERIAL)
+    assert contents(tmp_path / "out") == before
+    trees = export("festival", voice, tmp_path / "out", executor=SERIAL)[0]
+    assert trees.read_bytes() != before[trees]
+
+
+def test_failed_distances_leave_the_earlier_ones(small_corpus, tmp_path, monkeypatch):
+    distances(small_corpus, tmp_path / "out", only=demo_names(1, 2), executor=SERIAL)
+    before = contents(tmp_path / "out")
+    fail_at_the_third(tables, "_write_type", monkeypatch)
+    with pytest.raises(VoiceclustError, match="disk is full"):
+        distances(small_corpus, tmp_path / "out", only=demo_names(1, 5), executor=SERIAL)
+    assert contents(tmp_path / "out") == before
+
+
+def test_an_export_spares_other_recordings_and_the_corpus(small_corpus, voice, tmp_path):
+    (tmp_path / "masters/wav").mkdir(parents=True)
+    shutil.copy(small_corpus / "demo_003.flac", tmp_path / "masters/wav/demo_003.wav")
+    before = contents(tmp_path)
+    with pytest.raises(VoiceclustError, match=r"demo_003\.wav: is a recording that no export wrote"):
+        export("festival", voice, tmp_path / "masters")
+    with pytest.raises(VoiceclustError, match="is the corpus"):
+        export("festival", voice, small_corpus)
+    assert contents(tmp_path) == before

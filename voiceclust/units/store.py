@@ -1,0 +1,78 @@
+"""Units' measures, which arrive by recording and wait on disk until their type's turn."""
+
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+
+from voiceclust.speech.distances import UnitFrames
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """For some units: the embedding, and whatever else the distance needs."""
+
+    embedding: np.ndarray
+    seconds: np.ndarray
+    own_embedding: np.ndarray  # of the user's frames; no columns without them
+    frame_counts: np.ndarray  # zeros unless the distance compares frames
+    frames: np.ndarray
+
+    @property
+    def frame_edges(self) -> np.ndarray:
+        return np.append(0, np.cumsum(self.frame_counts))
+
+    def unit_frames(self) -> UnitFrames:
+        return UnitFrames(self.frames, self.frame_edges, self.seconds)
+
+
+class _Parked:
+    """An array at the end of a file. Type t has the rows from `edges[t]` to `edges[t + 1]`."""
+
+    def __init__(self, file: IO[bytes], array: np.ndarray, edges: np.ndarray):
+        self._file, self._offset, self._edges = file, file.tell(), edges
+        self._dtype, self._row_shape, self._row_bytes = array.dtype, array.shape[1:], array[:1].nbytes
+        file.write(array.tobytes())
+
+    def has(self, type_: int) -> bool:
+        return self._edges.item(type_) < self._edges.item(type_ + 1)
+
+    def rows(self, type_: int) -> np.ndarray:
+        first, last = self._edges.item(type_), self._edges.item(type_ + 1)
+        self._file.seek(self._offset + first * self._row_bytes)
+        data = self._file.read((last - first) * self._row_bytes)
+        return np.ndarray((last - first, *self._row_shape), self._dtype, data)
+
+
+class Store:
+    """Add every batch first; then ask for types."""
+
+    def __init__(self, file: IO[bytes], type_count: int):
+        self._file, self._type_count = file, type_count
+        self._batches: list[dict[str, _Parked]] = []
+        self._joins: list[np.ndarray] = []
+        self.analysed = 0  # recordings that were not in the cache
+
+    def add(self, types: np.ndarray, measures: Measures, joins: np.ndarray, analysed: int) -> None:
+        """`measures` are in order of type; `types` and `joins` are in the order of the recordings."""
+        unit_edges = np.append(0, np.cumsum(np.bincount(types, minlength=self._type_count)))
+        frame_edges = measures.frame_edges[unit_edges]
+        self._batches.append(
+            {
+                name: _Parked(self._file, array, frame_edges if name == "frames" else unit_edges)
+                for name, array in vars(measures).items()
+            }
+        )
+        self._joins.append(joins)
+        self.analysed += analysed
+
+    def of_type(self, type_: int) -> Measures:
+        batches = [batch for batch in self._batches if batch["seconds"].has(type_)]
+        return Measures(
+            **{name: np.concatenate([batch[name].rows(type_) for batch in batches]) for name in batches[0]}
+        )
+
+    def take_joins(self) -> np.ndarray:
+        """Each unit's frames at its start and its end. The store keeps no copy."""
+        joins, self._joins = np.concatenate(self._joins), []
+        return joins

@@ -9,7 +9,7 @@ DIMENSIONS = 64  # what is kept of a unit type's vectors
 LANDMARKS = 192
 
 # Weights beside the cepstrum's 1. Duration enters as its square root, in which spread hardly grows with length.
-_DURATION, _LOG_F0, _POWER = 2.6, 1.0, 0.08
+_DURATION, _LOG_F0, _POWER = 4.6, 1.0, 0.08
 _JOIN_ORDER, _JOIN_POWER, _JOIN_LOG_F0 = 12, 0.15, 3.0
 
 

@@ -21,7 +21,7 @@ from voiceclust.units.voice import Voice
 JOIN_PENALTY = 0.2  # for any two units that were not neighbours
 JOIN_WEIGHT = 0.2  # times the distance between the frames that meet
 CONTEXT_PENALTY = 0.1  # for a unit that followed another type when it was recorded
-_TIMING_WEIGHT = 40.0  # 100 ms where 80 are asked costs about as much as a join
+_TIMING_WEIGHT = 13.0  # 100 ms where 80 are asked costs about as much as a join
 
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
 

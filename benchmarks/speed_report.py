@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Job, Places, voiceclust
-from benchmarks.speed_units import _inputs
+from benchmarks.speed_units import inputs
 from voiceclust import build
 from voiceclust.report import write_report
 
@@ -38,7 +38,7 @@ def jobs(places: Places, size: str) -> Iterator[Job]:
     work.mkdir(exist_ok=True)
     voice, page, text = work / "bench.voice", work / "bench.html", work / "bench.txt"
     if not voice.exists():
-        corpus, train, _ = _inputs(places, size, work)
+        corpus, train, _ = inputs(places, size, work)
         build(corpus, voice, only=train)
     yield Job(
         "a voice's trees as text", voiceclust("report", voice, "-o", text), lambda: write_report(voice, text)

@@ -24,7 +24,7 @@ FESTIVAL_SELECT = """(begin (voice_msu_ru_nsh_clunits)
     (load "etc/test.data" t)))"""
 
 
-def _inputs(places, size, work):
+def inputs(places, size, work):
     """The corpus, and the files that list its training and its test utterances."""
     if size == "small":
         folder = places.shared / "data/ljspeech/lj100"
@@ -43,7 +43,7 @@ def _inputs(places, size, work):
 def jobs(places, size):
     work = places.work / f"units-{size}"
     work.mkdir(exist_ok=True)
-    corpus, train, test = _inputs(places, size, work)
+    corpus, train, test = inputs(places, size, work)
     path, usual = work / "bench.voice", size == "usual"
     build = voiceclust("build", corpus, "--only", train, "-o", path)
     yield Job(

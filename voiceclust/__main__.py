@@ -1,6 +1,4 @@
-import sys
-
-from voiceclust.cli import main
+from voiceclust.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

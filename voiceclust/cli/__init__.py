@@ -1,5 +1,6 @@
 """The `voiceclust` command. Each subcommand is a module with `main(arguments)`, imported on demand."""
 
+import gc
 import importlib
 import io
 import os
@@ -69,3 +70,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def run() -> None:
+    """`main` as a whole process. A small tree takes less time than collecting garbage and tidying up at exit."""
+    is_brief = sys.argv[1:2] and sys.argv[1] in ("wagon", "wagon_test", "make_wagon_desc", "c45")
+    if is_brief:
+        gc.disable()
+    status = main()
+    if is_brief:
+        sys.stdout.flush()
+        os._exit(status)
+    gc.freeze()
+    sys.exit(status)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
@@ -76,3 +77,18 @@ def atom(text: str) -> str:
 
 def atoms(texts: Iterable[str]) -> str:
     return " ".join(map(atom, texts))
+
+
+def written(form: Any) -> str:
+    words: list[str] = []
+    waiting = [form]
+    while waiting:
+        if isinstance(item := waiting.pop(), list):
+            waiting += [None, *reversed(item)]
+        if item is not None and words and words[-1] != "(":
+            words.append(" ")
+        if isinstance(item, str):
+            words.append(string(item) if isinstance(item, Quoted) else item)
+        else:
+            words.append(")" if item is None else "(")
+    return "".join(words)

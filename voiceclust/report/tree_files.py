@@ -13,13 +13,13 @@ import numpy as np
 from voiceclust.formats.hts_questions import Question
 from voiceclust.formats.hts_trees import HtsTree
 from voiceclust.formats.htsvoice import HtsVoice
+from voiceclust.formats.sexpr import written
 from voiceclust.formats.tokens import to_number
 from voiceclust.formats.wagon_tree import SavedTree
 from voiceclust.report.hts_words import hts_question
 from voiceclust.report.outline import Asked, Leaf, Outline, Subject, counted
 from voiceclust.report.own_models import class_leaf, vector_words
 from voiceclust.report.words import PHONE, Wording, level_of
-from voiceclust.tabular.wagon.testing import _written as written
 
 if TYPE_CHECKING:
     from voiceclust.tying.tie import TiedVoice

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.report.opening import as_subject, is_path
 from voiceclust.report.text import tree_graphviz, tree_text
-from voiceclust.tabular.model import check_output
 
 _PAGES = (".html", ".htm")
 _TEXTS = {".txt": tree_text, ".dot": tree_graphviz, ".gv": tree_graphviz}
@@ -35,7 +34,7 @@ def write_report(
     at `tree`. The other options are as for `tree_text`.
     """
     suffix = Path(output).suffix.lower()
-    check_output(output, [model] if is_path(model) else [])
+    check_writable(output, [model] if is_path(model) else [])
     warnings: tuple[str, ...] = ()
     if suffix in _TEXTS:
         text = _TEXTS[suffix](model, tree=tree, depth=depth, raw=raw)

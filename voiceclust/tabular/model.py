@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.reading import read_new_cases
@@ -16,7 +16,6 @@ from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree
 
 KINDS = ("c45", "cart")
-check_output = check_writable  # the name that report.writing imports
 
 
 @dataclass(frozen=True, eq=False)

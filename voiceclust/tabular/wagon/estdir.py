@@ -25,13 +25,7 @@ _PACKAGED_FESTIVAL = {
     "examples": "share/doc/festival/examples",
     "lib": "share/festival",
 }
-# A small tree takes less time than Python's garbage collector and its tidying up at exit.
-_LAUNCH = """import gc, os, sys
-gc.disable()
-from voiceclust.cli import main
-status = main()
-sys.stdout.flush()
-os._exit(status)"""
+_LAUNCH = "from voiceclust.cli import run; run()"
 
 
 class Estdir(NamedTuple):

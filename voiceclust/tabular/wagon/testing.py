@@ -62,7 +62,7 @@ def wagon_test(
         tested = Tested(f"{summary.confusion};; {summary.line}\n", summary.scores)
     else:
         lines = np.array(
-            [(_written(leaf) if predict else _last_word(leaf)) + "\n" for leaf in leaves], object
+            [(sexpr.written(leaf) if predict else _last_word(leaf)) + "\n" for leaf in leaves], object
         )
         tested = Tested("".join(lines[reached]), {})
     if output is not None:
@@ -71,24 +71,9 @@ def wagon_test(
     return tested
 
 
-def _written(form: Any) -> str:
-    words: list[str] = []
-    waiting = [form]
-    while waiting:
-        if isinstance(item := waiting.pop(), list):
-            waiting += [None, *reversed(item)]
-        if item is not None and words and words[-1] != "(":
-            words.append(" ")
-        if isinstance(item, str):
-            words.append(sexpr.string(item) if isinstance(item, sexpr.Quoted) else item)
-        else:
-            words.append(")" if item is None else "(")
-    return "".join(words)
-
-
 def _last_word(leaf: Any) -> str:
     last = leaf[-1] if isinstance(leaf, list) and leaf else leaf
-    return str(last) if isinstance(last, str) else _written(last)
+    return str(last) if isinstance(last, str) else sexpr.written(last)
 
 
 def _summary(

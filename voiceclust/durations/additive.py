@@ -14,7 +14,7 @@ from voiceclust.trees.table import Table
 _BREAK, _STRESS = IN_SYLLABLE + "syl_break", IN_SYLLABLE + "stress"
 # An effect is half trusted once it has so many examples.
 _SINGLE = 40
-_SEQUENCES = {
+_SEQUENCES: dict[tuple[str, ...], float] = {
     ("name", "n.name"): 5,
     ("name", "p.name"): 5,
     ("name", "n.name", "p.name"): 10,

@@ -98,13 +98,13 @@ def test_an_impossible_rate_is_refused(demo_tree, rate):
         durations.predict(demo_tree, HELLO, rate=rate)
 
 
-@given(st.lists(st.sampled_from(["K", "S", "AA1", "AH0", "OY1", "|", "sil"]), max_size=20))
+@given(st.lists(st.sampled_from(["K", "S", "AA1", "AH0", "OY2", "|", "sil"]), max_size=20))
 @pytest.mark.parametrize(("name", "form"), [("a.TextGrid", None), ("a.lab", None), ("a.lab", "xlabel")])
 def test_written_labels_read_back(demo_tree, tmp_path_factory, name, form, phones):
     timing, path = durations.predict(demo_tree, " ".join(["T", *phones])), tmp_path_factory.mktemp("a") / name
     timing.save(path, form)
     written = read_labels(path)[0].phones
-    assert [label for label in written.labels if label != "pau"] == ["T", *(p for p in phones if p.isupper())]
+    assert [label for label in written.labels if label != "sil"] == ["T", *(p for p in phones if p.isupper())]
     np.testing.assert_allclose(written.ends, np.cumsum(timing.seconds), atol=1e-6)
     if name.endswith("TextGrid"):
         np.testing.assert_array_equal(durations.predict(demo_tree, path).seconds, timing.seconds)

@@ -15,7 +15,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.speech.corpus import Corpus, as_corpus, read_corpus, read_utterance
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset import UNALIGNED
-from voiceclust.speech.utterance import Utterance
+from voiceclust.speech.utterance import Interpreter, Utterance
 from voiceclust.trees.table import Column
 
 SLOWEST, FASTEST = 0.1, 10
@@ -111,12 +111,8 @@ def _in_terms_of(
     corpus, phoneset = as_corpus(corpus, only, executor), model.phoneset
     if corpus.phoneset == phoneset:
         return corpus
-    labels = set().union(*(utterance.phones.labels for utterance in corpus.utterances))
-    name = {label: label if label in phoneset.phones else phoneset.read(label)[0] for label in labels}
-    respelt = [
-        replace(one, phones=replace(one.phones, labels=[name[label] for label in one.phones.labels]))
-        for one in corpus.utterances
-    ]
+    interpreter = Interpreter(phoneset)
+    respelt = [interpreter.respelt(utterance, corpus.phoneset) for utterance in corpus.utterances]
     return replace(corpus, phoneset=phoneset, utterances=respelt)
 
 
@@ -134,7 +130,7 @@ def _timings(model: DurationModel, utterances: Sequence[Utterance], rate: float)
     seconds, deviations = _run(model, utterances, rate)
     ends = np.cumsum([len(utterance.phones) for utterance in utterances]).tolist()
     return [
-        Timing(utterance, model.phoneset, seconds[start:end], deviations[start:end])
+        Timing(utterance, seconds[start:end], deviations[start:end])
         for utterance, start, end in zip(utterances, [0, *ends], ends, strict=False)
     ]
 

@@ -13,7 +13,6 @@ from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.htk_labels import format_htk
 from voiceclust.formats.praat import format_textgrid
 from voiceclust.formats.xlabel import format_xlabel
-from voiceclust.speech.phoneset import XSAMPA, PhoneSet
 from voiceclust.speech.utterance import Utterance
 
 # Each form, and the extension that its files get. The first with an extension is the one that it implies.
@@ -27,7 +26,6 @@ class Timing:
     """`seconds` and their standard `deviations` have one entry for each of `phones`."""
 
     utterance: Utterance
-    phoneset: PhoneSet
     seconds: np.ndarray
     deviations: np.ndarray
 
@@ -37,10 +35,10 @@ class Timing:
 
     @property
     def tier(self) -> Tier:
-        """The phones from time 0 on, with their stress marks if the labels had any."""
-        stresses = self.utterance.stresses or [None] * len(self.phones)
+        """The phones from time 0 on, spelt as the labels were. A pause that had no label gets one."""
+        spellings = zip(self.utterance.spellings or self.phones, self.phones, strict=True)
         edges = np.append(0, np.cumsum(self.seconds))
-        return Tier(list(map(self._marked, self.phones, stresses)), edges[:-1], edges[1:])
+        return Tier([spelling or phone for spelling, phone in spellings], edges[:-1], edges[1:])
 
     def frames(self, shift: float = FRAME_SHIFT) -> np.ndarray:
         """Whole frames of `shift` seconds. Boundaries are rounded, so the counts add up to the whole length."""
@@ -71,13 +69,6 @@ class Timing:
         suffix = Path(path).suffix.lower()
         implied = next((name for name, own in FORMS.items() if own.lower() == suffix != ".txt"), "table")
         write_text(path, self.format(form or implied, frame_shift=frame_shift))
-
-    def _marked(self, phone: str, stress: str | None) -> str:
-        if stress is None:
-            return phone
-        leading = '"' if self.phoneset.notation == XSAMPA else "ˈ"
-        spellings = [*(phone + mark for mark in self.phoneset.marks), leading + phone]
-        return next((label for label in spellings if self.phoneset.read(label) == (phone, stress)), phone)
 
     def _words(self, phones: Tier) -> dict[str, Tier]:
         """A tier of words, if the labels name any."""

@@ -1,5 +1,6 @@
 """An utterance in a phone set's terms, with syllables, words and phrases derived where labels lack them."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby, pairwise
@@ -27,6 +28,7 @@ class Utterance:
     contexts: list[str] | None = None
     words: Tier | None = None  # the label file's word tier
     stresses: list[str | None] | None = None  # what each label marks; None if the file gave the structure
+    spellings: list[str] | None = None  # each phone's label as the file has it; empty for a gap
 
 
 class Interpreter:
@@ -71,6 +73,7 @@ class Interpreter:
             alignment.contexts,
             alignment.words,
             stresses,
+            [sys.intern(alignment.phones.labels[source]) if source >= 0 else "" for source in sources],
         )
 
     def again(self, utterance: Utterance) -> Utterance:

@@ -58,7 +58,7 @@ def main():
     whole = time.perf_counter() - start
     serial = whole - sum(map(sum, executor.tasks.values()))
     print(
-        f"\n{hours:.1f} hours from audio on one core: {whole:.1f} s, of which serial {serial:.2f} s ({serial / whole:.1%})"
+        f"\n{hours:.1f} hours from audio on one core: {whole:.1f} s, serial {serial:.2f} s ({serial / whole:.1%})"
     )
     for label, seconds in executor.tasks.items():
         print(f"{label}: {sum(seconds):.1f} s in {len(seconds)} tasks, the longest {max(seconds):.2f} s")

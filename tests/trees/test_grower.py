@@ -18,12 +18,13 @@ seeds = st.integers(0, 10_000)
 
 def random_table(random, rows):
     phones = Field("phone", tuple("aeiptk"), {"vowel": tuple("aei"), "front": tuple("eit")})
+    is_rare = random.random(rows) < 0.9
     return Table([
         Column(phones, random.integers(0, 6, rows).astype(np.int8)),
         Column.numeric("position", random.integers(-3, 9, rows).astype(np.int8)),
         Column.numeric("real", random.normal(size=rows)),
         Column.categorical("flag", list(random.choice(["0", "1"], rows))),
-        Column.categorical("word", [f"w{n}" for n in random.integers(0, 2 + rows * 4, rows) * (random.random(rows) < 0.9)]),
+        Column.categorical("word", [f"w{n}" for n in random.integers(0, 4 * rows, rows) * is_rare]),
     ])  # fmt: skip
 
 

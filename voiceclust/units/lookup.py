@@ -147,13 +147,14 @@ class Walker:
         if (name := min({*names} - self._known, default=None)) is not None:
             raise VoiceclustError(f"no feature {name!r}{suggestion(name, sorted(self._known))}")
 
-    def completed(self, table: Table, types: Column) -> Table:
+    def completed(self, table: Table, types: Column | None = None) -> Table:
         """A table with its neighbours' names in the voice's spelling, and the features that names imply."""
         self._refuse_unknown({*table.names} - {"unit"})
         columns = {column.field.name: column for column in table.columns}
-        stresses = [self.resolve(name)[2] for name in types.field.values or ()]
-        if _STRESS not in columns and any(stresses):
-            columns[_STRESS] = _derived(_STRESS, stresses, types)
+        if types is not None and _STRESS not in columns:
+            stresses = [self.resolve(name)[2] for name in types.field.values or ()]
+            if any(stresses):
+                columns[_STRESS] = _derived(_STRESS, stresses, types)
         for place in NEIGHBOURS:
             if (given := columns.get(f"{place}name")) is not None and given.field.values is not None:
                 derived: dict[str, list[str | None]] = {

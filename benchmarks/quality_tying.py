@@ -1,7 +1,6 @@
 """Voices from `tie`, scored on held-out Russian sentences. Needs hts_engine."""
 
 import argparse
-import json
 import re
 import subprocess
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.corpora import prompts
 from benchmarks.harness import Places
 from voiceclust.formats.hts_questions import Question
 from voiceclust.formats.htsvoice import write_htsvoice
@@ -63,21 +63,17 @@ def distortions(voice, corpus, labels, folder):
 
 
 def score(train, test, labels, folder, options):
-    """Kept in `folder`; delete it to train again."""
-    saved = folder / "scores.json"
-    if not saved.exists():
-        start = time.perf_counter()
-        tied = tie(train, folder / "voice.htsvoice", **options)
-        scores = {"seconds": time.perf_counter() - start, **vars(tied.likelihood(test))}
-        scores["states"] = "/".join(str(sum(map(len, s.model.pdfs))) for s in tied.voice.streams)
-        saved.write_text(json.dumps(scores | distortions(tied.voice, test, labels, folder)))
-    return json.loads(saved.read_text())
+    start = time.perf_counter()
+    tied = tie(train, folder / "voice.htsvoice", **options)
+    scores = {"seconds": time.perf_counter() - start, **vars(tied.likelihood(test))}
+    scores["states"] = "/".join(str(sum(map(len, s.model.pdfs))) for s in tied.voice.streams)
+    return scores | distortions(tied.voice, test, labels, folder)
 
 
-def error_rate(wavs, prompts):
+def error_rate(wavs, prompt_file):
     from benchmarks.recogniser import character_error_rate
 
-    texts = dict(re.findall(r'\( *(\S+) +"(.*)" *\)', prompts.read_text(encoding="utf-8")))
+    texts = prompts(prompt_file)
     return f"{character_error_rate(wavs, [texts[wav.stem] for wav in wavs], 'russian'):.1%}"
 
 
@@ -104,7 +100,7 @@ def main():
         train = replace(train, utterances=[one for place, one in enumerate(train.utterances) if place % 5])
     work = options.work / ("tying-tune" if options.tune else "tying-quality")
     labels = write_full_context_labels(test, work / "labels")
-    heard, prompts = labels[: options.recognise], corpus / "etc/txt.done.data"
+    heard, prompt_file = labels[: options.recognise], corpus / "etc/txt.done.data"
 
     print(
         "| system | tied states, spectrum/F0 | log likelihood per frame | spectrum | log F0 "
@@ -116,7 +112,7 @@ def main():
         folder = work / re.sub(r"\W+", "-", name)
         row = score(train, test, labels, folder, settings)
         totals[name] = row["spectrum"] + row["log_f0"]
-        errors = error_rate(speak(folder, heard), prompts) if heard else ""
+        errors = error_rate(speak(folder, heard), prompt_file) if heard else ""
         print(
             f"| {name} | {row['states']} | {totals[name]:.3f} | {row['spectrum']:.3f} | {row['log_f0']:.3f} "
             f"| {totals[name] - totals[MONOPHONES]:.3f} | {row['distortion']:.3f} | {row['cents']:.0f} "

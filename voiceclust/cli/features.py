@@ -1,8 +1,5 @@
-from pathlib import Path
-
 from voiceclust.cli.corpus_options import add_corpus_arguments, corpus_from, executor_from
 from voiceclust.cli.parser import command_parser
-from voiceclust.formats.labels import spare_labels
 
 
 def main(arguments: list[str]) -> None:
@@ -26,8 +23,6 @@ def main(arguments: list[str]) -> None:
     if options.format == "hts":
         from voiceclust.tying.labels import write_full_context_labels
 
-        for utterance in corpus.utterances:
-            spare_labels(Path(options.output, f"{utterance.name}.lab"), lambda old: old.contexts is not None)
         write_full_context_labels(corpus, options.output, executor=executor_from(options))
         print(f"{corpus.summary()}\nwrote {len(corpus.utterances):,} label files in {options.output}")
     else:

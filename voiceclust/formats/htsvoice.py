@@ -82,6 +82,7 @@ class HtsVoice:
 
 
 def read_htsvoice(path: StrPath) -> HtsVoice:
+    """A voice for hts_engine, by any tool. Writing it again changes no byte."""
     content = read_bytes(path, limit=MAX_VOICE_BYTES)
     if not content.startswith(b"[GLOBAL]"):
         raise VoiceclustError("is not an .htsvoice: it does not start with [GLOBAL]", path)

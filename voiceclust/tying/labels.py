@@ -10,6 +10,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.htk_labels import format_htk
+from voiceclust.formats.labels import spare_labels
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context
 from voiceclust.speech.corpus import Corpus, as_corpus
 from voiceclust.speech.phoneset import PhoneSet
@@ -123,6 +124,7 @@ def write_full_context_labels(
     for path in paths:
         if path.resolve() in sources:
             raise VoiceclustError("is one of the corpus's label files; choose another folder", path)
+        spare_labels(path, lambda old: old.contexts is not None)
     for path, one, labels in zip(paths, corpus.utterances, full_context_labels(corpus), strict=True):
         untimed = "".join(f"{label}\n" for label in labels)
         write_text(path, format_htk(replace(one.phones, labels=labels)) if one.timed else untimed)

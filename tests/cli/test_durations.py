@@ -44,7 +44,7 @@ def test_predict_prints_seconds_or_frames(run):
         line.split("\t") for line in run("predict", "model", HELLO, "--rate", 2).out.splitlines()
     )
     assert header == ["phone", "start", "end", "duration", "deviation"]
-    assert " ".join(row[0] for row in rows) == "pau HH AH0 L OW1 W ER1 L D pau"
+    assert " ".join(row[0] for row in rows) == "sil HH AH0 L OW1 W ER1 L D sil"
     frames = run("predict", "model", HELLO, "--rate", 2, "--frame-shift", 12.5).out.split()[1::2]
     assert sum(map(int, frames)) == round(float(rows[-1][2]) / 0.0125)
 

@@ -165,7 +165,7 @@ def test_refusals_name_the_cause_and_lose_nothing(demo_voice, tmp_path):
     (short := tmp_path / "short.voice").write_bytes(demo_voice.read_bytes()[:5000])
     (page := tmp_path / "kept.html").write_text("earlier")
     for model, output, options, cause in [
-        (tree, tree, {}, "is an input"),
+        (tree, tree, {}, "both an input"),
         (tree, tmp_path / "tree.pdf", {}, "must end in .html"),
         (tree, page, {"depth": 2}, "a depth is for text"),
         (table, page, {}, "is not a voice, a duration model"),

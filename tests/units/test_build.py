@@ -120,7 +120,7 @@ def test_own_matrices_decide_the_clusters(small_corpus, tmp_path):
         )
         root = voice.roots[[type_.name for type_ in voice.types].index("T")]
         assert voice.tree.fields[voice.tree.column[root]].name == "syl_final"
-    np.save(tmp_path / "own" / f"{stems['T'].name}.npy", np.ones((3, 3)))
+    np.save(tmp_path / "own" / f"{stems['T'].name}.npy", 1 - np.eye(3))
     with pytest.raises(VoiceclustError, match=r"T\.npy: has 3 rows for \d+ units"):
         build(small_corpus, matrices=tmp_path / "own")
 

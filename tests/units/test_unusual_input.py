@@ -131,7 +131,7 @@ def test_all_faults_in_matrices_come_before_the_analysis(tmp_path, no_analysis):
     stems = distances(DEMO, tmp_path, only=FEW, executor=SERIAL)
     for phone in "TSN":
         stems[phone].with_suffix(".disttab").unlink()
-    np.save(stems["T"], np.ones((99, 99)))
+    np.save(stems["T"], 1 - np.eye(99))
     np.save(stems["S"], np.full((3, 3), np.nan))
     no_analysis()
     with pytest.raises(VoiceclustError, match=r"(?s)3 faults.*\^N\.npy and.*nan is no distance.*has 99 rows"):

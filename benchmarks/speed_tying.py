@@ -10,10 +10,13 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Job, voiceclust
+from voiceclust.formats.hts_questions import answer_questions, read_questions
 from voiceclust.formats.mmf_syntax import Item
 from voiceclust.formats.mmf_writer import write_mmf
 from voiceclust.formats.model_set import NONE, ModelSet
 from voiceclust.speech.cache import cache_folder
+from voiceclust.trees.gaussian import Streams
+from voiceclust.tying.clustering import tie_states
 from voiceclust.tying.hhed import hhed
 from voiceclust.tying.questions import make_questions
 from voiceclust.tying.tie import tie
@@ -48,6 +51,22 @@ def large_case(shared, folder, copies=1):
     return folder
 
 
+def large_tree(shared):
+    """Matching the questions and growing the tree, from arrays: no model file is read or written."""
+    case = np.load(shared / "data/hts/large/state2.npz")
+    labels, streams = (
+        [label.decode() for label in case["labels"]],
+        Streams((75,), (False,), case["variance_floor"]),
+    )
+    occupancy, parameters = case["occupancy"], np.hstack([case["mean"], case["variance"]])
+
+    def match_and_grow():
+        questions = read_questions(shared / "data/hts/questions/en_hts_qst001.hed", labels)
+        tie_states(streams, streams.statistics(occupancy, parameters), answer_questions(questions, labels))
+
+    return Job("that tree alone, matching included", function=match_and_grow)
+
+
 def hhed_job(name, folder):
     flags = "-B -p -i -m -a 1.0 -C mgc.cnf -H untied_cmp.bin.mmf -w tied.mmf mgc.hed full.list".split()  # noqa: SIM905
     options = {"models": ["untied_cmp.bin.mmf"], "output": "tied.mmf", "configs": ["mgc.cnf"]}
@@ -80,6 +99,7 @@ def jobs(places, size):
         yield from corpus_jobs("11 minutes of English", places.shared / "data/ljspeech/lj100", None, work)
     elif size == "usual":
         yield hhed_job("a tree of 38,765 contexts", large_case(places.shared, work / "large"))
+        yield large_tree(places.shared)
         russian = places.russian()
         yield from corpus_jobs("88 minutes of Russian", russian, russian / "etc/train.data", work)
     else:

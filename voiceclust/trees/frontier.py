@@ -79,16 +79,21 @@ def divide(table: Table, frontier: Frontier, splits: Splits, shares: np.ndarray 
     An unknown value goes down every branch, by each child's share: by default, of the known weight.
     """
     counts = splits.child_count
-    entries = np.flatnonzero((counts > 0)[frontier.node])
-    node, rows = frontier.node[entries], frontier.rows[entries]
-    weights = None if frontier.weights is None else frontier.weights[entries]
-    cells = table.gather(splits.column[node], rows)
-    branch = answer(splits.kind[node], splits.operand[node], splits.switches, cells)
+    asking = np.flatnonzero(counts)
+    if len(asking) < len(frontier):
+        frontier = frontier.take(asking)
+    rows, weights = frontier.rows, frontier.weights
+
+    def per_entry(per_node: np.ndarray) -> np.ndarray:
+        return per_node[asking].repeat(frontier.sizes)
+
+    cells = table.gather(per_entry(splits.column.astype(np.intp)), rows)
+    branch = answer(per_entry(splits.kind), per_entry(splits.operand), splits.switches, cells)
     first, total = np.cumsum(counts) - counts, int(counts.sum())
-    child = first[node] + branch
+    child = per_entry(first) + branch
     if (unknown := branch < 0).any():
         weights = np.ones(len(rows)) if weights is None else weights
-        known, lost = ~unknown, node[unknown]
+        known, lost = ~unknown, asking[frontier.node[unknown]]
         if shares is None:
             shares = np.bincount(child[known], weights[known], total)
         parent = np.repeat(np.arange(len(counts)), counts)
@@ -102,5 +107,5 @@ def divide(table: Table, frontier: Frontier, splits: Splits, shares: np.ndarray 
     # Small integers get NumPy's radix sort.
     order = np.argsort(child.astype(np.min_scalar_type(total)), kind="stable")
     return Frontier(
-        rows[order], None if weights is None else weights[order], np.bincount(child, minlength=total)
+        rows.take(order), None if weights is None else weights[order], np.bincount(child, minlength=total)
     )

@@ -11,7 +11,7 @@ from voiceclust.trees.table import UNKNOWN, Column, Table
 from voiceclust.trees.tree import IS, LESS, SWITCH
 
 # Past these numbers of distinct values, sorting a column costs less than listing its questions.
-MAX_LISTED_NUMBERS = 64
+MAX_LISTED_NUMBERS = 128
 MAX_LISTED_VALUES = 160
 
 

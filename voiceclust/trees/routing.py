@@ -31,13 +31,14 @@ def route(
         moving = np.flatnonzero(inner[result])
         nodes = result[moving]
         while len(moving):
-            cells = part.gather(column[nodes], moving if per_row == 1 else moving // per_row)
-            branch = answer(tree.kind[nodes], tree.operand[nodes], tree.switches, cells)
-            answered = branch >= 0
-            nodes = np.where(answered, first_child[nodes] + branch, nodes)
-            result[moving] = nodes
-            onward = np.flatnonzero(answered & inner[nodes])
-            moving, nodes = moving[onward], nodes[onward]
+            cells = part.gather(column.take(nodes), moving if per_row == 1 else moving // per_row)
+            branch = answer(tree.kind.take(nodes), tree.operand.take(nodes), tree.switches, cells)
+            if branch.min() < 0:
+                answered = np.flatnonzero(branch >= 0)
+                moving, nodes, branch = moving.take(answered), nodes.take(answered), branch.take(answered)
+            result[moving] = nodes = first_child.take(nodes) + branch
+            onward = np.flatnonzero(inner.take(nodes))
+            moving, nodes = moving.take(onward), nodes.take(onward)
     return stops
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError, suggestion
 
 UNKNOWN = -1
+_MERGED_CELLS = 1 << 22
 
 
 def code_type(count: int) -> np.dtype:
@@ -137,7 +138,7 @@ class Table:
     def gather(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The cell at each (column, row) as a float, NaN where unknown."""
         blocks, block_of, offset = self._blocks
-        places = offset[columns] + rows
+        places = offset.take(columns) + rows
         if len(blocks) == 1:
             return blocks[0].take(places).astype(np.float64)
         cells, which = np.empty(len(rows)), block_of[columns]
@@ -149,14 +150,18 @@ class Table:
     @cached_property
     def _blocks(self) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
         """Columns laid end to end, one block per type, so that a gather needs no loop over columns."""
-        groups: dict[np.dtype, list[np.ndarray]] = {}
+        # One block is the quickest, and a small table can afford the widest type for all.
+        types = {column.data.dtype for column in self.columns}
+        is_merged = len(types) > 1 and len(self.columns) * self._rows <= _MERGED_CELLS
+        groups: dict[np.dtype | None, list[np.ndarray]] = {}
         block_of, offset = [], []
         for column in self.columns:
             data = column.data
             if column.field.values is not None and len(data) and data.min() == UNKNOWN:
                 data = np.where(data == UNKNOWN, np.float32("nan"), data)
-            group = groups.setdefault(data.dtype, [])
-            block_of.append(list(groups).index(data.dtype))
+            key = None if is_merged else data.dtype
+            group = groups.setdefault(key, [])
+            block_of.append(list(groups).index(key))
             offset.append(len(group) * self._rows)
             group.append(data)
         return [np.concatenate(group) for group in groups.values()], np.array(block_of), np.array(offset)

@@ -135,6 +135,14 @@ def test_unknown_values_descend_both_branches_by_weight(distinct):
     assert dict(zip(leaves[rows == 219], shares[rows == 219], strict=True)) == {1: 0.25, 2: 0.75}
 
 
+def test_a_row_of_unknowns_keeps_its_weight_but_reaches_few_leaves():
+    table = Table([Column.numeric("x", np.append(np.arange(2048.0), np.nan))])
+    tree = grow(BestQuestion(table), Variance(np.append(np.arange(2048.0), 0)))
+    weights = tree.weight[tree.is_leaf]
+    assert weights.sum() == pytest.approx(2049)
+    assert 50 < (weights > 1.0001).sum() <= 200
+
+
 def test_an_unseen_value_answers_no_or_stops():
     tree = grow(
         BestQuestion(Table([Column.categorical("p", list("aabb"))])), Variance(np.array([1, 1, 5, 5]))

@@ -25,7 +25,8 @@ class Criterion:
 
     def __init__(self, statistics: np.ndarray, searched: int | None = None):
         """Only the first `searched` statistics, if given, are needed to score a question."""
-        self.statistics = statistics
+        # `take` copies a whole array that is not in row order, as a data frame's is not, at every call.
+        self.statistics = np.ascontiguousarray(statistics)
         self.searched = np.ascontiguousarray(statistics[:, :searched])
         self.width = self.searched.shape[1]
 

@@ -73,10 +73,13 @@ def answer(kind: np.ndarray, operand: np.ndarray, switches: np.ndarray, cells: n
     return branch
 
 
-def divide(table: Table, frontier: Frontier, splits: Splits, shares: np.ndarray | None = None) -> Frontier:
+def divide(
+    table: Table, frontier: Frontier, splits: Splits, shares: np.ndarray | None = None, indivisible: float = 0
+) -> Frontier:
     """The children of every node that has a question, in order.
 
     An unknown value goes down every branch, by each child's share: by default, of the known weight.
+    If its weight is below `indivisible`, it goes whole down the branch with the largest share.
     """
     counts = splits.child_count
     asking = np.flatnonzero(counts)
@@ -93,11 +96,16 @@ def divide(table: Table, frontier: Frontier, splits: Splits, shares: np.ndarray 
     child = per_entry(first) + branch
     if (unknown := branch < 0).any():
         weights = np.ones(len(rows)) if weights is None else weights
-        known, lost = ~unknown, asking[frontier.node[unknown]]
+        known = ~unknown
         if shares is None:
             shares = np.bincount(child[known], weights[known], total)
         parent = np.repeat(np.arange(len(counts)), counts)
         shares = shares / np.maximum(np.bincount(parent, shares)[parent], np.finfo(float).tiny)
+        if (light := unknown & (weights < indivisible)).any():
+            heaviest = np.lexsort((-shares, parent))[first[asking]]
+            child[light] = heaviest[frontier.node[light]]
+            known, unknown = known | light, unknown & ~light
+        lost = asking[frontier.node[unknown]]
         copies = spans(first[lost], counts[lost])
         portions = np.repeat(weights[unknown], counts[lost]) * shares[copies]
         real = portions > 0

@@ -84,7 +84,7 @@ def _expand(search: Search, criterion: Criterion, step: _Step, workers: int) -> 
         step.totals = batch.totals[:0]
         return []
     parents = batch.memo if batch.memo is None or divided.all() else batch.memo[divided]
-    children = divide(search.table, batch.frontier, step.splits)
+    children = divide(search.table, batch.frontier, step.splits, indivisible=search.indivisible)
     _open_children(search, criterion, step, children, batch.depth + 1, parents, workers)
     return step.onward
 

@@ -43,6 +43,7 @@ class Search:
     """A rule for choosing questions. It can grow any number of trees on its table."""
 
     cells_per_node = 1  # the memory that a node takes while it is searched, in floats
+    indivisible = 0.0  # a share of a row that weighs less is not divided again at an unknown value
 
     def __init__(self, table: Table):
         self.table = table
@@ -91,6 +92,8 @@ class BestQuestion(Search):
         super().__init__(table)
         self.min_leaf, self.balance, self.min_gain, self.max_depth = min_leaf, balance, min_gain, max_depth
         self.dropout, self.seed = dropout, seed
+        # Otherwise rows with unknown values reach most leaves, and the cost grows as rows times leaves.
+        self.indivisible = min(min_leaf, 5) / 100
         self.columns = np.ones(len(table.columns), bool)  # a caller may switch columns off between trees
         self._steps = Steps(steps, summed_steps)
         self._in_steps = np.array(

@@ -16,8 +16,8 @@ from voiceclust.trees.tree import IS
 YES_NO = ("yes", "no")
 _ROUNDING = 1e-9
 _BLOCK_ROWS = 256  # answers turned into floats at a time
-_PIECE_ROWS = 1 << 12  # enough work to be worth a thread
-_SCORED_AT_ONCE = 1 << 15
+_PIECE_ROWS = 1 << 10  # enough work to be worth a thread
+_SCORED_AT_ONCE = 1 << 17
 
 
 class YesNoTable(Table):

@@ -22,6 +22,7 @@ from voiceclust.speech.festival_questions import for_festival
 from voiceclust.speech.pitchmarks import pitchmarks
 from voiceclust.trees.tree import Tree
 from voiceclust.units.catalogue import Catalogue
+from voiceclust.units.clustering import squared_distances
 from voiceclust.units.inventory import UnitType
 from voiceclust.units.names import identifier
 from voiceclust.units.voice import Voice
@@ -84,7 +85,7 @@ def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
 
     def text(tree: Tree, nodes: np.ndarray) -> str:
         def leaf(node: int) -> str:
-            _, units, costs = voice.candidates(int(nodes[node]))
+            units, costs = _listed_at(voice, int(nodes[node]))
             return format_leaf(catalogue.numbers[units].tolist(), (_COST_SCALE * (costs - costs[0])).tolist())
 
         return format_tree(for_festival(tree, voice.phoneset), leaf, portable=False)
@@ -95,6 +96,18 @@ def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
         tree, kept = whole.pruned(whole.weight <= too_light)
         trees[type_] = text(tree, nodes[kept])
     return trees
+
+
+def _listed_at(voice: Voice, node: int) -> tuple[np.ndarray, np.ndarray]:
+    """A leaf's list or, for a node that lost its question, the best of what its leaves list."""
+    leaves = [] if voice.tree.is_leaf[node] else np.unique(voice.array("leaf")[voice.members(node)]).tolist()
+    if not leaves:
+        return voice.candidates(node)[1:]
+    lists = [voice.candidates(leaf)[1] for leaf in leaves]
+    units = np.unique(np.concatenate(lists))
+    costs = squared_distances(voice.tree.value[node : node + 1], voice.array("points")[units])[0]
+    best = np.argsort(costs, kind="stable")[: len(lists[0])]
+    return units[best], costs[best]
 
 
 def _refuse_others_recordings(voice: Voice, file_ids: list[str], folder: Path) -> None:

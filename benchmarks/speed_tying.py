@@ -64,7 +64,7 @@ def large_tree(shared):
         questions = read_questions(shared / "data/hts/questions/en_hts_qst001.hed", labels)
         tie_states(streams, streams.statistics(occupancy, parameters), answer_questions(questions, labels))
 
-    return Job("that tree alone, matching included", function=match_and_grow)
+    return Job("hhed, its tree alone, matching included", function=match_and_grow)
 
 
 def hhed_job(name, folder):

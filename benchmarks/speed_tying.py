@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Job, voiceclust
+from benchmarks.speed_units import inputs
 from voiceclust.formats.hts_questions import answer_questions, read_questions
 from voiceclust.formats.mmf_syntax import Item
 from voiceclust.formats.mmf_writer import write_mmf
@@ -104,3 +105,6 @@ def jobs(places, size):
         yield from corpus_jobs("88 minutes of Russian", russian, russian / "etc/train.data", work)
     else:
         yield hhed_job("a tree of 387,650 contexts", large_case(places.shared, work / "tenfold", 10))
+        (work / "lists").mkdir(exist_ok=True)
+        corpus, train, _ = inputs(places, size, work / "lists")
+        yield from corpus_jobs("15 hours of Russian", corpus, train, work)

@@ -89,14 +89,6 @@ def _text(token: str) -> str:
     return token[1:-1].replace('""', '"').strip()
 
 
-def parse_textgrid(text: str, path: Path, *, tier: str | None = None) -> Alignment:
-    """The phones and words of a TextGrid with one speaker."""
-    first, *others = parse_speakers(text, path, tier=tier)
-    if others:
-        raise several_speakers([alignment.speaker for alignment in (first, *others)], path)
-    return first
-
-
 def several_speakers(speakers: list[str], path: Path) -> VoiceclustError:
     listed = ", ".join(map(repr, speakers[:12])) + ", ..." * (len(speakers) > 12)
     return VoiceclustError(f"has {len(speakers)} speakers: {listed}; choose one with --speaker", path)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.formats.wagon_table import write_wagon_table
+from voiceclust.corpus.reading import Corpus, read_corpus
+from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, varying
-from voiceclust.speech.corpus import Corpus, read_corpus
 from voiceclust.trees.table import Column, Table
 
 CORPORA = ("russian", "russian-4", "arctic", "ljspeech")
@@ -109,7 +109,7 @@ def wagon_command(folder, name, table, seconds):
 
 
 def wagon(task):
-    from voiceclust.formats.wagon_tree import read_tree
+    from voiceclust.formats.festival.wagon_tree import read_tree
 
     command = wagon_command(task.folder, task.name, task.training, task.seconds)
     subprocess.run(command, check=True, capture_output=True)

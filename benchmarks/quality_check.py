@@ -9,11 +9,11 @@ import numpy as np
 import soundfile
 
 from benchmarks.harness import Places
+from voiceclust.corpus.checking.check import check
+from voiceclust.corpus.reading import Corpus, read_corpus
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import write_text
-from voiceclust.formats.htk_labels import format_htk
-from voiceclust.speech.check import check
-from voiceclust.speech.corpus import Corpus, read_corpus
+from voiceclust.formats.labels.htk_labels import format_htk
 
 KINDS = ("shifted", "swapped", "trimmed")
 SHIFT, TRIMS = 0.1, (0.1, 0.5)  # seconds

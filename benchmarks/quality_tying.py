@@ -11,14 +11,14 @@ import numpy as np
 
 from benchmarks.corpora import prompts
 from benchmarks.harness import Places
-from voiceclust.formats.hts_questions import Question
+from voiceclust.corpus.reading import read_corpus
+from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.htsvoice import write_htsvoice
-from voiceclust.speech.acoustics import LOG_F0, frame_spans
-from voiceclust.speech.cache import cache_folder, cached_frames
-from voiceclust.speech.corpus import read_corpus
+from voiceclust.hmm.observations import CEPSTRA
+from voiceclust.signal.acoustics import LOG_F0, frame_spans
+from voiceclust.signal.cache import cache_folder, cached_frames
 from voiceclust.tying.clustering import Mdl, Threshold
 from voiceclust.tying.labels import escape_phone, write_full_context_labels
-from voiceclust.tying.observations import CEPSTRA
 from voiceclust.tying.tie import tie
 
 MONOPHONES, MDL, DEFAULT = "monophones", "MDL, factor 1", "cross-validated (default)"

@@ -12,16 +12,16 @@ import numpy as np
 import voiceclust as vc
 from benchmarks.corpora import name_list, prompts, wagons_voice
 from benchmarks.harness import places_from_arguments
-from voiceclust.formats import sexpr
-from voiceclust.speech.acoustics import sptk
-from voiceclust.speech.distances import choose_distance
-from voiceclust.trees.criteria import Variance
+from voiceclust.formats.festival import sexpr
+from voiceclust.signal.acoustics import sptk
+from voiceclust.signal.distances import choose_distance
+from voiceclust.synthesis.selection import select
+from voiceclust.trees.criteria.additive import Variance
+from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pairwise import Pairwise
 from voiceclust.trees.routing import route
-from voiceclust.trees.search import BestQuestion
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.units.build import Material
-from voiceclust.units.selection import select
 from voiceclust.units.space import Space
 
 SPEAK_IN_FESTIVAL = """(begin (voice_msu_ru_nsh_clunits)

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from voiceclust.formats.audio import read_audio
-from voiceclust.speech.cache import cache_folder
+from voiceclust.signal.cache import cache_folder
 
 MODEL = "openai/whisper-small"
 _BATCH = 8

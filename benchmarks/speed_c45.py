@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Job, voiceclust
-from voiceclust.formats.c45_files import read_cases, read_names, write_c45
-from voiceclust.formats.delimited import format_delimited
+from voiceclust.formats.tables.c45_files import read_cases, read_names, write_c45
+from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.tabular.c45 import run_c45
-from voiceclust.tabular.cart_run import run_cart
+from voiceclust.tabular.cart.run import run_cart
 from voiceclust.tabular.classify import classify_cases
 from voiceclust.tabular.cross_validation import cross_validate
 from voiceclust.tabular.reading import read_dataset

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Job, Places, voiceclust
+from voiceclust.corpus.checking.check import check
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.formats.files import write_text
-from voiceclust.speech.check import check
-from voiceclust.speech.corpus import read_corpus
 
-_READ = "import sys; from voiceclust.speech.corpus import read_corpus; read_corpus(sys.argv[1])"
+_READ = "import sys; from voiceclust.corpus.reading import read_corpus; read_corpus(sys.argv[1])"
 _PRAAT = """\
 form Read
   sentence folder

@@ -3,9 +3,9 @@
 from benchmarks.duration_rivals import festvox_table, ljspeech, wagon_command
 from benchmarks.harness import Job, voiceclust
 from voiceclust import durations
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.durations.features import DurationContext
 from voiceclust.speech.context import varying
-from voiceclust.speech.corpus import read_corpus
 
 
 def jobs(places, size):

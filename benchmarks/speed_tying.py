@@ -11,12 +11,12 @@ import numpy as np
 
 from benchmarks.harness import Job, voiceclust
 from benchmarks.speed_units import inputs
-from voiceclust.formats.hts_questions import answer_questions, read_questions
-from voiceclust.formats.mmf_syntax import Item
-from voiceclust.formats.mmf_writer import write_mmf
-from voiceclust.formats.model_set import NONE, ModelSet
-from voiceclust.speech.cache import cache_folder
-from voiceclust.trees.gaussian import Streams
+from voiceclust.formats.htk.hts_questions import answer_questions, read_questions
+from voiceclust.formats.mmf.model_set import NONE, ModelSet
+from voiceclust.formats.mmf.syntax import Item
+from voiceclust.formats.mmf.writer import write_mmf
+from voiceclust.signal.cache import cache_folder
+from voiceclust.trees.criteria.gaussian import Streams
 from voiceclust.tying.clustering import tie_states
 from voiceclust.tying.hhed import hhed
 from voiceclust.tying.questions import make_questions

@@ -15,7 +15,7 @@ from voiceclust.speech.context import standard_features
 
 SELECT = """
 import sys, voiceclust
-from voiceclust.units.selection import select
+from voiceclust.synthesis.selection import select
 corpus = voiceclust.read_corpus(sys.argv[2], only=sys.argv[3])
 select(voiceclust.open_voice(sys.argv[1]), corpus.utterances)
 """

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import voiceclust
-from voiceclust.formats.est_track import read_track, write_track
-from voiceclust.formats.wagon_table import read_wagon_table, write_wagon_table
+from voiceclust.formats.festival.est_track import read_track, write_track
+from voiceclust.formats.tables.wagon_table import read_wagon_table, write_wagon_table
 from voiceclust.tabular.wagon.estdir import make_estdir
 from voiceclust.trees.table import Column, Table
 

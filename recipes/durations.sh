@@ -16,7 +16,7 @@ import sys
 from pathlib import Path
 
 from voiceclust import VoiceclustError
-from voiceclust.cli.corpus_options import add_corpus_arguments, corpus_from
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from
 
 parser = argparse.ArgumentParser(prog="durations.sh")
 add_corpus_arguments(parser)

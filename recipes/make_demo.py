@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from voiceclust.formats import sexpr
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.audio import read_audio
+from voiceclust.formats.festival import sexpr
 from voiceclust.formats.files import write_text
-from voiceclust.formats.labels import read_labels
-from voiceclust.formats.praat import format_textgrid
-from voiceclust.speech.english import RADIO
+from voiceclust.formats.labels.any_format import read_labels
+from voiceclust.formats.labels.praat import format_textgrid
+from voiceclust.speech.phoneset.english import RADIO
 
 RATE = 16_000
 

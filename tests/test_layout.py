@@ -7,15 +7,18 @@ import pytest
 import voiceclust
 from tests.support import ROOT
 from tests.support import voiceclust as run
-from voiceclust.cli import COMMANDS
+from voiceclust.cli.commands import COMMANDS, MODULES
 
 # A package imports only from its own and from later rows.
 ROWS = [
     ["__init__", "__main__"],
     ["cli"],
     ["report", "estimators", "models"],
+    ["synthesis"],
     ["units", "durations", "tying", "tabular"],
-    ["speech"],
+    ["corpus"],
+    ["hmm", "text"],
+    ["speech", "signal"],
     ["formats"],
     ["executor"],
     ["trees"],
@@ -48,7 +51,7 @@ def test_version_and_a_misspelt_command():
 
 
 def test_no_command_starts_by_importing_a_heavy_library():
-    imports = "; ".join(f"import voiceclust.cli.{command}" for command in COMMANDS)
+    imports = "; ".join(f"import {module}" for module in MODULES.values())
     program = f"{imports}; import sys; print(*{{name.split('.')[0] for name in sys.modules}})"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"sklearn", "lightgbm", "pandas", "distributed", "matplotlib"} & set(loaded) == set()

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.speech.corpora import copy, put
+from tests.corpus.corpora import copy, put
 from tests.support import ROOT, voiceclust
 
 

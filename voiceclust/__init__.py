@@ -10,6 +10,9 @@ from voiceclust.errors import VoiceclustError
 
 if TYPE_CHECKING:
     from voiceclust import durations as durations
+    from voiceclust.corpus.checking.check import check as check
+    from voiceclust.corpus.reading import Corpus as Corpus
+    from voiceclust.corpus.reading import read_corpus as read_corpus
     from voiceclust.executor import Executor as Executor
     from voiceclust.formats.htsvoice import read_htsvoice as read_htsvoice
     from voiceclust.models import export as export
@@ -17,13 +20,12 @@ if TYPE_CHECKING:
     from voiceclust.report import tree_graphviz as tree_graphviz
     from voiceclust.report import tree_text as tree_text
     from voiceclust.report import write_report as write_report
-    from voiceclust.speech.check import check as check
-    from voiceclust.speech.corpus import Corpus as Corpus
-    from voiceclust.speech.corpus import read_corpus as read_corpus
+    from voiceclust.synthesis.evaluation import evaluate as evaluate
+    from voiceclust.synthesis.speaking import speak as speak
     from voiceclust.tabular.c45 import fit_c45 as fit_c45
     from voiceclust.tabular.c45 import run_c45 as run_c45
-    from voiceclust.tabular.cart import fit_cart as fit_cart
-    from voiceclust.tabular.cart_run import run_cart as run_cart
+    from voiceclust.tabular.cart.learner import fit_cart as fit_cart
+    from voiceclust.tabular.cart.run import run_cart as run_cart
     from voiceclust.tabular.classify import classify_cases as classify_cases
     from voiceclust.tabular.cross_validation import cross_validate as cross_validate
     from voiceclust.tabular.model import load_table_model as load_table_model
@@ -39,8 +41,6 @@ if TYPE_CHECKING:
     from voiceclust.tying.questions import make_questions as make_questions
     from voiceclust.tying.tie import tie as tie
     from voiceclust.units.build import build as build
-    from voiceclust.units.evaluation import evaluate as evaluate
-    from voiceclust.units.speaking import speak as speak
     from voiceclust.units.tables import distances as distances
     from voiceclust.units.tables import features as features
     from voiceclust.units.voice import Voice as Voice
@@ -53,11 +53,11 @@ _MODULES = {
     "formats.htsvoice": ["read_htsvoice"],
     "models": ["export"],
     "report": ["show", "tree_graphviz", "tree_text", "write_report"],
-    "speech.check": ["check"],
-    "speech.corpus": ["Corpus", "read_corpus"],
+    "corpus.checking.check": ["check"],
+    "corpus.reading": ["Corpus", "read_corpus"],
     "tabular.c45": ["fit_c45", "run_c45"],
-    "tabular.cart": ["fit_cart"],
-    "tabular.cart_run": ["run_cart"],
+    "tabular.cart.learner": ["fit_cart"],
+    "tabular.cart.run": ["run_cart"],
     "tabular.classify": ["classify_cases"],
     "tabular.cross_validation": ["cross_validate"],
     "tabular.model": ["load_table_model"],
@@ -69,8 +69,8 @@ _MODULES = {
     "tying.questions": ["make_questions"],
     "tying.tie": ["tie"],
     "units.build": ["build"],
-    "units.evaluation": ["evaluate"],
-    "units.speaking": ["speak"],
+    "synthesis.evaluation": ["evaluate"],
+    "synthesis.speaking": ["speak"],
     "units.tables": ["distances", "features"],
     "units.voice": ["Voice", "open_voice"],
 }

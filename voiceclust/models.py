@@ -25,7 +25,7 @@ def export(
         raise VoiceclustError(f"cannot export for {target!r}; there are festival and flite")
     kind, name = ModelFile(model).kind, name or Path(model).stem
     if kind == "voice":
-        from voiceclust.units import festival, flite
+        from voiceclust.units.export import festival, flite
         from voiceclust.units.voice import open_voice
 
         voice = open_voice(model, audio=audio)

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support import DEMO
 from voiceclust import durations
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.executor import Executor
-from voiceclust.speech.corpus import read_corpus
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,9 @@ import pytest
 
 from tests.support import festival
 from voiceclust import durations
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.durations.features import COUNTS, OWN, DurationContext
-from voiceclust.formats import sexpr
-from voiceclust.speech.corpus import read_corpus
+from voiceclust.formats.festival import sexpr
 
 RUSSIAN = '(load "festvox/msu_ru_nsh_phoneset.scm") (msu_ru_nsh::select_phoneset)'
 RADIO = "(require 'radio_phones) (PhoneSet.select 'radio)"

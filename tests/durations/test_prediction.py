@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from tests.support import DEMO
 from voiceclust import VoiceclustError, durations
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.durations.timing import save_all
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.labels import read_labels
-from voiceclust.formats.praat import format_textgrid
-from voiceclust.speech.corpus import read_corpus
+from voiceclust.formats.labels.any_format import read_labels
+from voiceclust.formats.labels.praat import format_textgrid
 
 HELLO = "sil HH AH0 L OW1 | W ER1 L D sil"
 FIRST = DEMO / "demo_001.TextGrid"

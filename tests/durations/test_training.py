@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from tests.support import DEMO
 from voiceclust import VoiceclustError, durations
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.durations import single_tree
 from voiceclust.durations.additive import fit_terms
 from voiceclust.executor import Executor
-from voiceclust.speech.corpus import read_corpus
 from voiceclust.trees.table import Column, Table
 
 

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from voiceclust import VoiceclustError
-from voiceclust.formats import sexpr
+from voiceclust.formats.festival import sexpr
 from voiceclust.formats.files import atomic_output, check_writable, decode, read_text, write_text
 
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))

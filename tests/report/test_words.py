@@ -1,10 +1,10 @@
 import pytest
 
-from voiceclust.formats.hts_questions import Question
+from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.report.hts_words import hts_question
 from voiceclust.report.words import PHONE, SYLLABLE, Wording, level_of
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, standard_features
-from voiceclust.speech.english import RADIO
+from voiceclust.speech.phoneset.english import RADIO
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ import pytest
 
 from tests.support import festival
 from voiceclust import VoiceclustError
-from voiceclust.formats import sexpr
+from voiceclust.corpus.reading import read_corpus, read_utterance
+from voiceclust.formats.festival import sexpr
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, standard_features
-from voiceclust.speech.corpus import read_corpus, read_utterance
-from voiceclust.speech.english import ARPABET, RADIO
+from voiceclust.speech.phoneset.english import ARPABET, RADIO
 
 MORE = [
     "seg_onset_stop", "seg_coda_fric", "R:SylStructure.n.name", "n.n.n.name",

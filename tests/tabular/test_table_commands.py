@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 
 from tests.support import festival, voiceclust
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.c45_files import write_c45
-from voiceclust.formats.delimited import format_delimited
-from voiceclust.formats.est_matrix import write_matrix
-from voiceclust.formats.est_track import write_track
-from voiceclust.formats.sexpr import string
-from voiceclust.formats.wagon_table import write_wagon_table
+from voiceclust.formats.festival.est_matrix import write_matrix
+from voiceclust.formats.festival.est_track import write_track
+from voiceclust.formats.festival.sexpr import string
+from voiceclust.formats.tables.c45_files import write_c45
+from voiceclust.formats.tables.delimited import format_delimited
+from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.tabular.c45 import run_c45
-from voiceclust.tabular.cart_run import run_cart
+from voiceclust.tabular.cart.run import run_cart
 from voiceclust.tabular.classify import classify_cases
 from voiceclust.tabular.cross_validation import cross_validate
 from voiceclust.tabular.export import export_festival

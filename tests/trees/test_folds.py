@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.validation import folds
+from voiceclust.trees.folds import folds
 
 labels = st.lists(st.sampled_from("abcdefgh"), min_size=8, max_size=80).map(np.array)
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from tests.support import shared, voiceclust
 from tests.tying.htk_files import CLUSTER, LABELS, MMF, QUESTIONS, STATS, mutated, write_inputs
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.htk_lists import read_model_list
-from voiceclust.formats.hts_questions import answer_questions, read_questions
+from voiceclust.formats.htk.htk_lists import read_model_list
+from voiceclust.formats.htk.hts_questions import answer_questions, read_questions
 from voiceclust.formats.hts_trees import read_trees
 from voiceclust.formats.mmf import read_mmf
-from voiceclust.trees.gaussian import Streams
+from voiceclust.trees.criteria.gaussian import Streams
 from voiceclust.tying.clustering import tie_states
 from voiceclust.tying.hhed import hhed
 

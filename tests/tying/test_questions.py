@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import DEMO, shared, voiceclust
+from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.formats.hts_questions import answer_questions, read_questions, unmatched_report
-from voiceclust.speech.corpus import read_corpus
-from voiceclust.speech.learned_classes import with_learned_classes
-from voiceclust.speech.phoneset_choice import UNKNOWN
+from voiceclust.formats.htk.hts_questions import answer_questions, read_questions, unmatched_report
+from voiceclust.speech.phoneset.choice import UNKNOWN
 from voiceclust.speech.utterance import Interpreter
 from voiceclust.tying.labels import escape_phone, full_context_labels, write_full_context_labels
 from voiceclust.tying.questions import make_questions

@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import DEMO, ROOT, peer, shared, voiceclust
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
-from voiceclust.speech.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
-from voiceclust.speech.corpus import read_corpus
-from voiceclust.tying.alignment import best_durations
+from voiceclust.hmm.state_alignment import best_durations
+from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
 from voiceclust.tying.clustering import Leaves, Mdl, Threshold
 from voiceclust.tying.labels import write_full_context_labels
 from voiceclust.tying.tie import tie

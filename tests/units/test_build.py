@@ -20,8 +20,8 @@ from voiceclust import (
     open_voice,
     read_corpus,
 )
-from voiceclust.formats.est_track import write_track
-from voiceclust.speech.cache import cache_folder, cached_frames
+from voiceclust.formats.festival.est_track import write_track
+from voiceclust.signal.cache import cache_folder, cached_frames
 from voiceclust.units import clustering
 
 SERIAL = Executor(workers=1)

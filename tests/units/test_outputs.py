@@ -8,7 +8,8 @@ import soundfile
 
 from tests.support import demo_names, voiceclust
 from voiceclust import Executor, VoiceclustError, build, distances, export, features, open_voice, speak
-from voiceclust.units import festival, tables
+from voiceclust.units import tables
+from voiceclust.units.export import festival
 
 SERIAL = Executor(workers=1)
 

@@ -5,14 +5,14 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.speech.corpora import small_corpus as spelt_corpus
+from tests.corpus.corpora import small_corpus as spelt_corpus
 from tests.support import DEMO, demo_names
 from voiceclust import Executor, VoiceclustError, build, distances, evaluate, export, read_corpus, speak
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.est_track import write_track
-from voiceclust.formats.labels import read_labels
-from voiceclust.formats.praat import SPOKEN, format_textgrid
-from voiceclust.formats.xlabel import format_xlabel
+from voiceclust.formats.festival.est_track import write_track
+from voiceclust.formats.labels.any_format import read_labels
+from voiceclust.formats.labels.praat import SPOKEN, format_textgrid
+from voiceclust.formats.labels.xlabel import format_xlabel
 from voiceclust.units import measuring
 
 SERIAL = Executor(workers=1)

@@ -8,31 +8,8 @@ import sys
 from collections.abc import Sequence
 
 from voiceclust import __version__
+from voiceclust.cli.commands import COMMANDS, MODULES
 from voiceclust.errors import VoiceclustError, suggestion
-
-COMMANDS = {
-    "build": "cluster a corpus's units into a voice",
-    "lookup": "candidate units for a phone in a context",
-    "speak": "select and join units into a WAV file",
-    "evaluate": "score a voice on held-out utterances",
-    "export": "write a model for Festival or Flite",
-    "check": "find what is wrong with a corpus",
-    "features": "a corpus's features, for wagon or as full-context labels",
-    "distances": "a distance matrix and a feature table per unit type",
-    "durations": "train, test and run a duration model",
-    "questions": "an HTS question set for a corpus's phones",
-    "tie": "tie HMM states and write an .htsvoice",
-    "report": "a page, a text or a graph that shows a model",
-    "xval": "cross-validate a tree on a table",
-    "cart": "grow and prune a CART tree on a table",
-    "c45": "C4.5, with Release 8's flags",
-    "classify": "classify new cases with a saved tree",
-    "wagon": "wagon, with its own flags",
-    "wagon_test": "wagon_test, with its own flags",
-    "make_wagon_desc": "a description file for a wagon table",
-    "estdir": "an ESTDIR whose wagon tools are voiceclust's",
-    "hhed": "HHEd's clustering commands, with its own flags",
-}
 
 
 def _usage() -> str:
@@ -56,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a phone may have no spelling in the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = importlib.import_module(f"voiceclust.cli.{command}").main(rest) or 0
+        status = importlib.import_module(MODULES[command]).main(rest) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voiceclust.corpus.reading import Corpus
 from voiceclust.durations.features import (
     PAUSES_IN_A_ROW,
     DurationContext,
@@ -16,10 +17,9 @@ from voiceclust.durations.phone_lengths import PhoneLengths
 from voiceclust.durations.scores import count_left_out
 from voiceclust.errors import VoiceclustError
 from voiceclust.speech.context import varying
-from voiceclust.speech.corpus import Corpus
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.trees.folds import folds
 from voiceclust.trees.table import Column, Field, Table
-from voiceclust.trees.validation import folds
 
 FOLDS = 5
 _ENOUGH_HELD_OUT = 50_000  # further folds would not change a choice

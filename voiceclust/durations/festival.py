@@ -5,9 +5,9 @@ from pathlib import Path
 from voiceclust.durations.features import COUNTS, OWN
 from voiceclust.durations.model import DurationModel, as_model
 from voiceclust.durations.phone_lengths import SHORTEST
-from voiceclust.formats import sexpr
+from voiceclust.formats.festival import sexpr
+from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.wagon_tree import format_number, format_tree
 from voiceclust.speech.festival_questions import festival_names, for_festival
 from voiceclust.trees.tree import LESS, Tree
 

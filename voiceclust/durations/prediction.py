@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from voiceclust.corpus.reading import Corpus, as_corpus, read_corpus, read_utterance
 from voiceclust.durations.features import PAUSES_IN_A_ROW, DurationContext, timed_seconds, whole_pauses
 from voiceclust.durations.model import DurationModel, as_model
 from voiceclust.durations.scores import Evaluation, Score, count_left_out
@@ -12,7 +13,6 @@ from voiceclust.durations.timing import Timing
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.executor import Executor, batches
 from voiceclust.formats.files import StrPath
-from voiceclust.speech.corpus import Corpus, as_corpus, read_corpus, read_utterance
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.utterance import Interpreter, Utterance

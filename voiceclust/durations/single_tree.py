@@ -8,12 +8,12 @@ from voiceclust.durations.additive import fit_terms
 from voiceclust.durations.examples import Examples
 from voiceclust.durations.phone_lengths import LARGEST_Z, PhoneLengths
 from voiceclust.executor import Executor
-from voiceclust.trees.cost_complexity import PruningPath, pruning_path
-from voiceclust.trees.criteria import Variance
+from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning import shrink
+from voiceclust.trees.pruning.by_statistics import shrink
+from voiceclust.trees.pruning.cost_complexity import PruningPath, pruning_path
 from voiceclust.trees.routing import route
-from voiceclust.trees.search import BestQuestion
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.tree import Tree
 
 _STRENGTHS = (0, 3, 6, 12, 25, 50, 100, 200, 400, 800)

@@ -10,9 +10,9 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.htk_labels import format_htk
-from voiceclust.formats.praat import format_textgrid
-from voiceclust.formats.xlabel import format_xlabel
+from voiceclust.formats.labels.htk_labels import format_htk
+from voiceclust.formats.labels.praat import format_textgrid
+from voiceclust.formats.labels.xlabel import format_xlabel
 from voiceclust.speech.utterance import Utterance
 
 # Each form, and the extension that its files get. The first with an extension is the one that it implies.

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.durations.boosting import fit_ensemble, require_lightgbm
 from voiceclust.durations.examples import FOLDS, Examples, Material, gather
 from voiceclust.durations.model import DurationModel, Sample
@@ -13,7 +14,6 @@ from voiceclust.durations.scores import Score
 from voiceclust.durations.single_tree import HeldOut, fit_tree, squared_z_error
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
-from voiceclust.speech.corpus import Corpus, as_corpus
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.trees.ensemble import TreeBuilder
 from voiceclust.trees.table import Field

@@ -8,7 +8,7 @@ from sklearn.utils import check_array, check_consistent_length
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.estimators.base import TreeEstimator
-from voiceclust.tabular.cart import fit_cart
+from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.prediction import likeliest_leaves, mean_distances_to_members
 

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import check_array
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.column_text import as_names, number_name
-from voiceclust.formats.tokens import to_number
+from voiceclust.formats.tables.column_text import as_names, number_name
+from voiceclust.formats.tables.tokens import to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 

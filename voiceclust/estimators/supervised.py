@@ -10,10 +10,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from voiceclust.errors import VoiceclustError
 from voiceclust.estimators.base import TreeEstimator, as_seed
 from voiceclust.tabular.c45.learner import fit_c45
-from voiceclust.tabular.cart import fit_cart
+from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.cost_complexity import pruning_path
 from voiceclust.trees.prediction import blend, class_shares, likeliest
+from voiceclust.trees.pruning.cost_complexity import pruning_path
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.tree import LESS
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.htk_text import QUOTED, Scanner, bare_or_quoted, quote, unquote
-from voiceclust.formats.hts_questions import (
+from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, unquote
+from voiceclust.formats.htk.hts_questions import (
     MAX_QUESTION_FILE_BYTES,
     Question,
     answer_questions,
@@ -17,7 +17,7 @@ from voiceclust.formats.hts_questions import (
     scan_question,
     split_patterns,
 )
-from voiceclust.trees.pruning import split_order
+from voiceclust.trees.pruning.by_statistics import split_order
 from voiceclust.trees.routing import route
 from voiceclust.trees.tree import IS, LEAF, Tree
 

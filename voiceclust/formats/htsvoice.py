@@ -9,7 +9,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, read_bytes
-from voiceclust.formats.hts_questions import answer_questions
+from voiceclust.formats.htk.hts_questions import answer_questions
 from voiceclust.formats.hts_trees import HtsTree, asked_questions, parse_trees
 from voiceclust.trees.routing import route
 

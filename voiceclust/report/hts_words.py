@@ -2,7 +2,7 @@
 
 import re
 
-from voiceclust.formats.hts_questions import Question
+from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.report.outline import Asked
 from voiceclust.report.words import PHONE, Wording
 from voiceclust.tying.labels import FIELDS

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats import hts_trees, wagon_tree
+from voiceclust.formats import hts_trees
+from voiceclust.formats.festival import wagon_tree
 from voiceclust.formats.files import read_text
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.formats.model_file import ModelFile

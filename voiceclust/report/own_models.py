@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclust.formats.wagon_tree import format_number, format_question
+from voiceclust.formats.festival.wagon_tree import format_number, format_question
 from voiceclust.report.outline import Asked, Leaf, Outline, Subject
 from voiceclust.report.words import PHONE, Wording, level_of, listed
 from voiceclust.tabular.c45.tree_text import threshold_text

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclust.formats.hts_questions import Question
+from voiceclust.formats.festival.sexpr import written
+from voiceclust.formats.festival.wagon_tree import SavedTree
+from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.hts_trees import HtsTree
 from voiceclust.formats.htsvoice import HtsVoice
-from voiceclust.formats.sexpr import written
-from voiceclust.formats.tokens import to_number
-from voiceclust.formats.wagon_tree import SavedTree
+from voiceclust.formats.tables.tokens import to_number
 from voiceclust.report.hts_words import hts_question
 from voiceclust.report.outline import Asked, Leaf, Outline, Subject, counted
 from voiceclust.report.own_models import class_leaf, vector_words

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from voiceclust.formats.tokens import to_number
+from voiceclust.formats.tables.tokens import to_number
 
 PHONE, SYLLABLE, WORD = range(3)
 _ITEMS = ("phone", "syllable", "word")

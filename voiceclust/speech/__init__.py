@@ -1,1 +1,1 @@
-"""A corpus as tables: phone sets, context features, acoustic frames and distances."""
+"""Utterances, their phone sets and their context features."""

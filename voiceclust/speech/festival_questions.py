@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from voiceclust.speech.english import RADIO
 from voiceclust.speech.phoneset import PhoneSet
+from voiceclust.speech.phoneset.english import RADIO
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import IS, SWITCH, Tree
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.formats.alignment import Alignment, Structure, Tier
-from voiceclust.formats.labels import ROUNDING
+from voiceclust.formats.labels.any_format import ROUNDING
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 
 _SONORITY = {"n": 1, "l": 2, "tap": 2, "trill": 2, "r": 3}  # by ctype; obstruents have 0

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclust.formats.delimited import format_delimited
 from voiceclust.formats.files import StrPath
+from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.tabular.model import TableModel, load_table_model
 from voiceclust.trees.prediction import likeliest
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.c45.learner import fit_c45
-from voiceclust.tabular.cart import fit_cart
+from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
+from voiceclust.trees.folds import CrossValidation, over_folds
 from voiceclust.trees.prediction import blend, classify, likeliest_leaves, mean_distances_to_members
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.validation import CrossValidation, over_folds
 
 LEARNERS: dict[str, Any] = {"cart": fit_cart, "c45": fit_c45}
 MEASURES = {"class": "error rate", "number": "RMSE", "vector": "RMS distance", "distance": "mean distance"}

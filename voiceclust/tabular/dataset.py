@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from voiceclust.trees.folds import folds
 from voiceclust.trees.table import Table
-from voiceclust.trees.validation import folds
 
 
 @dataclass(frozen=True, eq=False)

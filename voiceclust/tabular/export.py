@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats import sexpr
+from voiceclust.formats.festival import sexpr
+from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.wagon_tree import format_number, format_tree
 from voiceclust.tabular.model import TableModel, load_table_model
 from voiceclust.trees.prediction import class_shares, likeliest
 from voiceclust.trees.tree import IS, LEAF, LESS, NODE_ARRAYS, SWITCH, Tree

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.formats.column_text import as_names
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tokens import to_number
+from voiceclust.formats.tables.column_text import as_names
+from voiceclust.formats.tables.tokens import to_number
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.sources import Purpose, Source, data_path, open_source
 from voiceclust.trees.table import Column, Field, Table
@@ -93,8 +93,8 @@ def read_dataset(
 def _indexed(
     dataset: Dataset, source: Source, track: StrPath | None, distances: StrPath | None, by_order: bool
 ) -> Dataset:
-    from voiceclust.formats.est_matrix import read_matrix
-    from voiceclust.formats.est_track import read_track
+    from voiceclust.formats.festival.est_matrix import read_matrix
+    from voiceclust.formats.festival.est_track import read_track
 
     other = track if distances is None else distances
     assert other is not None

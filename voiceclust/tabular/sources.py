@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.c45_files import Attribute, Names, read_cases, read_names
 from voiceclust.formats.files import StrPath
+from voiceclust.formats.tables.c45_files import Attribute, Names, read_cases, read_names
 from voiceclust.trees.table import Column, Table
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -65,8 +65,8 @@ class _WagonSource(Source):
         self._description = description
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
-        from voiceclust.formats.wagon_description import Described
-        from voiceclust.formats.wagon_table import read_rows
+        from voiceclust.formats.tables.wagon_description import Described
+        from voiceclust.formats.tables.wagon_table import read_rows
 
         def as_wanted(name: str, kind: str, values: Collection[str]) -> Described:
             if name in wanted and self.kinds[name] == "ignore":
@@ -91,8 +91,8 @@ def _as_written(column: Column) -> Column:
 
 class _SheetSource(Source):
     def __init__(self, path: Path, unknown: Collection[str] | None):
-        from voiceclust.formats.delimited import read_delimited
-        from voiceclust.formats.sheet_columns import require_header, symbol_columns
+        from voiceclust.formats.tables.delimited import read_delimited
+        from voiceclust.formats.tables.sheet_columns import require_header, symbol_columns
 
         self._sheet = sheet = read_delimited(path)
         require_header(sheet, path)
@@ -103,7 +103,7 @@ class _SheetSource(Source):
         self.lines, self.literal = sheet.lines, symbol_columns(sheet) if unknown is None else ()
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
-        from voiceclust.formats.sheet_columns import typed_columns
+        from voiceclust.formats.tables.sheet_columns import typed_columns
 
         table = typed_columns(
             self._sheet, self.path, wanted, unknown=self.layout["unknown"], literal=self.literal
@@ -158,6 +158,6 @@ def open_source(
         return _SheetSource(path, layout.get("unknown", unknown))
     if Path(desc).suffix.lower() == ".names":
         return _C45Source(path, read_names(desc))
-    from voiceclust.formats.wagon_description import read_description
+    from voiceclust.formats.tables.wagon_description import read_description
 
     return _WagonSource(path, read_description(desc))

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.additive import Criterion
 from voiceclust.trees.frontier import Frontier, Splits, divide
-from voiceclust.trees.search import Batch, Search
+from voiceclust.trees.search.best_question import Batch, Search
 from voiceclust.trees.threads import available_cores, serial_blas
 from voiceclust.trees.tree import SWITCH, Tree
 
@@ -41,8 +41,8 @@ def grow(
 ) -> Tree:
     """Grow a tree on the search's table, or on some `rows` of it. `weights` has one entry a table row.
 
-    >>> from voiceclust.trees.criteria import Variance
-    >>> from voiceclust.trees.search import BestQuestion
+    >>> from voiceclust.trees.criteria.additive import Variance
+    >>> from voiceclust.trees.search.best_question import BestQuestion
     >>> from voiceclust.trees.table import Column, Table
     >>> table = Table([Column.categorical("name", ["a", "a", "t", "t"])])
     >>> grow(BestQuestion(table), Variance(np.array([9.0, 7.0, 2.0, 4.0]))).value.ravel().tolist()

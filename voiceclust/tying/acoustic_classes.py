@@ -6,12 +6,13 @@ several ways: by their own sound, and by what they do to the phones on either si
 
 import numpy as np
 
+from voiceclust.corpus.learned_classes import learn_classes
+from voiceclust.corpus.reading import Corpus
 from voiceclust.executor import Executor
-from voiceclust.speech.corpus import Corpus
-from voiceclust.speech.learned_classes import learn_classes
-from voiceclust.trees.merging import sum_by
-from voiceclust.tying.alignment import gather, recordings_of
-from voiceclust.tying.observations import PITCH
+from voiceclust.hmm.observations import PITCH
+from voiceclust.hmm.state_alignment import gather
+from voiceclust.trees.pruning.merging import sum_by
+from voiceclust.tying.recordings import recordings_of
 
 Classes = dict[str, frozenset[str]]
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.hts_trees import HtsTree
-from voiceclust.trees.gaussian import Gaussian, Streams
-from voiceclust.trees.gaussian_smoothing import back_off, grow_cross_validated
+from voiceclust.trees.criteria.gaussian import Gaussian, Streams
+from voiceclust.trees.folds import folds
 from voiceclust.trees.grower import grow
-from voiceclust.trees.merging import merge_leaves, sum_by
-from voiceclust.trees.pruning import keep_best_splits
+from voiceclust.trees.pruning.by_statistics import keep_best_splits
+from voiceclust.trees.pruning.gaussian_smoothing import back_off, grow_cross_validated
+from voiceclust.trees.pruning.merging import merge_leaves, sum_by
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.yes_no import BestAnswer, YesNoTable
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.validation import folds
-from voiceclust.trees.yes_no import BestAnswer, YesNoTable
 
 
 def require_at_least(least: float, number: float, what: str) -> None:
@@ -107,7 +107,7 @@ def tie_states(
 
     `groups` has a number for each row, such as its utterance's; cross-validation keeps a group in one fold.
 
-    >>> from voiceclust.formats.hts_questions import Question, answer_questions
+    >>> from voiceclust.formats.htk.hts_questions import Question, answer_questions
     >>> answers = answer_questions([Question("R-k", patterns=("*+k",))], ["a+k", "a+t", "o+k"])
     >>> streams = Streams((1,), (False,), floor=np.array([0.01]))
     >>> statistics = streams.statistics(np.array([20, 20, 20]), np.array([[5, 1], [0, 1], [5, 1]]))

@@ -11,16 +11,16 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable, write_text
-from voiceclust.formats.hhed_script import Command, read_script
-from voiceclust.formats.htk_lists import Config, read_model_list, read_stats, write_model_list
-from voiceclust.formats.hts_patterns import Matcher
-from voiceclust.formats.hts_questions import Written, answer_questions, interpret, unmatched_report
+from voiceclust.formats.htk.hhed_script import Command, read_script
+from voiceclust.formats.htk.htk_lists import Config, read_model_list, read_stats, write_model_list
+from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.formats.htk.hts_questions import Written, answer_questions, interpret, unmatched_report
 from voiceclust.formats.hts_trees import HtsTree, format_trees, read_trees
 from voiceclust.formats.mmf import read_mmf
-from voiceclust.formats.mmf_writer import write_mmf
-from voiceclust.formats.model_set import NONE, ModelSet
-from voiceclust.trees.gaussian import Streams
-from voiceclust.trees.yes_no import YesNoTable
+from voiceclust.formats.mmf.model_set import NONE, ModelSet
+from voiceclust.formats.mmf.writer import write_mmf
+from voiceclust.trees.criteria.gaussian import Streams
+from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.clustering import Leaves, Mdl, Stopping, Threshold, TiedStates, tie_states
 from voiceclust.tying.unseen import add_unseen_models, compact, macro_name
 

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from urllib.parse import unquote
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.hts_questions import Question
+from voiceclust.formats.htk.hts_questions import Question
 
 _PHONES = re.compile(r"(?:([^^/]++)\^)?+(.[^-]*+)-(.[^+]*+)\+(.[^=/@]*+)(?:=(.[^@/]*+))?+(@|/\w*+:?|)")
 _SECTION_KEY = re.compile(r"(?:\w{1,3}:)?")

@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.htk_labels import format_htk
-from voiceclust.formats.labels import spare_labels
+from voiceclust.formats.labels.any_format import spare_labels
+from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context
-from voiceclust.speech.corpus import Corpus, as_corpus
 from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.speech.phoneset_choice import LEARNED
+from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Interpreter
 
 NO_PHONE = "xx"

@@ -9,13 +9,13 @@ import numpy as np
 from voiceclust.executor import Executor
 from voiceclust.formats.hts_trees import format_trees
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream
-from voiceclust.speech.acoustics import ALPHA, RATE, SHIFT
-from voiceclust.trees.gaussian import Streams
-from voiceclust.trees.merging import sum_by
-from voiceclust.trees.yes_no import YesNoTable
-from voiceclust.tying.alignment import Gathered, Scorer
+from voiceclust.hmm.observations import CEPSTRA, PITCH, SPECTRUM, STATES, WINDOWS
+from voiceclust.hmm.state_alignment import Gathered, Scorer
+from voiceclust.signal.acoustics import ALPHA, RATE, SHIFT
+from voiceclust.trees.criteria.gaussian import Streams
+from voiceclust.trees.pruning.merging import sum_by
+from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, tie_states
-from voiceclust.tying.observations import CEPSTRA, PITCH, SPECTRUM, STATES, WINDOWS
 
 _FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # a floor is this share of the corpus's variance, as in HTS
 _LEAST_PHONES = 5  # in a duration leaf

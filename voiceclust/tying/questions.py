@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, combinations
 from typing import Literal
 
+from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
-from voiceclust.formats.hts_questions import Question, answer_questions, format_questions
-from voiceclust.speech.corpus import Corpus, as_corpus
+from voiceclust.formats.htk.hts_questions import Question, answer_questions, format_questions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.tying.acoustic_classes import acoustic_classes
 from voiceclust.tying.label_questions import centre_phone, field_questions, phone_questions

@@ -7,20 +7,21 @@ from itertools import chain
 
 import numpy as np
 
+from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.htk_text import quote
-from voiceclust.formats.hts_questions import Question, answer_questions, read_questions, unmatched_report
+from voiceclust.formats.htk.htk_text import quote
+from voiceclust.formats.htk.hts_questions import Question, answer_questions, read_questions, unmatched_report
 from voiceclust.formats.htsvoice import HtsVoice, write_htsvoice
-from voiceclust.speech.corpus import Corpus, as_corpus
-from voiceclust.tying.alignment import Recording, gather, recordings_of
+from voiceclust.hmm.observations import PITCH, SPECTRUM
+from voiceclust.hmm.state_alignment import Recording, gather
 from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, require_at_least
 from voiceclust.tying.label_questions import centre_phone
 from voiceclust.tying.labels import full_context_labels, has_own_contexts
 from voiceclust.tying.model import TiedHmms, monophone_scorer, tie_hmms
-from voiceclust.tying.observations import PITCH, SPECTRUM
 from voiceclust.tying.questions import ClassSource, questions_for, spellings_of
+from voiceclust.tying.recordings import recordings_of
 
 DEFAULT_STOPPING = CrossValidated()
 _MONOPHONE_PASSES = 3

@@ -7,11 +7,11 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.htk_lists import read_model_list
-from voiceclust.formats.hts_patterns import Matcher
-from voiceclust.formats.hts_questions import answer_questions
+from voiceclust.formats.htk.htk_lists import read_model_list
+from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.formats.htk.hts_questions import answer_questions
 from voiceclust.formats.hts_trees import HtsTree, asked_questions
-from voiceclust.formats.model_set import NONE, ModelSet, Pool
+from voiceclust.formats.mmf.model_set import NONE, ModelSet, Pool
 from voiceclust.trees.routing import route
 
 _CENTRE = re.compile(r"(?:[^-]*-)?([^+]*)")

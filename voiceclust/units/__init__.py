@@ -1,1 +1,1 @@
-"""Unit selection: building a voice, looking candidates up, speaking and exporting."""
+"""Unit-selection voices: building one, looking candidates up, and exporting."""

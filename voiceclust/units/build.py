@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.own_frames import FrameFile, find_frame_files
+from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.speech.context import Context, standard_features, varying
-from voiceclust.speech.corpus import Corpus, as_corpus
-from voiceclust.speech.distances import EMBEDDING, Distance, choose_distance
-from voiceclust.speech.learned_classes import with_learned_classes
-from voiceclust.speech.own_frames import FrameFile, find_frame_files
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 from voiceclust.units.clustering import Clusters, Settings, cluster

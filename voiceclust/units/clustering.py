@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voiceclust.trees.criteria import Variance
+from voiceclust.trees.criteria.additive import Variance
+from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pairwise import Pairwise
-from voiceclust.trees.pruning import shrink
+from voiceclust.trees.pruning.by_statistics import shrink
 from voiceclust.trees.routing import route
-from voiceclust.trees.search import BestQuestion
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
-from voiceclust.units.prediction import predict_points
+from voiceclust.units.ridge import predict_points
 from voiceclust.units.space import Space
 
 # Chosen on a tenth of the Russian training list; docs/figures.md has the method.

@@ -46,7 +46,7 @@ class Lookup(NamedTuple):
     @property
     def path(self) -> list[tuple[str, bool]]:
         """The questions from the root to the answering node, each with its answer."""
-        from voiceclust.formats.wagon_tree import format_question
+        from voiceclust.formats.festival.wagon_tree import format_question
 
         tree, node, path = self.voice.tree, self.node, []
         while (parent := int(tree.parent[node])) >= 0:

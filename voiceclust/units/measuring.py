@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.corpus.own_frames import FrameFile
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.speech.acoustics import SHIFT, frame_spans
-from voiceclust.speech.cache import cache_folder, cached_frames
-from voiceclust.speech.distances import Distance
-from voiceclust.speech.embedding import PARTS, duration_term, join_frames, part_means, weighted_channels
-from voiceclust.speech.own_frames import FrameFile
+from voiceclust.signal.acoustics import SHIFT, frame_spans
+from voiceclust.signal.cache import cache_folder, cached_frames
+from voiceclust.signal.distances import Distance
+from voiceclust.signal.embedding import PARTS, duration_term, join_frames, part_means, weighted_channels
 from voiceclust.trees.tree import spans
 from voiceclust.units.inventory import Inventory
 from voiceclust.units.store import Measures, Store

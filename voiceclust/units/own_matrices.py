@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from voiceclust.corpus.faults import Fault, raise_all
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.formats.est_matrix import read_matrix
-from voiceclust.speech.faults import Fault, raise_all
+from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.units.inventory import Inventory
 from voiceclust.units.names import file_stem
 

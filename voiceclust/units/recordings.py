@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from voiceclust.corpus.reading import Corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import AUDIO_SUFFIXES, audio_length, is_synthetic
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.speech.corpus import Corpus
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import IO
 
 import numpy as np
 
-from voiceclust.speech.distances import UnitFrames
+from voiceclust.signal.distances import UnitFrames
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.formats.est_matrix import write_matrix
+from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
-from voiceclust.formats.wagon_table import write_wagon_table
+from voiceclust.formats.tables.wagon_table import write_wagon_table
+from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.speech.context import Context, standard_features, varying
-from voiceclust.speech.corpus import Corpus, as_corpus
-from voiceclust.speech.distances import EMBEDDING, Distance, choose_distance
-from voiceclust.speech.learned_classes import with_learned_classes
 from voiceclust.trees.table import Column, Table
 from voiceclust.units.build import Material
 from voiceclust.units.names import file_stem

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support import shared
-from voiceclust.cli.c45 import main
+from voiceclust.cli.tables.c45 import main
 
 SETS = ["golf", "vote", "hypo", "monk1", "monk2", "crx"]
 OPTIONS = ["default", "-s", "-g", "-m 10", "-c 10"]

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import peer, shared
 from voiceclust.cli import main
-from voiceclust.formats.est_matrix import write_matrix
-from voiceclust.formats.est_track import write_track
+from voiceclust.formats.festival.est_matrix import write_matrix
+from voiceclust.formats.festival.est_track import write_track
 
 
 @pytest.fixture(autouse=True)

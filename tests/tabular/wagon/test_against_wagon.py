@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import festival
-from voiceclust.formats.wagon_tree import read_tree
+from voiceclust.formats.festival.wagon_tree import read_tree
 
 NUMBER = r"(?<![\w.])-?\d+\.?\d*(?:e[-+]\d+)?"
 FLAGS = {

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from voiceclust.formats.est_matrix import write_matrix
-from voiceclust.formats.est_track import write_track
-from voiceclust.formats.wagon_tree import read_tree
+from voiceclust.formats.festival.est_matrix import write_matrix
+from voiceclust.formats.festival.est_track import write_track
+from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.tabular.wagon import wagon, wagon_test
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.criteria import Entropy
-from voiceclust.trees.gain_ratio import GainRatio
+from voiceclust.trees.c45.gain_ratio import GainRatio
+from voiceclust.trees.c45.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
+from voiceclust.trees.criteria.additive import Entropy
 from voiceclust.trees.grower import grow
 from voiceclust.trees.packed import PackedTable
-from voiceclust.trees.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.threads import available_cores
 from voiceclust.trees.tree import Tree

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from voiceclust.trees.information import SLACK
-from voiceclust.trees.pessimistic import LabelledTree
+from voiceclust.trees.c45.information import SLACK
+from voiceclust.trees.c45.pessimistic import LabelledTree
 from voiceclust.trees.tree import LESS
 
 _INDENT = "|   "

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.festival.wagon_tree import format_question, format_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.tokens import as_bytes
-from voiceclust.formats.wagon_tree import format_question, format_tree
+from voiceclust.formats.tables.tokens import as_bytes
 from voiceclust.tabular.wagon.dataset import Dataset, ignore_file, load_dataset
 from voiceclust.tabular.wagon.fitting import Fitter
 from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
@@ -141,7 +141,7 @@ def _predictee(
 
         return Clusters(dataset, needed(distmatrix, "-distmatrix"))
     if dataset.kind in ("vector", "trajectory"):
-        from voiceclust.formats.est_track import read_track
+        from voiceclust.formats.festival.est_track import read_track
         from voiceclust.tabular.wagon.vectors import Trajectories, Vectors, selected_channels
 
         track = needed(track, "-track")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voiceclust.formats.est_matrix import read_matrix
+from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.predictees import Predictee
 from voiceclust.tabular.wagon.scores import Summary
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.pairwise import Pairwise
 
 _BLOCK_CELLS = 1 << 20
 

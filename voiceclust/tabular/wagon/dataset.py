@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.formats import sexpr
+from voiceclust.formats.festival import sexpr
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tokens import as_text, read_plain
-from voiceclust.formats.wagon_description import Described, read_description
-from voiceclust.formats.wagon_table import WagonTable, read_rows
+from voiceclust.formats.tables.tokens import as_text, read_plain
+from voiceclust.formats.tables.wagon_description import Described, read_description
+from voiceclust.formats.tables.wagon_table import WagonTable, read_rows
 from voiceclust.trees.table import Column, Field, Table
 
 # Festvox passes this name to -ignore whether or not the voice has such a field.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclust.formats.wagon_description import format_word
+from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.scores import Summary, class_summary
 

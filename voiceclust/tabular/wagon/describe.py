@@ -2,9 +2,9 @@
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.tokens import as_bytes, as_text, read_plain
-from voiceclust.formats.wagon_description import Described, format_description
-from voiceclust.formats.wagon_table import read_rows
+from voiceclust.formats.tables.tokens import as_bytes, as_text, read_plain
+from voiceclust.formats.tables.wagon_description import Described, format_description
+from voiceclust.formats.tables.wagon_table import read_rows
 
 
 def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:

@@ -11,11 +11,11 @@ from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.predictees import Classes, Predictee
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
-from voiceclust.trees.held_out import merge_agreeing, prune_by_loss
 from voiceclust.trees.members import Members, grouped
-from voiceclust.trees.pruning import keep_best_splits
+from voiceclust.trees.pruning.by_statistics import keep_best_splits
+from voiceclust.trees.pruning.held_out import merge_agreeing, prune_by_loss
 from voiceclust.trees.routing import route
-from voiceclust.trees.search import BestQuestion
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import LESS, Tree
 
@@ -113,7 +113,7 @@ class Fitter:
 
     def stepwise(self, measure: str, limit: float) -> Iterator[tuple[int, float]]:
         """Each chosen feature's number, and the score with it on the test rows or else on rows held out."""
-        from voiceclust.trees.stepwise import Regrowth, Trials, select_columns
+        from voiceclust.trees.search.stepwise import Regrowth, Trials, select_columns
 
         features = self.dataset.features
         train, test = np.split(np.arange(len(features)), [self.dataset.trained])

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from voiceclust.formats.wagon_description import format_word
-from voiceclust.formats.wagon_tree import format_number
+from voiceclust.formats.festival.wagon_tree import format_number
+from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
-from voiceclust.trees.criteria import Criterion, Entropy
+from voiceclust.trees.criteria.additive import Criterion, Entropy
+from voiceclust.trees.criteria.sample_variance import SampleVariance
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.spreads import SampleVariance
 
 # Which way each measure improves. wagon prints a score so that larger is better.
 SIGNS = {"correlation": 1, "correct": 1, "B_NB_F1": 1, "rmse": -1, "entropy": -1, "distance": -1}
@@ -97,7 +97,7 @@ class Lines(Numbers):
         self._inputs = np.column_stack([np.ones(len(self.targets)), *(column.data for column in columns)])
 
     def criterion(self, rows: np.ndarray) -> Criterion:
-        from voiceclust.trees.least_squares import LeastSquares
+        from voiceclust.trees.criteria.least_squares import LeastSquares
 
         return LeastSquares(self._inputs[rows, 1:], self.targets[rows])
 

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.formats import sexpr
-from voiceclust.formats.column_text import as_numbers
-from voiceclust.formats.est_track import read_track
+from voiceclust.formats.festival import sexpr
+from voiceclust.formats.festival.est_track import read_track
+from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.tokens import as_bytes, to_number
-from voiceclust.formats.wagon_description import read_description
-from voiceclust.formats.wagon_table import WagonTable, read_rows
-from voiceclust.formats.wagon_tree import read_tree
+from voiceclust.formats.tables.column_text import as_numbers
+from voiceclust.formats.tables.tokens import as_bytes, to_number
+from voiceclust.formats.tables.wagon_description import read_description
+from voiceclust.formats.tables.wagon_table import WagonTable, read_rows
 from voiceclust.tabular.wagon.dataset import field_number
 from voiceclust.tabular.wagon.decision_list import rule_chance
 from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary

@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.est_track import read_track
+from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.sample_variance import MeanDeviation
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.spreads import MeanDeviation
 
 LONE_DEVIATION = 0.001  # wagon's, for a leaf of one row; parameter generation divides by it
 _FEWEST_POINTS, _FEWEST_HALF_POINTS, _MOST_SEARCHED_POINTS = 7, 10, 32

@@ -1,0 +1,1 @@
+"""Commands that read a corpus for something other than a voice."""

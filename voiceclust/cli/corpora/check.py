@@ -1,0 +1,29 @@
+import sys
+
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
+from voiceclust.cli.parser import command_parser, positive
+from voiceclust.corpus.checking.check import check
+from voiceclust.corpus.checking.check_report import as_json, as_text, write_suspects
+from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
+from voiceclust.formats.files import check_writable
+
+
+def main(arguments: list[str]) -> int:
+    parser = command_parser(
+        "check",
+        "Find what is wrong with a corpus. The exit status is 1 if something would stop a build.",
+        "voiceclust check data/demo --textgrids suspects",
+    )
+    add_corpus_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print every finding as JSON")
+    parser.add_argument("--top", type=positive, default=20, metavar="N", help="suspect units to list (20)")
+    parser.add_argument("--textgrids", metavar="DIR", help="write the suspect units as TextGrids for Praat")
+    options = parser.parse_args(arguments)
+    if options.textgrids:
+        check_writable(f"{options.textgrids}/{SUSPECTS_SUFFIX}")
+    findings = check(corpus_from(options, strict=False), top=options.top, executor=executor_from(options))
+    print(as_json(findings) if options.json else as_text(findings))
+    if options.textgrids:
+        count = len(write_suspects(findings, options.textgrids))
+        print(f"wrote {count} TextGrids to {options.textgrids}", file=sys.stderr)
+    return 1 if findings.errors else 0

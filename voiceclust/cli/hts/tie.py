@@ -1,0 +1,49 @@
+"""voiceclust tie"""
+
+import sys
+from collections.abc import Sequence
+
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
+from voiceclust.cli.hts.questions import add_classes_argument
+from voiceclust.cli.parser import command_parser, positive
+from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, Threshold
+from voiceclust.tying.tie import tie
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = command_parser(
+        "tie",
+        "Align five states in each phone, tie them with decision trees, and write a voice for hts_engine.",
+        "voiceclust tie data/demo -o demo.htsvoice",
+    )
+    add_corpus_arguments(parser)
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="NAME.htsvoice")
+    asking = parser.add_mutually_exclusive_group()
+    asking.add_argument(
+        "--questions", metavar="FILE", help="your own questions, in HTS's or Merlin's dialect"
+    )
+    add_classes_argument(asking)
+    add("--min-occupancy", type=float, metavar="F", help="least frames in a tied state (default: 10 to 50)")
+    rule = parser.add_argument_group("when trees stop (one of)").add_mutually_exclusive_group().add_argument
+    rule("--folds", type=positive, default=3, metavar="K", help="by cross-validation (the default, with 3)")
+    rule("--mdl", type=float, metavar="FACTOR", help="by minimum description length, as HTS recipes do")
+    rule("--threshold", type=float, metavar="GAIN", help="by a gain in log likelihood, then merge leaves")
+    rule("--leaves", type=positive, metavar="N", help="at this many leaves a tree")
+    options = parser.parse_args(arguments)
+    stopping: Stopping = CrossValidated(options.folds)
+    for kind, value in ((Mdl, options.mdl), (Threshold, options.threshold), (Leaves, options.leaves)):
+        stopping = stopping if value is None else kind(value)
+    corpus = corpus_from(options)
+    print(corpus.summary(), flush=True)
+    tied = tie(
+        corpus,
+        options.output,
+        questions=options.questions,
+        classes=options.classes,
+        stopping=stopping,
+        min_occupancy=options.min_occupancy,
+        executor=executor_from(options),
+        warn=lambda message: print(f"voiceclust tie: {message}", file=sys.stderr),
+    )
+    print(f"{len(tied.questions):,} questions; {tied.summary()}\nwrote {options.output}")

@@ -1,0 +1,1 @@
+"""Commands that build, play, export and show voices."""

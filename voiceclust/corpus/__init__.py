@@ -1,0 +1,1 @@
+"""Finding, pairing, reading, aligning and checking a corpus."""

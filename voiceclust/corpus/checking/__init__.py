@@ -1,0 +1,1 @@
+"""Finding what would ruin a voice."""

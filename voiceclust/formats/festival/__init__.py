@@ -1,0 +1,1 @@
+"""The files of Festival and the Edinburgh Speech Tools."""

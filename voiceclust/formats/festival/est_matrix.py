@@ -1,0 +1,174 @@
+"""Distance matrices: the Edinburgh Speech Tools' ascii and binary forms, bare text, and .npy."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.festival.est_header import Header, block_numbers, open_est
+from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.tables.tokens import Tokens
+
+MAPPED_FROM_BYTES = 1 << 28
+_BLOCK_BYTES = 1 << 18
+_TILE = 256
+
+
+def read_matrix(path: StrPath) -> np.ndarray:
+    """A symmetric matrix with a zero diagonal, from the lower triangle or, if that is empty, the upper.
+
+    A large .npy file that is already so stays on disk, memory-mapped.
+    """
+    if _is_npy(path):
+        matrix = _map_npy(path)
+        if (
+            matrix.nbytes >= MAPPED_FROM_BYTES
+            and matrix.dtype in (np.float32, np.float64)
+            and _is_ready(matrix)
+        ):
+            return matrix
+        return _symmetric(_in_memory(matrix, path), path)
+    with open_est(path, "fmatrix", "dmatrix") as (header, stream):
+        size = _square(header.count("rows"), header.count("columns"), path) if header.entries else None
+        if not header.is_binary or size is None:
+            return _symmetric(_read_text(stream, header, size), path)
+        dtype = np.dtype(header.byte_order + ("f8" if header.entries["est_file"] == "dmatrix" else "f4"))
+        header.check_binary_size(size * size * dtype.itemsize)
+        return _symmetric(_in_memory(np.memmap(stream, dtype, "r", header.size, (size, size)), path), path)
+
+
+def write_matrix(path: StrPath, matrix: np.ndarray, *, binary: bool = True) -> None:
+    """Write EST's fmatrix form, which wagon reads."""
+    rows, columns = matrix.shape
+    form = "binary\nByteOrder LittleEndian" if binary else "ascii"
+    header = f"EST_File fmatrix\nversion 1\nDataType {form}\nrows {rows}\ncolumns {columns}\nEST_Header_End\n"
+    with atomic_output(path) as stream:
+        stream.write(header.encode())
+        for start in range(0, rows, _TILE):
+            block = matrix[start : start + _TILE].astype("<f4")
+            if binary:
+                stream.write(block.tobytes())
+            else:
+                np.savetxt(stream, block, "%.9g")
+
+
+def _is_npy(path: StrPath) -> bool:
+    try:
+        return np.fromfile(path, np.uint8, 6).tobytes() == b"\x93NUMPY"
+    except OSError as error:
+        raise VoiceclustError(f"cannot be read: {error.strerror or error}", path) from None
+
+
+def _map_npy(path: StrPath) -> np.ndarray:
+    try:
+        matrix = np.load(path, mmap_mode="r", allow_pickle=False)
+    except Exception as error:  # NumPy lets the errors of Python's tokenizer and parser through
+        raise VoiceclustError(f"is a damaged .npy file: {error}", path) from None
+    if matrix.ndim != 2 or matrix.dtype.kind not in "fiu":
+        raise VoiceclustError(f"holds {matrix.dtype} of shape {matrix.shape}, not a matrix of numbers", path)
+    _square(matrix.shape[0], matrix.shape[1], path)
+    return matrix
+
+
+def _square(rows: int, columns: int, path: StrPath) -> int:
+    if rows != columns or not rows:
+        raise VoiceclustError(f"has {rows:,} rows and {columns:,} columns; a distance matrix is square", path)
+    return rows
+
+
+def _zeros(size: int, path: StrPath) -> np.ndarray:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 1 << 40
+    if 4 * size * size > 0.8 * memory:
+        raise VoiceclustError(
+            f"{size:,} units need {4 * size * size / 1e9:,.1f} GB, of this machine's "
+            f"{memory / 1e9:,.1f}. Save a symmetric float32 .npy file, which is read from disk, or do "
+            "without a matrix: `voiceclust build` needs none, nor does a `vector` predictee with -track",
+            path,
+        )
+    return np.zeros((size, size), np.float32)
+
+
+def _in_memory(mapped: np.ndarray, path: StrPath) -> np.ndarray:
+    matrix = _zeros(len(mapped), path)
+    with np.errstate(over="ignore", invalid="ignore"):
+        matrix[:] = mapped
+    return matrix
+
+
+def _read_text(stream: BinaryIO, header: Header, size: int | None) -> np.ndarray:
+    lines = ((number, text) for number, line in enumerate(stream, header.lines + 1) if (text := line.strip()))
+    if (first := next(lines, None)) is None:
+        raise VoiceclustError("holds no distances", header.path)
+    size = size or len(first[1].split())
+    matrix = _zeros(size, header.path)
+    # Half of a triangular file is one zero, spelt alike, over and over: recognise that and skip it.
+    zero = b" " + first[1].rsplit(None, 1)[-1]
+    is_zero = zero.rstrip(b"0") in (b" ", b" 0.", b" 0.000000000000000000e+") and len(zero) < 32
+    zeros = memoryview(zero * size * is_zero)
+    texts, numbers, counts, waiting, row = [], [], [], 0, -1
+    for row, (number, text) in enumerate(itertools.chain([first], lines)):
+        if row == size:
+            cause = f"more rows than the {size:,} of a square matrix; write an empty triangle as zeros"
+            raise VoiceclustError(cause, header.path, number)
+        upper = zeros[: len(zero) * (size - 1 - row)]
+        is_cut = is_zero and text.endswith(upper)
+        texts.append(text[: len(text) - len(upper)] if is_cut else text)
+        numbers.append(number)
+        counts.append(row + 1 if is_cut else size)
+        waiting += len(texts[-1])
+        if waiting > _BLOCK_BYTES or row == size - 1:
+            values = block_numbers(
+                Tokens(b"\n".join(texts)), np.array(counts), header.path, np.array(numbers)
+            )
+            if len(values) != sum(counts):
+                raise VoiceclustError(
+                    "a row holds control characters and no numbers", header.path, numbers[0]
+                )
+            for place, (count, end) in enumerate(zip(counts, itertools.accumulate(counts), strict=True)):
+                matrix[row + 1 - len(counts) + place, :count] = values[end - count : end]
+            texts, numbers, counts, waiting = [], [], [], 0
+    _square(row + 1, size, header.path)
+    return matrix
+
+
+def _lower_tiles(size: int) -> Iterator[tuple[slice, slice]]:
+    for row in range(0, size, _TILE):
+        for column in range(0, row + 1, _TILE):
+            yield slice(row, row + _TILE), slice(column, column + _TILE)
+
+
+def _are_distances(values: np.ndarray) -> bool:
+    return bool(values.min() >= 0 and values.max() < np.inf)
+
+
+def _is_ready(matrix: np.ndarray) -> bool:
+    return not matrix.diagonal().any() and all(
+        _are_distances(matrix[rows, columns])
+        and np.array_equal(matrix[rows, columns], matrix[columns, rows].T)
+        for rows, columns in _lower_tiles(len(matrix))
+    )
+
+
+def _symmetric(matrix: np.ndarray, path: StrPath) -> np.ndarray:
+    if len(matrix) > 1 and (abs(matrix.diagonal() - 1) < 1e-4).all() and matrix.max() < 1 + 1e-4:
+        raise VoiceclustError("holds similarities, with 1 on its diagonal; save 1 minus each of them", path)
+    has_lower = any(matrix[row, :row].any() for row in reversed(range(len(matrix))))
+    source = matrix if has_lower else matrix.T
+    for rows, columns in _lower_tiles(len(matrix)):
+        tile = np.tril(source[rows, columns], -1) if rows == columns else source[rows, columns]
+        if not _are_distances(tile):
+            tile = _without_rounding(tile, rows.start, columns.start, has_lower, path)
+            source[rows, columns] = tile
+        source[columns, rows] = tile + tile.T if rows == columns else tile.T
+    return matrix
+
+
+def _without_rounding(tile: np.ndarray, top: int, left: int, has_lower: bool, path: StrPath) -> np.ndarray:
+    """Distances such as 1 - cosine fall below zero by rounding; anything further down is a fault."""
+    if len(bad := np.argwhere(~((tile > -1e-5) & (tile < np.inf)))):
+        row, column = (bad[0] + (top + 1, left + 1))[:: 1 if has_lower else -1]
+        raise VoiceclustError(f"row {row}, column {column}: {tile[tuple(bad[0])]} is no distance", path)
+    return np.maximum(tile, 0)

@@ -1,0 +1,203 @@
+"""Trees as wagon writes them and Festival runs them: (question yes no), or (leaf)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.festival import sexpr
+from voiceclust.formats.festival.sexpr import Form
+from voiceclust.formats.festival.wagon_question import (
+    Question,
+    answers,
+    as_asked,
+    is_question,
+    parse_question,
+)
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.tables.column_text import as_numbers
+from voiceclust.formats.tables.tokens import as_text, read_plain
+from voiceclust.formats.tables.wagon_description import format_word
+from voiceclust.trees.routing import route
+from voiceclust.trees.table import Column, Field, Table
+from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree
+
+_DEEPEST_INDENT = 200  # beyond it, a chain's file would grow with the square of its length
+
+
+def format_number(number: float) -> str:
+    """The shortest text that Festival, which keeps float32, reads back as this number."""
+    return str(np.float32(number)).removesuffix(".0")
+
+
+def format_question(tree: Tree, node: int, *, portable: bool = True) -> str:
+    field, kind, operand = tree.fields[tree.column[node]], tree.kind[node], tree.operand[node]
+    name = format_word(field.name)
+    if kind == LESS:
+        return f"({name} < {format_number(operand)})"
+    if kind == IS and field.values is not None:
+        return f"({name} is {format_word(field.values[int(operand)])})"
+    if portable or tree.child_count[node] != 2:
+        raise VoiceclustError(f"the question about {field.name!r} cannot be written with `is`, `<` or `>`")
+    if kind == IS:
+        return f"({name} = {format_number(operand)})"
+    return f"({name} in ({' '.join(map(format_word, tree.branch_values(node)))}))"
+
+
+def format_tree(tree: Tree, leaf: Callable[[int], str], *, root: int = 0, portable: bool = True) -> str:
+    """One node a line, yes first. `leaf(node)` is what Festival's `wagon` returns there, such as "(sd mean)".
+
+    A portable tree asks only what Flite can too; otherwise subsets are written with `in`.
+    """
+    order, is_leaf, lines = tree.preorder(root), tree.is_leaf.tolist(), []
+    for (node, depth), (_, next_depth) in zip(order, [*order[1:], (0, 0)], strict=True):
+        if is_leaf[node]:
+            text = leaf(node) + ")" * (depth - next_depth + 1)
+        else:
+            text = format_question(tree, node, portable=portable)
+        lines.append(f"{' ' * min(depth, _DEEPEST_INDENT)}({text}")
+    return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class SavedTree:
+    """A tree from a file. Its nodes have no weights, costs or gains, and its fields list only what is asked.
+
+    A question that `Tree` has no kind for (`>`, `matches`) asks a field of its own, named like the question,
+    whose values are yes and no.
+    """
+
+    tree: Tree
+    leaves: dict[int, Any]  # by node: what Festival's `wagon` returns, as lists of text
+    questions: dict[int, Question]  # by node, as in the file
+    derived: dict[str, Question]  # the yes-or-no fields
+
+    def route(self, table: Table) -> np.ndarray:
+        """The leaf of each row. As in Festival, any operator can ask about numbers or about text."""
+
+        def column(field: Field) -> Column:
+            if field.name in self.derived:
+                question = self.derived[field.name]
+                return Column(field, (~answers(question, table[question.feature])).view(np.int8))
+            cells = table[field.name]
+            return as_numbers(cells) if field.values is None else as_asked(cells, field.values)
+
+        return route(self.tree, Table(map(column, self.tree.fields), len(table)))
+
+
+def read_trees(path: StrPath, *, keep_bytes: bool = False) -> dict[str, SavedTree]:
+    """Every tree in a file, named by its unit type, its Scheme variable, or else the file."""
+    text = as_text(read_plain(path, keep_bytes=keep_bytes))
+    trees: dict[str, SavedTree] = {}
+    for name, form in _named_forms(sexpr.parse(text, path), Path(path).stem):
+        trees[name if name not in trees else f"{name} ({len(trees) + 1})"] = _saved_tree(form, text, path)
+    if not trees:
+        raise VoiceclustError("holds no tree", path)
+    return trees
+
+
+def read_tree(path: StrPath, *, keep_bytes: bool = False) -> SavedTree:
+    """The only tree in a file. `read_trees` takes files with several."""
+    first, *others = read_trees(path, keep_bytes=keep_bytes).values()
+    if others:
+        raise VoiceclustError(f"holds {len(others) + 1} trees, and one is needed", path)
+    return first
+
+
+def _named_forms(top: Form, stem: str) -> Iterator[tuple[str, Form]]:
+    for form in top:
+        name, is_assigned = stem, False
+        if isinstance(form, Form) and len(form) > 2 and form[0] in ("set!", "define", "defvar"):
+            name, form, is_assigned = form[1], form[2], True
+        if isinstance(form, Form) and len(form) == 2 and form[0] == "quote":
+            form = form[1]
+        if not (isinstance(form, Form) and form and isinstance(name, str)):
+            continue
+        if _is_named_tree(form):
+            yield str(form[0]), form[1]
+        elif all(map(_is_named_tree, form)):
+            yield from ((str(pair[0]), pair[1]) for pair in form)
+        elif _looks_like_tree(form) if is_assigned else isinstance(form[0], Form):
+            yield str(name), form
+
+
+def _is_named_tree(form: Any) -> bool:
+    return (
+        isinstance(form, Form) and len(form) == 2 and isinstance(form[0], str) and _looks_like_tree(form[1])
+    )
+
+
+def _looks_like_tree(form: Any) -> bool:
+    if not (isinstance(form, Form) and form and isinstance(form[0], Form) and form[0]):
+        return False
+    first = form[0][0]
+    return is_question(form[0]) if len(form) > 1 else isinstance(first, Form) or first[:1] in "-.0123456789"
+
+
+def _saved_tree(root: Form, text: str, path: StrPath) -> SavedTree:
+    forms, leaves, questions = [root], {}, {}
+    for node, form in enumerate(forms):  # the list grows as it is read
+        if len(form) == 1:
+            leaves[node] = form[0]
+            continue
+        try:
+            if len(form) not in (2, 3) or not all(isinstance(part, Form) for part in form):
+                raise VoiceclustError("a node is (question yes no) or (leaf)")
+            questions[node] = parse_question(form[0])
+            if len(form) == 2 and not _is_rule(form[1]):
+                raise VoiceclustError("a question has only one branch")
+        except VoiceclustError as error:
+            raise VoiceclustError(str(error), path, sexpr.line_of(form, text)) from None
+        # wagon's decision lists have no default rule; it calls their answer "guess".
+        forms += form[1:] if len(form) == 3 else [form[1], Form([Form(["guess"])])]
+    tree, derived = _as_tree(questions, len(forms))
+    return SavedTree(tree, leaves, questions, derived)
+
+
+def _is_rule(node: Form) -> bool:
+    return len(node) == 1 and isinstance(node[0], Form) and len(node[0]) == 4
+
+
+def _as_tree(questions: dict[int, Question], size: int) -> tuple[Tree, dict[str, Question]]:
+    values: dict[str, dict[str, int] | None] = {}
+    derived, asked = {}, {}
+    for node, question in questions.items():
+        name, operator, operands = question
+        is_text = operator in ("is", "in")
+        if (
+            operator in (">", "matches")
+            or (values.setdefault(name, {} if is_text else None) is None) == is_text
+        ):
+            name, operator, operands = str(question), "is", ("yes",)
+            derived[name], values[name] = question, {"yes": 0, "no": 1}
+        codes = values[name]
+        numbers = (
+            [float(np.float32(operands[0]))]
+            if codes is None
+            else [codes.setdefault(v, len(codes)) for v in operands]
+        )
+        asked[node] = name, operator, numbers
+    place = {name: number for number, name in enumerate(values)}
+    kind, operand = np.full(size, LEAF, np.int8), np.zeros(size)
+    column, first_child, switches = (
+        np.zeros(size, np.int32),
+        np.zeros(size, np.int32),
+        [np.zeros(0, np.int32)],
+    )
+    offset = 0
+    for rank, (node, (name, operator, numbers)) in enumerate(asked.items()):
+        column[node], first_child[node] = place[name], 2 * rank + 1
+        if operator == "in":
+            switches.append(np.ones(len(values[name] or ()) + 1, np.int32))
+            switches[-1][np.array(numbers, np.intp)] = 0
+            kind[node], operand[node], offset = SWITCH, offset, offset + len(switches[-1])
+        else:
+            kind[node], operand[node] = LESS if operator == "<" else IS, numbers[0]
+    fields = tuple(Field(name, None if codes is None else tuple(codes)) for name, codes in values.items())
+    weight, cost, gain = np.zeros((3, size))
+    counts = 2 * (kind != LEAF).astype(np.int32)
+    arrays = (kind, column, operand, first_child, counts, weight, cost, gain, np.zeros((size, 0)))
+    return Tree(fields, *arrays, np.concatenate(switches)), derived

@@ -1,0 +1,1 @@
+"""HTK's and HTS's scripts, lists and question files."""

@@ -1,0 +1,157 @@
+"""Question files in the HTS and Merlin dialects, and their answers as a table."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath, read_text
+from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, unquote
+from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.trees.search.yes_no import YES_NO, YesNoTable
+from voiceclust.trees.table import Field
+
+MAX_QUESTION_FILE_BYTES = 64 << 20
+_MAX_THRESHOLDS = 64  # for one CQS
+_MAX_SPELT_OUT = 200  # unseen whole numbers up to this are listed too, so that they fall on the right side
+_NUMBER_FORMS = (r"(\d+)", r"([\d\.]+)", r"([-\d]+)")
+_NAME = re.compile(rf"{QUOTED}|[^\s{{]+")
+_PATTERNS = re.compile(rf"\{{((?:(?<=[{{,\s])(?:{QUOTED})|[^}}\n]|\n(?!\s*C?QS\s))*+)\}}")
+_PATTERN = re.compile(rf"{QUOTED}|[^\s,]+")
+
+
+@dataclass(frozen=True)
+class Question(Field):
+    """A field whose value is "yes" for a label that any of the patterns matches as a whole."""
+
+    values: tuple[str, ...] | None = YES_NO
+    patterns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Written:
+    """A QS or CQS as the file has it. What it asks depends on the file's dialect."""
+
+    name: str
+    patterns: tuple[str, ...]
+    is_numeric: bool
+    path: StrPath
+    line: int
+
+
+def split_patterns(text: str) -> tuple[str, ...]:
+    return tuple(map(unquote, _PATTERN.findall(text)))
+
+
+def scan_question(scanner: Scanner, command: str) -> Written:
+    """The rest of a QS or CQS command."""
+    line, name = scanner.line, unquote(scanner.expect(_NAME, "the question's name")[0])
+    body = scanner.expect(_PATTERNS, f"the patterns of {name!r} between {{ and }}")[1].strip()
+    if command == "CQS":
+        body = body[1:-1] if re.fullmatch(QUOTED, body) else body
+        if sum(map(body.count, _NUMBER_FORMS)) != 1:
+            raise scanner.error(f"CQS {name!r} needs exactly one of {', '.join(_NUMBER_FORMS)}")
+        return Written(name, (body,), True, scanner.path, line)
+    if not (patterns := split_patterns(body)):
+        raise scanner.error(f"question {name!r} has no pattern")
+    return Written(name, patterns, False, scanner.path, line)
+
+
+def read_questions(path: StrPath, labels: Sequence[str]) -> list[Question]:
+    """A question file of either dialect as HTS questions. `labels` supply the values that a CQS takes."""
+    scanner, written = Scanner(read_text(path, limit=MAX_QUESTION_FILE_BYTES), path), []
+    while not scanner.at_end():
+        command = scanner.expect(re.compile(r"(?i)C?QS\b"), "QS or CQS")[0].upper()
+        written.append(scan_question(scanner, command))
+    if not written:
+        raise VoiceclustError("holds no question", path)
+    return interpret(written, labels)
+
+
+def interpret(written: Sequence[Written], labels: Sequence[str]) -> list[Question]:
+    """Whole-label patterns for each question. Merlin's dialect shows in a CQS, or in a lack of stars."""
+    patterns = [pattern for question in written for pattern in question.patterns]
+    starless = [pattern for pattern in patterns if "*" not in pattern]
+    is_merlin = any(question.is_numeric for question in written) or (
+        2 * len(starless) > len(patterns) and set(starless).isdisjoint(labels)
+    )
+    text = "\n".join(labels) if is_merlin else ""
+    questions: dict[str, Question] = {}
+    repeats: dict[str, int] = {}
+    for entry in written:
+        if entry.is_numeric:
+            expanded = _thresholds(entry, text)
+        else:
+            expanded = [(entry.name, _from_substrings(entry) if is_merlin else entry.patterns)]
+        for name, globs in expanded:
+            if name in questions and set(questions[name].patterns) != set(globs):
+                if not is_merlin:
+                    cause = f"question {name!r} is defined again, with other patterns"
+                    raise VoiceclustError(cause, entry.path, entry.line)
+                repeats[name] = repeats.get(name, 1) + 1
+                name = f"{name}#{repeats[name]}"
+            questions.setdefault(name, Question(name, patterns=globs))
+    return list(questions.values())
+
+
+def _from_substrings(entry: Written) -> tuple[str, ...]:
+    if any("?" in pattern and "*" not in pattern for pattern in entry.patterns):
+        cause = f"question {entry.name!r} asks for a literal ?, which HTS patterns cannot; rename the phone"
+        raise VoiceclustError(cause, entry.path, entry.line)
+    before = "" if "LL-" in entry.name else "*"
+    return tuple(pattern if "*" in pattern else f"{before}{pattern}*" for pattern in entry.patterns)
+
+
+def _thresholds(entry: Written, text: str) -> list[tuple[str, tuple[str, ...]]]:
+    """The questions `name<=n` that stand for a CQS. A label without the number answers no to them all."""
+    (pattern,) = entry.patterns
+    form = next(form for form in _NUMBER_FORMS if form in pattern)
+    before, after = (pattern if "*" in pattern else f"*{pattern}*").split(form)
+    near = re.escape(before.rpartition("*")[2]) + form + f"(?={re.escape(after.partition('*')[0])})"
+    seen = {
+        word: float(word)
+        for word in set(re.findall(near, text, re.ASCII))
+        if re.fullmatch(r"-?\d{1,15}(\.\d*)?", word)
+    }
+    if not seen:
+        return [(entry.name, (f"{before}0{after}",))]
+    limits = sorted(set(seen.values()))
+    limits = limits[:: -(-len(limits) // _MAX_THRESHOLDS)][:-1] + limits[-1:]
+    whole = range(int(max(min(limits[0], 0), -_MAX_SPELT_OUT)), _MAX_SPELT_OUT)
+    spelt = sorted(({str(number): number for number in whole} | seen).items(), key=lambda item: item[::-1])
+    return [
+        (f"{entry.name}<={limit:.15g}", tuple(before + word + after for word, n in spelt if n <= limit))
+        for limit in limits
+    ]
+
+
+def format_questions(questions: Iterable[Question], *, quote_names: bool = True) -> str:
+    """QS lines that HHEd and hts_engine both read: the engine needs the spaces inside the braces."""
+    name = quote if quote_names else bare_or_quoted
+    return "".join(f"QS {name(q.name)} {{ {','.join(map(quote, q.patterns))} }}\n" for q in questions)
+
+
+def answer_questions(questions: Sequence[Question], labels: Sequence[str]) -> YesNoTable:
+    """A table with one row a label and one yes-or-no column a question.
+
+    >>> vowel = Question("C-Vowel", patterns=("*-a+*", "*-o+*"))
+    >>> answer_questions([vowel], ["t-a+k", "a-k+o"])["C-Vowel"].decoded().tolist()
+    ['yes', 'no']
+    """
+    return YesNoTable(
+        questions, Matcher([question.patterns for question in questions]).bits(labels), len(labels)
+    )
+
+
+def unmatched_report(answers: YesNoTable) -> str:
+    """Names the questions that no label answers with yes, if any. It is an error if that is all of them."""
+    names = [answers.fields[number].name for number in np.flatnonzero(~answers.bits.any(axis=1))]
+    if len(names) == len(answers.fields):
+        raise VoiceclustError(
+            f"no question matches any label: {', '.join(names[:5])}; are they for other labels?"
+        )
+    if not names:
+        return ""
+    return f"{len(names):,} of {len(answers.fields):,} questions match no label: {', '.join(names)}"

@@ -1,0 +1,80 @@
+"""Kaldi's CTM: rows of utterance, channel, start, duration and label."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.alignment import MAX_LABEL_BYTES, Alignment, Tier
+from voiceclust.formats.files import read_text
+from voiceclust.formats.labels.htk_labels import NUMBER
+
+CTM, NUMBERED_CTM = "CTM", "CTM (numbered phones, no phones.txt)"
+_POSITIONED = re.compile(r"(.+)_([BIES])")
+_ROUNDING = 0.0101  # start and duration are each rounded to 10 ms
+
+
+def _is_row(cells: list[str]) -> bool:
+    return len(cells) >= 5 and bool(NUMBER.fullmatch(cells[2]) and NUMBER.fullmatch(cells[3]))
+
+
+def is_ctm(text: str) -> bool:
+    lines = (line.split() for line in text[:20_000].split("\n") if not line.startswith(";;"))
+    cells = next(filter(None, lines), [])
+    # HVite's rows have numbers there too if a phone is named by one, but start with two times.
+    is_htk = _is_row(cells) and cells[0].isdecimal() and cells[1].isdecimal() and len(cells[1]) > 2
+    return _is_row(cells) and "." in cells[3] and not is_htk
+
+
+def read_symbols(path: Path) -> dict[str, str]:
+    """The phone of each number in Kaldi's phones.txt."""
+    symbols = {}
+    for number, line in enumerate(read_text(path, limit=MAX_LABEL_BYTES).split("\n"), 1):
+        if cells := line.split():
+            if len(cells) != 2 or not cells[1].isdecimal():
+                raise VoiceclustError("expected a phone and its number", path, number)
+            symbols[cells[1]] = cells[0]
+    return symbols
+
+
+def parse_ctm(text: str, path: Path, symbols: Path | None = None) -> list[Alignment]:
+    """`symbols` names numbered phones. Where an utterance has several channels, each is a speaker."""
+    utterances: dict[str, dict[str, list[tuple[str, float, float]]]] = defaultdict(lambda: defaultdict(list))
+    first_lines: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if (cells := line.split()) and not line.startswith(";;"):
+            if not _is_row(cells):
+                raise VoiceclustError("expected utterance, channel, start, duration and label", path, number)
+            start = float(cells[2])
+            utterances[cells[0]][cells[1]].append((cells[4], start, round(start + float(cells[3]), 7)))
+            first_lines.setdefault(cells[4], number)
+    is_numbered = all(map(str.isdecimal, first_lines))
+    names = read_symbols(symbols) if is_numbered and symbols else {label: label for label in first_lines}
+    for label, number in first_lines.items():
+        if label not in names:
+            raise VoiceclustError(f"phone number {label} is not in {symbols}", path, number)
+    positioned = {label: match for label in first_lines if (match := _POSITIONED.fullmatch(names[label]))}
+    if 2 * len(positioned) <= len(first_lines):
+        positioned = {}
+    names.update({label: match[1] for label, match in positioned.items()})
+    inside = {label for label, match in positioned.items() if match[2] in "IE"}
+    kind = NUMBERED_CTM if is_numbered and not symbols else CTM
+    has_speakers = any(len(channels) > 1 for channels in utterances.values())
+    alignments = []
+    for name, channels in utterances.items():
+        for channel, rows in channels.items():
+            tier = _abutting(Tier.of(sorted(rows, key=lambda row: row[1:])))
+            firsts = [place for place, label in enumerate(tier.labels) if label not in inside]
+            words = tier.runs(firsts, ["0"] * len(firsts)) if positioned else None
+            phones = Tier([names[label] for label in tier.labels], tier.starts, tier.ends)
+            alignments.append(
+                Alignment(name, path, phones, words, format=kind, speaker=channel * has_speakers)
+            )
+    return alignments
+
+
+def _abutting(tier: Tier) -> Tier:
+    ends, following = tier.ends[:-1], tier.starts[1:]
+    is_near = (ends > following - _ROUNDING) & (ends < following + _ROUNDING)
+    ends[is_near] = following[is_near]
+    return tier

@@ -1,0 +1,106 @@
+"""An HTK model set as arrays: models point to states, and states to one Gaussian a stream."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voiceclust.formats.mmf.syntax import Item
+
+NONE = -1
+
+
+class Pool:
+    """Rows that others point to by number. A row with a name is a macro; the rest are written in place."""
+
+    def __init__(self, width: int, dtype: type = np.float32):
+        self._chunks: list[np.ndarray] = [np.zeros((0, width), dtype)]
+        self._size = 0
+        self.numbers: dict[str, int] = {}
+
+    def add(self, rows: np.ndarray, names: Sequence[str] = ()) -> np.ndarray:
+        numbers = np.arange(self._size, self._size + len(rows))
+        self._chunks.append(rows.astype(self._chunks[0].dtype, copy=False))
+        self._size += len(rows)
+        self.numbers.update(zip(names, numbers.tolist(), strict=False))
+        return numbers
+
+    @property
+    def rows(self) -> np.ndarray:
+        if len(self._chunks) > 1:
+            self._chunks = [np.concatenate(self._chunks)]
+        return self._chunks[0]
+
+    def names(self) -> np.ndarray:
+        """Each row's name or None, and a last None for NONE."""
+        names = np.full(self._size + 1, None)
+        names[list(self.numbers.values())] = list(self.numbers)
+        return names
+
+
+class ModelSet:
+    """A row of `pdfs[stream]` is means and variances and, if multi-space, the voiced and unvoiced weights.
+
+    A row of `states` is a row of `pdfs` for each stream, then a row of `stream_weights` or NONE. A row of
+    `model_states` is a model's emitting states, padded with NONE. `transitions` is keyed by their number.
+    """
+
+    def __init__(self, options: Sequence[Item], widths: Sequence[int], multi_space: Sequence[bool]):
+        self.options, self.widths, self.multi_space = tuple(options), tuple(widths), tuple(multi_space)
+        self.floors: dict[str, np.ndarray] = {}
+        self.pdfs = [Pool(2 * (width + is_msd)) for width, is_msd in zip(widths, multi_space, strict=True)]
+        self.stream_weights = Pool(len(widths))
+        self.states = Pool(len(widths) + 1, np.int32)
+        self.transitions: dict[int, Pool] = {}
+        self.names: list[str] = []
+        self.model_states = np.zeros((0, 0), np.int32)
+        self.model_transitions = np.zeros(0, np.int32)
+
+    def transition_pool(self, emitting: int) -> Pool:
+        return self.transitions.setdefault(emitting, Pool((emitting + 2) ** 2))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """Each model's number of emitting states."""
+        return np.count_nonzero(self.model_states != NONE, axis=1)
+
+    def add_models(self, names: Sequence[str], states: np.ndarray, transitions: np.ndarray) -> None:
+        longest = max(states.shape[1], self.model_states.shape[1])
+        self.model_states = np.vstack(
+            [
+                np.pad(part, ((0, 0), (0, longest - part.shape[1])), constant_values=NONE)
+                for part in (self.model_states, states)
+            ]
+        )
+        self.names += names
+        self.model_transitions = np.append(self.model_transitions, transitions)
+
+    def keep(self, models: np.ndarray) -> None:
+        """Keep these models alone, in this order."""
+        self.names = [self.names[model] for model in models.tolist()]
+        self.model_states, self.model_transitions = self.model_states[models], self.model_transitions[models]
+
+    def parameters(self, states: np.ndarray, streams: Sequence[int]) -> np.ndarray:
+        """For each state, the means, variances and voiced shares of some streams, which count from 0."""
+        means, variances, shares = [], [], []
+        for stream in streams:
+            rows, width = self.pdfs[stream].rows[self.states.rows[states, stream]], self.widths[stream]
+            means.append(rows[:, :width])
+            variances.append(rows[:, width : 2 * width])
+            shares.append(rows[:, 2 * width : 2 * width + 1])
+        return np.hstack([*means, *variances, *shares])
+
+    def add_pdfs(
+        self, parameters: np.ndarray, streams: Sequence[int], names: Sequence[Sequence[str]]
+    ) -> np.ndarray:
+        """The reverse of `parameters`, with names for each stream. Gives new rows: (states, streams)."""
+        size = sum(self.widths[stream] for stream in streams)
+        start, share, numbers = 0, 2 * size, []
+        for stream, stream_names in zip(streams, names, strict=True):
+            dimensions = start + np.arange(self.widths[stream])
+            voiced = parameters[:, share : share + self.multi_space[stream]]
+            rows = np.hstack(
+                [parameters[:, dimensions], parameters[:, size + dimensions], voiced, 1 - voiced]
+            )
+            numbers.append(self.pdfs[stream].add(rows, stream_names))
+            start, share = start + len(dimensions), share + voiced.shape[1]
+        return np.column_stack(numbers)

@@ -1,0 +1,182 @@
+"""A spreadsheet's cells as columns of numbers or of named values."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.tables.coded_cells import CodedCells
+from voiceclust.formats.tables.delimited import Sheet
+from voiceclust.formats.tables.tokens import shown, to_number
+from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
+
+_NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>"}  # in a column of text, these are values
+_SIGNS = str.maketrans({"−": "-", **dict.fromkeys("$€£¥%")})
+
+
+def _written_with(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"[1-9][0-9]{{0,2}}(?:[{group} \u00a0\u202f'’][0-9]{{3}})+|[0-9]+"
+    return re.compile(rf"[-+]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+_WRITTEN = {".": _written_with(".", ","), ",": _written_with(",", ".")}
+
+
+def _number(cell: str, decimal: str) -> float:
+    """A number as a spreadsheet shows it, or NaN."""
+    bare = cell.translate(_SIGNS).strip()
+    if bare.startswith("(") and bare.endswith(")"):  # the two ways in which ledgers show a minus
+        bare = "-" + bare[1:-1]
+    elif bare.endswith("-"):
+        bare = "-" + bare[:-1]
+    if not _WRITTEN[decimal].fullmatch(bare):
+        return np.nan
+    return float(re.sub(rf"[^-+0-9eE{decimal}]", "", bare).replace(",", ".")) / (100 if "%" in cell else 1)
+
+
+class _Cells:
+    """One column, and what its different cells are as numbers with either decimal mark."""
+
+    def __init__(self, name: str, cells: CodedCells, unknown: Collection[str]):
+        self.name, self.cells, self.texts = name, cells, cells.texts
+        self.is_known = np.array([bool(text) and text not in unknown for text in self.texts])
+        self.marks = set("".join(self.texts)) & set(",.")
+        self._read: dict[str, tuple[np.ndarray, list[int]]] = {}
+
+    def read(self, decimal: str) -> tuple[np.ndarray, list[int]]:
+        """Each different cell's number, and the places of those that are text."""
+        if decimal not in self._read:
+            numbers, texts = np.full(len(self.texts), np.nan), []
+            if decimal == "." or "." not in self.marks:
+                numbers[:] = list(map(to_number, self.texts))
+            for place in np.flatnonzero(~np.isfinite(numbers) & self.is_known).tolist():
+                numbers[place] = _number(self.texts[place], decimal)
+                if not np.isfinite(numbers[place]) and self.texts[place].lower() not in _NO_NUMBER:
+                    texts.append(place)
+            self._read[decimal] = np.where(self.is_known, numbers, np.nan), texts
+        return self._read[decimal]
+
+    def fits(self, decimal: str) -> bool:
+        return not self.read(decimal)[1]
+
+    def fault(self, cause: str, place: int, sheet: Sheet, path: StrPath) -> VoiceclustError:
+        return VoiceclustError(f"column {self.name!r}{cause}", path, sheet.lines[self.cells.first_row(place)])
+
+
+def symbol_columns(sheet: Sheet) -> set[str]:
+    """The columns of punctuation or SAMPA, in which ? is a symbol like the others, and not unknown."""
+
+    def holds_symbols(texts: list[str]) -> bool:
+        short = {text for text in texts if len(text) == 1} - set("?+-*")
+        if sum(math.isfinite(_number(text, ".")) for text in texts[:20]) > len(texts[:20]) / 2:
+            return False
+        return any(not text.isalnum() or (text.isupper() and text.lower() in short) for text in short)
+
+    return {
+        name
+        for name, cells in zip(sheet.header, sheet.columns, strict=True)
+        if "?" in cells.texts and holds_symbols(cells.texts)
+    }
+
+
+def typed_columns(
+    sheet: Sheet,
+    path: StrPath,
+    is_numeric: Mapping[str, bool | None],
+    *,
+    unknown: Collection[str] = ("?",),
+    literal: Collection[str] = (),
+) -> Table:
+    """The columns named in `is_numeric`. Where it holds None, the cells decide.
+
+    An empty cell is unknown. So are the texts `unknown`, except in the columns `literal`.
+    """
+    if not sheet.lines:
+        raise VoiceclustError("has a header and no rows", path, sheet.header_line)
+    named = zip(sheet.header, sheet.columns, strict=True)
+    columns = [
+        _Cells(name, cells, () if name in literal else unknown) for name, cells in named if name in is_numeric
+    ]
+    decimal = _decimal_mark(
+        [column for column in columns if is_numeric[column.name] is not False], sheet, path
+    )
+    return Table(_typed(column, is_numeric[column.name], decimal, sheet, path) for column in columns)
+
+
+def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
+    """A spreadsheet writes all its numbers one way, and a cell that reads only one way shows which."""
+    has_semicolons = sheet.separator == ";"
+    if not has_semicolons and not any("," in column.marks for column in columns):
+        return "."
+    marked = [column for column in columns if column.marks and (column.fits(".") or column.fits(","))]
+    for decimal, other in (".,", ",."):
+        if any(not column.fits(other) for column in marked):
+            return decimal
+    # Where semicolons separate, 1,234 is a fraction; but 1.234 beside 987 may be a thousand.
+    if has_semicolons and any("," in column.marks for column in marked):
+        return ","
+    for column in marked:
+        mark = "." if has_semicolons else ","
+        known = [text for text, is_known in zip(column.texts, column.is_known, strict=True) if is_known]
+        if mark in column.marks and (mark == "," or not all(mark in text for text in known)):
+            place = next(place for place, text in enumerate(column.texts) if mark in text)
+            text = column.texts[place]
+            cause = (
+                f": {text} could be {_number(text, '.'):g} or {_number(text, ','):g}; save the table with "
+            )
+            raise column.fault(
+                cause + "commas, decimal points and no thousands separators", place, sheet, path
+            )
+    return "."
+
+
+def _typed(column: _Cells, is_numeric: bool | None, decimal: str, sheet: Sheet, path: StrPath) -> Column:
+    places = column.cells.places
+    if is_numeric is not False:
+        numbers, texts = column.read(decimal)
+        is_number = np.isfinite(numbers)
+        if not texts and (is_numeric or is_number.any() or not column.is_known.any()):
+            return Column(Field(column.name), numbers.take(places))
+        if column.marks:
+            is_number |= np.isfinite(column.read("," if decimal == "." else ".")[0])
+        words, counts = [place for place in texts if not is_number[place]], np.bincount(places)
+        are_rare = is_number.sum() >= 5 and 4 * counts[words].sum() <= counts[is_number].sum()
+        if is_numeric or are_rare or is_number.sum() >= 10 * max(len(words), 1):
+            place = (words or texts)[0]
+            cause = f" holds numbers, and {shown(column.texts[place])} is not one"
+            cause += "" if words else f" with the decimal mark {decimal!r} of the others"
+            hint = "; if they are names, list the column under --categorical, or give the text as --unknown"
+            raise column.fault(cause + hint * (not is_numeric), place, sheet, path)
+    field = Field(
+        column.name, tuple(sorted(column.texts[place] for place in np.flatnonzero(column.is_known)))
+    )
+    codes = [field.codes.get(text, UNKNOWN) for text in column.texts]
+    return Column(field, np.array(codes, code_type(len(codes))).take(places))
+
+
+def require_header(sheet: Sheet, path: StrPath) -> None:
+    """Refuse a sheet whose first row is a case like the others."""
+    names = [name for name in sheet.header if name]
+    if names == [str(number) for number in range(len(names))]:  # a data frame without names
+        return
+    alike = [
+        name in column.texts or np.isfinite([_number(name, "."), _number(name, ",")]).any()
+        for name, column in zip(sheet.header, sheet.columns, strict=True)
+    ]
+    if all(name in column.texts for name, column in zip(sheet.header, sheet.columns, strict=True)):
+        rows = np.logical_and.reduce(
+            [
+                cells.places == cells.texts.index(name)
+                for name, cells in zip(sheet.header, sheet.columns, strict=True)
+            ]
+        )
+        if rows.any():
+            cause = f"repeats line {sheet.header_line}; the table needs one header, in its first row"
+            raise VoiceclustError(cause, path, sheet.lines[rows.argmax()])
+    if sheet.lines and alike[-1] and 2 * sum(alike) > len(alike):
+        raise VoiceclustError(
+            "looks like a case; the first row must name the columns", path, sheet.header_line
+        )

@@ -1,0 +1,206 @@
+"""wagon's data files: one row a line, with the fields of a description separated by blanks."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.tables.tokens import Tokens, as_bytes, as_text, read_plain, shown, token_blocks
+from voiceclust.formats.tables.wagon_description import (
+    INDEX_KINDS,
+    OTHER,
+    Described,
+    format_description,
+    read_description,
+)
+from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
+
+__all__ = ["WagonTable", "read_description", "read_rows", "read_wagon_table", "write_wagon_table"]
+
+_BLOCK_BYTES = 1 << 20
+_BLOCK_ROWS = 4096  # at least, so that a wide table is not all overhead
+_NUMBERS = {  # the least, the greatest, whether whole, and the words for that
+    "count": (0, 3e38, False, "a count of 0 or more"),
+    "binary": (0, 1, True, "0 or 1"),
+    **dict.fromkeys(INDEX_KINDS, (0, 2**31 - 1, True, "a whole number of 0 or more")),
+    **dict.fromkeys(("float", "ols"), (-3.4e38, 3.4e38, False, "a finite number")),
+}
+
+
+@dataclass(frozen=True)
+class WagonTable:
+    """`table` has every field that is not ignored. A value that a class does not list is added to it."""
+
+    table: Table
+    kinds: dict[str, str]  # of every field, in the description's order
+    path: StrPath
+    lines: np.ndarray  # of each row
+    warnings: list[str]
+
+    def names(self, *kinds: str) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind in kinds]
+
+    def check_indices(self, name: str, count: int, other: StrPath) -> None:
+        """Each number in field `name` must be one of the `count` rows of the file `other`."""
+        numbers = self.table[name].data
+        if (outside := numbers >= count).any():
+            row = outside.argmax()
+            cause = f"field {name!r}: there is no row {numbers[row]} in {other}, which has {count:,}"
+            raise VoiceclustError(f"{cause}, numbered from 0", self.path, int(self.lines[row]))
+
+
+def read_wagon_table(desc_path: StrPath, data_path: StrPath) -> WagonTable:
+    return read_rows(data_path, read_description(desc_path))
+
+
+def read_rows(path: StrPath, description: Sequence[Described], *, keep_bytes: bool = False) -> WagonTable:
+    """Floats come as float32, as in wagon and Festival, and unit numbers as integers."""
+    data, width = read_plain(path, keep_bytes=keep_bytes), len(description)
+    first = re.match(rb"\s*([^\n]*)\n?", data)
+    assert first is not None
+    has_titles = as_text(first[1]).split() == [field.name for field in description]
+    readers = {
+        place: _Reader(field, path) for place, field in enumerate(description) if field.kind != "ignore"
+    }
+    size, lines = max(_BLOCK_BYTES, min(_BLOCK_ROWS * len(first[1]), 1 << 24)), []
+    for line, tokens in token_blocks(data, size, start=first.end() * has_titles):
+        filled = np.flatnonzero(tokens.counts)
+        if len(wrong := filled[tokens.counts[filled] != width]):
+            raise VoiceclustError(_miscount(tokens, wrong[0], description), path, line + int(wrong[0]))
+        if len(filled):
+            lines.append(line + filled)
+            bounds = _by_column(tokens.bounds.reshape(-1, 2 * width))
+            for place, reader in readers.items():
+                reader.read(tokens, bounds[2 * place], bounds[2 * place + 1], lines[-1])
+    if not lines:
+        raise VoiceclustError("holds no rows", path)
+    columns: dict[str, Column] = {}
+    kinds = {field.name: "ignore" for field in description}
+    for reader in readers.values():
+        name, column = reader.field.name, reader.column()
+        if name not in columns:
+            columns[name], kinds[name] = column, reader.field.kind
+        elif column.field.values is None and columns[name].field.values is not None:
+            continue  # the same feature, offered both as a class and as a number
+        elif not _agree(column, columns[name]):
+            raise VoiceclustError(
+                f"two fields are named {name!r} and differ; a tree could not tell them apart", path
+            )
+    warnings = [reader.warning for reader in readers.values() if reader.warning]
+    every = np.concatenate(lines)
+    return WagonTable(Table(columns.values(), len(every)), kinds, path, every, warnings)
+
+
+def _agree(one: Column, other: Column) -> bool:
+    is_mixed = (one.field.values is None) != (other.field.values is None)
+    return is_mixed or np.array_equal(one.decoded(), other.decoded())
+
+
+def _by_column(rows: np.ndarray) -> np.ndarray:
+    columns = np.empty(rows.shape[::-1], np.int32 if rows[-1, -1] < 1 << 31 else np.int64)
+    for start in range(0, len(rows), 128):  # in pieces that stay in the processor's cache
+        columns[:, start : start + 128] = rows[start : start + 128].T
+    return columns
+
+
+def _miscount(tokens: Tokens, line: int, description: Sequence[Described]) -> str:
+    count, width = int(tokens.counts[line]), len(description)
+    bounds = tokens.bounds[tokens.counts[:line].sum() :][:count]
+    cause = f"{count} fields, and the description has {width}"
+    if count > width:
+        return f"{cause}; {shown(tokens.text(*bounds[width]))} follows the last, {description[-1].name!r}"
+    text = tokens.text(bounds[0, 0], bounds[-1, 1])
+    if any(text.count(separator) >= width - 1 for separator in ",;|"):
+        return f"{cause}; separate fields with spaces or tabs"
+    return f"{cause}; the row ends before {description[count].name!r}"
+
+
+class _Reader:
+    """One field's cells, block by block."""
+
+    def __init__(self, field: Described, path: StrPath):
+        self.field, self.path, self.warning = field, path, ""
+        self._codes = {value: code for code, value in enumerate(field.values)}
+        self._blocks: list[np.ndarray] = []
+
+    def read(self, tokens: Tokens, starts: np.ndarray, ends: np.ndarray, lines: np.ndarray) -> None:
+        if self.field.kind == "class":
+            values, places = tokens.distinct(starts, ends)
+            codes = [self._codes.get(value) for value in values]
+            for place in [place for place, code in enumerate(codes) if code is None]:
+                codes[place] = self._unlisted(values[place], lines, places, place)
+            self._blocks.append(np.array(codes, code_type(len(self._codes))).take(places))
+            return
+        numbers = tokens.numbers(starts, ends)
+        least, greatest, is_whole, wanted = _NUMBERS[self.field.kind]
+        fits = (numbers >= least) & (numbers <= greatest)
+        if is_whole:
+            fits &= numbers == np.floor(numbers)
+        if not fits.all():
+            row = fits.argmin()
+            cause = f"field {self.field.name!r}: {shown(tokens.text(starts[row], ends[row]))} is not {wanted}"
+            raise VoiceclustError(cause, self.path, int(lines[row]))
+        self._blocks.append(numbers.astype(np.int32 if self.field.kind in INDEX_KINDS else np.float32))
+
+    def _unlisted(self, value: str, lines: np.ndarray, places: np.ndarray, place: int) -> int:
+        name, listed = self.field.name, self.field.values
+        if value[0] == value[-1] == '"' and (bare := re.sub(r"\\(.)", r"\1", value[1:-1])) in self._codes:
+            return self._codes[bare]
+        if listed[:1] == (OTHER,):
+            return 0
+        if listed and not self.warning:
+            line = int(lines[(places == place).argmax()])
+            self.warning = (
+                f"{self.path}:{line}: field {name!r}: the description does not list {shown(value)}; "
+                "each such value counts as one of its own"
+            )
+        return self._codes.setdefault(value, len(self._codes))
+
+    def column(self) -> Column:
+        (name, kind, listed), data = self.field, np.concatenate(self._blocks)
+        if kind == "class" and len(listed) == 1 and data.all():  # a lone word that no row holds is no value
+            hint = (
+                suggestion(listed[0], ["float", "ignore", *INDEX_KINDS]) or "; a field of numbers is `float`"
+            )
+            raise VoiceclustError(f"field {name!r} has the unknown type {listed[0]!r}{hint}", self.path)
+        return Column(Field(name, tuple(self._codes) if kind == "class" else None), data)
+
+
+def write_wagon_table(
+    table: Table, desc_path: StrPath, data_path: StrPath, *, kinds: Mapping[str, str] = {}
+) -> None:
+    """Write a table for any wagon. `kinds` gives some fields another type, such as cluster or ignore.
+
+    An unknown value is written as 0, which is Festival's word for it.
+    """
+    table.select(kinds)
+    description, cells = [], []
+    for column in table.columns:
+        words, places = _words(column, data_path)
+        name, kind = column.field.name, "float" if column.field.values is None else "class"
+        description.append(Described(name, kinds.get(name, kind), tuple(dict.fromkeys(words))))
+        cells.append((np.array(words, object), places))
+    with atomic_output(desc_path) as desc, atomic_output(data_path) as data:
+        desc.write(as_bytes(format_description(description)))
+        for start in range(0, len(table), _BLOCK_ROWS):
+            block = [words[places[start : start + _BLOCK_ROWS]].tolist() for words, places in cells]
+            data.write(as_bytes("\n".join(map(" ".join, zip(*block, strict=True))) + "\n"))
+
+
+def _words(column: Column, path: StrPath) -> tuple[list[str], np.ndarray]:
+    """The column's distinct words, and each row's place among them."""
+    if column.field.values is None:
+        levels, places = column.ranks
+        if not np.isfinite(levels).all():
+            raise VoiceclustError(f"field {column.field.name!r} holds an infinite number", path)
+        words = [str(level).removesuffix(".0") for level in levels + np.int8(0)]
+    else:
+        words, places = list(column.field.values), column.data
+    if unfit := [word for word in words if not re.fullmatch(r"[^\0- ]+", word)]:
+        raise VoiceclustError(
+            f"field {column.field.name!r}: a wagon table cannot hold {shown(unfit[0])}", path
+        )
+    return [*words, "0"] if (places == UNKNOWN).any() else words, places

@@ -1,0 +1,1 @@
+"""HMM states, their statistics and Viterbi, for tying, aligning and checking alike."""

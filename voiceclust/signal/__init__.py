@@ -1,0 +1,1 @@
+"""Recordings as numbers: analysis, its cache, distances and pitch marks."""

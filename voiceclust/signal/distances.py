@@ -1,0 +1,131 @@
+"""Distances between units that compare their frames."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.plugins import DISTANCES, load_plugins
+from voiceclust.signal.embedding import duration_term
+
+EMBEDDING = "embedding"
+_ROUNDING = 1e-3  # distances such as 1 - cosine may fall this far below zero
+
+
+@dataclass(frozen=True, eq=False)
+class UnitFrames:
+    """Units' frames end to end: unit i has `frames[edges[i]:edges[i + 1]]`, and lasts `seconds[i]`.
+
+    The channels are 24 mel-cepstra, power and log F0, weighted as in the embedding, or the user's own.
+    """
+
+    frames: np.ndarray
+    edges: np.ndarray
+    seconds: np.ndarray
+
+
+class Distance(Protocol):
+    @property
+    def left_context(self) -> float:
+        """The share of the unit before whose frames come with each unit."""
+
+    def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The distance for each pair of unit numbers: symmetric, and on the scale of a squared distance."""
+
+
+@dataclass(frozen=True)
+class BlackTaylor:
+    """Black and Taylor (1997): channels over their variance, an even stretch, and a penalty on the length ratio.
+
+    Log F0 is one of the channels. Times run from each unit's start; Festival's run from the file's, a fault.
+    """
+
+    left_context: float = 0.3
+    duration_weight: float = 0.25
+
+    def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        from voiceclust.signal.warping import stretched
+
+        spread = units.frames.std(axis=0) * np.sqrt(units.frames.shape[1])
+        normalised = (units.frames / np.where(spread > 0, spread, 1)).astype(np.float32)
+        one, other = units.seconds[ones], units.seconds[others]
+        ratio = np.maximum(one, other) / np.minimum(one, other)
+        return stretched(normalised, units.edges, ones, others) + self.duration_weight * (ratio - 1)
+
+
+@dataclass(frozen=True)
+class TimeWarping:
+    """The square of the mean frame distance after dynamic time warping, plus the embedding's duration term."""
+
+    left_context: float = 0.0
+
+    def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        from voiceclust.signal.warping import warped
+
+        durations = duration_term(units.seconds)
+        return (
+            warped(units.frames, units.edges, ones, others) ** 2 + (durations[ones] - durations[others]) ** 2
+        )
+
+
+class _Checked:
+    """Somebody else's distance, held to the protocol."""
+
+    def __init__(self, distance: Distance, name: str):
+        self._distance, self._title = distance, f"the distance {name!r}"
+        share = getattr(distance, "left_context", None)
+        if not (callable(distance) and isinstance(share, int | float) and 0 <= share <= 1):
+            raise VoiceclustError(f"{self._title} must be callable, and have a `left_context` from 0 to 1")
+        self.left_context = share
+
+    def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        if not len(ones):
+            return np.zeros(0)
+        try:
+            distances = np.asarray(self._distance(units, ones, others), np.float64)
+        except Exception as error:  # another package's code can raise anything
+            raise VoiceclustError(f"{self._title} failed: {error!r}") from error
+        if distances.shape != ones.shape:
+            raise VoiceclustError(f"{self._title} gave the shape {distances.shape} for {len(ones):,} pairs")
+        if len(wrong := distances[~(np.isfinite(distances) & (distances > -_ROUNDING))]):
+            raise VoiceclustError(f"{self._title} gave {wrong[0]:g}; it must be finite and not negative")
+        return np.maximum(distances, 0)
+
+
+def choose_distance(name: str | Distance) -> Distance | None:
+    """A distance by name; None stands for the embedding."""
+    built_in: dict[str, Distance | None] = {
+        EMBEDDING: None,
+        "black-taylor": BlackTaylor(),
+        "dtw": TimeWarping(),
+    }
+    if not isinstance(name, str):
+        return _Checked(name, getattr(name, "__name__", type(name).__name__))
+    if name in built_in:
+        return built_in[name]
+    added = load_plugins(DISTANCES)
+    if name not in added:
+        known = [*built_in, *added]
+        raise VoiceclustError(
+            f"no distance {name!r}{suggestion(name, known) or '; there are ' + ', '.join(known)}"
+        )
+    return _Checked(added[name], name)
+
+
+def distance_rows(distance: Distance, units: UnitFrames, rows: np.ndarray) -> np.ndarray:
+    """The distances from some units to all."""
+    count = len(units.seconds)
+    return distance(units, np.repeat(rows, count), np.tile(np.arange(count), len(rows))).reshape(
+        len(rows), count
+    )
+
+
+def distance_matrix(distance: Distance, units: UnitFrames) -> np.ndarray:
+    count = len(units.seconds)
+    matrix = np.zeros((count, count), np.float32)
+    step = max((1 << 22) // count, 1)
+    for start in range(0, count, step):
+        ones, others = np.nonzero(np.arange(count) < np.arange(start, min(start + step, count))[:, None])
+        matrix[ones + start, others] = matrix[others, ones + start] = distance(units, ones + start, others)
+    return matrix

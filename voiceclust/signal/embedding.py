@@ -1,0 +1,85 @@
+"""Units as fixed-length vectors, whose squared distances need no matrix."""
+
+import numpy as np
+
+from voiceclust.signal.acoustics import CEPSTRUM, POWER, continuous_log_f0
+
+PARTS = 5
+DIMENSIONS = 64  # what is kept of a unit type's vectors
+LANDMARKS = 192
+
+# Weights beside the cepstrum's 1. Duration enters as its square root, in which spread hardly grows with length.
+_DURATION, _LOG_F0, _POWER = 4.6, 1.0, 0.08
+_JOIN_ORDER, _JOIN_POWER, _JOIN_LOG_F0 = 12, 0.15, 3.0
+
+
+def part_means(frames: np.ndarray, first: np.ndarray, last: np.ndarray, parts: int) -> np.ndarray:
+    """The mean frame of each equal part of each unit, scaled so that distances are per frame."""
+    # A part's edge may fall inside a frame, so each unit is one small product with its overlaps.
+    lengths = last - first
+    means = np.empty((len(first), parts, frames.shape[1]), np.float32)
+    for length in np.unique(lengths).tolist():
+        units, edges, places = (
+            np.flatnonzero(lengths == length),
+            np.linspace(0, length, parts + 1),
+            np.arange(length),
+        )
+        overlap = np.clip(
+            np.minimum(edges[1:, None], places + 1) - np.maximum(edges[:-1, None], places), 0, 1
+        )
+        means[units] = (overlap * np.sqrt(parts) / length).astype(np.float32) @ frames[
+            first[units, None] + places
+        ]
+    return means.reshape(len(first), parts * frames.shape[1])
+
+
+def weighted_channels(frames: np.ndarray) -> np.ndarray:
+    """One recording's cepstrum, power and log F0, at their weights in the embedding."""
+    return np.column_stack(
+        [frames[:, CEPSTRUM], _POWER * frames[:, POWER], _LOG_F0 * continuous_log_f0(frames)]
+    )
+
+
+def duration_term(seconds: np.ndarray) -> np.ndarray:
+    return (_DURATION * np.sqrt(seconds)).astype(np.float32)
+
+
+def join_frames(channels: np.ndarray) -> np.ndarray:
+    """What is compared across a join, from rows of `weighted_channels`."""
+    prosody = channels[:, -2:] * np.array([_JOIN_POWER / _POWER, _JOIN_LOG_F0 / _LOG_F0], np.float32)
+    return np.column_stack([channels[:, :_JOIN_ORDER], prosody])
+
+
+def principal(points: np.ndarray) -> np.ndarray:
+    """Centred points along their DIMENSIONS widest axes, widest first, padded with zeros."""
+    points = (points - points.mean(axis=0)).astype(np.float32)
+    if (
+        points.shape[1] > 4 * DIMENSIONS
+    ):  # neural embeddings: find the wide axes without their covariance matrix
+        axes = np.random.default_rng(0).standard_normal((points.shape[1], 2 * DIMENSIONS), np.float32)
+        for _ in range(3):
+            axes = np.linalg.qr(points.T @ (points @ axes))[0]
+        points = points @ axes
+    axes = np.linalg.eigh((points.T @ points).astype(np.float64))[1][:, : -DIMENSIONS - 1 : -1]
+    return np.pad(points @ axes.astype(np.float32), ((0, 0), (0, DIMENSIONS - axes.shape[1])))
+
+
+def landmarks(units: int, count: int = LANDMARKS) -> np.ndarray:
+    return np.unique(np.linspace(0, units - 1, count).round().astype(np.intp))
+
+
+def from_landmarks(distances: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Points whose squared distances approximate `distances`, which run from each landmark to every unit.
+
+    This is landmark multidimensional scaling (de Silva and Tenenbaum, 2004).
+    """
+    distances = np.array(distances, np.float64)
+    if len(marks) < 2:
+        return np.zeros((distances.shape[1], DIMENSIONS), np.float32)
+    among = distances[:, marks]
+    means = among.mean(axis=1)
+    spreads, axes = np.linalg.eigh(-0.5 * (among - means - means[:, None] + means.mean()))
+    kept = np.flatnonzero(spreads > 1e-6 * max(spreads[-1], 1e-300))[-DIMENSIONS:]
+    if not len(kept):
+        return np.zeros((distances.shape[1], DIMENSIONS), np.float32)
+    return principal(-0.5 * (distances.T - means) @ (axes[:, kept] / np.sqrt(spreads[kept])))

@@ -1,0 +1,128 @@
+"""Phone sets: each phone's distinctive features, and how labels spell it."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
+from typing import Any
+
+PAUSE = "pau"
+UNALIGNED = "spn"
+IPA, XSAMPA = "ipa", "xsampa"
+SILENCE_NAMES = frozenset(
+    ["", "sil", "sp", "pau", "ssil", "h#", "#", "_", "silb", "sile", "sp1", "silence", "pause", "!sil",
+     "<p:>", "<p>", "<sil>", "<sp>", "<pau>", "<s>", "</s>", "<eps>", "[sil]", "{sil}", "{sp}", "{pause}"]
+)  # fmt: skip
+_UNALIGNED_NAMES = {UNALIGNED, "nsn", "<unk>", "<oov>", "<usb>", "<nib>", "<noise>", "+spn+", "+nsn+"}
+_WEIGHTS = {"vc": 8, "ctype": 4, "vheight": 2, "vfront": 2, "cplace": 2, "cregion": 2, "cvox": 2}
+
+
+@lru_cache(maxsize=4096)
+def described(symbol: str, notation: str) -> Mapping[str, str] | None:
+    """The features that IPA or X-SAMPA gives a symbol, if it is one sound there."""
+    if notation not in (IPA, XSAMPA):
+        return None
+    from voiceclust.speech.phoneset import ipa, xsampa
+
+    in_ipa = symbol if notation == IPA else xsampa.to_ipa(symbol)
+    return ipa.describe(in_ipa) if in_ipa else None
+
+
+@dataclass(frozen=True)
+class PhoneSet:
+    """`phones` gives each phone's values of `features`, which have Festival's names without the `ph_`.
+
+    The first of `silences` is the name that every kind of pause gets.
+    """
+
+    name: str
+    features: tuple[str, ...]
+    phones: Mapping[str, tuple[str, ...]]
+    silences: tuple[str, ...] = (PAUSE,)
+    marks: Mapping[str, str] = field(default_factory=dict)  # a label's ending, and the stress that it means
+    in_festival: bool = False  # whether the user's Festival voice gives the features these very values
+    notation: str = ""  # IPA or XSAMPA, which also describe symbols that `phones` lacks
+    ignores_case: bool = False
+
+    @property
+    def pause(self) -> str:
+        return self.silences[0]
+
+    def value(self, phone: str, feature: str) -> str:
+        """As in Festival, "0" for what is not defined."""
+        if feature not in self.features:
+            return "0"
+        if phone in self.phones:
+            return self.phones[phone][self.features.index(feature)]
+        return (described(phone, self.notation) or {}).get(feature, "0")
+
+    def is_vowel(self, phone: str) -> bool:
+        return self.value(phone, "vc") == "+"
+
+    def describes(self, phone: str) -> bool:
+        return phone in self.phones or phone in self.silences or bool(described(phone, self.notation))
+
+    def read(self, label: str) -> tuple[str, str | None]:
+        """The phone that a label means, and its stress if the label gives one. A tone stays in the name."""
+        if label in self.phones and label not in self.silences:
+            return label, None
+        if label in self.silences or label.lower() in SILENCE_NAMES:
+            return self.pause, None
+        if label.lower() in _UNALIGNED_NAMES:
+            return UNALIGNED, None
+        label = unicodedata.normalize("NFC", label)
+        for phone, stress in ((label, None), self._without_stress(label)):
+            if self._key(phone) in self._phone_of_key:
+                return self._phone_of_key[self._key(phone)], stress
+        return (phone, stress) if described(phone, self.notation) else (label, None)
+
+    def _without_stress(self, label: str) -> tuple[str, str | None]:
+        from voiceclust.speech.phoneset import ipa, xsampa
+
+        if label[-1] in self.marks:
+            return label[:-1], self.marks[label[-1]]
+        leading = {IPA: ipa.STRESS, XSAMPA: xsampa.STRESS}.get(self.notation, ipa.STRESS | xsampa.STRESS)
+        if label[0] in leading:
+            return label[1:], leading[label[0]]
+        return (label[:-1], ipa.STRESS[label[-1]]) if label[-1] in "ˈˌ" else (label, None)
+
+    def _key(self, phone: str) -> str:
+        """What is the same in all spellings of a phone."""
+        if self.notation == IPA:
+            from voiceclust.speech.phoneset import ipa
+
+            return ipa.spelling(phone)
+        return unicodedata.normalize("NFC", phone.lower() if self.ignores_case else phone)
+
+    @cached_property
+    def _phone_of_key(self) -> dict[str, str]:
+        """Of two spellings, the one listed first stands."""
+        return {self._key(phone): phone for phone in reversed(list(self.phones))}
+
+    def nearest(self, phone: str, among: list[str]) -> str:
+        """The one of `among` that shares most features with `phone`; the first of equals."""
+        notation = self.notation if described(phone, self.notation) else ""
+
+        def features_of(one: str) -> Mapping[str, str]:
+            listed = dict(zip(self.features, self.phones.get(one, ()), strict=False))
+            return described(one, notation) or listed
+
+        wanted = features_of(phone)
+
+        def likeness(other: str) -> tuple[bool, int, int]:
+            has = features_of(other)
+            shared = sum(_WEIGHTS.get(name, 1) for name, value in wanted.items() if has.get(name) == value)
+            same_kind = (other in self.silences) == (phone in self.silences)
+            return same_kind, shared, len(set(phone.lower()) & set(other.lower()))
+
+        return max(among, key=likeness)
+
+    def to_header(self) -> dict[str, Any]:
+        header = {one.name: getattr(self, one.name) for one in fields(self)}
+        return {**header, "phones": dict(self.phones), "marks": dict(self.marks)}
+
+    @classmethod
+    def from_header(cls, header: Mapping[str, Any]) -> "PhoneSet":
+        phones = {phone: tuple(values) for phone, values in header["phones"].items()}
+        tuples = {key: tuple(header[key]) for key in ("features", "silences")}
+        return cls(**{**header, **tuples, "phones": phones})

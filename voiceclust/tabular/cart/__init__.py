@@ -1,0 +1,1 @@
+"""CART: its learner and its command."""

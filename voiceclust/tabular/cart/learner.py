@@ -1,0 +1,127 @@
+"""Growing a binary tree, and choosing its size by cost-complexity pruning and cross-validation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.tabular.dataset import Dataset
+from voiceclust.trees.criteria.additive import Criterion, Variance
+from voiceclust.trees.criteria.impurity import IMPURITIES
+from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.folds import over_folds
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.grower import grow
+from voiceclust.trees.packed import PackedTable
+from voiceclust.trees.pruning.cost_complexity import PruningPath, one_standard_error, pruning_path
+from voiceclust.trees.routing import descend
+from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.tree import Tree
+
+_ALLOWANCES = {"1se": 1, "min": 0}  # in standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class CartResult:
+    """`errors` and `standard_errors` are cross-validated, with one entry for each subtree of the `path`.
+
+    They are error rates for classes, and mean squared errors for numbers and vectors.
+    """
+
+    tree: Tree
+    path: PruningPath | None = None
+    alpha: float = 0
+    errors: np.ndarray | None = None
+    standard_errors: np.ndarray | None = None
+
+
+def fit_cart(
+    dataset: Dataset,
+    *,
+    impurity: str | None = None,
+    min_leaf: float = 5,
+    max_depth: int | None = None,
+    prune: str | float | None = None,
+    folds: int = 10,
+    seed: int = 0,
+    workers: int | None = None,
+) -> CartResult:
+    """A tree for classes (`impurity` is gini, entropy or misclassification), numbers, vectors or distances.
+
+    `prune` is "1se" for the smallest subtree whose cross-validated error is within one standard error of the
+    lowest, "min" for the lowest, "none", or an alpha. The default is "1se", and "none" for distances.
+    """
+    prune = ("none" if dataset.kind == "distance" else "1se") if prune is None else prune
+    if not (prune in (*_ALLOWANCES, "none") if isinstance(prune, str) else prune >= 0):
+        raise VoiceclustError(f"pruning is 1se, min, none or an alpha of 0 or more, not {prune!r}")
+    if dataset.kind == "distance" and prune in _ALLOWANCES:
+        raise VoiceclustError("a tree on a distance matrix is pruned by an alpha, or not at all")
+    if not 0 < min_leaf < np.inf or (max_depth is not None and max_depth < 0):
+        raise VoiceclustError("the least weight of a leaf must be above 0, and the greatest depth 0 or more")
+    data = dataset.without_weightless()
+    search, criterion = (
+        BestQuestion(PackedTable(data.features), min_leaf=min_leaf, max_depth=max_depth),
+        _criterion(data, impurity),
+    )
+    tree = grow(search, criterion, weights=data.weights, workers=workers)
+    if prune == "none":
+        return CartResult(tree)
+    path = pruning_path(tree)
+    if not isinstance(prune, str):
+        return CartResult(path.pruned(prune), path, prune)
+    if len(tree) == 1:
+        return CartResult(tree, path)
+    errors, standard_errors = _held_out_errors(
+        data,
+        lambda rows: grow(search, criterion, rows=rows, weights=data.weights, workers=1),
+        path.typical_alphas(),
+        data.folds(min(folds, max(len(data if data.groups is None else set(data.groups.tolist())), 2)), seed),
+        workers,
+    )
+    alpha = float(path.alphas[one_standard_error(errors, standard_errors, _ALLOWANCES[prune])])
+    return CartResult(path.pruned(alpha), path, alpha, errors, standard_errors)
+
+
+def _criterion(data: Dataset, impurity: str | None) -> Criterion:
+    if data.classes is not None:
+        if (impurity := impurity or "gini") not in IMPURITIES:
+            raise VoiceclustError(f"the impurity is one of {', '.join(IMPURITIES)}, not {impurity!r}")
+        return IMPURITIES[impurity](data.target, len(data.classes))
+    if impurity is not None:
+        raise VoiceclustError(f"{impurity} is an impurity of classes, and {data.target_name!r} holds numbers")
+    return Variance(data.target) if data.distances is None else Pairwise(data.distances, data.target)
+
+
+def _held_out_errors(
+    data: Dataset,
+    grown: Callable[[np.ndarray], Tree],
+    alphas: np.ndarray,
+    fold: np.ndarray,
+    workers: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean loss at each alpha, and its standard error."""
+
+    def trial(training: np.ndarray, held_out: np.ndarray) -> list[np.ndarray]:
+        path = pruning_path(grown(training))
+        return [path.sum_over_leaves(sums, alphas) for sums in _losses(path.tree, data, held_out)]
+
+    mean, square = np.sum(over_folds(trial, fold, workers), axis=0) / data.cases
+    return mean, np.sqrt(np.maximum(square - mean**2, 0) / data.cases)
+
+
+def _losses(tree: Tree, data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """The summed loss, and squared loss, that each node would have on these rows if it were a leaf."""
+    sums, labels = np.zeros((2, len(tree))), tree.value.argmax(axis=1)
+    entries = Frontier(rows, None if data.weights is None else data.weights[rows], np.array([len(rows)]))
+    for nodes, frontier in descend(tree, data.features, np.array([0]), entries):
+        node, actual = nodes[frontier.node], data.target[frontier.rows]
+        if data.classes is not None:
+            loss = (labels[node] != actual).astype(np.float64)
+        else:
+            loss = ((tree.value[node] - actual.reshape(len(node), tree.value.shape[1])) ** 2).sum(axis=1)
+        weighted = loss if frontier.weights is None else loss * frontier.weights
+        sums[:, nodes] = [
+            np.bincount(frontier.node, part, len(nodes)) for part in (weighted, weighted * loss)
+        ]
+    return sums

@@ -1,0 +1,1 @@
+"""Text to phones: espeak-ng, lexicons, letter-to-sound trees, or plain letters."""

@@ -1,0 +1,73 @@
+"""Criteria that measure a spread as wagon does, with the sample variance."""
+
+import numpy as np
+
+from voiceclust.trees.criteria.additive import Criterion
+
+_LAST_RESORT = 1e-6
+
+
+class _SampleSpread(Criterion):
+    """Costs are the plain spread, and a split must lower that. Splits are ranked by the sample spread.
+
+    The sample spread is larger by a power of n / (n - 1), so it leans away from small sides.
+    """
+
+    def __init__(self, targets: np.ndarray):
+        targets = np.asarray(targets, np.float64).reshape(len(targets), -1)
+        self.channels, self.centre = targets.shape[1], targets.mean(axis=0)
+        centred = targets - self.centre
+        self._scatter = np.einsum("ij,ij->j", centred, centred)
+        super().__init__(np.column_stack([np.ones(len(targets)), centred, centred**2]))
+
+    def _correction(self, ratio: np.ndarray) -> np.ndarray:
+        return ratio
+
+    def value(self, sums: np.ndarray) -> np.ndarray:
+        return sums[:, 1 : 1 + self.channels] / np.maximum(sums[:, :1], 1e-300) + self.centre
+
+    def gain(self, yes: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        def corrected(costs: np.ndarray, weight: np.ndarray) -> np.ndarray:
+            return costs * self._correction(weight / np.maximum(weight - 1, weight / 2))
+
+        no, cost = wholes.take(whole, axis=0) - yes, self.cost(wholes)
+        yes_cost, no_cost = self.cost(yes), self.cost(no)
+        before = corrected(cost, wholes[:, 0]).take(whole)
+        fall = before - corrected(yes_cost, yes[:, 0]) - corrected(no_cost, no[:, 0])
+        # A real gain that the correction outweighs stays positive, and keeps its rank.
+        gains = np.maximum(fall, 0) + _LAST_RESORT * (2 * before + fall)
+        return gains * (yes_cost + no_cost < (cost - self._rounding(wholes)).take(whole))
+
+    def _rounding(self, sums: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def noise(self, sums: np.ndarray) -> np.ndarray:
+        return np.zeros(len(sums))
+
+
+class SampleVariance(_SampleSpread):
+    """Weight times variance, of one number."""
+
+    def cost(self, sums: np.ndarray) -> np.ndarray:
+        return np.maximum(sums[:, 2] - sums[:, 1] ** 2 / sums[:, 0], 0)
+
+    def _rounding(self, sums: np.ndarray) -> np.ndarray:
+        return 1e-13 * sums[:, 2] + 1e-15 * self._scatter[0]
+
+
+class MeanDeviation(_SampleSpread):
+    """Weight times the mean, over a vector's channels, of the standard deviation."""
+
+    def _correction(self, ratio: np.ndarray) -> np.ndarray:
+        return np.sqrt(ratio)
+
+    def cost(self, sums: np.ndarray) -> np.ndarray:
+        spread = sums[:, 1 + self.channels :] * sums[:, :1]
+        spread -= np.square(sums[:, 1 : 1 + self.channels])
+        # The floor keeps the rounding in a constant channel, which a root would magnify, out of the cost.
+        spread -= 1e-14 * sums[:, :1] * self._scatter
+        np.sqrt(np.maximum(spread, 0, out=spread), out=spread)
+        return spread @ np.full(self.channels, 1 / self.channels)
+
+    def _rounding(self, sums: np.ndarray) -> np.ndarray:
+        return 1e-7 * self.cost(sums)

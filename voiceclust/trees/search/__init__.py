@@ -1,0 +1,1 @@
+"""Finding each node's best question."""

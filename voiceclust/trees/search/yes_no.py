@@ -1,0 +1,142 @@
+"""Thousands of yes-or-no columns, kept as bits, and the search that suits them."""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from operator import iadd
+
+import numpy as np
+
+from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.frontier import Frontier, Splits
+from voiceclust.trees.search.best_question import Batch, Search
+from voiceclust.trees.table import Column, Field, Table
+from voiceclust.trees.threads import in_threads
+from voiceclust.trees.tree import IS
+
+YES_NO = ("yes", "no")
+_ROUNDING = 1e-9
+_BLOCK_ROWS = 256  # answers turned into floats at a time
+_PIECE_ROWS = 1 << 10  # enough work to be worth a thread
+_SCORED_AT_ONCE = 1 << 17
+
+
+class YesNoTable(Table):
+    """`bits` has one row a field, packed as by `numpy.packbits`; a set bit is "yes"."""
+
+    def __init__(self, fields: Sequence[Field], bits: np.ndarray, rows: int):
+        self.fields, self.bits, self._rows = tuple(fields), bits, rows
+        self._numbers = {field.name: number for number, field in enumerate(self.fields)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._numbers
+
+    def __getitem__(self, name: str) -> Column:
+        number = self._numbers[name]
+        return Column(self.fields[number], np.unpackbits(~self.bits[number], count=self._rows).view(np.int8))
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:  # type: ignore[override]
+        return tuple(self[field.name] for field in self.fields)
+
+    def take(self, rows: np.ndarray | slice) -> "YesNoTable":
+        chosen = np.arange(self._rows)[rows]
+        if np.array_equal(chosen, np.arange(self._rows)):
+            return self
+        bits = np.empty((len(self.bits), (len(chosen) + 7) // 8), np.uint8)
+        for row, source in zip(bits, self.bits, strict=True):
+            row[:] = np.packbits(np.unpackbits(source).take(chosen))
+        return YesNoTable(self.fields, bits, len(chosen))
+
+    def gather(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return 1.0 - ((self.bits[columns, rows >> 3] >> (7 - (rows & 7))) & 1)
+
+
+class BestAnswer(Search):
+    """Grows the trees that `BestQuestion` grows, faster where rows carry many statistics.
+
+    A question that leaves less than `min_leaf` on one side of a node does so at every node below it. Each
+    node therefore tallies and scores only the questions that its parent could still ask.
+    """
+
+    def __init__(self, table: YesNoTable, *, min_leaf: float = 1, min_gain: float = 0):
+        super().__init__(table)
+        self.min_leaf, self.min_gain = min_leaf, min_gain
+        first: dict[bytes, int] = {}
+        for number, bits in enumerate(table.bits):
+            first.setdefault(bits.tobytes(), number)
+        self._columns = np.array(list(first.values()), np.int32)
+        self.cells_per_node = len(first) + 1
+        self._bits = np.empty((len(table), (len(first) + 7) // 8), np.uint8)  # one row a table row
+        for start in range(0, len(table), _BLOCK_ROWS):
+            block = np.unpackbits(table.bits[self._columns, start // 8 : (start + _BLOCK_ROWS) // 8], axis=1)
+            self._bits[start : start + _BLOCK_ROWS] = np.packbits(block.T.copy(), axis=1)[
+                : len(table) - start
+            ]
+
+    def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
+        return totals[:, 0] >= 2 * self.min_leaf * (1 - _ROUNDING)
+
+    def memo(
+        self,
+        criterion: Criterion,
+        nodes: Frontier,
+        is_open: np.ndarray,
+        parents: np.ndarray | None,
+        workers: int,
+    ) -> np.ndarray:
+        """For each open node, its questions and the statistics of their yes sides."""
+        memo = np.empty(len(nodes), object)
+        if parents is None:
+            every = np.arange(len(self._columns))
+            memo[0] = every, self._tally(criterion, nodes, 0, every, workers)
+            return memo
+        for pair in np.unique(np.flatnonzero(is_open) // 2).tolist():
+            questions, sums = parents[pair]
+            smaller = 2 * pair + int(nodes.sizes[2 * pair + 1] < nodes.sizes[2 * pair])
+            tally = self._tally(criterion, nodes, smaller, questions, workers)
+            memo[smaller], memo[smaller ^ 1] = (
+                (questions, tally),
+                (questions, np.subtract(sums, tally, out=sums)),
+            )
+        return memo[is_open]
+
+    def _tally(
+        self, criterion: Criterion, nodes: Frontier, node: int, questions: np.ndarray, workers: int
+    ) -> np.ndarray:
+        first = int(nodes.starts[node])
+        end = first + int(nodes.sizes[node])
+
+        def block(start: int) -> np.ndarray:
+            entries = slice(start, min(start + _BLOCK_ROWS, end))
+            answers = np.unpackbits(self._bits.take(nodes.rows[entries], axis=0), axis=1)
+            statistics = nodes.weighted(criterion.searched, entries)
+            return statistics.T @ answers.take(questions, axis=1).astype(
+                np.float64
+            )  # BLAS's faster way round
+
+        def piece(start: int) -> np.ndarray:
+            return reduce(iadd, map(block, range(start, min(start + _PIECE_ROWS, end), _BLOCK_ROWS)))
+
+        return reduce(iadd, in_threads(piece, range(first, end, _PIECE_ROWS), workers)).T.copy()
+
+    def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
+        assert batch.memo is not None
+        splits, totals = Splits.none(len(batch.frontier)), batch.totals
+        needed, costs = np.maximum(self.min_gain, criterion.noise(totals)), criterion.cost(totals)
+        least = np.maximum(self.min_leaf * (1 - _ROUNDING), _ROUNDING * totals[:, 0])
+        step = max(_SCORED_AT_ONCE // criterion.width, 1)
+        for node, (questions, sums) in enumerate(batch.memo):
+            weight = sums[:, 0]
+            fits = np.flatnonzero((weight >= least[node]) & (weight <= totals[node, 0] - least[node]))
+            questions, sums = questions[fits], sums.take(fits, axis=0)
+            batch.memo[node] = None
+            gains = np.full(len(fits), costs[node])
+            for start in range(0, len(fits), step):
+                yes = sums[start : start + step]
+                gains[start : start + step] -= criterion.cost(yes) + criterion.cost(totals[node] - yes)
+            if len(fits) and (best := gains.max()) > needed[node]:
+                winner = (gains >= best * (1 - _ROUNDING)).argmax()  # the earliest of equal gains
+                splits.kind[node], splits.child_count[node] = IS, 2
+                splits.column[node], splits.gain[node] = self._columns[questions[winner]], gains[winner]
+                batch.memo[node] = questions, sums
+        return splits

@@ -1,0 +1,1 @@
+"""Voices for Festival and Flite."""

@@ -16,6 +16,7 @@ from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, parse_phone_string, read_labels
+from voiceclust.speech.context import standard_features
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Interpreter, Utterance
@@ -42,6 +43,11 @@ class Corpus:
     files: list[Path] = field(
         default_factory=list
     )  # the user's own, chosen or not: no output may replace one
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The features that trees may ask about: standard and own, as the user chose."""
+        return standard_features(self.phoneset)
 
     def quick_checks(self) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
         """The seconds and rate of each readable recording, by name, and every fault that stops a build."""

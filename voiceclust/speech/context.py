@@ -1,12 +1,13 @@
 """Context features with Festival's names and values. Training and lookup both get theirs from here."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.speech.items import NONE, PHRASE, SEGMENT, SYLLABLE, TOKEN, WORD, Items, Level
+from voiceclust.speech.own_features import TONE, own_column, own_names, varies_within
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.table import Column, Field, Table, code_type
@@ -32,6 +33,19 @@ def standard_features(phoneset: PhoneSet) -> list[str]:
         *(IN_WORD + name for name in ("word_numsyls", "pos_in_phrase", "words_out", "R:Token.parent.punc")),
         *(f"{IN_WORD}{path}pos" for path in ("", "R:Word.p.", "R:Word.n.")),
     ]  # fmt: skip
+
+
+def available_features(utterances: Sequence[Utterance], phoneset: PhoneSet) -> list[str]:
+    """The standard features, then the utterances' own, with their neighbours' where those say more."""
+    features = standard_features(phoneset)
+    has_contexts = any(one.contexts is not None for one in utterances)  # whose fields cover the neighbours
+    for name in own_names(utterances):
+        features.append(name)
+        if not has_contexts and varies_within(utterances, name):
+            features += [f"p.{name}", f"n.{name}"]
+            if name == TONE:
+                features += [f"{IN_SYLLABLE}R:Syllable.{side}.daughter1.{TONE}" for side in "pn"]
+    return features
 
 
 def _coded(values: Sequence[str], codes: np.ndarray) -> Column:
@@ -60,20 +74,33 @@ class Context:
             TOKEN: {"punc": lambda: self._given("words", "punc")},
             PHRASE: {"name": lambda: self._phrase_names},
         }
+        for name in own_names(utterances):
+            self._definitions[SEGMENT].setdefault(name, partial(own_column, utterances, name))
         self._computed: dict[tuple[str, str], Column] = {}
 
     def table(self, features: Iterable[str]) -> Table:
         return Table(map(self.column, features), self.items.segments.size)
+
+    def table_for(self, fields: Sequence[Field], *, unseen_is_unknown: bool = False) -> Table:
+        """A model's features, coded as its `fields` are. Own features that no utterance has are unknown."""
+        columns = []
+        for field in fields:
+            name = field.name.rpartition(".")[2]
+            if any(name in one.own for one in self.utterances) and name not in self._segment_features():
+                self._computed[SEGMENT, name] = own_column(self.utterances, name, field)
+            if any(name in definitions for definitions in self._definitions.values()):
+                columns.append(self.column(field.name))
+        return Table(columns, self.items.segments.size).conform(fields, unseen_is_unknown=unseen_is_unknown)
 
     def column(self, feature: str) -> Column:
         """A feature by its path from the segment. A path that runs off an edge gives 0."""
         *steps, name = feature.split(".")
         try:
             kind, _, at = self.items.follow(tuple(steps))
-            own = self._own(kind, name)
+            own = self._of_items(kind, name)
         except KeyError:
             raise VoiceclustError(
-                f"no feature {feature!r}{suggestion(feature, standard_features(self.phoneset))}"
+                f"no feature {feature!r}{suggestion(feature, available_features(self.utterances, self.phoneset))}"
             ) from None
         if own.field.values is None:
             return Column(Field(feature), np.append(own.data, own.data.dtype.type(0))[at])
@@ -81,7 +108,7 @@ class Context:
         codes = own.recoded(field, unseen_is_unknown=False).data
         return Column(field, np.append(codes, codes.dtype.type(field.codes.get("0", 0)))[at])
 
-    def _own(self, kind: str, name: str) -> Column:
+    def _of_items(self, kind: str, name: str) -> Column:
         """A feature of every item of one kind."""
         if (kind, name) not in self._computed:
             own = self._definitions[kind][name]()
@@ -104,7 +131,7 @@ class Context:
         return Column.categorical("", texts)
 
     def _is(self, kind: str, name: str, *values: str) -> np.ndarray:
-        own = self._own(kind, name)
+        own = self._of_items(kind, name)
         return np.isin(own.data, [own.field.codes[value] for value in values if value in own.field.codes])
 
     def _of_phone(self, feature: str) -> Column:
@@ -181,7 +208,7 @@ class Context:
             return _count(self._is(SYLLABLE, name, "1"), level.index + 1, last)
 
         def syl_break() -> Column:
-            after_word = self._own(WORD, "word_break")
+            after_word = self._of_items(WORD, "word_break")
             values = after_word.field.values or ()
             codes = np.append(after_word.data, len(values))[level.parent[:-1]]
             return _coded(
@@ -257,4 +284,9 @@ def _children(level: Level) -> np.ndarray:
 
 def varying(table: Table) -> Table:
     """The columns that tell some rows from others."""
-    return Table((column for column in table.columns if (column.data != column.data[:1]).any()), len(table))
+
+    def varies(column: Column) -> bool:
+        known = column.data[column.known]
+        return bool((known != known[:1]).any())
+
+    return Table(filter(varies, table.columns), len(table))

@@ -1,7 +1,8 @@
 """An utterance in a phone set's terms, with syllables, words and phrases derived where labels lack them."""
 
 import sys
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -29,6 +30,8 @@ class Utterance:
     words: Tier | None = None  # the label file's word tier
     stresses: list[str | None] | None = None  # what each label marks; None if the file gave the structure
     spellings: list[str] | None = None  # each phone's label as the file has it; empty for a gap
+    # The user's own features by name, with a value for each phone: text, a number, or None for unknown.
+    own: Mapping[str, list] = field(default_factory=dict)
 
 
 class Interpreter:

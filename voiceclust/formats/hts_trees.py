@@ -1,14 +1,14 @@
 """HTS tree files: what HHEd's ST writes and LT reads, and the tree blocks of an .htsvoice."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, unquote
+from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, quote_for_engine, unquote
 from voiceclust.formats.htk.hts_questions import (
     MAX_QUESTION_FILE_BYTES,
     Question,
@@ -40,6 +40,12 @@ class HtsTree:
     state: int = 2  # HTK numbers emitting states from 2
     streams: tuple[int, ...] = ()
     patterns: tuple[str, ...] = ("*",)
+    phone: str | None = None  # HTK names a tree by its centre phone; HTS, with -p, by its patterns
+
+    def of_phone(self, phone: str) -> "HtsTree":
+        """This tree, for the labels with that centre phone."""
+        patterns = (phone, f"*-{phone}+*", f"{phone}+*", f"*-{phone}")
+        return replace(self, phone=phone, patterns=patterns)
 
     @property
     def questions(self) -> list[Question]:
@@ -72,8 +78,13 @@ def read_trees(path: StrPath) -> list[HtsTree]:
     return parse_trees(read_text(path, limit=MAX_QUESTION_FILE_BYTES), path)
 
 
-def parse_trees(text: str, path: StrPath) -> list[HtsTree]:
-    """The files hold no statistics, so the trees' weights, costs and gains are 0."""
+def parse_trees(text: str, path: StrPath, *, for_engine: bool = False) -> list[HtsTree]:
+    """The files hold no statistics, so the trees' weights, costs and gains are 0.
+
+    A backslash starts an escape for HHEd. With `for_engine` it is itself, as it is for hts_engine.
+    """
+    if for_engine:
+        text = text.replace("\\", "\\\\")
     scanner, questions, trees = Scanner(text, path), {}, []
     while not scanner.at_end():
         if scanner.accept(_QS):
@@ -83,12 +94,15 @@ def parse_trees(text: str, path: StrPath) -> list[HtsTree]:
         owner, state, streams = scanner.expect(_HEADER, "QS or a tree's header, such as {*}[2]").groups()
         if streams and not parse_numbers(streams):
             raise scanner.error(f"{streams!r} is not a list of streams")
+        tree = replace(_scan_body(scanner, questions), state=int(state), streams=parse_numbers(streams or ""))
         if owner.startswith("{"):
-            patterns = split_patterns(owner[1:-1].removeprefix("(").removesuffix(")"))
-        else:  # HTK names a base phone
-            patterns = tuple(form.format(unquote(owner)) for form in ("{}", "*-{}+*", "{}+*", "*-{}"))
-        tree = _scan_body(scanner, questions)
-        trees.append(replace(tree, state=int(state), streams=parse_numbers(streams or ""), patterns=patterns))
+            # HHEd reads the header as a word, and then the patterns in it as words again.
+            listed = owner if for_engine else unquote(owner)
+            trees.append(
+                replace(tree, patterns=split_patterns(listed[1:-1].removeprefix("(").removesuffix(")")))
+            )
+        else:
+            trees.append(tree.of_phone(unquote(owner)))
     if not trees:
         raise VoiceclustError("holds no tree", path)
     return trees
@@ -131,20 +145,39 @@ def _scan_body(scanner: Scanner, questions: Mapping[str, Question]) -> HtsTree:
     return HtsTree(tree, tuple(names))
 
 
-def format_trees(trees: Sequence[HtsTree]) -> str:
-    return "\n".join([format_questions(asked_questions(trees), quote_names=False), *map(_format_tree, trees)])
+def format_trees(trees: Sequence[HtsTree], *, for_engine: bool = False) -> str:
+    """A tree file for HHEd or, with `for_engine`, a tree block for hts_engine, which knows no escapes."""
+    quoting = quote_for_engine if for_engine else quote
+    questions = format_questions(asked_questions(trees), quote_names=False, quoting=quoting)
+    blocks = [f"{_header(tree, for_engine)}\n{_format_nodes(tree, quoting)}" for tree in trees]
+    return "\n".join([questions, *blocks])
 
 
-def _format_tree(named: HtsTree) -> str:
-    tree, streams = named.tree, ",".join(map(str, named.streams))
-    header = f"{{{','.join(named.patterns)}}}[{named.state}]" + f".stream[{streams}]" * bool(streams)
+def _header(named: HtsTree, for_engine: bool) -> str:
+    if for_engine:
+        owner = "{" + ",".join(named.patterns) + "}"
+    elif named.phone is not None:
+        owner = _escaped(named.phone)
+    else:
+        patterns = (quote(each) if re.search(r"""[.,()\\"']""", each) else each for each in named.patterns)
+        owner = _escaped("{" + ",".join(patterns) + "}")
+    if not named.streams:
+        return f"{owner}[{named.state}]"
+    return f"{owner}[{named.state}].stream[{','.join(map(str, named.streams))}]"
+
+
+def _escaped(word: str) -> str:
+    return re.sub(r"""[\\"']""", r"\\\g<0>", word)
+
+
+def _format_nodes(named: HtsTree, quoting: Callable[[str], str]) -> str:
+    tree = named.tree
     if tree.is_leaf[0]:
-        return f"{header}\n   {quote(named.names[0])}\n"
+        return f"   {quoting(named.names[0])}\n"
     numbers = {node: str(-place) for place, node in enumerate(split_order(tree))}
-    lines = [header, "{"]
+    lines = ["{"]
     for node, number in numbers.items():
-        yes, no = (numbers.get(child) or quote(named.names[child]) for child in tree.children(node))
-        lines.append(
-            f"{number:>4} {bare_or_quoted(tree.fields[tree.column[node]].name):<45} {no:>15} {yes:>15}"
-        )
+        question = bare_or_quoted(tree.fields[tree.column[node]].name, quoting)
+        yes, no = (numbers.get(child) or quoting(named.names[child]) for child in tree.children(node))
+        lines.append(f"{number:>4} {question:<45} {no:>15} {yes:>15}")
     return "\n".join([*lines, "}\n"])

@@ -14,7 +14,12 @@ from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.htk.hhed_script import Command, read_script
 from voiceclust.formats.htk.htk_lists import Config, read_model_list, read_stats, write_model_list
 from voiceclust.formats.htk.hts_patterns import Matcher
-from voiceclust.formats.htk.hts_questions import Written, answer_questions, interpret, unmatched_report
+from voiceclust.formats.htk.hts_questions import (
+    WrittenQuestion,
+    answer_questions,
+    interpret,
+    unmatched_report,
+)
 from voiceclust.formats.hts_trees import HtsTree, format_trees, read_trees
 from voiceclust.formats.mmf import read_mmf
 from voiceclust.formats.mmf.model_set import NONE, ModelSet
@@ -95,7 +100,7 @@ class _Editor:
         self.trees: list[HtsTree] = []
         self.outputs: list[Callable[[], object]] = []
         self._physical: dict[str, str] = {}
-        self._written: list[Written] = []
+        self._written: list[WrittenQuestion] = []
         self._answers: YesNoTable | None = None
         self._occupancy: np.ndarray | None = None
         self._outlier_occupancy = 0.0

@@ -119,3 +119,24 @@ def test_merlin_s_files_answer_as_substring_searches(name):
             ]
             assert (answers[question].data == 0).tolist() == expected, question
     assert len(seen) > 250
+
+
+@pytest.mark.parametrize(
+    ("capture", "seen", "limit", "below", "above"),
+    [
+        (
+            r"(\NOTE)",
+            ["B3", "C4", "G4", "xx"],
+            "C4",
+            ["A2", "Bb3", "B3", "C4"],
+            ["Db4", "C#4", "A4", "C5", "xx"],
+        ),
+        (r"([A-Z][b]?[0-9]+)", ["Eb4", "A4"], "Eb4", ["D#4", "D4", "G3"], ["E4", "B4"]),
+        (r"([pm]\d+)", ["m5", "m2", "p3"], "m2", ["m12", "m2"], ["m1", "p0", "p12", "xx"]),
+    ],
+)
+def test_notes_and_intervals_compare_by_pitch(tmp_path, capture, seen, limit, below, above):
+    (tmp_path / "q.hed").write_text(f'CQS "pitch" {{/E:{capture}]}}')
+    questions = read_questions(tmp_path / "q.hed", [f"a/E:{word}]1" for word in seen])
+    answers = answer_questions(questions, [f"a/E:{word}]1" for word in below + above])
+    assert answers[f"pitch<={limit}"].decoded().tolist() == ["yes"] * len(below) + ["no"] * len(above)

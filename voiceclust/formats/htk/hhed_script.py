@@ -7,7 +7,7 @@ from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.htk.htk_text import QUOTED, Scanner, unquote
 from voiceclust.formats.htk.hts_questions import (
     MAX_QUESTION_FILE_BYTES,
-    Written,
+    WrittenQuestion,
     scan_question,
     split_patterns,
 )
@@ -31,7 +31,7 @@ class Command:
     patterns: tuple[str, ...] = ()
     state: int = 0
     streams: tuple[int, ...] = ()
-    question: Written | None = None
+    question: WrittenQuestion | None = None
 
 
 def read_script(path: StrPath) -> list[Command]:

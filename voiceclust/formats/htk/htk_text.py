@@ -1,6 +1,10 @@
-"""The words of HTK's text files: bare or quoted, with backslash and octal escapes."""
+"""The words of HTK's text files: bare or quoted, with backslash and octal escapes.
+
+hts_engine reads the same files, but knows no escapes.
+"""
 
 import re
+from collections.abc import Callable
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
@@ -8,10 +12,12 @@ from voiceclust.formats.files import StrPath
 QUOTED = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
 _WORD = re.compile(rf"{QUOTED}|\S+")
 _ESCAPE = re.compile(rb"\\([0-3][0-7][0-7]|.)")
+_NEEDS_QUOTES = re.compile(r"""^$|^['#]|^//|[\s"\\{}]""")
 _BLANK = re.compile(r"(?:\s+|//[^\n]*|#[^\n]*)*+")
 
 
 def unquote(word: str) -> str:
+    """What HTK reads a word as."""
     if len(word) > 1 and word[0] in "\"'" and word[-1] == word[0]:
         word = word[1:-1]
     if "\\" not in word:
@@ -22,15 +28,24 @@ def unquote(word: str) -> str:
 
 
 def quote(name: str) -> str:
+    """The word that HTK reads as `name`."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def bare_or_quoted(name: str) -> str:
-    return quote(name) if re.search(r"""^$|^['#]|^//|[\s"\\{}]""", name) else name
+def quote_for_engine(name: str) -> str:
+    """The word that hts_engine reads as `name`: the same bytes, between quotes of a kind that it lacks."""
+    # The engine drops a " that follows the opening quote, and takes a comma there for a separator.
+    if name.startswith(('"', ",")) or ('"' in name and "'" in name):
+        raise VoiceclustError(f"hts_engine cannot read the quotes or the comma in {name}; rename the phone")
+    return f"'{name}'" if '"' in name else f'"{name}"'
+
+
+def bare_or_quoted(name: str, quoting: Callable[[str], str] = quote) -> str:
+    return quoting(name) if _NEEDS_QUOTES.search(name) else name
 
 
 def words(line: str) -> list[str]:
-    if not ('"' in line or "'" in line or "\\" in line):
+    if not ('"' in line or "'" in line or "\\" in line):  # the usual line, and much faster
         return line.split()
     return list(map(unquote, _WORD.findall(line)))
 

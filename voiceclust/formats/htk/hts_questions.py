@@ -1,13 +1,15 @@
 """Question files in the HTS and Merlin dialects, and their answers as a table."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text
+from voiceclust.formats.htk.cqs_scales import SCALES
 from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, unquote
 from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.trees.search.yes_no import YES_NO, YesNoTable
@@ -15,8 +17,6 @@ from voiceclust.trees.table import Field
 
 MAX_QUESTION_FILE_BYTES = 64 << 20
 _MAX_THRESHOLDS = 64  # for one CQS
-_MAX_SPELT_OUT = 200  # unseen whole numbers up to this are listed too, so that they fall on the right side
-_NUMBER_FORMS = (r"(\d+)", r"([\d\.]+)", r"([-\d]+)")
 _NAME = re.compile(rf"{QUOTED}|[^\s{{]+")
 _PATTERNS = re.compile(rf"\{{((?:(?<=[{{,\s])(?:{QUOTED})|[^}}\n]|\n(?!\s*C?QS\s))*+)\}}")
 _PATTERN = re.compile(rf"{QUOTED}|[^\s,]+")
@@ -31,7 +31,7 @@ class Question(Field):
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenQuestion:
     """A QS or CQS as the file has it. What it asks depends on the file's dialect."""
 
     name: str
@@ -45,18 +45,18 @@ def split_patterns(text: str) -> tuple[str, ...]:
     return tuple(map(unquote, _PATTERN.findall(text)))
 
 
-def scan_question(scanner: Scanner, command: str) -> Written:
+def scan_question(scanner: Scanner, command: str) -> WrittenQuestion:
     """The rest of a QS or CQS command."""
     line, name = scanner.line, unquote(scanner.expect(_NAME, "the question's name")[0])
     body = scanner.expect(_PATTERNS, f"the patterns of {name!r} between {{ and }}")[1].strip()
     if command == "CQS":
         body = body[1:-1] if re.fullmatch(QUOTED, body) else body
-        if sum(map(body.count, _NUMBER_FORMS)) != 1:
-            raise scanner.error(f"CQS {name!r} needs exactly one of {', '.join(_NUMBER_FORMS)}")
-        return Written(name, (body,), True, scanner.path, line)
+        if sum(map(body.count, SCALES)) != 1:
+            raise scanner.error(f"CQS {name!r} needs exactly one of {', '.join(SCALES)}")
+        return WrittenQuestion(name, (body,), True, scanner.path, line)
     if not (patterns := split_patterns(body)):
         raise scanner.error(f"question {name!r} has no pattern")
-    return Written(name, patterns, False, scanner.path, line)
+    return WrittenQuestion(name, patterns, False, scanner.path, line)
 
 
 def read_questions(path: StrPath, labels: Sequence[str]) -> list[Question]:
@@ -70,7 +70,7 @@ def read_questions(path: StrPath, labels: Sequence[str]) -> list[Question]:
     return interpret(written, labels)
 
 
-def interpret(written: Sequence[Written], labels: Sequence[str]) -> list[Question]:
+def interpret(written: Sequence[WrittenQuestion], labels: Sequence[str]) -> list[Question]:
     """Whole-label patterns for each question. Merlin's dialect shows in a CQS, or in a lack of stars."""
     patterns = [pattern for question in written for pattern in question.patterns]
     starless = [pattern for pattern in patterns if "*" not in pattern]
@@ -96,7 +96,7 @@ def interpret(written: Sequence[Written], labels: Sequence[str]) -> list[Questio
     return list(questions.values())
 
 
-def _from_substrings(entry: Written) -> tuple[str, ...]:
+def _from_substrings(entry: WrittenQuestion) -> tuple[str, ...]:
     if any("?" in pattern and "*" not in pattern for pattern in entry.patterns):
         cause = f"question {entry.name!r} asks for a literal ?, which HTS patterns cannot; rename the phone"
         raise VoiceclustError(cause, entry.path, entry.line)
@@ -104,33 +104,44 @@ def _from_substrings(entry: Written) -> tuple[str, ...]:
     return tuple(pattern if "*" in pattern else f"{before}{pattern}*" for pattern in entry.patterns)
 
 
-def _thresholds(entry: Written, text: str) -> list[tuple[str, tuple[str, ...]]]:
+def _thresholds(entry: WrittenQuestion, text: str) -> list[tuple[str, tuple[str, ...]]]:
     """The questions `name<=n` that stand for a CQS. A label without the number answers no to them all."""
     (pattern,) = entry.patterns
-    form = next(form for form in _NUMBER_FORMS if form in pattern)
-    before, after = (pattern if "*" in pattern else f"*{pattern}*").split(form)
-    near = re.escape(before.rpartition("*")[2]) + form + f"(?={re.escape(after.partition('*')[0])})"
-    seen = {
-        word: float(word)
-        for word in set(re.findall(near, text, re.ASCII))
-        if re.fullmatch(r"-?\d{1,15}(\.\d*)?", word)
-    }
+    capture = next(capture for capture in SCALES if capture in pattern)
+    scale = SCALES[capture]
+    before, after = (pattern if "*" in pattern else f"*{pattern}*").split(capture)
+    in_context = (
+        f"{re.escape(before.rpartition('*')[2])}({scale.word})(?={re.escape(after.partition('*')[0])})"
+    )
+    values = {word: scale.value(word) for word in sorted(set(re.findall(in_context, text, re.ASCII)))}
+    seen = {word: value for word, value in values.items() if value is not None}
     if not seen:
         return [(entry.name, (f"{before}0{after}",))]
-    limits = sorted(set(seen.values()))
-    limits = limits[:: -(-len(limits) // _MAX_THRESHOLDS)][:-1] + limits[-1:]
-    whole = range(int(max(min(limits[0], 0), -_MAX_SPELT_OUT)), _MAX_SPELT_OUT)
-    spelt = sorted(({str(number): number for number in whole} | seen).items(), key=lambda item: item[::-1])
+    word_of = {value: word for word, value in seen.items()}
+    limits = sorted(word_of)
+    step = math.ceil(len(limits) / _MAX_THRESHOLDS)
+    limits = limits[::step][:-1] + limits[-1:]
+    # Words that training never saw are listed too, so that they fall on the right side.
+    known = scale.usual_words(limits[0]) | seen
+    ascending = sorted(known, key=lambda word: (known[word], word))
     return [
-        (f"{entry.name}<={limit:.15g}", tuple(before + word + after for word, n in spelt if n <= limit))
+        (
+            f"{entry.name}<={word_of[limit] if scale.is_named else format(limit, '.15g')}",
+            tuple(before + word + after for word in ascending if known[word] <= limit),
+        )
         for limit in limits
     ]
 
 
-def format_questions(questions: Iterable[Question], *, quote_names: bool = True) -> str:
-    """QS lines that HHEd and hts_engine both read: the engine needs the spaces inside the braces."""
-    name = quote if quote_names else bare_or_quoted
-    return "".join(f"QS {name(q.name)} {{ {','.join(map(quote, q.patterns))} }}\n" for q in questions)
+def format_questions(
+    questions: Iterable[Question], *, quote_names: bool = True, quoting: Callable[[str], str] = quote
+) -> str:
+    """QS lines, with the spaces inside the braces that hts_engine needs."""
+    lines = []
+    for question in questions:
+        name = quoting(question.name) if quote_names else bare_or_quoted(question.name, quoting)
+        lines.append(f"QS {name} {{ {','.join(map(quoting, question.patterns))} }}\n")
+    return "".join(lines)
 
 
 def answer_questions(questions: Sequence[Question], labels: Sequence[str]) -> YesNoTable:

@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclust.trees.ensemble import from_lightgbm, lookup_tree, sum_of_leaves
-from voiceclust.trees.prediction import blend
+from voiceclust.trees.ensemble import from_lightgbm, lookup_tree
+from voiceclust.trees.prediction import predict
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table
 from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree
 
@@ -34,15 +34,16 @@ def test_lightgbms_trees_predict_as_lightgbm_does():
     joined.validate()
     assert set(joined.kind) == {LEAF, LESS, IS, SWITCH}
     codes = np.array(list(itertools.product(range(11), range(3), range(-6, 7))))
-    ours = sum_of_leaves(joined, roots, table_of(codes))[:, 0]
+    ours = predict(joined, table_of(codes), roots=roots)[:, 0]
     np.testing.assert_allclose(ours, booster.predict(codes * 1.0, num_threads=1))
 
 
 def test_unknown_values_mix_branches_in_every_tree():
     trees = boosted()[1]
     table = table_of(np.array(list(itertools.product(range(UNKNOWN, 10), range(UNKNOWN, 3), range(3)))))
-    one_by_one = sum(blend(tree, table, tree.value) for tree in trees)
-    np.testing.assert_allclose(sum_of_leaves(*Tree.join(trees), table), one_by_one)
+    one_by_one = sum(predict(tree, table) for tree in trees)
+    joined, roots = Tree.join(trees)
+    np.testing.assert_allclose(predict(joined, table, roots=roots), one_by_one)
 
 
 @given(st.dictionaries(st.tuples(st.integers(0, 9), st.integers(0, 2)), st.floats(-9, 9), min_size=1))
@@ -51,5 +52,5 @@ def test_a_lookup_tree_is_its_dictionary(entries):
     tree = lookup_tree(listed, ["few", "many"], np.array([*entries.values()]), np.arange(len(entries)) + 1)
     tree.validate()
     keys = list(itertools.product(range(10), range(3)))
-    found = sum_of_leaves(tree, np.array([0]), table_of(np.array([(*key, 0) for key in keys])))
+    found = predict(tree, table_of(np.array([(*key, 0) for key in keys])))
     assert found[:, 0].tolist() == [entries.get(key, 0) for key in keys]

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclust import VoiceclustError
-from voiceclust.trees.criteria.additive import Entropy, Variance
+from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.by_statistics import keep_best_splits, shrink
+from voiceclust.trees.pruning.best_first import keep_best_splits
+from voiceclust.trees.pruning.shrinkage import shrink
 from voiceclust.trees.routing import route, spread
 from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table

@@ -12,7 +12,7 @@ from voiceclust.estimators.base import TreeEstimator, as_seed
 from voiceclust.tabular.c45.learner import fit_c45
 from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.prediction import blend, class_shares, likeliest
+from voiceclust.trees.prediction import class_shares, likeliest, predict
 from voiceclust.trees.pruning.cost_complexity import pruning_path
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.tree import LESS
@@ -66,7 +66,7 @@ class _Classifier(ClassifierMixin, TreeEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         table = self._table(X)
-        return blend(self.tree_, table, class_shares(self.tree_))
+        return predict(self.tree_, table, class_shares(self.tree_))
 
     def predict(self, X: Any) -> np.ndarray:
         chosen = likeliest(self.predict_proba(X))
@@ -94,7 +94,7 @@ class TreeRegressor(MultiOutputMixin, RegressorMixin, _Cart):
 
     def predict(self, X: Any) -> np.ndarray:
         table = self._table(X)
-        predicted = blend(self.tree_, table, self.tree_.value)
+        predicted = predict(self.tree_, table)
         return predicted[:, 0] if self.n_outputs_ == 1 else predicted
 
 

@@ -10,7 +10,7 @@ from voiceclust.tabular.c45.learner import fit_c45
 from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.folds import CrossValidation, over_folds
-from voiceclust.trees.prediction import blend, classify, likeliest_leaves, mean_distances_to_members
+from voiceclust.trees.prediction import classify, likeliest_leaves, mean_distances_to_members, predict
 from voiceclust.trees.tree import Tree
 
 LEARNERS: dict[str, Any] = {"cart": fit_cart, "c45": fit_c45}
@@ -57,6 +57,6 @@ def _error(tree: Tree, training: Dataset, held_out: Dataset) -> float:
         leaves = likeliest_leaves(tree, held_out.features), likeliest_leaves(tree, training.features)
         losses = mean_distances_to_members(held_out.distances, held_out.target, training.target, *leaves)
     else:
-        misses = blend(tree, held_out.features, tree.value) - held_out.target.reshape(len(held_out), -1)
+        misses = predict(tree, held_out.features) - held_out.target.reshape(len(held_out), -1)
         return float(np.average((misses**2).sum(axis=1), weights=held_out.weights) ** 0.5)
     return float(np.average(losses, weights=held_out.weights))

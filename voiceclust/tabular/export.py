@@ -1,7 +1,6 @@
 """C4.5 and CART trees as Festival runs them."""
 
 import re
-from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,9 @@ from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.tabular.model import TableModel, load_table_model
+from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.prediction import class_shares, likeliest
-from voiceclust.trees.tree import IS, LEAF, LESS, NODE_ARRAYS, SWITCH, Tree
+from voiceclust.trees.tree import LESS, SWITCH, Tree
 
 
 def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str | None = None) -> list[Path]:
@@ -33,8 +33,8 @@ def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str |
     def leaf(node: int) -> str:
         old = origin[node]
         if model.classes is None:
-            deviation = (tree.cost[node] / tree.weight[node]) ** 0.5
-            return f"({format_number(deviation)} {format_number(tree.value[node, 0])})"
+            deviation = (model.tree.cost[old] / model.tree.weight[old]) ** 0.5
+            return f"({format_number(deviation)} {format_number(model.tree.value[old, 0])})"
         pairs = (
             f"({sexpr.atom(c)} {p:.6g})" for c, p in zip(model.classes, shares[old].tolist(), strict=True)
         )
@@ -57,43 +57,21 @@ def _binary(model: TableModel) -> tuple[Tree, list[int]]:
     A test with many branches becomes a chain, heaviest branch first. A value that none of them lists ends
     at a leaf with the test's own classes, much as an unknown value mixes all branches.
     """
-    tree, origin, questions, runs = (
-        model.tree,
-        list[int](),
-        list[tuple[int, float]](),
-        [np.zeros(0, np.int32)],
-    )
-    waiting: deque[tuple[int, list[int] | None]] = deque(
-        [(0, None)]
-    )  # a node, and its branches not yet asked
-    size = 0
-    while waiting:
-        node, branches = waiting.popleft()
-        origin.append(node)
-        children = tree.children(node)
+    tree, builder = model.tree, TreeBuilder()
+    # Each new node is an old one and, within a chain, those of its branches that are not yet asked about.
+    nodes: list[tuple[int, list[int] | None]] = [(0, None)]
+    for node, branches in nodes:  # the list grows as it is read
+        column, children = int(tree.column[node]), tree.children(node)
         if tree.is_leaf[node] or branches == []:
-            questions.append((LEAF, 0))
-        elif tree.kind[node] != SWITCH:
-            questions.append(
-                (LESS, float(model.single_limit(node)))
-                if tree.kind[node] == LESS
-                else (IS, tree.operand[node])
-            )
-            waiting.extend((child, None) for child in children)
-        else:
+            builder.leaf()
+        elif tree.kind[node] == SWITCH:
             branch, *others = branches or np.argsort(-tree.weight[children], kind="stable").tolist()
-            start, values = int(tree.operand[node]), tree.fields[tree.column[node]].values or ()
-            is_asked = tree.switches[start : start + len(values) + 1] == branch
-            if is_asked.sum() == 1:
-                questions.append((IS, is_asked.argmax()))
+            builder.among(column, np.flatnonzero(tree.branches(node) == branch).tolist())
+            nodes += [(children[branch], None), (node, others)]
+        else:
+            if tree.kind[node] == LESS:
+                builder.less(column, float(model.single_limit(node)))
             else:
-                questions.append((SWITCH, size))
-                runs.append((~is_asked).astype(np.int32))
-                size += len(is_asked)
-            waiting.extend([(children[branch], None), (node, others)])
-    kind, operand = np.array(questions, np.float64).T
-    counts = 2 * (kind != LEAF)
-    arrays = {name: getattr(tree, name)[origin] for name in NODE_ARRAYS}
-    arrays |= {"kind": kind.astype(np.int8), "operand": operand, "child_count": counts}
-    arrays["first_child"] = 1 + np.cumsum(counts) - counts
-    return Tree(tree.fields, **arrays, switches=np.concatenate(runs)), origin
+                builder.equals(column, tree.operand[node])
+            nodes += [(child, None) for child in children]
+    return builder.tree(tree.fields), [node for node, _ in nodes]

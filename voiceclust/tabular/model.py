@@ -11,7 +11,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.reading import read_new_cases
-from voiceclust.trees.prediction import blend, class_shares, classify, confusion_matrix
+from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, predict
 from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree
 
@@ -73,12 +73,12 @@ class TableModel:
         """Each row's probability of each class. An unknown or absent value follows every branch."""
         if self.classes is None:
             raise VoiceclustError("a regression tree has no classes to give probabilities for")
-        return blend(self.tree, table, class_shares(self.tree))
+        return predict(self.tree, table, class_shares(self.tree))
 
     def predict(self, table: Table) -> np.ndarray:
         """Each row's class, by name, or its number."""
         if self.classes is None:
-            return blend(self.tree, table, self.tree.value)[:, 0]
+            return predict(self.tree, table)[:, 0]
         return np.array(self.classes, object)[classify(self.tree, table)]
 
     def read(self, path: StrPath, *, desc: StrPath | None = None) -> Table:

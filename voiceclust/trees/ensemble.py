@@ -1,91 +1,34 @@
-"""Trees whose leaves add up, and trees that were not grown here: LightGBM's, and look-up tables."""
+"""The members of a boosted ensemble as trees of ours: LightGBM's, and look-up tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.routing import descend, route
+from voiceclust.trees import builder as building
+from voiceclust.trees.prediction import predict
 from voiceclust.trees.table import Field, Table
-from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree
-
-_STOPS_AT_ONCE = 1 << 21
-
-
-def sum_of_leaves(trees: Tree, roots: np.ndarray, table: Table) -> np.ndarray:
-    """Each row's sum, over joined trees, of its leaves' values. An unknown mixes branches by their weight."""
-    sums = np.zeros((len(table), trees.value.shape[1]))
-    at_leaves = np.where(trees.is_leaf[:, None], trees.value, 0)
-    step = max(_STOPS_AT_ONCE // len(roots), 1)
-    for start in range(0, len(table), step):
-        part, total = table.take(slice(start, start + step)), sums[start : start + step]
-        stops = route(trees, part, roots=np.broadcast_to(roots, (len(part), len(roots))))
-        total += at_leaves.take(stops, axis=0).sum(axis=1)
-        rows, places = np.nonzero(~trees.is_leaf[stops])
-        if not len(rows):
-            continue
-        stuck = stops[rows, places]
-        starts, sizes = np.unique(stuck, return_counts=True)
-        waiting = Frontier(rows[np.argsort(stuck, kind="stable")], np.ones(len(rows)), sizes)
-        for nodes, frontier in descend(trees, part.conform(trees.fields), starts, waiting):
-            assert frontier.weights is not None
-            shares = at_leaves[nodes][frontier.node] * frontier.weights[:, None]
-            total += np.transpose([np.bincount(frontier.rows, column, len(part)) for column in shares.T])
-    return sums
-
-
-class TreeBuilder:
-    """Yes-or-no trees, a node at a time. The questions must be added in the order of their nodes."""
-
-    def __init__(self, fields: Sequence[Field]):
-        self.fields = tuple(fields)
-        self._nodes: list[tuple[int, int, float, float, float, float]] = []
-        self._switches: list[int] = []
-
-    def leaf(self, value: float, weight: float) -> None:
-        self._nodes.append((LEAF, 0, 0, weight, 0, value))
-
-    def less(self, column: int, threshold: float, weight: float, gain: float = 0) -> None:
-        self._nodes.append((LESS, column, threshold, weight, gain, 0))
-
-    def among(self, column: int, codes: Sequence[int], weight: float, gain: float = 0) -> None:
-        if len(codes) == 1:
-            self._nodes.append((IS, column, codes[0], weight, gain, 0))
-            return
-        self._nodes.append((SWITCH, column, len(self._switches), weight, gain, 0))
-        run = [1] * (len(self.fields[column].values or ()) + 1)
-        for code in codes:
-            run[code] = 0
-        self._switches += run
-
-    def tree(self) -> Tree:
-        """The tree whose nodes were added level by level, yes before no."""
-        kind, column, operand, weight, gain, value = np.array(self._nodes).T
-        counts = 2 * (kind != LEAF).astype(np.int32)
-        first_child = np.where(counts, 1 + np.cumsum(counts) - counts, 0).astype(np.int32)
-        return Tree(
-            self.fields, kind.astype(np.int8), column.astype(np.int32), operand, first_child, counts,
-            weight, np.zeros(len(kind)), gain, value[:, None], np.array(self._switches, np.int32),
-        )  # fmt: skip
+from voiceclust.trees.tree import Tree
 
 
 def from_lightgbm(model: Mapping[str, Any], fields: Sequence[Field]) -> list[Tree]:
     """The trees of `Booster.dump_model()`, which was trained on these fields' codes and whole numbers."""
     trees = []
     for entry in model["tree_info"]:
-        builder, nodes = TreeBuilder(fields), [entry["tree_structure"]]
+        builder, nodes = building.TreeBuilder(), [entry["tree_structure"]]
         for node in nodes:  # the list grows as it is read
             if "leaf_value" in node:
-                builder.leaf(node["leaf_value"], node.get("leaf_count", 1))
+                builder.leaf(value=[node["leaf_value"]], weight=node.get("leaf_count", 1))
                 continue
             column, weight, gain = node["split_feature"], node["internal_count"], node["split_gain"]
             if node["decision_type"] == "==":
-                builder.among(column, [*map(int, str(node["threshold"]).split("||"))], weight, gain)
+                builder.among(
+                    column, [*map(int, str(node["threshold"]).split("||"))], weight=weight, gain=gain
+                )
             else:
-                builder.less(column, node["threshold"] // 1 + 0.5, weight, gain)
+                builder.less(column, node["threshold"] // 1 + 0.5, weight=weight, gain=gain)
             nodes += node["left_child"], node["right_child"]
-        trees.append(builder.tree())
+        trees.append(builder.tree(fields))
     return trees
 
 
@@ -104,19 +47,40 @@ def lookup_tree(table: Table, names: Sequence[str], values: np.ndarray, weights:
             groups.setdefault(codes[depth][row], []).append(row)
         return sorted((sum(weight[row] for row in group), code, group) for code, group in groups.items())
 
-    builder = TreeBuilder(table.fields)
+    builder = building.TreeBuilder()
     nodes: list[tuple[int, Any]] = [(0, choices(range(len(table)), 0))]
     for depth, left in nodes:  # the list grows as it is read
         if depth == len(names):
-            builder.leaf(values[left], weight[left])
+            builder.leaf(value=[values[left]], weight=weight[left])
         elif not left:
-            builder.leaf(0, 0)
+            builder.leaf(value=[0])
         else:
             total = sum(choice[0] for choice in left)
             _, code, rows = left.pop()
-            builder.among(columns[depth], [code], total)
+            builder.equals(columns[depth], code, weight=total)
             nodes += (
                 (depth + 1, rows[0] if depth + 1 == len(names) else choices(rows, depth + 1)),
                 (depth, left),
             )
-    return builder.tree()
+    return builder.tree(table.fields)
+
+
+def sum_of_leaves(trees: Tree, roots: np.ndarray, table: Table) -> np.ndarray:
+    """Moved to `prediction.predict`."""
+    return predict(trees, table, roots=roots)
+
+
+class TreeBuilder:
+    """Moved to builder.py."""
+
+    def __init__(self, fields: Sequence[Field]):
+        self._fields, self._builder = fields, building.TreeBuilder()
+
+    def leaf(self, value: float, weight: float) -> None:
+        self._builder.leaf(value=[value], weight=weight)
+
+    def among(self, column: int, codes: Sequence[int], weight: float) -> None:
+        self._builder.among(column, codes, weight=weight)
+
+    def tree(self) -> Tree:
+        return self._builder.tree(self._fields)

@@ -5,28 +5,46 @@ from functools import cached_property
 
 import numpy as np
 
+from voiceclust.trees.arrays import exclusive_cumsum, spans, stable_order
 from voiceclust.trees.table import Table
-from voiceclust.trees.tree import IS, LEAF, SWITCH, spans
+from voiceclust.trees.tree import IS, LEAF, SWITCH, Tree
 
 
 @dataclass(frozen=True, eq=False)
 class Frontier:
-    """Entries (row, weight), grouped by node. A row with an unknown value can be in several nodes."""
+    """The rows of some nodes, one node's after another's.
 
-    rows: np.ndarray
-    weights: np.ndarray | None  # None while every weight is 1
-    sizes: np.ndarray
+    An entry is a row in a node. A row with an unknown value can be an entry of several, with part of its weight.
+    """
+
+    rows: np.ndarray  # (entries,): numbers of the table's rows
+    weights: np.ndarray | None  # (entries,), or None while every weight is 1
+    sizes: np.ndarray  # (nodes,): how many entries each node has
+
+    @classmethod
+    def of_root(cls, rows: np.ndarray, weights: np.ndarray | None = None) -> "Frontier":
+        """One node with all of `rows`. `weights` has one entry a table row."""
+        return cls(rows, None if weights is None else weights[rows].astype(np.float64), np.array([len(rows)]))
+
+    @classmethod
+    def grouped(
+        cls, rows: np.ndarray, nodes: np.ndarray, count: int, weights: np.ndarray | None = None
+    ) -> "Frontier":
+        """`rows` by their `nodes`, of which there are `count`. `weights` has one entry a table row."""
+        rows = rows[stable_order(nodes, count)]
+        return cls(rows, None if weights is None else weights[rows], np.bincount(nodes, minlength=count))
 
     def __len__(self) -> int:
         return len(self.sizes)
 
     @cached_property
     def starts(self) -> np.ndarray:
-        return np.cumsum(self.sizes) - self.sizes
+        """(nodes,): each node's first entry."""
+        return exclusive_cumsum(self.sizes)
 
     @cached_property
     def node(self) -> np.ndarray:
-        """The node of each entry."""
+        """(entries,): the node of each entry."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def take(self, nodes: np.ndarray) -> "Frontier":
@@ -35,14 +53,14 @@ class Frontier:
         return Frontier(self.rows[entries], weights, self.sizes[nodes])
 
     def weighted(self, statistics: np.ndarray, entries: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """The rows of `statistics` for some entries, times their weights."""
+        """For some entries, their rows of `statistics`, (table rows, width), times their weights."""
         taken = statistics.take(self.rows[entries], axis=0)
         return taken if self.weights is None else taken * self.weights[entries][..., None]
 
 
 @dataclass(eq=False)
 class Splits:
-    """One question, or LEAF, for each node of a frontier, in the terms of `Tree`."""
+    """One question, or LEAF, for each node of a frontier. The arrays are those of `Tree`."""
 
     kind: np.ndarray
     column: np.ndarray
@@ -53,16 +71,26 @@ class Splits:
 
     @classmethod
     def none(cls, nodes: int) -> "Splits":
-        kind, column, count = (
-            np.full(nodes, LEAF, np.int8),
-            np.zeros(nodes, np.int32),
-            np.zeros(nodes, np.int32),
+        """So many leaves."""
+        return cls(
+            kind=np.full(nodes, LEAF, np.int8),
+            column=np.zeros(nodes, np.int32),
+            operand=np.zeros(nodes),
+            child_count=np.zeros(nodes, np.int32),
+            gain=np.zeros(nodes),
+            switches=np.zeros(0, np.int32),
         )
-        return cls(kind, column, np.zeros(nodes), count, np.zeros(nodes), np.zeros(0, np.int32))
+
+    @classmethod
+    def of(cls, tree: Tree, nodes: np.ndarray) -> "Splits":
+        """The questions that a tree has at these nodes."""
+        per_node = tree.kind, tree.column, tree.operand, tree.child_count, tree.gain
+        kind, column, operand, child_count, gain = (array[nodes] for array in per_node)
+        return cls(kind, column, operand, child_count, gain, tree.switches)
 
 
 def answer(kind: np.ndarray, operand: np.ndarray, switches: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """The branch that each cell takes at its question, or -1 where it is unknown."""
+    """The branch that each cell takes at its question, or -1 where it is unknown. All but `switches` are (cells,)."""
     equality = kind == IS
     branch = ((equality & (cells != operand)) | (~equality & (cells >= operand))).astype(np.int32)
     unknown = np.isnan(cells)
@@ -92,7 +120,7 @@ def divide(
 
     cells = table.gather(per_entry(splits.column.astype(np.intp)), rows)
     branch = answer(per_entry(splits.kind), per_entry(splits.operand), splits.switches, cells)
-    first, total = np.cumsum(counts) - counts, int(counts.sum())
+    first, total = exclusive_cumsum(counts), int(counts.sum())
     child = per_entry(first) + branch
     if (unknown := branch < 0).any():
         weights = np.ones(len(rows)) if weights is None else weights
@@ -112,8 +140,7 @@ def divide(
         child = np.concatenate([child[known], copies[real]])
         rows = np.concatenate([rows[known], np.repeat(rows[unknown], counts[lost])[real]])
         weights = np.concatenate([weights[known], portions[real]])
-    # Small integers get NumPy's radix sort.
-    order = np.argsort(child.astype(np.min_scalar_type(total)), kind="stable")
+    order = stable_order(child, total)
     return Frontier(
         rows.take(order), None if weights is None else weights[order], np.bincount(child, minlength=total)
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits, divide
 from voiceclust.trees.search.best_question import Batch, Search
 from voiceclust.trees.threads import available_cores, serial_blas
@@ -41,7 +41,7 @@ def grow(
 ) -> Tree:
     """Grow a tree on the search's table, or on some `rows` of it. `weights` has one entry a table row.
 
-    >>> from voiceclust.trees.criteria.additive import Variance
+    >>> from voiceclust.trees.criteria.variance import Variance
     >>> from voiceclust.trees.search.best_question import BestQuestion
     >>> from voiceclust.trees.table import Column, Table
     >>> table = Table([Column.categorical("name", ["a", "a", "t", "t"])])

@@ -2,27 +2,35 @@
 
 import numpy as np
 
+from voiceclust.trees.arrays import exclusive_cumsum, spans
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.tree import Tree, spans
-
-
-def grouped(rows: np.ndarray, nodes: np.ndarray, count: int, weights: np.ndarray | None = None) -> Frontier:
-    """`rows` by their `nodes`, of which there are `count`. `weights` has one entry a table row."""
-    rows = rows[np.argsort(nodes.astype(np.min_scalar_type(count)), kind="stable")]
-    return Frontier(rows, None if weights is None else weights[rows], np.bincount(nodes, minlength=count))
+from voiceclust.trees.tree import Tree
 
 
 class Members:
-    """Given each row's leaf, the rows at any node. They are kept so that every node's are one run."""
+    """The rows at any node of a tree, or of joined trees, given `leaves`: (rows,), the leaf of each row.
+
+    `rows` is ordered by leaf from left to right, so that the rows of node n are one run of it, which begins at
+    `starts[n]` and holds `sizes[n]`.
+    """
 
     def __init__(self, tree: Tree, leaves: np.ndarray):
         self.sizes = tree.sum_upward(np.bincount(leaves, minlength=len(tree)))
-        order = np.array([node for node, _ in tree.preorder()])
-        own = (self.sizes * tree.is_leaf)[order]
-        self._starts = np.empty(len(tree), np.intp)
-        self._starts[order] = np.cumsum(own) - own
-        self._rows = np.argsort(self._starts[leaves], kind="stable")
+        self.starts = np.zeros(len(tree), np.intp)
+        roots, *below = tree.levels()
+        self.starts[roots] = exclusive_cumsum(self.sizes[roots])
+        for nodes in below:
+            # A node's run begins where its parent's does, after the runs of its elder siblings.
+            parents, in_level = tree.parent[nodes], exclusive_cumsum(self.sizes[nodes])
+            eldest = np.arange(len(nodes)) - (nodes - tree.first_child[parents])
+            self.starts[nodes] = self.starts[parents] + in_level - in_level[eldest]
+        self.rows = np.argsort(self.starts[leaves], kind="stable")
+
+    def of(self, node: int) -> np.ndarray:
+        """The rows at one node."""
+        return self.rows[self.starts[node] : self.starts[node] + self.sizes[node]]
 
     def at(self, nodes: np.ndarray, weights: np.ndarray | None = None) -> Frontier:
-        rows = self._rows[spans(self._starts[nodes], self.sizes[nodes])]
+        """The rows at each of `nodes`. `weights` has one entry a row."""
+        rows = self.rows[spans(self.starts[nodes], self.sizes[nodes])]
         return Frontier(rows, None if weights is None else weights[rows], self.sizes[nodes])

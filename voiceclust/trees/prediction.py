@@ -2,30 +2,37 @@
 
 import numpy as np
 
+from voiceclust.trees.arrays import sum_by
 from voiceclust.trees.routing import route, spread
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 
-
-def leaves_reached(tree: Tree, table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `spread`, but only the rows that meet an unknown value take its slower way."""
-    stops = route(tree, table)
-    is_done = tree.is_leaf[stops]
-    done, stuck = np.flatnonzero(is_done), np.flatnonzero(~is_done)
-    if not len(stuck):
-        return done, stops, np.ones(len(done))
-    rows, leaves, shares = spread(tree, table.take(stuck))
-    return np.append(done, stuck[rows]), np.append(stops[done], leaves), np.append(np.ones(len(done)), shares)
+_STOPS_AT_ONCE = 1 << 21  # rows times trees; it bounds the memory that an ensemble takes
+_ROUNDING = 1e-12
+_DISTANCE_ROWS_AT_ONCE = 256
 
 
-def blend(tree: Tree, table: Table, at_leaves: np.ndarray) -> np.ndarray:
-    """Each row's leaf's row of `at_leaves`. An unknown value mixes all branches by their training weight."""
-    rows, leaves, shares = leaves_reached(tree, table)
-    blended = np.zeros((len(table), at_leaves.shape[1]))
-    is_whole = shares == 1
-    blended[rows[is_whole]] = at_leaves[leaves[is_whole]]
-    np.add.at(blended, rows[~is_whole], at_leaves[leaves[~is_whole]] * shares[~is_whole, None])
-    return blended
+def predict(
+    tree: Tree, table: Table, values: np.ndarray | None = None, *, roots: np.ndarray | int = 0
+) -> np.ndarray:
+    """The value of each row's leaf: (rows, width). An unknown value mixes all branches by their weight.
+
+    `values` is (nodes, width), and by default the tree's own. With several `roots`, (trees,), every row goes
+    down each of those joined trees, and the values add up.
+    """
+    values, roots = tree.value if values is None else values, np.atleast_1d(roots)
+    sums, at_leaves = np.zeros((len(table), values.shape[1])), np.where(tree.is_leaf[:, None], values, 0)
+    step = max(_STOPS_AT_ONCE // len(roots), 1)
+    for start in range(0, len(table), step):
+        part, total = table.take(slice(start, start + step)), sums[start : start + step]
+        stops = route(tree, part, roots=np.broadcast_to(roots, (len(part), len(roots))))
+        total += at_leaves.take(stops, axis=0).sum(axis=1)
+        # Only the descents that met an unknown value take the slower way.
+        rows, trees = np.nonzero(~tree.is_leaf[stops])
+        if len(rows):
+            stuck = spread(tree, part.take(rows), roots=stops[rows, trees])
+            total += sum_by(rows[stuck.rows], values[stuck.leaves] * stuck.shares[:, None], len(part))
+    return sums
 
 
 def class_shares(tree: Tree) -> np.ndarray:
@@ -35,11 +42,12 @@ def class_shares(tree: Tree) -> np.ndarray:
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:
     """Each row's likeliest class. Of classes that differ only by rounding, the first wins."""
-    return (probabilities >= probabilities.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
+    return (probabilities >= probabilities.max(axis=1, keepdims=True) - _ROUNDING).argmax(axis=1)
 
 
 def classify(tree: Tree, table: Table) -> np.ndarray:
-    return likeliest(blend(tree, table, class_shares(tree)))
+    """The code of each row's likeliest class."""
+    return likeliest(predict(tree, table, class_shares(tree)))
 
 
 def confusion_matrix(
@@ -52,7 +60,7 @@ def confusion_matrix(
 
 def likeliest_leaves(tree: Tree, table: Table) -> np.ndarray:
     """The leaf that gets the largest share of each row."""
-    rows, leaves, shares = leaves_reached(tree, table)
+    rows, leaves, shares = spread(tree, table)
     order = np.lexsort((-shares, rows))
     return leaves[order[np.searchsorted(rows[order], np.arange(len(table)))]]
 
@@ -68,7 +76,7 @@ def mean_distances_to_members(
     means = np.empty(len(units))
     for leaf in np.unique(leaves):
         own, columns = np.flatnonzero(leaves == leaf), members[member_leaves == leaf]
-        for start in range(0, len(own), 256):
-            rows = own[start : start + 256]
+        for start in range(0, len(own), _DISTANCE_ROWS_AT_ONCE):
+            rows = own[start : start + _DISTANCE_ROWS_AT_ONCE]
             means[rows] = distances[units[rows]].take(columns, axis=1).mean(axis=1, dtype=np.float64)
     return means

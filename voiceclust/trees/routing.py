@@ -1,14 +1,29 @@
-"""Sending rows down a tree."""
+"""Sending rows down a tree. The three ways differ in what they do at an unknown value, and in what they keep.
+
+`route` stops there, and gives one node a row. `spread` follows every branch, and gives the leaves with their
+shares. `descend` does as `spread` does, but shows the rows at every node on the way.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.trees.arrays import exclusive_cumsum, spans
 from voiceclust.trees.frontier import Frontier, Splits, answer, divide
 from voiceclust.trees.table import Table
-from voiceclust.trees.tree import Tree, spans
+from voiceclust.trees.tree import Tree
 
-_ROWS_AT_ONCE = 1 << 14  # small enough to stay in the processor's cache
+_DESCENTS_AT_ONCE = 1 << 14  # small enough to stay in the processor's cache
+_LEAST_ROWS_AT_ONCE = 256
+
+
+class Portions(NamedTuple):
+    """One entry for each leaf that a row reaches, in order of row. A row's shares in one tree add up to 1."""
+
+    rows: np.ndarray
+    leaves: np.ndarray
+    shares: np.ndarray
 
 
 def route(
@@ -16,36 +31,49 @@ def route(
 ) -> np.ndarray:
     """The node where each row stops: a leaf, or the first question that it cannot answer.
 
-    For joined trees, `roots` has one root a row, or a row of roots a row; the result has its shape.
+    `roots` is where the rows start, in joined trees: one node for all, (rows,), or (rows, trees) to send each
+    row down several. The result is (rows,) or (rows, trees) too. A named value that the tree does not list
+    answers no, unless `unseen_is_unknown`.
     """
-    asked, column = np.unique(np.where(tree.is_leaf, tree.column.max(), tree.column), return_inverse=True)
-    stops = np.array(np.broadcast_to(roots, len(table)) if np.ndim(roots) == 0 else roots, np.intp, order="C")
-    if tree.is_leaf.all() or not stops.size:
+    stops = _starts(roots, len(table))
+    if not stops.size or not len(tree.asked):
         return stops
-    table = table.conform([tree.fields[c] for c in asked], unseen_is_unknown=unseen_is_unknown)
-    inner, first_child = ~tree.is_leaf, tree.first_child.astype(np.intp)
-    per_row = stops.size // len(table)
-    step = max(_ROWS_AT_ONCE // per_row, 256)
+    table, per_row = _as_asked(tree, table, unseen_is_unknown), stops.size // len(table)
+    step = max(_DESCENTS_AT_ONCE // per_row, _LEAST_ROWS_AT_ONCE)
     for start in range(0, len(table), step):
-        part, result = table.take(slice(start, start + step)), stops[start : start + step].reshape(-1)
-        moving = np.flatnonzero(inner[result])
-        nodes = result[moving]
-        while len(moving):
-            cells = part.gather(column.take(nodes), moving if per_row == 1 else moving // per_row)
-            branch = answer(tree.kind.take(nodes), tree.operand.take(nodes), tree.switches, cells)
-            if branch.min() < 0:
-                answered = np.flatnonzero(branch >= 0)
-                moving, nodes, branch = moving.take(answered), nodes.take(answered), branch.take(answered)
-            result[moving] = nodes = first_child.take(nodes) + branch
-            onward = np.flatnonzero(inner.take(nodes))
-            moving, nodes = moving.take(onward), nodes.take(onward)
+        part, nodes = table.take(slice(start, start + step)), stops[start : start + step].reshape(-1)
+        _advance(tree, part, None if per_row == 1 else np.arange(len(nodes)) // per_row, nodes)
     return stops
+
+
+def spread(
+    tree: Tree, table: Table, *, roots: np.ndarray | int = 0, unseen_is_unknown: bool = False
+) -> Portions:
+    """Every leaf that each row reaches, if an unknown value follows all branches by their training weight.
+
+    The options are those of `route`. The work follows the nodes that the rows visit, not the size of the tree.
+    """
+    nodes = route(tree, table, roots=roots, unseen_is_unknown=unseen_is_unknown).reshape(-1)
+    rows = np.repeat(np.arange(len(table)), len(nodes) // max(len(table), 1))
+    portions = Portions(rows, nodes, np.ones(len(nodes)))
+    is_done = tree.is_leaf.take(nodes)
+    if is_done.all():
+        return portions
+    table, finished = _as_asked(tree, table, unseen_is_unknown), []
+    while len(is_done):
+        finished.append([array[is_done] for array in portions])
+        portions = _into_every_branch(tree, *(array[~is_done] for array in portions))
+        _advance(tree, table, portions.rows, portions.leaves)
+        is_done = tree.is_leaf.take(portions.leaves)
+    rows, leaves, shares = map(np.concatenate, zip(*finished, strict=True))
+    order = np.argsort(rows, kind="stable")  # it only has to merge a few sorted runs
+    return Portions(rows[order], leaves[order], shares[order])
 
 
 def descend(
     tree: Tree, table: Table, nodes: np.ndarray, frontier: Frontier, *, reweigh: bool = False
 ) -> Iterator[tuple[np.ndarray, Frontier]]:
-    """Each level's nodes and their entries, from `nodes` down. `table` must conform to the tree's fields.
+    """Each level's nodes and their rows, from `nodes` and their `frontier` down. `table` has the tree's fields.
 
     Unknown values follow every branch by its training weight or, with `reweigh`, by these rows' weight.
     """
@@ -54,24 +82,41 @@ def descend(
         counts = tree.child_count[nodes]
         if not counts.any():
             return
-        splits = Splits(
-            tree.kind[nodes], tree.column[nodes], tree.operand[nodes], counts, tree.gain[nodes], tree.switches
-        )
+        splits = Splits.of(tree, nodes)
         nodes = spans(tree.first_child[nodes], counts)
         frontier = divide(table, frontier, splits, None if reweigh else tree.weight[nodes])
 
 
-def spread(
-    tree: Tree, table: Table, *, unseen_is_unknown: bool = False
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(row, leaf, share) for every leaf that a row reaches when unknown values follow every branch."""
-    table = table.conform(tree.fields, unseen_is_unknown=unseen_is_unknown)
-    everything = Frontier(np.arange(len(table)), None, np.array([len(table)]))
-    rows, leaves, shares = [], [], []
-    for nodes, frontier in descend(tree, table, np.array([0]), everything):
-        ended = np.flatnonzero(tree.is_leaf[nodes])
-        arrived = frontier.take(ended)
-        rows.append(arrived.rows)
-        leaves.append(nodes[ended][arrived.node])
-        shares.append(np.ones(len(arrived.rows)) if arrived.weights is None else arrived.weights)
-    return np.concatenate(rows), np.concatenate(leaves), np.concatenate(shares)
+def _starts(roots: np.ndarray | int, rows: int) -> np.ndarray:
+    return np.array(np.broadcast_to(roots, rows) if np.ndim(roots) == 0 else roots, np.intp, order="C")
+
+
+def _as_asked(tree: Tree, table: Table, unseen_is_unknown: bool) -> Table:
+    """Only the columns that the tree asks about, coded as it codes them."""
+    return table.conform([tree.fields[column] for column in tree.asked], unseen_is_unknown=unseen_is_unknown)
+
+
+def _advance(tree: Tree, table: Table, rows: np.ndarray | None, stops: np.ndarray) -> None:
+    """Move each of `stops` down, in place, as far as its row can answer. `rows` is None for 0, 1, 2 and so on."""
+    moving = np.flatnonzero(~tree.is_leaf.take(stops))
+    nodes = stops[moving]
+    while len(moving):
+        cells = table.gather(tree.asked_place.take(nodes), moving if rows is None else rows.take(moving))
+        branch = answer(tree.kind.take(nodes), tree.operand.take(nodes), tree.switches, cells)
+        if branch.min() < 0:
+            answered = np.flatnonzero(branch >= 0)
+            moving, nodes, branch = moving.take(answered), nodes.take(answered), branch.take(answered)
+        stops[moving] = nodes = np.add(tree.first_child.take(nodes), branch, dtype=np.intp)
+        onward = np.flatnonzero(~tree.is_leaf.take(nodes))
+        moving, nodes = moving.take(onward), nodes.take(onward)
+
+
+def _into_every_branch(tree: Tree, rows: np.ndarray, nodes: np.ndarray, shares: np.ndarray) -> Portions:
+    """Each entry divided among those children of its node that had training weight."""
+    counts = tree.child_count[nodes]
+    children = spans(tree.first_child[nodes], counts)
+    weights = tree.weight[children].astype(np.float64)
+    totals = np.maximum(np.add.reduceat(weights, exclusive_cumsum(counts)), np.finfo(float).tiny)
+    shares = np.repeat(shares, counts) * (weights / np.repeat(totals, counts))
+    kept = np.flatnonzero(shares > 0)
+    return Portions(np.repeat(rows, counts)[kept], children[kept], shares[kept])

@@ -6,16 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from voiceclust.trees.arrays import exclusive_cumsum, run_starts, spans
 from voiceclust.trees.table import Field
 
 LEAF, LESS, IS, SWITCH = range(4)
 NODE_ARRAYS = ("kind", "column", "operand", "first_child", "child_count", "weight", "cost", "gain", "value")
 ARRAYS = (*NODE_ARRAYS, "switches")
-
-
-def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The ranges start..start+count, end to end."""
-    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +21,21 @@ class Tree:
     LESS asks `cell < operand` and IS asks `cell == operand`. SWITCH takes branch `switches[operand + code]`;
     its run there has one more entry than the field has values, for values that the field does not list,
     and -1 stands for unknown. A question about a subset is a SWITCH with two branches.
+
+    Several trees can share one set of arrays (see `join`). Each node without a parent is then a root.
     """
 
-    fields: tuple[Field, ...]
-    kind: np.ndarray
-    column: np.ndarray
-    operand: np.ndarray
-    first_child: np.ndarray
-    child_count: np.ndarray
-    weight: np.ndarray
-    cost: np.ndarray
-    gain: np.ndarray
-    value: np.ndarray  # one row a node, as the criterion summarises it
-    switches: np.ndarray
+    fields: tuple[Field, ...]  # the columns of the table that it grew on
+    kind: np.ndarray  # (nodes,): LEAF, LESS, IS or SWITCH
+    column: np.ndarray  # (nodes,): the place in `fields` of what is asked about
+    operand: np.ndarray  # (nodes,): a threshold, a value or its code, or the start of a run in `switches`
+    first_child: np.ndarray  # (nodes,)
+    child_count: np.ndarray  # (nodes,): 0 at a leaf
+    weight: np.ndarray  # (nodes,): of the training rows that reached the node; unweighted, their number
+    cost: np.ndarray  # (nodes,): their impurity times their weight
+    gain: np.ndarray  # (nodes,): the fall in cost at the node's question; 0 at a leaf
+    value: np.ndarray  # (nodes, width): what the node predicts, as the criterion puts it
+    switches: np.ndarray  # the runs of all SWITCH nodes, end to end
 
     def __len__(self) -> int:
         return len(self.kind)
@@ -53,12 +51,22 @@ class Tree:
         parent[spans(self.first_child, self.child_count)] = np.repeat(np.arange(len(self)), self.child_count)
         return parent
 
+    @cached_property
+    def asked(self) -> np.ndarray:
+        """The columns that any question asks about, in order."""
+        return np.flatnonzero(np.bincount(self.column[~self.is_leaf]))
+
+    @cached_property
+    def asked_place(self) -> np.ndarray:
+        """For each node with a question, the place of its column in `asked`."""
+        return np.searchsorted(self.asked, self.column)
+
     def children(self, node: int) -> range:
         return range(self.first_child[node], self.first_child[node] + self.child_count[node])
 
-    def levels(self, root: int = 0) -> list[np.ndarray]:
-        """The nodes at each depth below `root`."""
-        levels, nodes = [], np.array([root])
+    def levels(self, root: int | None = None) -> list[np.ndarray]:
+        """The nodes at each depth below `root`, or by default below every root. Siblings stay adjacent."""
+        levels, nodes = [], np.flatnonzero(self.parent < 0) if root is None else np.array([root])
         while len(nodes):
             levels.append(nodes)
             nodes = spans(self.first_child[nodes], self.child_count[nodes])
@@ -74,20 +82,24 @@ class Tree:
             stack.extend((first[node] + branch, depth + 1) for branch in reversed(range(count[node])))
         return order
 
+    def branches(self, node: int) -> np.ndarray:
+        """A SWITCH node's run: the branch of each of its field's values, and last that of unlisted ones."""
+        start = int(self.operand[node])
+        return self.switches[start : start + len(self.fields[self.column[node]].values or ()) + 1]
+
     def branch_values(self, node: int, branch: int = 0) -> list[str]:
         """The values that take one branch of an IS or SWITCH node on a field with named values."""
         values, operand = self.fields[self.column[node]].values or (), int(self.operand[node])
         if self.kind[node] == IS:
             return [values[operand]] if branch == 0 else [*values[:operand], *values[operand + 1 :]]
-        return [
-            values[code] for code in np.flatnonzero(self.switches[operand : operand + len(values)] == branch)
-        ]
+        return [values[code] for code in np.flatnonzero(self.branches(node)[:-1] == branch)]
 
     def sum_upward(self, at_nodes: np.ndarray) -> np.ndarray:
-        """For each node, the sum of `at_nodes` over itself and all below it."""
+        """For each node, the sum of `at_nodes`, (nodes,) or (nodes, width), over itself and all below it."""
         sums = at_nodes.copy()
-        for nodes in reversed(self.levels()[1:]):
-            np.add.at(sums, self.parent[nodes], sums[nodes])
+        for children in reversed(self.levels()[1:]):
+            eldest = run_starts(self.parent[children])
+            sums[self.parent[children[eldest]]] += np.add.reduceat(sums[children], eldest)
         return sums
 
     def pruned(self, make_leaf: np.ndarray) -> tuple["Tree", np.ndarray]:
@@ -104,19 +116,17 @@ class Tree:
         kept = np.concatenate(self.levels(root))
         arrays = {name: getattr(self, name)[kept] for name in NODE_ARRAYS}
         counts, is_leaf = arrays["child_count"], arrays["kind"] == LEAF
-        arrays["first_child"] = np.where(is_leaf, 0, 1 + np.cumsum(counts) - counts).astype(np.int32)
+        arrays["first_child"] = np.where(is_leaf, 0, 1 + exclusive_cumsum(counts)).astype(np.int32)
         arrays["column"][is_leaf] = arrays["operand"][is_leaf] = 0
-        # Rebuilt in node order, with equal runs shared, so that equal trees have equal arrays.
+        # The switches are rebuilt in node order, with equal runs shared, so that equal trees have equal arrays.
         offsets: dict[bytes, int] = {}
         size = 0
         for node in np.flatnonzero(arrays["kind"] == SWITCH):
-            start, width = (
-                int(arrays["operand"][node]),
-                len(self.fields[arrays["column"][node]].values or ()) + 1,
-            )
-            offset = offsets.setdefault(self.switches[start : start + width].astype(np.int32).tobytes(), size)
-            arrays["operand"][node] = offset
-            size += width * (offset == size)
+            run = self.branches(kept[node]).astype(np.int32)
+            if run.tobytes() not in offsets:
+                offsets[run.tobytes()] = size
+                size += len(run)
+            arrays["operand"][node] = offsets[run.tobytes()]
         return Tree(self.fields, **arrays, switches=np.frombuffer(b"".join(offsets), np.int32)), kept
 
     @staticmethod
@@ -124,10 +134,10 @@ class Tree:
         """Trees over the same fields in one set of arrays, and the root of each."""
         sizes = np.array([len(tree) for tree in trees])
         runs = np.array([len(tree.switches) for tree in trees])
-        roots = np.cumsum(sizes) - sizes
+        roots = exclusive_cumsum(sizes)
         arrays = {name: np.concatenate([getattr(tree, name) for tree in trees]) for name in ARRAYS}
         arrays["first_child"] += np.repeat(roots, sizes).astype(np.int32)
-        arrays["operand"] += np.repeat(np.cumsum(runs) - runs, sizes) * (arrays["kind"] == SWITCH)
+        arrays["operand"] += np.repeat(exclusive_cumsum(runs), sizes) * (arrays["kind"] == SWITCH)
         return Tree(trees[0].fields, **arrays), roots
 
     def importance(self) -> dict[str, float]:

@@ -18,7 +18,7 @@ from voiceclust.formats.tables import wagon_table
 from voiceclust.formats.tables.tokens import Tokens, to_number
 from voiceclust.formats.tables.wagon_description import format_word, read_description
 from voiceclust.formats.tables.wagon_table import read_wagon_table, write_wagon_table
-from voiceclust.trees.criteria.additive import Variance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion

@@ -13,7 +13,7 @@ from voiceclust.trees.c45 import class_tallies
 from voiceclust.trees.c45.gain_ratio import GainRatio
 from voiceclust.trees.c45.pessimistic import estimated_errors
 from voiceclust.trees.c45.value_groups import _last_leader
-from voiceclust.trees.criteria.additive import Entropy
+from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.search.best_question import Batch

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.criteria.least_squares import LeastSquares
 from voiceclust.trees.criteria.sample_variance import MeanDeviation, SampleVariance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.members import Members
 from voiceclust.trees.pruning.held_out import merge_agreeing, prune_by_loss

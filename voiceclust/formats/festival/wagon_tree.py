@@ -21,9 +21,10 @@ from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import as_numbers
 from voiceclust.formats.tables.tokens import as_text, read_plain
 from voiceclust.formats.tables.wagon_description import format_word
+from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.routing import route
 from voiceclust.trees.table import Column, Field, Table
-from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree
+from voiceclust.trees.tree import IS, LESS, Tree
 
 _DEEPEST_INDENT = 200  # beyond it, a chain's file would grow with the square of its length
 
@@ -174,30 +175,23 @@ def _as_tree(questions: dict[int, Question], size: int) -> tuple[Tree, dict[str,
             name, operator, operands = str(question), "is", ("yes",)
             derived[name], values[name] = question, {"yes": 0, "no": 1}
         codes = values[name]
-        numbers = (
+        numbers: list[Any] = (
             [float(np.float32(operands[0]))]
             if codes is None
             else [codes.setdefault(v, len(codes)) for v in operands]
         )
         asked[node] = name, operator, numbers
-    place = {name: number for number, name in enumerate(values)}
-    kind, operand = np.full(size, LEAF, np.int8), np.zeros(size)
-    column, first_child, switches = (
-        np.zeros(size, np.int32),
-        np.zeros(size, np.int32),
-        [np.zeros(0, np.int32)],
-    )
-    offset = 0
-    for rank, (node, (name, operator, numbers)) in enumerate(asked.items()):
-        column[node], first_child[node] = place[name], 2 * rank + 1
+    place, builder = {name: number for number, name in enumerate(values)}, TreeBuilder()
+    for node in range(size):
+        if node not in asked:
+            builder.leaf()
+            continue
+        name, operator, numbers = asked[node]
         if operator == "in":
-            switches.append(np.ones(len(values[name] or ()) + 1, np.int32))
-            switches[-1][np.array(numbers, np.intp)] = 0
-            kind[node], operand[node], offset = SWITCH, offset, offset + len(switches[-1])
+            builder.among(place[name], numbers)
+        elif operator == "<":
+            builder.less(place[name], numbers[0])
         else:
-            kind[node], operand[node] = LESS if operator == "<" else IS, numbers[0]
-    fields = tuple(Field(name, None if codes is None else tuple(codes)) for name, codes in values.items())
-    weight, cost, gain = np.zeros((3, size))
-    counts = 2 * (kind != LEAF).astype(np.int32)
-    arrays = (kind, column, operand, first_child, counts, weight, cost, gain, np.zeros((size, 0)))
-    return Tree(fields, *arrays, np.concatenate(switches)), derived
+            builder.equals(place[name], numbers[0])
+    fields = [Field(name, None if codes is None else tuple(codes)) for name, codes in values.items()]
+    return builder.tree(fields), derived

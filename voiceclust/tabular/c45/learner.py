@@ -10,7 +10,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.c45.gain_ratio import GainRatio
 from voiceclust.trees.c45.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
-from voiceclust.trees.criteria.additive import Entropy
+from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.grower import grow
 from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.prediction import classify

@@ -7,9 +7,10 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.criteria.additive import Criterion, Variance
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.impurity import IMPURITIES
 from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.folds import over_folds
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow

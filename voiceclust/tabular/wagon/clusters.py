@@ -9,7 +9,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.predictees import Predictee
 from voiceclust.tabular.wagon.scores import Summary
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.frontier import Frontier
 

@@ -11,8 +11,8 @@ from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.predictees import Classes, Predictee
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
-from voiceclust.trees.members import Members, grouped
-from voiceclust.trees.pruning.by_statistics import keep_best_splits
+from voiceclust.trees.members import Members
+from voiceclust.trees.pruning.best_first import keep_best_splits
 from voiceclust.trees.pruning.held_out import merge_agreeing, prune_by_loss
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
@@ -79,7 +79,7 @@ class Fitter:
         return None if self.dataset.weights is None else self.dataset.weights[rows]
 
     def placed(self, rows: np.ndarray, leaves: np.ndarray, count: int) -> Frontier:
-        return grouped(rows, leaves, count, self.dataset.weights)
+        return Frontier.grouped(rows, leaves, count, self.dataset.weights)
 
     def fit(self, features: Table, rows: np.ndarray) -> Tree:
         """A tree on some `rows` of the dataset that asks about `features`."""

@@ -6,7 +6,8 @@ from voiceclust.formats.festival.wagon_tree import format_number
 from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
-from voiceclust.trees.criteria.additive import Criterion, Entropy
+from voiceclust.trees.criteria.criterion import Criterion
+from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.criteria.sample_variance import SampleVariance
 from voiceclust.trees.frontier import Frontier
 

@@ -9,7 +9,7 @@ from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.dataset import Dataset
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.sample_variance import MeanDeviation
 from voiceclust.trees.frontier import Frontier
 

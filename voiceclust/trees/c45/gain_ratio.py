@@ -8,7 +8,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.trees.c45.class_tallies import ColumnGroup, column_groups
 from voiceclust.trees.c45.information import EPSILON, SLACK, TIE, split_information, weighted_log, worth
 from voiceclust.trees.c45.value_groups import group_values
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
 from voiceclust.trees.search.best_question import Batch, Search
 from voiceclust.trees.search.questions import Cells

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.trees.arrays import spans
 from voiceclust.trees.c45.information import EPSILON, SLACK
 from voiceclust.trees.frontier import Frontier, Splits, answer, divide
 from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.routing import descend
 from voiceclust.trees.threads import in_threads
-from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree, spans
+from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree
 
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATIONS = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)

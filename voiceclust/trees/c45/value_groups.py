@@ -7,7 +7,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.c45.information import EPSILON, SLACK, TIE, weighted_log, worth
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 
 MAX_BLOCKS = 400  # the work grows with the cube
 _PAIR_CELLS = 1 << 18

@@ -1,10 +1,54 @@
-"""CART's impurities for classes, beside entropy."""
+"""The criteria for classes: entropy, Gini's index and misclassification."""
+
+from functools import cached_property
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import ClassCriterion, Entropy
+from voiceclust.errors import VoiceclustError
+from voiceclust.trees.criteria.criterion import TINY, Criterion
+from voiceclust.trees.frontier import Frontier
 
-_TINY = np.finfo(float).tiny
+MAX_CLASS_CELLS = 1 << 29
+
+
+class ClassCriterion(Criterion):
+    """The base of criteria for classes coded from 0. Nodes hold each class's weight."""
+
+    def __init__(self, labels: np.ndarray, classes: int):
+        if len(labels) * classes > MAX_CLASS_CELLS:
+            raise VoiceclustError(
+                f"{len(labels):,} rows of {classes:,} classes pass the limit of {MAX_CLASS_CELLS:,} "
+                "rows times classes; is the predicted field a number or an identifier?"
+            )
+        statistics = np.zeros((len(labels), classes + 1))
+        statistics[:, 0] = statistics[np.arange(len(labels)), labels.astype(np.intp) + 1] = 1
+        super().__init__(statistics)
+
+    @cached_property
+    def _single(self) -> np.ndarray:
+        return self.searched.astype(np.float32)
+
+    def _tallied(self, frontier: Frontier) -> np.ndarray:
+        """Plain counts are exact in float32, which halves the work."""
+        return self._single if frontier.weights is None else self.searched
+
+    def noise(self, sums: np.ndarray) -> np.ndarray:
+        return 1e-11 * sums[:, 0]
+
+    def is_pure(self, sums: np.ndarray) -> np.ndarray:
+        return np.count_nonzero(sums[:, 1:], axis=1) < 2
+
+
+class Entropy(ClassCriterion):
+    """Weight times entropy, in bits."""
+
+    def cost(self, sums: np.ndarray) -> np.ndarray:
+        terms = np.maximum(sums, 1e-300)
+        np.log2(terms, out=terms)
+        terms *= sums
+        signs = np.full(sums.shape[1], -1.0)
+        signs[0] = 1
+        return terms @ signs
 
 
 class Gini(ClassCriterion):
@@ -12,7 +56,7 @@ class Gini(ClassCriterion):
 
     def cost(self, sums: np.ndarray) -> np.ndarray:
         classes = sums[:, 1:]
-        return sums[:, 0] - np.einsum("ij,ij->i", classes, classes) / np.maximum(sums[:, 0], _TINY)
+        return sums[:, 0] - np.einsum("ij,ij->i", classes, classes) / np.maximum(sums[:, 0], TINY)
 
 
 class Misclassification(ClassCriterion):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 
 MAX_CELLS = 1 << 29
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Answers, Criterion
+from voiceclust.trees.criteria.criterion import Answers, Criterion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.threads import in_threads
 

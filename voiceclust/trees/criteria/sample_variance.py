@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 
 _LAST_RESORT = 1e-6
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from voiceclust.trees.arrays import sum_by
 from voiceclust.trees.criteria.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.by_statistics import shrink
-from voiceclust.trees.pruning.merging import sum_by
+from voiceclust.trees.pruning.shrinkage import shrink
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.yes_no import BestAnswer
 from voiceclust.trees.tree import Tree

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.arrays import sum_by as sum_by
+from voiceclust.trees.criteria.criterion import Criterion
 
 
 def merge_leaves(criterion: Criterion, sums: np.ndarray, threshold: float) -> np.ndarray:
@@ -22,8 +23,3 @@ def merge_leaves(criterion: Criterion, sums: np.ndarray, threshold: float) -> np
             partner = later[losses.argmin()]
             group[partner], free[partner] = leaf, False
     return np.unique(group, return_inverse=True)[1]
-
-
-def sum_by(group: np.ndarray, rows: np.ndarray, groups: int) -> np.ndarray:
-    """The sum of each group's rows."""
-    return np.column_stack([np.bincount(group, column, groups) for column in rows.T])

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.search.contest import TIE, Contest
 from voiceclust.trees.search.questions import (

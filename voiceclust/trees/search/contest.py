@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
 
 if TYPE_CHECKING:

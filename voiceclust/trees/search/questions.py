@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.table import UNKNOWN, Column, Table
 from voiceclust.trees.tree import IS, LESS, SWITCH

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow, grow_from
 from voiceclust.trees.members import Members

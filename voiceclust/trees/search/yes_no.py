@@ -6,7 +6,7 @@ from operator import iadd
 
 import numpy as np
 
-from voiceclust.trees.criteria.additive import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.search.best_question import Batch, Search
 from voiceclust.trees.table import Column, Field, Table

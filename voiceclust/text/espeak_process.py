@@ -1,0 +1,143 @@
+"""espeak-ng as a separate program, started once and then given a line at a time."""
+
+import os
+import queue
+import re
+import shutil
+import subprocess
+import threading
+import weakref
+from contextlib import suppress
+from functools import cache
+from typing import IO
+
+from voiceclust.errors import VoiceclustError, suggestion
+
+PROGRAM = "espeak-ng"
+SEPARATOR = "_"
+MAX_LINE_BYTES = 990  # the program reads 1,000 bytes at a time, and would cut a longer line anywhere
+PATIENCE_SECONDS = 20.0
+
+# It makes the sound even when quiet, so the fastest ordinary speed halves its work. Text is UTF-8.
+_OPTIONS = ("-q", "-s", "449", "-z", "-b", "1", "--ipa", f"--sep={SEPARATOR}")
+# An answer has a line for each clause, so we cannot know how many. These phonemes, which no word gives, follow
+# each request, and their echo ends the answer.
+_END_REQUEST = b"[[k'p,t'k]]\n"
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]+)*")
+_HOW_TO_INSTALL = (
+    "`apt install espeak-ng`, `dnf install espeak-ng` or `brew install espeak-ng`, "
+    "or on Windows `winget install eSpeak-NG.eSpeak-NG`"
+)
+
+
+class EspeakProcess:
+    """One language's process. Threads take turns, and a process that has died is started again."""
+
+    def __init__(self, language: str):
+        if not _LANGUAGE.fullmatch(language):
+            raise VoiceclustError(f"{language!r} is not a language code such as es or en-us")
+        self.language = language
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def phonemes(self, line: str) -> str:
+        """What the program prints for a line of text."""
+        # Brackets open its phoneme input, and control characters its commands.
+        request = re.sub(r"[\[\]\x00-\x1f]", " ", line).encode(errors="replace")
+        if len(request) > MAX_LINE_BYTES:
+            raise ValueError(f"a line for {PROGRAM} has {len(request)} bytes")
+        with self._lock:
+            try:
+                return self._ask(request)
+            except (OSError, EOFError):
+                pass  # perhaps it was killed while it waited
+            try:
+                return self._ask(request)
+            except (OSError, EOFError):
+                raise VoiceclustError(f"{PROGRAM} stopped while reading {line!r}") from None
+
+    def _ask(self, request: bytes) -> str:
+        try:
+            if self._process is None:
+                self._start()
+            self._send(request + b"\n" + _END_REQUEST)
+            return b"".join(iter(self._next_line, self._end_answer)).decode(errors="replace")
+        except BaseException:
+            # Even after Ctrl-C: the rest of this answer must not be taken for the next one.
+            if self._process is not None:
+                self._stop()
+                self._process = None
+            raise
+
+    def _start(self) -> None:
+        if (program := shutil.which(PROGRAM)) is None:
+            raise VoiceclustError(
+                f"reading the language {self.language!r} needs the program {PROGRAM}; "
+                f"install it with {_HOW_TO_INSTALL}"
+            )
+        self._process = subprocess.Popen(
+            [program, *_OPTIONS, "-v", self.language],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._stop = weakref.finalize(self, _end, self._process, os.getpid())  # also runs at exit
+        # A thread, since there is no portable way to read a pipe with a time limit.
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=_forward, args=(self._process.stdout, self._lines), daemon=True).start()
+        try:
+            self._send(_END_REQUEST)
+            self._end_answer = self._next_line()
+        except (OSError, EOFError):
+            _check_language(program, self.language)
+            raise
+
+    def _send(self, request: bytes) -> None:
+        assert self._process is not None and self._process.stdin is not None
+        self._process.stdin.write(request)
+        self._process.stdin.flush()
+
+    def _next_line(self) -> bytes:
+        try:
+            line = self._lines.get(timeout=PATIENCE_SECONDS)
+        except queue.Empty:
+            raise VoiceclustError(f"{PROGRAM} gave no answer in {PATIENCE_SECONDS:g} seconds") from None
+        if not line:
+            raise EOFError
+        return line
+
+
+def shared_process(language: str) -> EspeakProcess:
+    """The one that all front ends of this language use. A forked worker gets its own."""
+    return _process_of(language, os.getpid())
+
+
+@cache
+def _process_of(language: str, owner: int) -> EspeakProcess:
+    return EspeakProcess(language)
+
+
+def _forward(output: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:
+    with output:
+        for line in output:
+            lines.put(line)
+    lines.put(b"")
+
+
+def _end(process: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() == owner:
+        process.kill()
+        process.wait()
+        with suppress(OSError):
+            assert process.stdin is not None
+            process.stdin.close()
+
+
+def _check_language(program: str, language: str) -> None:
+    listing = subprocess.run([program, "--voices"], capture_output=True, timeout=PATIENCE_SECONDS).stdout
+    known = re.findall(r"^ *\d+ +(\S+)", listing.decode(errors="replace"), re.MULTILINE)
+    if known and language.lower() not in map(str.lower, known):
+        raise VoiceclustError(
+            f"{PROGRAM} has no language {language!r} (`{PROGRAM} --voices` lists them)"
+            f"{suggestion(language, known)}"
+        )

@@ -1,0 +1,18 @@
+"""What a front end makes of text: words with their pronunciations."""
+
+from typing import NamedTuple
+
+Pronunciation = tuple[str, ...]  # labels that the front end's phone set reads, with stress and tone
+
+
+class Word(NamedTuple):
+    """A spoken word. Where one written token is several words, as `123` is, they may share its spelling."""
+
+    spelling: str
+    pronunciations: tuple[Pronunciation, ...]  # the usual one first; none if the word cannot be read
+    punctuation: str = ""  # what follows it
+
+
+def unreadable(words: list[Word]) -> list[str]:
+    """The spellings that have no pronunciation, each once."""
+    return list(dict.fromkeys(word.spelling for word in words if not word.pronunciations))

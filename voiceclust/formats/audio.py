@@ -5,18 +5,25 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.files import FileState, StrPath, atomic_output, file_state
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
 LOWEST_RATE, HIGHEST_RATE = 2_000, 768_000
 MAX_AUDIO_SECONDS = 12 * 3600
 _SYNTHETIC = "Synthetic speech from voiceclust"
-_PROBE_SECONDS = 4
+_FLOAT_SUBTYPES = ("FLOAT", "DOUBLE")
+_FULL_SCALES = (1, 2**15, 2**23, 2**31)  # programs save floats that still count in whole samples
+_HEADROOM = 8  # how far floats may overshoot their full scale
+_BLOCK_SECONDS = 0.1  # whole periods of mains hum, at 50 Hz and at 60
+_MOST_BLOCKS = 600
+_LIVE_SHARE = 0.01
+_ALIKE_CORRELATION = 0.5
 _MARGIN = 0.02  # seconds on either side of a stretch, for the resampling filter to settle
 
 
@@ -45,24 +52,31 @@ def audio_length(path: StrPath) -> tuple[float, int]:
         return sound.frames / sound.samplerate, sound.samplerate
 
 
-def read_audio(path: StrPath, rate: int, start: float = 0.0, end: float | None = None) -> np.ndarray:
-    """The samples from `start` to `end` at `rate`. Times outside the recording give silence."""
+def read_audio(
+    path: StrPath, rate: int, start: float = 0.0, end: float | None = None, *, offset: float = 0.0
+) -> np.ndarray:
+    """The samples from `start` to `end` at `rate`, less a DC `offset`. Times outside the file give silence."""
     with _opened(path) as sound:
         own_rate = sound.samplerate
         first = round(start * rate)
         last = max(first, round(sound.frames * rate / own_rate if end is None else end * rate))
         # Starting where samples of both rates coincide gives what resampling the whole recording would.
-        period, margin = rate // math.gcd(rate, own_rate), round(_MARGIN * rate) * (rate != own_rate)
+        period = rate // math.gcd(rate, own_rate)
+        margin = 0 if rate == own_rate else round(_MARGIN * rate)
         origin = max(first - margin, 0) // period * period
         own_first, own_last = (
             min(max(k, 0) * own_rate // rate, sound.frames) for k in (origin, last + margin)
         )
-        mix = _channel_weights(sound) if sound.channels > 1 else None
+        is_plain = sound.channels == 1 and sound.subtype not in _FLOAT_SUBTYPES
         sound.seek(own_first)
-        samples = sound.read(max(own_last - own_first, 0), dtype="float32")
-    if not np.isfinite(samples).all():
-        raise VoiceclustError("holds samples that are not numbers", path)
-    samples = resample(samples if mix is None else samples @ mix, own_rate, rate)
+        samples = sound.read(max(own_last - own_first, 0), dtype="float32", always_2d=not is_plain)
+    if not is_plain:
+        if not np.isfinite(samples).all():
+            raise VoiceclustError("holds samples that are not numbers", path)
+        samples = samples @ _channel_weights(os.fspath(path), file_state(path))
+    if offset:
+        samples -= np.float32(offset)
+    samples = resample(samples, own_rate, rate)
     samples = samples[max(first - origin, 0) : max(last - origin, 0)]
     if len(samples) < last - first:
         before = min(max(-first, 0), last - first)
@@ -70,21 +84,43 @@ def read_audio(path: StrPath, rate: int, start: float = 0.0, end: float | None =
     return samples
 
 
-def _channel_weights(sound: Any) -> np.ndarray:
-    """Average the channels that carry the same sound as the first one that is not dead.
+@lru_cache(maxsize=1 << 12)
+def _channel_weights(path: str, _: FileState) -> np.ndarray:
+    """What to multiply each channel by, so that their sum is the speech, at a full scale of 1.
 
-    A plain mean would halve speech beside a dead channel, cancel it against an inverted one, and mix a
-    laryngograph into it.
+    The channels are averaged that carry the same sound as the first one whose level rises and falls. A plain
+    mean would halve speech beside a dead channel, cancel it against an inverted one, and mix in hum or a
+    laryngograph.
     """
-    count = _PROBE_SECONDS * sound.samplerate
-    sound.seek(max(sound.frames - count, 0) // 2)
-    probe = np.nan_to_num(sound.read(count, dtype="float64"), posinf=0, neginf=0)
-    products = probe.T @ probe
-    power = products.diagonal()
-    is_live = power >= power.max() / 100
-    lead = int(is_live.argmax())
-    is_alike = is_live & (products[lead] >= 0.5 * np.sqrt(power * power[lead]))
-    return (is_alike / max(is_alike.sum(), 1)).astype(np.float32)
+    with _opened(path) as sound:
+        products, powers, peak = np.zeros((sound.channels, sound.channels)), [], 0.0
+        for block in _spread_blocks(sound):
+            peak = max(peak, float(np.abs(block).max()))
+            block -= block.mean(axis=0)
+            block_products = block.T @ block
+            products += block_products
+            powers.append(block_products.diagonal() / len(block))
+    if not powers:
+        return np.ones(len(products), np.float32)
+    # The small share of the mean prefers a steady tone to a dead channel.
+    variation = np.std(powers, axis=0) + np.mean(powers, axis=0) / 1000
+    is_live = variation >= variation.max() * _LIVE_SHARE
+    lead, energy = int(is_live.argmax()), products.diagonal()
+    is_alike = is_live & (products[lead] >= _ALIKE_CORRELATION * np.sqrt(energy * energy[lead]))
+    full_scale = next((scale for scale in _FULL_SCALES if peak <= scale * _HEADROOM), peak)
+    return (is_alike / max(is_alike.sum(), 1) / full_scale).astype(np.float32)
+
+
+def _spread_blocks(sound: Any) -> Iterator[np.ndarray]:
+    """All of a recording in short blocks, (samples, channels); of a long one, blocks from end to end."""
+    size = round(_BLOCK_SECONDS * sound.samplerate)
+    step = max(size, sound.frames // _MOST_BLOCKS)
+    for start in range(0, max(sound.frames - size, 0) + 1, step):
+        if step > size:
+            sound.seek(start)
+        block = sound.read(size, dtype="float64", always_2d=True)
+        if len(block):
+            yield block if np.isfinite(block).all() else np.zeros_like(block)
 
 
 def resample(samples: np.ndarray, rate: int, new_rate: int) -> np.ndarray:

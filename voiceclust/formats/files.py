@@ -12,6 +12,14 @@ StrPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 4 << 30
 
+FileState = tuple[int, ...]
+
+
+def file_state(path: StrPath) -> FileState:
+    """Numbers that change when the file does. No program can set the last of them back."""
+    status = os.stat(path)  # noqa: PTH116 - a corpus has many files
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
 
 def read_bytes(path: StrPath, *, limit: int = MAX_FILE_BYTES) -> bytes:
     try:

@@ -1,10 +1,15 @@
 """The container of every saved model: a zip of a JSON header and .npy arrays, with no pickle."""
 
+import io
 import json
+import math
+import mmap
+import struct
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -13,22 +18,59 @@ from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import ARRAYS, Tree
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_ENTRY_HEADER = struct.Struct("<26xHH")  # before a zip member: the lengths of its name and its extra field
 
 
 def save_model(
-    path: StrPath, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree
+    path: StrPath, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree | None
 ) -> None:
     """Write a model atomically. Several trees go in as one, by way of `Tree.join`."""
-    fields = [[field.name, field.values, dict(field.classes)] for field in tree.fields]
-    head = {"format": "voiceclust", "version": FORMAT_VERSION, "kind": kind, "fields": fields, **header}
-    members = {**{f"tree.{name}": getattr(tree, name) for name in ARRAYS}, **arrays}
-    with atomic_output(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    with atomic_output(path) as stream:
+        _write_model(stream, kind, header, arrays, tree)
+
+
+def model_bytes(
+    kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree | None = None
+) -> bytes:
+    """What `save_model` would write, to put at the end of another file. `ModelFile` finds it there."""
+    _write_model(stream := io.BytesIO(), kind, header, arrays, tree)
+    return stream.getvalue()
+
+
+def _write_model(
+    stream: BinaryIO,
+    kind: str,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    tree: Tree | None,
+) -> None:
+    tree_header, tree_arrays = ({}, {}) if tree is None else saved_tree(tree)
+    head = {"format": "voiceclust", "version": FORMAT_VERSION, "kind": kind, **tree_header, **header}
+    with zipfile.ZipFile(stream, "w") as archive:
         # A bare ZipInfo has a fixed date, so equal models are equal files.
         archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(head))
-        for name, array in members.items():
+        for name, array in {**tree_arrays, **arrays}.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.ascontiguousarray(array), allow_pickle=False)
+
+
+def saved_tree(tree: Tree) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """A tree as entries of a header and as arrays."""
+    fields = [[field.name, field.values, dict(field.classes)] for field in tree.fields]
+    return {"fields": fields}, {f"tree.{name}": getattr(tree, name) for name in ARRAYS}
+
+
+def restored_tree(header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> Tree:
+    """The tree that `saved_tree` took apart. Call it within `ModelFile.reading`."""
+    fields = tuple(
+        Field(name, values if values is None else tuple(values), {k: tuple(v) for k, v in sets.items()})
+        for name, values, sets in header["fields"]
+    )
+    tree = Tree(fields, *(load_array(f"tree.{name}") for name in ARRAYS))
+    tree.validate()
+    return tree
 
 
 class ModelFile:
@@ -41,16 +83,19 @@ class ModelFile:
         except OSError as error:
             raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
         except Exception:
-            raise VoiceclustError("is not a voiceclust model, or is cut short", path) from None
+            raise VoiceclustError(_what_else(path), path) from None
         with self.reading():
             if any(member.compress_type != zipfile.ZIP_STORED for member in self._archive.infolist()):
                 raise ValueError("its members are compressed")
             self.header: dict[str, Any] = json.loads(self._archive.read("header.json"))
             self.kind: str = self.header["kind"]
-            if (version := self.header["version"]) > FORMAT_VERSION:
-                raise VoiceclustError(f"has format version {version}; upgrade voiceclust to open it", path)
+            self.version: int = self.header["version"]
+            if self.version > FORMAT_VERSION:
+                cause = f"has format version {self.version}; upgrade voiceclust to open it"
+                raise VoiceclustError(cause, path)
         if kinds and self.kind not in kinds:
-            raise VoiceclustError(f"is a {self.kind} model, not a {' or '.join(kinds)} model", path)
+            found = "an HTS voice" if is_htsvoice(path) else f"a {self.kind} model"
+            raise VoiceclustError(f"is {found}, not a {' or '.join(kinds)} model", path)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -69,14 +114,41 @@ class ModelFile:
                 raise ValueError(f"{name} is longer than it says")
             return array
 
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._archive.NameToInfo
+
+    def mapped(self, name: str) -> np.ndarray:
+        """A large array, read-only, of which only the parts that are used are read. No checksum is compared."""
+        with self.reading(), self._archive.open(f"{name}.npy") as member:
+            if np.lib.format.read_magic(member) != (1, 0):
+                raise ValueError(f"{name} has an unknown header")
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            entry = self._archive.getinfo(f"{name}.npy")
+            if member.tell() + math.prod(shape) * dtype.itemsize != entry.file_size:
+                raise ValueError(f"{name} is not as long as it says")
+            assert self._archive.fp is not None
+            whole = mmap.mmap(self._archive.fp.fileno(), 0, access=mmap.ACCESS_READ)
+            before = _ENTRY_HEADER.size + sum(_ENTRY_HEADER.unpack_from(whole, entry.header_offset))
+            start = entry.header_offset + before + member.tell()
+            return np.frombuffer(whole, dtype, math.prod(shape), start).reshape(shape)
+
     def tree(self) -> Tree:
         with self.reading():
-            fields = tuple(
-                Field(
-                    name, values if values is None else tuple(values), {k: tuple(v) for k, v in sets.items()}
-                )
-                for name, values, sets in self.header["fields"]
-            )
-            tree = Tree(fields, *(self.array(f"tree.{name}") for name in ARRAYS))
-            tree.validate()
-            return tree
+            return restored_tree(self.header, self.array)
+
+
+def is_htsvoice(path: StrPath) -> bool:
+    """Whether a file begins as the voices of `tie` and HTS do."""
+    try:
+        with Path(path).open("rb") as stream:
+            return stream.read(8) == b"[GLOBAL]"
+    except OSError:
+        return False
+
+
+def _what_else(path: StrPath) -> str:
+    if is_htsvoice(path):
+        return (
+            "is an HTS voice, which hts_engine and Festival load as it is; this needs another kind of model"
+        )
+    return "is not a voiceclust model, or is cut short"

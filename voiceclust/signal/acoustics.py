@@ -4,7 +4,7 @@ import importlib
 import sys
 import types
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,13 +21,31 @@ CEPSTRUM = slice(1, ORDER + 1)
 POWER, LOG_F0 = ORDER + 1, ORDER + 2
 CHANNELS = ORDER + 3
 
-_HOP, _WINDOW, _FFT = 80, 400, 512
-_TRUSTED_BINS = 232  # up to 7.25 kHz
+HOP = 80  # samples from one frame to the next
+FULL_BAND = RATE // 2
+
+_WINDOW, _FFT = 400, 512
+_FRAMES_AT_A_TIME = 256  # their spectra stay in the processor's cache
+_TRUSTED_SHARE = 29 / 32  # resampling dulls the rest of a band
+_EDGE_BINS = 16
+_EMPTY_BAND_DROP = 20 * np.log(10) / 10  # 20 dB, in log power
+_EMPTY_BAND_SLOPE_BINS = 32
 _FLOOR = 1e-10  # keeps digital silence finite
 _PITCH_RATE = 8000  # RAPT is five times faster here, at every second frame, than on the frames themselves
 
-# Everything that the frames depend on, for the cache's key. The first number counts changes to this module.
-SETTINGS = (2, RATE, _HOP, _WINDOW, _FFT, ORDER, ALPHA, LOWEST_F0, HIGHEST_F0, _PITCH_RATE)
+# Everything fixed that the frames depend on, for the cache's key. The first number counts changes to the analysis.
+SETTINGS = (3, RATE, HOP, _WINDOW, _FFT, ORDER, ALPHA, _PITCH_RATE)
+
+
+class Ranges(NamedTuple):
+    """What the analysis must know of a speaker and a recording, in Hz. The survey measures them."""
+
+    lowest_f0: float = LOWEST_F0
+    highest_f0: float = HIGHEST_F0
+    bandwidth: float = FULL_BAND
+
+
+USUAL_RANGES = Ranges()
 
 
 def sptk() -> Any:
@@ -42,42 +60,61 @@ def sptk() -> Any:
 
 
 @cache
-def _warp() -> np.ndarray:
-    """pysptk's sp2mc is linear in the log spectrum, so a product with this matrix does it for all frames."""
-    log_spectra = np.eye(_FFT // 2 + 1)
-    # Resampling dulls the last tenth of the band, so the level just below it stands in. Otherwise a recording's
-    # sampling rate would show in its cepstra.
-    log_spectra[:, _TRUSTED_BINS:] = log_spectra[:, _TRUSTED_BINS - 16 : _TRUSTED_BINS].mean(
-        axis=1, keepdims=True
-    )
-    return sptk().sp2mc(np.exp(log_spectra), ORDER, ALPHA).astype(np.float32)
+def _warp(trusted: int) -> tuple[np.ndarray, np.ndarray]:
+    """A matrix, (trusted bins, ORDER + 1), and a row to add, that turn log power spectra into mel-cepstra.
+
+    pysptk's sp2mc is linear in the log spectrum, so one product does it for all frames.
+    """
+    bins = _FFT // 2 + 1
+    log_spectra = np.eye(trusted, bins)
+    # The level just below the band's edge stands in for what lies above. Otherwise a recording's sampling rate
+    # would show in its cepstra, as a cliff too steep for a vocoder's filter to stay stable on.
+    log_spectra[-_EDGE_BINS:, trusted:] = 1 / _EDGE_BINS
+    slope = np.zeros(bins)
+    if trusted < _trusted_bins(FULL_BAND):  # a vocoder should not fill an empty band with buzz
+        slope = -_EMPTY_BAND_DROP * np.clip((np.arange(bins) - trusted) / _EMPTY_BAND_SLOPE_BINS, 0, 1)
+    cepstra = sptk().sp2mc(np.exp(np.vstack([log_spectra, slope])), ORDER, ALPHA).astype(np.float32)
+    return cepstra[:-1], cepstra[-1]
 
 
-def analyse(samples: np.ndarray) -> np.ndarray:
+def _trusted_bins(bandwidth: float) -> int:
+    return round(min(bandwidth, FULL_BAND) * _TRUSTED_SHARE / RATE * _FFT)
+
+
+def analyse(samples: np.ndarray, ranges: Ranges = USUAL_RANGES) -> np.ndarray:
     """The frames of samples at RATE, as (frames, CHANNELS)."""
     from scipy.fft import rfft
 
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::_HOP]
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::HOP]
     frames, taper = np.empty((len(windows), CHANNELS), np.float32), np.blackman(_WINDOW).astype(np.float32)
-    padded = np.zeros((256, _FFT), np.float32)
+    padded = np.zeros((_FRAMES_AT_A_TIME, _FFT), np.float32)
+    trusted = _trusted_bins(ranges.bandwidth)
+    warp, slope = _warp(trusted)
     for start in range(0, len(windows), len(padded)):
         block = frames[start : start + len(padded)]
         np.multiply(windows[start : start + len(block)], taper, out=padded[: len(block), :_WINDOW])
-        spectrum = rfft(padded[: len(block)])
-        power = spectrum.real**2 + spectrum.imag**2 + np.float32(_FLOOR)
-        block[:, POWER] = np.log(power[:, :_TRUSTED_BINS].mean(axis=1))
-        block[:, : ORDER + 1] = np.log(power) @ _warp()
-    frames[:, LOG_F0] = _log_f0(samples, len(frames))
+        power = np.abs(rfft(padded[: len(block)])[:, :trusted])
+        power *= power
+        power += np.float32(_FLOOR)
+        block[:, POWER] = np.log(power.sum(axis=1) / _trusted_bins(FULL_BAND))
+        block[:, : ORDER + 1] = np.log(power, out=power) @ warp + slope
+    frames[:, LOG_F0] = _log_f0(samples, len(frames), ranges)
     return frames
 
 
-def _log_f0(samples: np.ndarray, frames: int) -> np.ndarray:
+def amplify(frames: np.ndarray, gain: float) -> None:
+    """Change frames, in place, into those of the samples times `gain`."""
+    frames[:, 0] += np.float32(np.log(gain))
+    frames[:, POWER] += np.float32(2 * np.log(gain))
+
+
+def _log_f0(samples: np.ndarray, frames: int, ranges: Ranges) -> np.ndarray:
     narrow = resample(samples, RATE, _PITCH_RATE)
     hop = round(2 * SHIFT * _PITCH_RATE)
     # RAPT finds nothing in audio scaled to 1 and refuses short input. Its dither draws numbers in pairs and
     # keeps a spare one between calls, so only an even length gives the same answer every time.
     narrow = np.pad(narrow * 32768, (0, 10 * hop - len(narrow) % hop)).astype(np.float32)
-    f0 = sptk().rapt(narrow, _PITCH_RATE, hop, LOWEST_F0, HIGHEST_F0)
+    f0 = sptk().rapt(narrow, _PITCH_RATE, hop, ranges.lowest_f0, ranges.highest_f0)
     log_f0 = np.log(np.maximum(f0, 1))
     both = np.repeat(log_f0, 2)
     between = np.flatnonzero((f0[:-1] > 0) & (f0[1:] > 0))

@@ -1,0 +1,56 @@
+"""What a recording or an alignment is, whatever its name: digests of content, which models keep."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+import xxhash
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import FileState, StrPath, file_state
+
+_BYTES_AT_A_TIME = 1 << 20
+
+
+def digest_of(pieces: Iterable[bytes | memoryview]) -> str:
+    """16 hexadecimal digits. XXH3 guards against accidents, at about the speed of copying memory."""
+    state = xxhash.xxh3_64()
+    for piece in pieces:
+        state.update(piece)
+    return state.hexdigest()
+
+
+def file_digest(path: StrPath) -> str:
+    """The digest of a file's bytes. A process reads the file again only once it has changed."""
+    try:
+        return _file_digest(os.fspath(path), file_state(path))
+    except OSError as error:
+        raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
+
+
+@lru_cache(maxsize=1 << 14)
+def _file_digest(path: str, _: FileState) -> str:
+    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 - a corpus has many files
+        return digest_of(iter(lambda: stream.read(_BYTES_AT_A_TIME), b""))
+
+
+def labels_digest(labels: Sequence[str], starts: np.ndarray, ends: np.ndarray) -> str:
+    """The digest of phones and their lengths in milliseconds, which is the same in every label format."""
+    # The small addition keeps a length of exactly 12.5 ms from rounding either way by chance.
+    milliseconds = np.floor((ends - starts) * 1000 + 0.501).astype("<i8")
+    return digest_of([" ".join(labels).encode(errors="replace"), milliseconds.tobytes()])
+
+
+def trained_on(training: Collection[str], utterances: Mapping[str, Iterable[str]]) -> list[str]:
+    """The names of the utterances that a model has seen, under any name.
+
+    Args:
+        training: the digests that the model keeps, of sound, of labels or of both.
+        utterances: each utterance's digests, by its name.
+
+    >>> trained_on(["1f", "2e"], {"new": ["3d"], "renamed": ["4c", "2e"]})
+    ['renamed']
+    """
+    known = set(training)
+    return [name for name, digests in utterances.items() if not known.isdisjoint(digests)]

@@ -1,0 +1,193 @@
+"""A corpus's recordings as a whole: their pitch range, bandwidth and level, and the takes that are useless."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median, median_high
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor, batches
+from voiceclust.formats.digests import digest_of
+from voiceclust.formats.files import StrPath
+from voiceclust.signal.acoustics import FULL_BAND, USUAL_RANGES, Ranges
+from voiceclust.signal.cache import cache_folder, recording_digest
+from voiceclust.signal.ranges import HIGHEST_PITCH, LOWEST_PITCH, pitch_range
+from voiceclust.signal.takes import Span, Take, Traits
+
+_PROBED = 12  # recordings from which the ranges are found
+_TAKES_A_TASK = 8
+_NARROWEST_BAND = 1000
+
+# Sentences differ in level by nature. A difference up to the first figure stays; one past the second goes wholly.
+_NATURAL_DB, _UNNATURAL_DB = 4, 7
+
+_SILENT_PEAK = 10 ** (-70 / 20)
+_STEADY_DB, _LIVELY_DB = 6, 15  # contrasts: of hum or hiss at most, and of speech at least
+_LEAST_VOICED = 0.05
+_FAINT_DB, _INAUDIBLE_DB = 20, 45  # below the corpus's level
+
+
+@dataclass(frozen=True)
+class SoundOptions:
+    """What to use in place of what the survey would find.
+
+    Args:
+        pitch_range: the lowest and highest F0 to look for, in Hz.
+        bandwidth: the frequency in Hz above which the recordings hold nothing.
+        level: the level of speech, in dB from full scale, to which recordings far from it are brought.
+        keep_levels: leave every recording at its own level.
+    """
+
+    pitch_range: tuple[float, float] | None = None
+    bandwidth: float | None = None
+    level: float | None = None
+    keep_levels: bool = False
+
+    def __post_init__(self) -> None:
+        if self.pitch_range is not None:
+            lowest, highest = self.pitch_range
+            if not (lowest >= LOWEST_PITCH and 1.5 * lowest <= highest <= HIGHEST_PITCH):
+                raise VoiceclustError(
+                    f"the pitch range must lie within {LOWEST_PITCH} to {HIGHEST_PITCH} Hz and span a fifth "
+                    f"or more, not {lowest:g} to {highest:g}"
+                )
+        if self.bandwidth is not None and not self.bandwidth >= _NARROWEST_BAND:
+            raise VoiceclustError(
+                f"the bandwidth must be {_NARROWEST_BAND} Hz or more, not {self.bandwidth:g}"
+            )
+        if self.level is not None and not -100 <= self.level <= 0:
+            raise VoiceclustError(f"the level must be from -100 to 0 dB, not {self.level:g}")
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What `survey_recordings` found."""
+
+    takes: list[Take]  # in the order given
+    ranges: Ranges
+    level: float  # of the speech in a typical recording, in dB from full scale
+    keep_levels: bool
+    analysed: int  # the takes that were not in the cache
+    narrower: int  # those with less bandwidth than the corpus
+
+    @property
+    def options(self) -> SoundOptions:
+        """The options that treat other recordings, such as held-out ones, just as these were treated."""
+        lowest, highest, bandwidth = self.ranges
+        return SoundOptions((lowest, highest), bandwidth, max(min(self.level, 0), -100), self.keep_levels)
+
+    def summary(self) -> str:
+        """One line on what was found and done."""
+        lowest, highest, bandwidth = self.ranges
+        parts = [
+            f"{self.analysed:,} recordings analysed, {len(self.takes) - self.analysed:,} from the cache",
+            f"pitch sought from {lowest:g} to {highest:g} Hz",
+        ]
+        if bandwidth < FULL_BAND:
+            parts.append(f"bandwidth {bandwidth / 1000:.2g} kHz")
+        if self.narrower:
+            parts.append(f"less bandwidth in {self.narrower:,}")
+        used = [take for take in self.takes if not take.useless]
+        if changes := [abs(20 * np.log10(take.gain)) for take in used if take.gain != 1]:
+            parts.append(f"level evened in {len(changes):,}, by up to {max(changes):.1f} dB")
+        if offsets := sum(take.offset != 0 for take in used):
+            parts.append(f"DC offset removed from {offsets:,}")
+        if useless := [take.path.name for take in self.takes if take.useless]:
+            names = ", ".join(useless if len(useless) <= 3 else [*useless[:3], "..."])
+            parts.append(f"{len(useless):,} without speech left out ({names})")
+        return "; ".join(parts)
+
+
+def survey_recordings(
+    paths: Iterable[StrPath],
+    executor: Executor,
+    *,
+    spans: Sequence[Span | None] | None = None,
+    options: SoundOptions | None = None,
+) -> Survey:
+    """Analyse the recordings that the cache lacks, and compare them all.
+
+    Args:
+        paths: each utterance's file. Many may share one.
+        executor: where the analysis runs.
+        spans: each utterance's start and end in its file, or None for all of it.
+        options: what not to find out.
+    """
+    options, cache = options or SoundOptions(), cache_folder()
+    files = [Path(path).absolute() for path in paths]
+    digests = {file: recording_digest(file) for file in dict.fromkeys(files)}
+    takes = [
+        Take(file, span, digests[file], USUAL_RANGES, cache)
+        for file, span in zip(files, spans or [None] * len(files), strict=True)
+    ]
+    ranges = _find_ranges(takes, options)
+    takes = [replace(take, ranges=ranges) for take in takes]
+
+    cached = [take.cached_traits() for take in takes]
+    missing = [take for take, known in zip(takes, cached, strict=True) if known is None]
+    results = executor.map(_analyse_all, batches(missing, _TAKES_A_TASK), label="acoustics")
+    computed = iter([one for result in results for one in result])
+    traits = [known or next(computed) for known in cached]
+
+    speech = [one for one in traits if _is_clearly_speech(one)]
+    own_level = _usual_level([one.level for one in speech or traits])
+    level = own_level if options.level is None else options.level
+    for number, one in enumerate(traits):
+        useless = _why_useless(one, own_level, among_speech=bool(speech))
+        gain = 1.0 if useless or options.keep_levels else _gain(one, level)
+        takes[number] = replace(
+            takes[number], sound_digest=one.sound_digest, offset=one.offset, gain=gain, useless=useless
+        )
+    narrower = sum(one.bandwidth < ranges.bandwidth for one in traits)
+    return Survey(takes, ranges, level, options.keep_levels, len(missing), narrower)
+
+
+def _analyse_all(takes: Sequence[Take]) -> list[Traits]:
+    return [take.analyse()[1] for take in takes]
+
+
+def _find_ranges(takes: list[Take], options: SoundOptions) -> Ranges:
+    probes = []
+    if options.pitch_range is None or options.bandwidth is None:
+        # In order of digest the choice is a fair sample, which neither names nor a few new recordings change.
+        shuffled = sorted(takes, key=lambda take: digest_of([f"{take.digest}{take.span}".encode()]))
+        probes = [take.probe() for take in shuffled[:_PROBED]]
+    lowest, highest = options.pitch_range or pitch_range([f0 for probe in probes for f0 in probe.pitches])
+    bandwidth = options.bandwidth or median_high([probe.bandwidth for probe in probes] or [FULL_BAND])
+    return Ranges(lowest, highest, min(bandwidth, FULL_BAND))
+
+
+def _is_clearly_speech(traits: Traits) -> bool:
+    return traits.peak >= _SILENT_PEAK and traits.contrast >= _LIVELY_DB and traits.voiced >= _LEAST_VOICED
+
+
+def _usual_level(levels: list[float]) -> float:
+    """The middle of the largest group of like levels. A plain median could fall between two recording days."""
+    if not levels:
+        return 0.0
+    in_order = np.sort(levels)
+    ends = np.searchsorted(in_order, in_order + 2 * _NATURAL_DB)
+    first = int(np.argmax(ends - np.arange(len(levels))))
+    return round(median(in_order[first : ends[first]].tolist()), 1)
+
+
+def _why_useless(traits: Traits, usual_level: float, *, among_speech: bool) -> str:
+    below = usual_level - traits.level
+    if traits.peak < _SILENT_PEAK:
+        return "is silent"
+    if below > _INAUDIBLE_DB or (below > _FAINT_DB and not _is_clearly_speech(traits)):
+        return f"is silent: {below:.0f} dB below the other recordings"
+    if among_speech and traits.contrast < _STEADY_DB:
+        return "holds only steady noise"
+    return ""
+
+
+def _gain(traits: Traits, level: float) -> float:
+    """The factor that brings a recording to `level`, as far as that is wanted and does not clip."""
+    difference = level - traits.level
+    share = float(np.interp(abs(difference), [_NATURAL_DB, _UNNATURAL_DB], [0, 1]))
+    gain = 10 ** (round(share * difference, 1) / 20)
+    # Removing a negligible mean from a recording that touches full scale is no reason to turn it down.
+    return gain if gain == 1 and traits.peak < 1 + 0.01 else min(gain, 1 / traits.peak)

@@ -1,0 +1,160 @@
+"""One utterance's recording: its samples and its cached frames, at the corpus's level and ranges."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.audio import audio_length, read_audio
+from voiceclust.formats.digests import digest_of
+from voiceclust.signal.acoustics import CHANNELS, HOP, LOG_F0, POWER, RATE, Ranges, amplify, analyse
+from voiceclust.signal.cache import CacheEntry, recording_digest
+from voiceclust.signal.ranges import SURE_CLIFF_DB, find_bandwidth, sample_pitches
+
+Span = tuple[float, float]  # seconds of a file
+
+_PIECE = 40 * RATE  # samples analysed at a time, which bounds the memory for a long recording
+_OVERLAP = RATE  # on either side of a piece, for the pitch tracker to settle
+_LEAST_OFFSET = 0.01  # of the peak; a smaller mean is chance
+_SPEECH_RANGE_DB = 20  # frames this near the loudest count as speech
+_FULL_SCALE_DB = 20.9  # a frame's power if every sample is 1 or -1
+
+
+class Traits(NamedTuple):
+    """What the analysis of a recording shows of it as a whole."""
+
+    sound_digest: str  # of its samples, so the same in any lossless format
+    offset: float  # the mean sample, or 0 if that is negligible
+    peak: float  # the largest sample, without the offset
+    level: float  # of its speech, in dB from full scale
+    contrast: float  # dB from its quiet frames to its loud ones
+    voiced: float  # the share of its speech frames
+    bandwidth: float  # Hz
+
+
+class Probe(NamedTuple):
+    """A first look at a recording, from which the corpus's ranges are chosen."""
+
+    pitches: list[float]
+    bandwidth: float
+
+
+@dataclass(frozen=True)
+class Take:
+    """A whole file or a span of one. Times run from the take's start. It is cheap to send to a worker."""
+
+    path: Path
+    span: Span | None
+    digest: str  # of the whole file's bytes; see `require_unchanged`
+    ranges: Ranges
+    cache: Path
+    # The survey fills in the rest.
+    sound_digest: str = ""  # see `trained_on`
+    offset: float = 0.0
+    gain: float = 1.0
+    useless: str = ""  # why, if it is: "is silent"
+
+    def samples(self, rate: int, start: float = 0.0, end: float | None = None) -> np.ndarray:
+        """The samples at `rate`, without the offset and times the gain."""
+        return self._read(rate, start, end, self.offset) * np.float32(self.gain)
+
+    def frames(self) -> np.ndarray:
+        """(frames, CHANNELS), of the samples without the offset and times the gain."""
+        stored = self._entry("frames").load()
+        frames = self.analyse()[0] if stored is None else stored.view(np.float32).reshape(-1, CHANNELS)
+        if self.gain != 1:
+            amplify(frames, self.gain)
+        return frames
+
+    def cached_array(self, kind: str, settings: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """The result of another analysis of this take, which `compute` gives if the cache lacks it.
+
+        `settings`, which JSON can hold, is all that it depends on beside the take.
+        """
+        entry = self._entry([kind, settings, self.offset, self.gain])
+        if (stored := entry.load()) is not None:
+            return np.load(io.BytesIO(stored.data), allow_pickle=False)
+        np.save(content := io.BytesIO(), array := compute(), allow_pickle=False)
+        entry.store(content.getbuffer())
+        return array
+
+    def cached_traits(self) -> Traits | None:
+        stored = self._entry("traits").load_json()
+        return None if stored is None else Traits(*stored)
+
+    def probe(self) -> Probe:
+        entry = CacheEntry(self.cache, "probe", self.digest, self.span)
+        if (stored := entry.load_json()) is not None:
+            return Probe(*stored)
+        length, own_rate = self._length()
+        start = max(length - _PIECE, 0) // 2
+        samples = self._piece(start, min(start + _PIECE, length), 0.0)
+        probe = Probe(sample_pitches(samples), min(find_bandwidth(samples), own_rate // 2))
+        entry.store_json(probe)
+        return probe
+
+    def analyse(self) -> tuple[np.ndarray, Traits]:
+        """Compute the frames, at the recording's own level, and its traits; and put both in the cache."""
+        length, own_rate = self._length()
+        pieces = [(start, min(start + _PIECE, length)) for start in range(0, max(length, 1), _PIECE)]
+        read = lru_cache(maxsize=1)(self._piece)  # a short recording is one piece, and is read once
+        sums, extremes, digests, bandwidths = [], [], [], []
+        for start, stop in pieces:
+            samples = read(start, stop, 0.0)
+            sums.append(float(samples.sum()))
+            extremes += [float(samples.min()), float(samples.max())] if len(samples) else [0.0]
+            digests.append(digest_of([samples.data]).encode())
+            bandwidths.append(find_bandwidth(samples, SURE_CLIFF_DB))
+        mean = sum(sums) / max(length, 1)
+        peak = max(abs(extreme - mean) for extreme in extremes)
+        offset = mean if abs(mean) > _LEAST_OFFSET * peak else 0.0
+        # A recording may be narrower than the rest of its corpus.
+        bandwidth = min(self.ranges.bandwidth, own_rate // 2, sorted(bandwidths)[len(pieces) // 2])
+
+        frames = np.empty((length // HOP + 1, CHANNELS), np.float32)
+        analyse_piece = partial(analyse, ranges=self.ranges._replace(bandwidth=bandwidth))
+        for start, stop in pieces:
+            early, late = max(start - _OVERLAP, 0), min(stop + _OVERLAP, length)
+            own = frames[start // HOP : stop // HOP + 1]
+            own[:] = analyse_piece(read(early, late, offset))[(start - early) // HOP :][: len(own)]
+
+        if recording_digest(self.path) != self.digest:
+            raise VoiceclustError("changed while it was being read; try again", self.path)
+        traits = Traits(digest_of(digests), offset, peak, *_speech_measures(frames), bandwidth)
+        self._entry("frames").store(frames.data)
+        self._entry("traits").store_json(traits)
+        return frames, traits
+
+    def _entry(self, kind: object) -> CacheEntry:
+        return CacheEntry(self.cache, kind, self.digest, self.span, [float(limit) for limit in self.ranges])
+
+    def _length(self) -> tuple[int, int]:
+        """The number of samples at RATE, and the file's own rate."""
+        seconds, own_rate = audio_length(self.path)
+        if self.span is not None:
+            seconds = max(min(self.span[1], seconds) - self.span[0], 0)
+        return round(seconds * RATE), own_rate
+
+    def _piece(self, start: int, stop: int, offset: float) -> np.ndarray:
+        return self._read(RATE, start / RATE, stop / RATE, offset)
+
+    def _read(self, rate: int, start: float, end: float | None, offset: float) -> np.ndarray:
+        if self.span is not None:
+            origin = round(self.span[0] * rate) / rate
+            start, end = origin + start, origin + (self.span[1] - self.span[0] if end is None else end)
+        return read_audio(self.path, rate, start, end, offset=offset)
+
+
+def _speech_measures(frames: np.ndarray) -> tuple[float, float, float]:
+    """The level, the contrast and the voiced share, as in `Traits`."""
+    decibels = frames[:, POWER] * (10 / np.log(10)) - _FULL_SCALE_DB
+    in_order = np.sort(decibels)
+    quiet, loud = in_order[len(frames) // 10], in_order[len(frames) * 49 // 50]
+    is_speech = decibels > loud - _SPEECH_RANGE_DB
+    level = 10 * np.log10(np.mean(10 ** (decibels[is_speech] / 10)))
+    return float(level), float(loud - quiet), float(np.mean(frames[is_speech, LOG_F0] > 0))

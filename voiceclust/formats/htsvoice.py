@@ -9,13 +9,17 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, read_bytes
-from voiceclust.formats.htk.hts_questions import answer_questions
-from voiceclust.formats.hts_trees import HtsTree, asked_questions, parse_trees
+from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.formats.htk.hts_questions import Question
+from voiceclust.formats.hts_trees import HtsTree, asked_questions, format_trees, parse_trees
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.yes_no import YesNoTable
 
 MAX_VOICE_BYTES = 1 << 30
 _KEEP_BYTES = "surrogateescape"
 _LAYOUT_KEYS = ("SAMPLING_FREQUENCY", "FRAME_PERIOD", "NUM_STATES", "NUM_STREAMS", "STREAM_TYPE")
+_QUOTED_OR_BARE = re.compile(r""""(.[^"]*)"|'(.[^']*)'|([^\s,]+)""")
+_APPENDIX = "voiceclust's own data, in bytes "  # starts the COMMENT; engines warn of any key that they lack
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +29,32 @@ class TiedModel:
     pdfs: Sequence[np.ndarray]
     tree_text: str
 
+    @classmethod
+    def of(cls, pdfs: Sequence[np.ndarray], trees: Sequence[HtsTree]) -> "TiedModel":
+        """A leaf's name must end in the number of its distribution, counted from 1."""
+        text = format_trees(trees, for_engine=True)
+        return cls([rows.astype(np.float32) for rows in pdfs], text)
+
     @cached_property
     def trees(self) -> list[HtsTree]:
         """A leaf's value is its distribution; inner nodes hold NaN."""
-        text = self.tree_text.encode(errors=_KEEP_BYTES).decode(errors="backslashreplace")
-        trees = parse_trees(text, "its trees")
+        text = self.tree_text.encode(errors=_KEEP_BYTES).decode(errors="replace")
+        trees = parse_trees(text, "its trees", for_engine=True)
         if len(trees) != len(self.pdfs):
             raise VoiceclustError(f"it has {len(trees)} trees, not {len(self.pdfs)}")
         return [_with_values(tree, pdfs) for tree, pdfs in zip(trees, self.pdfs, strict=True)]
 
+    @cached_property
+    def _questions(self) -> list[Question]:
+        return asked_questions(self.trees)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher([question.patterns for question in self._questions])
+
     def lookup(self, labels: Sequence[str]) -> np.ndarray:
         """The distributions that hts_engine would use: (labels, trees, values)."""
-        answers = answer_questions(asked_questions(self.trees), labels)
+        answers = YesNoTable(self._questions, self._matcher.bits(labels), len(labels))
         return np.stack([named.tree.value[route(named.tree, answers)] for named in self.trees], axis=1)
 
 
@@ -63,13 +81,23 @@ class VoiceStream:
 
 @dataclass(frozen=True, eq=False)
 class HtsVoice:
-    """`settings` are the other keys of the file's [GLOBAL] section, such as GV_OFF_CONTEXT."""
+    """`settings` are the other keys of the file's [GLOBAL] section, such as GV_OFF_CONTEXT.
+
+    `appendix` is bytes after the last block, which no engine reads.
+    """
 
     rate: int
     frame_period: int  # in samples
     duration: TiedModel
     streams: Sequence[VoiceStream]
     settings: dict[str, str] = field(default_factory=dict)
+    appendix: bytes = b""
+
+    @property
+    def silence_patterns(self) -> list[str]:
+        """Of the labels that global variance leaves alone."""
+        words = _QUOTED_OR_BARE.findall(self.settings.get("GV_OFF_CONTEXT", ""))
+        return ["".join(spellings) for spellings in words]
 
     @property
     def states(self) -> int:
@@ -169,25 +197,48 @@ class _Reader:
             for key, value in self._keys.items()
             if key not in _LAYOUT_KEYS and "[" not in key and not key.startswith("DURATION_")
         }
+        appendix = b""
+        if settings.get("COMMENT", "").startswith(_APPENDIX):
+            self._keys["COMMENT"], settings["COMMENT"] = settings["COMMENT"].removeprefix(_APPENDIX), ""
+            appendix = self._blocks("COMMENT")[0]
         return HtsVoice(
             self._number("SAMPLING_FREQUENCY"),
             self._number("FRAME_PERIOD"),
             self._model("DURATION_{}", 1, 2 * states),
             [self._stream(name, states) for name in names],
             settings,
+            appendix,
         )
 
 
 def write_htsvoice(path: StrPath, voice: HtsVoice) -> None:
+    """Write a voice atomically."""
+    size, positions, blocks = 0, [], _data_blocks(voice)
+    for key, parts in blocks.items():
+        spans = []
+        for part in parts:
+            spans.append(f"{size}-{size + len(part) - 1}")
+            size += len(part)
+        positions.append(f"{key}:{','.join(spans)}")
     streams = voice.streams
     layout = (voice.rate, voice.frame_period, voice.states, len(streams), ",".join(s.name for s in streams))
     general = {"HTS_VOICE_VERSION": "1.0", **dict(zip(_LAYOUT_KEYS, layout, strict=True)), **voice.settings}
+    if voice.appendix:
+        general["COMMENT"] = f"{_APPENDIX}{size}-{size + len(voice.appendix) - 1}"
     lines = ["[GLOBAL]", *(f"{key}:{value}" for key, value in general.items()), "[STREAM]"]
     lines += [f"VECTOR_LENGTH[{s.name}]:{s.vector_length}" for s in streams]
     lines += [f"IS_MSD[{s.name}]:{s.multi_space:d}" for s in streams]
     lines += [f"NUM_WINDOWS[{s.name}]:{len(s.windows)}" for s in streams]
     lines += [f"USE_GV[{s.name}]:{s.global_variance is not None:d}" for s in streams]
-    lines += [*(f"OPTION[{s.name}]:{s.option}" for s in streams), "[POSITION]"]
+    lines += [f"OPTION[{s.name}]:{s.option}" for s in streams]
+    with atomic_output(path) as stream:
+        stream.write("\n".join([*lines, "[POSITION]", *positions, "[DATA]\n"]).encode(errors=_KEEP_BYTES))
+        stream.writelines(part for parts in blocks.values() for part in parts)
+        stream.write(voice.appendix)
+
+
+def _data_blocks(voice: HtsVoice) -> dict[str, list[bytes]]:
+    """The parts of [DATA] in HTS's order, under their keys in [POSITION]."""
 
     def model_blocks(key: str, models: dict[str, TiedModel]) -> dict[str, list[bytes]]:
         pdfs = {f"{key}_PDF{name}": [_pack(model.pdfs)] for name, model in models.items()}
@@ -195,19 +246,12 @@ def write_htsvoice(path: StrPath, voice: HtsVoice) -> None:
             f"{key}_TREE{name}": [m.tree_text.encode(errors=_KEEP_BYTES)] for name, m in models.items()
         }
 
+    streams = voice.streams
     blocks = model_blocks("DURATION", {"": voice.duration})
     blocks |= {f"STREAM_WIN[{s.name}]": [_window(window) for window in s.windows] for s in streams}
     blocks |= model_blocks("STREAM", {f"[{s.name}]": s.model for s in streams})
     blocks |= model_blocks("GV", {f"[{s.name}]": s.global_variance for s in streams if s.global_variance})
-    size = 0
-    for key, parts in blocks.items():
-        ends = size + np.cumsum([len(part) for part in parts])
-        spans = (f"{end - len(part)}-{end - 1}" for part, end in zip(parts, ends, strict=True))
-        lines.append(f"{key}:{','.join(spans)}")
-        size = ends[-1]
-    with atomic_output(path) as stream:
-        stream.write("\n".join([*lines, "[DATA]\n"]).encode(errors=_KEEP_BYTES))
-        stream.writelines(part for parts in blocks.values() for part in parts)
+    return blocks
 
 
 def _pack(pdfs: Sequence[np.ndarray]) -> bytes:

@@ -76,14 +76,14 @@ def _of_object(model: Any) -> Subject:
         return own_models.estimator_subject(model)
 
     from voiceclust.durations.model import DurationModel
-    from voiceclust.tying.tie import TiedVoice
+    from voiceclust.tying.tie import TrainedVoice
     from voiceclust.units.voice import Voice
 
     if isinstance(model, Voice):
         return own_models.voice_subject(model)
     if isinstance(model, DurationModel):
         return own_models.duration_subject(model)
-    if isinstance(model, TiedVoice):
+    if isinstance(model, TrainedVoice):
         return tree_files.tied_subject(model)
     # The results of c45 and cart, and scikit-learn's searches and pipelines, hold their model.
     for holder in ("model", "best_estimator_"):

@@ -22,7 +22,7 @@ from voiceclust.report.own_models import class_leaf, vector_words
 from voiceclust.report.words import PHONE, Wording, level_of
 
 if TYPE_CHECKING:
-    from voiceclust.tying.tie import TiedVoice
+    from voiceclust.tying.tie import TrainedVoice
 
 Pairs = list[list[str]]
 
@@ -164,7 +164,7 @@ def htsvoice_subject(voice: HtsVoice) -> Subject:
     return Subject("HTS voice", _hts_outlines(trees), facts=facts, note=note, raw_form="HTS's form")
 
 
-def tied_subject(tied: "TiedVoice") -> Subject:
+def tied_subject(tied: "TrainedVoice") -> Subject:
     """Its file's trees, with the occupancies and gains that the file has no place for."""
     subject, hmms = htsvoice_subject(tied.voice), tied.hmms
     outlines, gains = [], Counter[str]()

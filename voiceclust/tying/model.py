@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from voiceclust.executor import Executor
-from voiceclust.formats.hts_trees import format_trees
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream
 from voiceclust.hmm.observations import CEPSTRA, PITCH, SPECTRUM, STATES, WINDOWS
 from voiceclust.hmm.state_alignment import Gathered, Scorer
@@ -85,8 +84,8 @@ class TiedHmms:
 
 
 def _model(name: str, trees: Sequence[TiedStates], columns: int | None = None) -> TiedModel:
-    text = format_trees([tied.named(f"{name}_s{state}_", state) for state, tied in enumerate(trees, 2)])
-    return TiedModel([tied.parameters[:, :columns].astype(np.float32) for tied in trees], text)
+    named = [tied.named(f"{name}_s{state}_", state) for state, tied in enumerate(trees, 2)]
+    return TiedModel.of([tied.parameters[:, :columns] for tied in trees], named)
 
 
 def _global_variance(name: str, variances: np.ndarray) -> TiedModel | None:

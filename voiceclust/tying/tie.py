@@ -41,7 +41,7 @@ class Likelihood:
 
 
 @dataclass(frozen=True, eq=False)
-class TiedVoice:
+class TrainedVoice:
     """`voice` is what the .htsvoice holds. The trees of `hmms` also have occupancies and gains."""
 
     voice: HtsVoice
@@ -83,7 +83,7 @@ def tie(
     only: StrPath | Iterable[str] | None = None,
     executor: Executor | None = None,
     warn: Callable[[str], object] = lambda message: None,
-) -> TiedVoice:
+) -> TrainedVoice:
     """Train a voice, and write it to `output` if there is one.
 
     Full-context labels are the corpus's own if it has them. `questions` may be a file in either dialect.
@@ -129,7 +129,7 @@ def tie(
     voice = hmms.voice(gathered.variances, settings)
     if output is not None:
         write_htsvoice(output, voice)
-    return TiedVoice(voice, hmms, asked)
+    return TrainedVoice(voice, hmms, asked)
 
 
 def _check_fit(questions: Sequence[Question], labels: Sequence[str], warn: Callable[[str], object]) -> None:

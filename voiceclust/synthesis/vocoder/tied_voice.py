@@ -1,0 +1,130 @@
+"""An .htsvoice, open for speaking."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclust.corpus.reading import Corpus
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.alignment import Tier
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
+from voiceclust.speech.phoneset import PhoneSet
+from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.vocoder.state_durations import durations_within, likeliest_durations
+from voiceclust.synthesis.vocoder.trajectories import generate
+from voiceclust.synthesis.vocoder.waveform import Parameters, synthesise
+from voiceclust.tying.engines.label_formats import CUSTOM, DESCRIPTIONS, OURS, label_format
+from voiceclust.tying.engines.origin import Origin, origin_of
+from voiceclust.tying.labels import full_context_labels
+
+MAX_SECONDS = 3600  # of one utterance
+_SEMITONES_IN_OCTAVE = 12
+
+
+@dataclass(frozen=True, eq=False)
+class TiedVoice:
+    """`contents` is what the engines read of the file, and `origin` what only voiceclust does."""
+
+    path: Path
+    contents: HtsVoice
+    origin: Origin
+
+    @property
+    def rate(self) -> int:
+        """Samples a second."""
+        return self.contents.rate
+
+    @property
+    def phoneset(self) -> PhoneSet:
+        return self.origin.phoneset
+
+    @property
+    def front_end(self) -> Any:
+        """What turns text into this voice's phones; None if it speaks only labels."""
+        return self.origin.front_end
+
+    def labels(self, utterance: Utterance) -> list[str]:
+        """A full-context label for each phone, of the kind that the voice's trees ask about."""
+        wanted = self.contents.settings.get("FULLCONTEXT_FORMAT", CUSTOM).strip()
+        given = label_format(utterance.contexts[0]) if utterance.contexts else None
+        if wanted == OURS and given != OURS:
+            corpus = Corpus(self.path, self.phoneset, [replace(utterance, contexts=None)], {})
+            return full_context_labels(corpus)[0]
+        is_other_known_kind = wanted in DESCRIPTIONS and CUSTOM not in (wanted, given) and given != wanted
+        if not utterance.contexts or is_other_known_kind:
+            kind = DESCRIPTIONS.get(wanted, DESCRIPTIONS[CUSTOM])
+            raise VoiceclustError(
+                f"was trained on {kind}, and speaks only such full-context labels", self.path
+            )
+        return utterance.contexts
+
+    def parameters(self, labels: list[str], durations: np.ndarray) -> Parameters:
+        """The tracks that hts_engine would generate. `durations` is (labels, states), in frames."""
+        is_speech = ~Matcher([self.contents.silence_patterns])(labels)[0]
+        spectrum, log_f0, *low_pass = (
+            generate(stream, labels, durations, is_speech) for stream in self.contents.streams
+        )
+        f0 = np.zeros(len(log_f0.is_present))
+        f0[log_f0.is_present] = np.exp(log_f0.values[:, 0].clip(max=np.log(self.rate)))
+        filters = low_pass[0].values if low_pass else None
+        return Parameters(spectrum.values, f0, filters, self.contents.streams[0].option)
+
+    def samples(
+        self, utterance: Utterance, rate: float = 1, pitch: float = 0, follow_times: bool = False
+    ) -> tuple[np.ndarray, Tier]:
+        """The sound of an utterance, between -1 and 1, and the times of its phones in that sound.
+
+        Args:
+            utterance: Phones in the voice's phone set, or full-context labels like those it was trained on.
+            rate: The speed: 2 takes half the time.
+            pitch: Semitones above the voice's own.
+            follow_times: Give each phone the length that the utterance does, divided by `rate`.
+        """
+        if not (0 < rate < np.inf and np.isfinite(pitch)):
+            raise VoiceclustError(f"the rate must be above 0 and the pitch a number, not {rate} and {pitch}")
+        labels = self.labels(utterance)
+        pdfs, frame_seconds = (
+            self.contents.duration.lookup(labels)[:, 0],
+            self.contents.frame_period / self.rate,
+        )
+        if follow_times:
+            ends = np.rint(np.maximum.accumulate(utterance.phones.ends) / frame_seconds)
+            durations = durations_within(pdfs, np.diff(ends.clip(min=1), prepend=0))
+        else:
+            durations = likeliest_durations(pdfs)
+        edges = np.append(0, durations.sum(axis=1).cumsum(dtype=np.float64)) * frame_seconds / rate
+        if not 0 < edges[-1] * max(rate, 1) <= MAX_SECONDS:
+            raise VoiceclustError(
+                f"would last past the limit of {MAX_SECONDS:,} s; divide it", utterance.path
+            )
+        try:
+            parameters = self.parameters(labels, durations)
+        except np.linalg.LinAlgError:
+            raise VoiceclustError(
+                "is damaged: its windows and variances define no track", self.path
+            ) from None
+        parameters = replace(parameters, f0=parameters.f0 * 2 ** (pitch / _SEMITONES_IN_OCTAVE))
+        samples = synthesise(parameters, self.rate, self.contents.frame_period / rate)
+        return samples, Tier(list(utterance.phones.labels), edges[:-1], edges[1:])
+
+
+def open_tied_voice(path: StrPath) -> TiedVoice:
+    """Open an .htsvoice, made by `tie` or by HTS."""
+    contents = read_htsvoice(path)
+    streams = contents.streams
+    if (
+        len(streams) not in (2, 3)
+        or streams[1].vector_length != 1
+        or any(s.multi_space for s in streams[::2])
+    ):
+        names = ",".join(stream.name for stream in streams)
+        cause = f"has the streams {names}; to speak it needs a spectrum, log F0 and at most a low-pass filter"
+        raise VoiceclustError(cause, path)
+    for name, model in contents.models().items():
+        if not all(np.isfinite(pdfs).all() for pdfs in model.pdfs):
+            raise VoiceclustError(f"is damaged: {name} holds values that are not numbers", path)
+    return TiedVoice(Path(path), contents, origin_of(contents, path))

@@ -1,0 +1,1 @@
+"""What a tied voice models of each recording, and how hts_engine's parameters stand for it."""

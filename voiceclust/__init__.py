@@ -11,6 +11,7 @@ from voiceclust.errors import VoiceclustError
 if TYPE_CHECKING:
     from voiceclust import durations as durations
     from voiceclust.corpus.checking.check import check as check
+    from voiceclust.corpus.features.phone_table import features as features
     from voiceclust.corpus.reading import Corpus as Corpus
     from voiceclust.corpus.reading import read_corpus as read_corpus
     from voiceclust.executor import Executor as Executor
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
     from voiceclust.tying.tie import tie as tie
     from voiceclust.units.build import build as build
     from voiceclust.units.tables import distances as distances
-    from voiceclust.units.tables import features as features
     from voiceclust.units.voice import Voice as Voice
     from voiceclust.units.voice import open_voice as open_voice
 
@@ -71,7 +71,8 @@ _MODULES = {
     "units.build": ["build"],
     "synthesis.evaluation": ["evaluate"],
     "synthesis.speaking": ["speak"],
-    "units.tables": ["distances", "features"],
+    "units.tables": ["distances"],
+    "corpus.features.phone_table": ["features"],
     "units.voice": ["Voice", "open_voice"],
 }
 __all__ = ["VoiceclustError", "durations"]

@@ -1,10 +1,10 @@
-"""Finding a corpus's label files, recordings and phone set in a folder as its owner has it."""
+"""Listing a corpus's files, in a folder as its owner has it. No file is opened here."""
 
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
@@ -13,18 +13,24 @@ from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
 
 SUSPECTS_SUFFIX = ".suspects.TextGrid"  # what `check` writes is never read back as labels
 _PHONESET_ENDINGS = ("phoneset.scm", "phoneset.csv", "phoneset.tsv")
+# Looking for plug-ins is slow, so it waits for a file of some other kind than these.
 _EVERYDAY_SUFFIXES = {*AUDIO_SUFFIXES, *LABEL_SUFFIXES, "", ".txt", ".wrd", ".md", ".voice"}
 _NOT_CORPUS = ("__MACOSX", "$RECYCLE.BIN", "prompt-lab", "prompt-utt", "prompt-wav")
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Label files come best format first."""
+class Listing:
+    """A corpus's files, sorted by their names alone."""
 
-    labels: list[Path]
+    labels: list[Path]  # with the extension of a label format, best format first; a .lab may be a transcript
+    maybe_labels: list[Path]  # with any other extension, so that only their content can tell
     audio: list[Path]
-    phoneset: Path | None
-    kaldi: Sequence[Path] = ()  # wav.scp and utt2spk
+    texts: list[Path]  # all that may be transcripts, or lists of transcripts, recordings or speakers
+    phoneset: Path | None = None
+    are_labels_chosen: bool = False  # by the user
+
+    def named(self, name: str) -> list[Path]:
+        return [path for path in self.texts if path.name == name]
 
 
 def plain_name(text: str) -> str:
@@ -34,15 +40,87 @@ def plain_name(text: str) -> str:
 
 def utterance_name(stem: str) -> str:
     """`x.wav.TextGrid` labels `x.wav`."""
-    return plain_name(stem.rpartition(".")[0] or stem if stem.lower().endswith(AUDIO_SUFFIXES) else stem)
+    if stem.lower().endswith(AUDIO_SUFFIXES):
+        stem = stem.rpartition(".")[0] or stem
+    return plain_name(stem)
+
+
+def suffix_of(path: Path) -> str:
+    """The extension in lower case. Kaldi calls a CTM just `ctm`."""
+    return ".ctm" if path.name == "ctm" else path.suffix.lower()
+
+
+def discover(
+    folder: Path, labels: Path | None = None, audio: Path | None = None, transcripts: Path | None = None
+) -> Listing:
+    """`labels` and `transcripts` (a folder or one file) and `audio` (a folder) replace the search for each."""
+    for place in filter(None, (folder, audio)):
+        if not place.is_dir():
+            raise VoiceclustError("is not a folder" if place.exists() else "no such folder", place)
+    for place in filter(None, (labels, transcripts)):
+        if not place.exists():
+            raise VoiceclustError("no such file or folder", place)
+    listing = _festvox_voice(folder) or _any_folder(folder)
+    if labels is not None:
+        there = _sorted_out(_walk(labels)) if labels.is_dir() else Listing([labels], [], [], [])
+        listing = replace(
+            listing, labels=there.labels, maybe_labels=there.maybe_labels, are_labels_chosen=True
+        )
+    if audio is not None:
+        listing = replace(listing, audio=_sorted_out(_walk(audio)).audio)
+    if transcripts is not None:
+        texts = _sorted_out(_walk(transcripts)).texts if transcripts.is_dir() else [transcripts]
+        listing = replace(listing, texts=texts)
+    return listing
 
 
 def _is_voice(folder: Path) -> bool:
     return (folder / "festvox").is_dir()
 
 
-def _walk(top: Path, voices: list[Path]) -> list[Path]:
+def _festvox_voice(folder: Path) -> Listing | None:
+    """Only the files that matter, if `folder` is a Festvox voice with labels."""
+    if not _is_voice(folder):
+        return None
+    labels = [path for path in _walk(folder / "festival/utts") if suffix_of(path) == ".utt"]
+    labels = labels or [path for path in _walk(folder / "lab") if suffix_of(path) == ".lab"]
+    if not labels:
+        return None
+    phonesets = (path for path in folder.glob("festvox/*phoneset.scm") if not path.name.startswith("."))
+    audio = _sorted_out(_walk(folder / "wav")).audio
+    return Listing(labels, [], audio, _walk(folder / "etc"), min(phonesets, default=None))
+
+
+def _any_folder(folder: Path) -> Listing:
+    voices: list[Path] = []
+    listing = _sorted_out(_walk(folder, voices))
+    if len(voices) == 1 and not listing.labels and (voice := _festvox_voice(voices[0])):
+        # With recordings and texts of its own, the folder is the corpus, and the voice was made from it.
+        has_texts = any(suffix_of(path) in (".txt", ".csv", ".tsv") for path in listing.texts)
+        if not (listing.audio and has_texts):
+            return voice
+    tables = (path for path in listing.maybe_labels if path.name.lower().endswith(_PHONESET_ENDINGS))
+    return replace(listing, phoneset=next((path for path in tables if path.parent == folder), None))
+
+
+def _sorted_out(paths: Iterable[Path]) -> Listing:
+    files = defaultdict(list)
+    for path in paths:
+        files[suffix_of(path)].append(path)
+
+    def having(suffixes: Iterable[str]) -> list[Path]:
+        return [path for suffix in dict.fromkeys(suffixes) for path in files.get(suffix, ())]
+
+    added = plugin_suffixes() if files.keys() - _EVERYDAY_SUFFIXES else ()
+    label_suffixes = (*added, *LABEL_SUFFIXES)
+    others = having(sorted(files.keys() - {*label_suffixes, *AUDIO_SUFFIXES}))
+    return Listing(having(label_suffixes), others, having(AUDIO_SUFFIXES), others + having([".lab"]))
+
+
+def _walk(top: Path, voices: list[Path] | None = None) -> list[Path]:
     """Files below `top`, but no hidden ones. Festival voices inside it are only listed in `voices`."""
+    if not top.is_dir():
+        return []
     files: list[Path] = []
     seen = set()
 
@@ -53,64 +131,13 @@ def _walk(top: Path, voices: list[Path]) -> list[Path]:
     for root, folders, names in os.walk(top, onerror=refuse, followlinks=True):
         here, real = Path(root), os.path.realpath(root)
         is_voice = here != top and (_is_voice(here) or (here / "festival/clunits").is_dir())
+        if is_voice and voices is not None:
+            voices.append(here)
         if is_voice or real in seen:  # a link may lead back up
-            voices += [here] * is_voice
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NOT_CORPUS)
-        files += [
-            here / name for name in sorted(names) if name[0] != "." and not name.endswith(SUSPECTS_SUFFIX)
-        ]
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_CORPUS)
+        shown = (name for name in names if not name.startswith(".") and not name.endswith(SUSPECTS_SUFFIX))
+        files += [here / name for name in sorted(shown)]
     return files
-
-
-def _by_suffix(paths: Iterable[Path]) -> dict[str, list[Path]]:
-    grouped = defaultdict(list)
-    for path in paths:
-        grouped[".ctm" if path.name == "ctm" else path.suffix.lower()].append(path)
-    return grouped
-
-
-def _with_suffixes(files: dict[str, list[Path]], suffixes: Iterable[str]) -> list[Path]:
-    return [path for suffix in dict.fromkeys(suffixes) for path in files.get(suffix, ())]
-
-
-def _label_files(files: dict[str, list[Path]]) -> list[Path]:
-    added = plugin_suffixes() if files.keys() - _EVERYDAY_SUFFIXES else ()
-    return _with_suffixes(files, (*added, *LABEL_SUFFIXES)) or _with_suffixes(files, [".txt"])
-
-
-def _files_in(place: Path) -> dict[str, list[Path]]:
-    return _by_suffix(_walk(place, []) if place.is_dir() else [])
-
-
-def discover(folder: Path, labels: Path | None = None, audio: Path | None = None) -> Layout:
-    """`labels` (a folder or one file) and `audio` (a folder) replace the search for each."""
-    for place in filter(None, (folder, audio)):
-        if not place.is_dir():
-            raise VoiceclustError("is not a folder" if place.exists() else "no such folder", place)
-    if labels is not None and not labels.exists():
-        raise VoiceclustError("no such file or folder", labels)
-    found = _festvox_layout(folder) if _is_voice(folder) else None
-    if found is None:
-        voices: list[Path] = []
-        files = _by_suffix(paths := _walk(folder, voices))
-        if len(voices) == 1 and not _with_suffixes(files, LABEL_SUFFIXES):
-            found = _festvox_layout(voices[0])
-        tables = [path for path in paths if path.name.lower().endswith(_PHONESET_ENDINGS)]
-        phoneset = next((path for path in tables if path.parent == folder), None)
-        kaldi = [path for path in paths if path.name in ("wav.scp", "utt2spk")]
-        found = found or Layout(_label_files(files), _with_suffixes(files, AUDIO_SUFFIXES), phoneset, kaldi)
-    chosen = found.labels
-    if labels is not None:
-        chosen = _label_files(_files_in(labels)) if labels.is_dir() else [labels]
-    recordings = found.audio if audio is None else _with_suffixes(_files_in(audio), AUDIO_SUFFIXES)
-    return Layout(chosen, recordings, found.phoneset, found.kaldi)
-
-
-def _festvox_layout(folder: Path) -> Layout | None:
-    labels = _files_in(folder / "festival/utts").get(".utt") or _files_in(folder / "lab").get(".lab")
-    phonesets = (path for path in folder.glob("festvox/*phoneset.scm") if path.name[0] != ".")
-    audio = _with_suffixes(_files_in(folder / "wav"), AUDIO_SUFFIXES)
-    return Layout(labels, audio, min(phonesets, default=None)) if labels else None

@@ -30,6 +30,24 @@ class Fault:
         return cls(kind, f"{file}: {cause}", utterance, file)
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun, for a message.
+
+    >>> counted(1, "phone"), counted(1200, "phone")
+    ('1 phone', '1,200 phones')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some_of(names: Sequence[str], most: int = 12, separator: str = ", ") -> str:
+    """The first names, for a message.
+
+    >>> some_of(["a", "b", "c"], 2)
+    'a, b, ...'
+    """
+    return separator.join(names if len(names) <= most else [*names[:most], "..."])
+
+
 def by_kind(faults: Iterable[Fault]) -> dict[str, list[Fault]]:
     grouped = defaultdict(list)
     for fault in faults:
@@ -38,8 +56,9 @@ def by_kind(faults: Iterable[Fault]) -> dict[str, list[Fault]]:
 
 
 def raise_all(faults: Sequence[Fault], within: str = _CORPUS) -> None:
-    advice = "; `voiceclust check --json` lists all" * (within == _CORPUS)
-    lines = [f"{len(faults):,} faults in {within}:"] * (len(faults) > 1)
+    """One error with all the faults, if there are any."""
+    advice = "; `voiceclust check --json` lists all" if within == _CORPUS else ""
+    lines = [f"{len(faults):,} faults in {within}:"] if len(faults) > 1 else []
     for kind, group in by_kind(faults).items():
         lines += [fault.message for fault in group[:_LISTED]]
         if len(group) > _LISTED:

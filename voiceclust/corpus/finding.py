@@ -1,34 +1,59 @@
-"""A folder's entries."""
+"""A folder's transcribed recordings, in whichever layout it keeps them."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from voiceclust.corpus.discovery import discover
+from voiceclust.corpus.choosing import Choice, narrowed, of_one_speaker
+from voiceclust.corpus.discovery import Listing, discover
 from voiceclust.corpus.entry import Entry
-from voiceclust.corpus.utterance_lists import chosen_by, wanted_names
-from voiceclust.formats.files import StrPath, read_text
+from voiceclust.corpus.faults import Fault, raise_all
+from voiceclust.corpus.layouts import festvox, kaldi, text_files, transcript_tables
+from voiceclust.formats.files import StrPath
+
+# Where a recording has a transcript in two layouts, the earlier one's is taken.
+TRANSCRIPT_LAYOUTS = (festvox.entries, kaldi.entries, transcript_tables.entries, text_files.entries)
+_ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
 
 
-def find_entries(folder: StrPath, *, only: StrPath | Iterable[str] | None = None) -> list[Entry]:
-    """The recordings in `folder` that have a transcript, in order of name."""
-    folder = Path(folder).absolute()
-    texts = {}
-    for file in (folder / "metadata.csv", folder / "etc/txt.done.data"):
-        if file.exists():
-            for line in read_text(file).splitlines():
-                if prompt := re.match(r'\(\s*(\S+)\s+"(.*)"', line):
-                    texts[prompt[1]] = prompt[2], file
-                elif "|" in line:
-                    texts[line.split("|")[0]] = line.split("|")[-1], file
-    entries = []
-    for audio in sorted(discover(folder).audio, key=lambda path: path.stem):
-        if (file := audio.with_suffix(".txt")).exists():
-            texts[audio.stem] = read_text(file).strip(), file
-        if audio.stem in texts:
-            text, file = texts[audio.stem]
-            entries.append(Entry(audio.stem, audio, transcript=text, transcript_file=file))
-    if only is None:
-        return entries
-    places, _ = chosen_by(wanted_names(only), [(entry.name, entry.name, "") for entry in entries])
-    return [entries[place] for place in places]
+def find_entries(
+    folder: StrPath, *, only: StrPath | Iterable[str] | None = None, speaker: str | None = None
+) -> list[Entry]:
+    """The recordings in `folder` that have a transcript, in order of name. The options are read_corpus's."""
+    choice = Choice.of(Path(folder).absolute(), speaker, only)
+    chosen = narrowed(transcribed_entries(discover(choice.corpus)), choice)
+    raise_all(chosen.faults)
+    entries = of_one_speaker(chosen, choice)
+    return sorted((entry for entry in entries if entry.audio and not entry.fault), key=lambda one: one.name)
+
+
+def transcribed_entries(listing: Listing) -> list[Entry]:
+    """Every speaker's transcripts, one for each recording or segment. None, unless some have a recording."""
+    found: dict[object, Entry] = {}
+    for layout in TRANSCRIPT_LAYOUTS:
+        own: dict[object, Entry] = {}
+        for entry in map(_tidied, layout(listing)):
+            key = (entry.recordings or entry.name, entry.span)
+            first = own.setdefault(key, entry)
+            if first.transcript != entry.transcript and layout is not text_files.entries:
+                own[key] = replace(first, fault=_disagreement(first, entry))
+        found = own | found
+    return list(found.values()) if any(entry.recordings for entry in found.values()) else []
+
+
+def _tidied(entry: Entry) -> Entry:
+    if entry.transcript is None:
+        return entry
+    text = " ".join(entry.transcript.split())
+    if not text or _ONLY_A_NOTE.fullmatch(text):
+        cause = f"the transcript of {entry.name!r} has no spoken words: {text!r}"
+        return replace(entry, transcript=text, fault=Fault.at("no words", cause, entry.file, entry.name))
+    return replace(entry, transcript=text)
+
+
+def _disagreement(first: Entry, second: Entry) -> Fault:
+    cause = f"{first.name!r} has two different transcripts"
+    if first.file != second.file:
+        cause += f"; the other is in {second.file}; choose with --transcripts"
+    return Fault.at("two transcripts", cause, first.file, first.name)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
 from voiceclust.signal.acoustics import LOG_F0, POWER, frame_spans
 from voiceclust.signal.cache import cache_folder, cached_frames

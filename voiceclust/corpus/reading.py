@@ -1,100 +1,33 @@
-"""A folder of labelled recordings, read into utterances."""
+"""A folder of recordings with labels or transcripts, read into utterances."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from voiceclust.corpus.discovery import discover
-from voiceclust.corpus.faults import Fault, quick_checks, raise_all
-from voiceclust.corpus.sources import gather
-from voiceclust.corpus.utterance_lists import wanted_names
+from voiceclust.corpus.choosing import Choice
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.discovery import Listing, discover
+from voiceclust.corpus.faults import counted as counted
+from voiceclust.corpus.faults import raise_all
+from voiceclust.corpus.features.asking import Asking
+from voiceclust.corpus.features.user_tables import PhoneClasses, read_utterance_features, with_phone_classes
+from voiceclust.corpus.labelled import LabelFiles, Labels, read_label_files
+from voiceclust.corpus.learned_classes import with_learned_classes
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, parse_phone_string, read_labels
-from voiceclust.speech.context import standard_features
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Interpreter, Utterance
 
 _FILE_NAME = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]+$")
 _LONGEST_PHONE_NAMES = 3.5  # letters, on average; words have more
-
-
-@dataclass(frozen=True, eq=False)
-class Corpus:
-    """Utterances in order of name. `audio` has the recordings that were found, by utterance name."""
-
-    folder: Path
-    phoneset: PhoneSet
-    utterances: list[Utterance]
-    audio: dict[str, Path]
-    formats: Counter[str] = field(default_factory=Counter)  # utterances in each label format
-    labels: Counter[str] = field(default_factory=Counter)  # as the files spell them
-    faults: list[Fault] = field(default_factory=list)  # in label files; none, unless read with strict=False
-    transcripts: list[Path] = field(default_factory=list)  # that were never aligned
-    unlabelled: list[Path] = field(default_factory=list)  # recordings
-    doubtful_audio: dict[str, list[Path]] = field(default_factory=dict)  # where several are equally likely
-    spoken: int = 0  # outputs of `speak` that were found in the folder
-    files: list[Path] = field(
-        default_factory=list
-    )  # the user's own, chosen or not: no output may replace one
-
-    @property
-    def feature_names(self) -> list[str]:
-        """The features that trees may ask about: standard and own, as the user chose."""
-        return standard_features(self.phoneset)
-
-    def quick_checks(self) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
-        """The seconds and rate of each readable recording, by name, and every fault that stops a build."""
-        lengths, faults = quick_checks(self.utterances, self.phoneset, self.audio, self.doubtful_audio)
-        return lengths, self.faults + faults
-
-    def require_audio(self) -> list[tuple[float, int]]:
-        """Each recording's seconds and rate, after the quick checks. Reports all their faults at once."""
-        lengths, faults = self.quick_checks()
-        raise_all(faults)
-        return [lengths[utterance.name] for utterance in self.utterances]
-
-    def summary(self) -> str:
-        """What was recognised, and what was left out."""
-        phones = sum(len(utterance.phones) for utterance in self.utterances)
-        unusable = phones - sum(int(utterance.usable.sum()) for utterance in self.utterances)
-        unaligned = sum(utterance.phones.labels.count(UNALIGNED) for utterance in self.utterances)
-        read = {label: self.phoneset.read(label)[0] for label in sorted(self.labels)}
-        pauses = [label or '""' for label, phone in read.items() if phone == self.phoneset.pause]
-        unknown = sorted(
-            {phone for phone in read.values() if not self.phoneset.describes(phone)} - {UNALIGNED}
-        )
-        left_out = [
-            counted(count, what)
-            for count, what in (
-                (unaligned, "unaligned word"),
-                (unusable - unaligned, "empty or ignored phone"),
-                (len(self.transcripts), "unaligned transcript"),
-                (len(self.unlabelled), "unlabelled recording"),
-                (self.spoken, "synthetic utterance"),
-            )
-            if count
-        ]
-        formats = f" ({', '.join(sorted(self.formats))})" * bool(self.formats)
-        return (
-            f"{counted(len(self.utterances), 'utterance')}{formats}, {counted(phones, 'phone')}, "
-            f"phone set {self.phoneset.name}"
-            + f" (which lacks {' '.join(unknown[:10])}{' ...' * (len(unknown) > 10)})"
-            * bool(unknown and self.phoneset.phones)
-            + f"; silence is {' '.join(pauses)}" * bool(pauses)
-            + "; no label is a known name for silence" * bool(self.labels and not pauses)
-            + f"; left out: {', '.join(left_out)}" * bool(left_out)
-        )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def read_corpus(
@@ -108,52 +41,97 @@ def read_corpus(
     labels: StrPath | None = None,
     audio: StrPath | None = None,
     strict: bool = True,
+    utterance_features: StrPath | None = None,
+    features: Mapping[str, Any] | None = None,
+    ask: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    phone_classes: PhoneClasses | StrPath | None = None,
 ) -> Corpus:
-    """Read a Festvox voice folder, or recordings with label files.
+    """Read a folder of recordings with their label files.
 
-    `only` is names, or a file of them. `tier` is the phone tier's name or number. `speaker` is a folder, a
-    name before " - phones", or "all". `phoneset` is a set, its name, its file or "learned". `labels` and
-    `audio` say where those are, if not found in `folder`. Without `strict`, label files that cannot be read
-    are listed in `faults` instead of raising.
+    Args:
+        folder: the corpus, in any of the usual layouts.
+        only: the utterances to read, as names or a file of them.
+        executor: where the work runs.
+        tier: the name or number of the TextGrid tier with the phones.
+        speaker: a folder, a name that the files give, or "all".
+        phoneset: a set, its name, its file or "learned".
+        labels: the folder or file of labels, if they are not found in `folder`.
+        audio: the folder of recordings, likewise.
+        strict: without it, label files that cannot be read are listed in `faults` instead of raising.
+        utterance_features: a table with a row an utterance and a column a feature.
+        features: more features of your own, as `Corpus.with_features` takes them.
+        ask: the standard features that trees may ask about, as names or patterns with `*`.
+        ignore: features that they may not ask about.
+        phone_classes: each class's phones by its name, or a file of them. Trees ask about `ph_NAME`.
     """
     folder, executor = Path(folder).absolute(), executor or Executor()
-    layout = discover(folder, _place(labels, folder), _place(audio, folder))
-    if not layout.labels:
-        raise VoiceclustError(f"holds no label files ({' '.join(LABEL_SUFFIXES)})", labels or folder)
-    names = None if only is None else wanted_names(only)
-    found = gather(folder, layout, only=names, tier=tier, speaker=speaker, executor=executor)
-    if not (found.alignments or found.faults):
-        cause = "holds no labels" if only is None else "holds no labels for the list of utterances"
-        if found.transcripts:
-            cause += f", only transcripts such as {found.transcripts[0].name}; run a forced aligner first"
-        raise VoiceclustError(cause + ", only what `speak` wrote" * bool(found.spoken), folder)
+    listing = discover(folder, _place(labels, folder), _place(audio, folder))
+    choice = Choice.of(folder, speaker, only)
+    label_files = read_label_files(listing, choice, tier, executor)
+    found = label_files.settled(choice)
+    _require_labels(found, label_files, listing, choice)
+    corpus = _interpreted(found, folder, listing.phoneset, phoneset)
+    named_files = _named_files(listing.phoneset, phoneset, only, utterance_features, phone_classes)
+    corpus = replace(corpus, files=[*_own_files(listing, found), *named_files], asking=Asking.of(ask, ignore))
+    if corpus.faults and strict:
+        raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)
+    # The user's classes come on top of learned ones, which would otherwise replace them later.
+    if phoneset == LEARNED or phone_classes is not None:
+        corpus = with_learned_classes(corpus, executor=executor, everything=phoneset == LEARNED)
+    if phone_classes is not None:
+        spoken = {phone for one in corpus.utterances for phone in one.phones.labels}
+        corpus = replace(corpus, phoneset=with_phone_classes(corpus.phoneset, phone_classes, spoken))
+    if (table := _place(utterance_features, folder)) is not None:
+        corpus = corpus.with_features(read_utterance_features(table, [one.name for one in corpus.utterances]))
+    return corpus.with_features(features or {})
+
+
+def _require_labels(found: Labels, label_files: LabelFiles, listing: Listing, choice: Choice) -> None:
+    if found.alignments or (found.faults and label_files.has_any):
+        return
+    if not label_files.has_any:
+        raise VoiceclustError(f"holds no label files ({' '.join(LABEL_SUFFIXES)})", choice.corpus)
+    cause = "holds no labels" if choice.only is None else "holds no labels for the list of utterances"
+    if found.transcripts:
+        cause += f", only transcripts such as {found.transcripts[0].name}, whose recordings were not found"
+    if found.generated:
+        cause += ", only what voiceclust wrote"
+    raise VoiceclustError(cause, choice.corpus)
+
+
+def _interpreted(
+    found: Labels, folder: Path, phoneset_file: Path | None, wanted: PhoneSet | StrPath | None
+) -> Corpus:
+    """The alignments as utterances, in the terms of the phone set that describes them."""
     counts: Counter[str] = Counter()
     for alignment in found.alignments:
         counts.update(alignment.phones.labels)
-    chosen = choose_phoneset(counts, layout.phoneset, None if phoneset == LEARNED else phoneset)
-    if chosen is UNKNOWN and phoneset is None:
+    phoneset = choose_phoneset(counts, phoneset_file, None if wanted == LEARNED else wanted)
+    if phoneset.name == UNKNOWN.name and wanted is None:
         _refuse_words(counts, folder)
-    corpus = Corpus(
+    return Corpus(
         folder,
-        chosen,
-        list(map(Interpreter(chosen), found.alignments)),
-        {name: paths[0] for name, paths in found.audio.items() if len(paths) == 1},
-        Counter(alignment.format for alignment in found.alignments),
-        counts,
-        found.faults,
-        found.transcripts,
-        found.unlabelled,
-        {name: paths for name, paths in found.audio.items() if len(paths) > 1},
-        found.spoken,
-        [*layout.labels, *layout.audio, *layout.kaldi, *_named_files(layout.phoneset, phoneset, only)],
+        phoneset,
+        utterances=list(map(Interpreter(phoneset), found.alignments)),
+        audio={name: paths[0] for name, paths in found.recordings.items() if len(paths) == 1},
+        doubtful_audio={name: list(paths) for name, paths in found.recordings.items() if len(paths) > 1},
+        formats=Counter(alignment.format for alignment in found.alignments),
+        labels=counts,
+        faults=found.faults,
+        left_out=found.left_out,
+        transcripts=found.transcripts,
+        unlabelled=found.unlabelled,
+        generated=found.generated,
     )
-    if corpus.faults and strict:
-        raise_all(corpus.quick_checks()[1] if layout.audio else corpus.faults)
-    if phoneset == LEARNED:
-        from voiceclust.corpus.learned_classes import with_learned_classes
 
-        return with_learned_classes(corpus, executor=executor, everything=True)
-    return corpus
+
+def _own_files(listing: Listing, found: Labels) -> list[Path]:
+    """What the corpus consists of, or might with other options."""
+    lists = ("text", "segments", "wav.scp", "utt2spk", "txt.done.data", "metadata.csv")
+    texts = [path for path in listing.texts if path.name in lists]
+    read = {alignment.path for alignment in found.alignments} | set(found.transcripts)
+    return list(dict.fromkeys([*listing.labels, *listing.audio, *texts, *sorted(read)]))
 
 
 def _place(path: StrPath | None, folder: Path) -> Path | None:

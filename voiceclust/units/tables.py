@@ -1,12 +1,10 @@
-"""A corpus's features and distances as files for any wagon."""
+"""The distances between a corpus's units, as files for any wagon."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from voiceclust.corpus.learned_classes import with_learned_classes
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
@@ -14,7 +12,7 @@ from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
 from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
-from voiceclust.speech.context import Context, standard_features, varying
+from voiceclust.speech.context import varying
 from voiceclust.trees.table import Column, Table
 from voiceclust.units.build import Material
 from voiceclust.units.names import file_stem
@@ -22,40 +20,6 @@ from voiceclust.units.space import Space
 
 MAX_MATRIX_UNITS = 30_000  # 3.6 GB
 _INDEX = "units.tsv"
-
-
-def features(
-    corpus: Corpus | StrPath,
-    output: StrPath | None = None,
-    *,
-    only: StrPath | Iterable[str] | None = None,
-    names: Iterable[str] | None = None,
-    executor: Executor | None = None,
-) -> Table:
-    """One row for each usable phone: `segment_duration`, then the features `names` or all that vary.
-
-    With `output`, the table is also written to OUTPUT.data and OUTPUT.desc.
-    """
-    corpus = as_corpus(corpus, only, executor)
-    if output is not None:
-        if f"{output}".endswith(("/", os.sep)) or not Path(output).name:
-            raise VoiceclustError("is a folder; give the start of the two files' names", output)
-        for suffix in (".desc", ".data"):
-            check_writable(f"{output}{suffix}", corpus.files)
-    corpus = with_learned_classes(corpus, executor=executor)
-    context, utterances = Context(corpus.utterances, corpus.phoneset), corpus.utterances
-    usable = np.flatnonzero(np.concatenate([one.usable for one in utterances]))
-    if not len(usable):
-        raise VoiceclustError("has no usable phones: every one is unaligned or empty", corpus.folder)
-    seconds = np.concatenate([(one.phones.ends - one.phones.starts) * one.timed for one in utterances])
-    table = context.table(standard_features(corpus.phoneset) if names is None else dict.fromkeys(names)).take(
-        usable
-    )
-    durations = Column.numeric("segment_duration", seconds[usable].round(6).astype(np.float32))
-    table = Table([durations, *(varying(table) if names is None else table).columns])
-    if output is not None:
-        write_wagon_table(table, f"{output}.desc", f"{output}.data")
-    return table
 
 
 def distances(
@@ -68,7 +32,17 @@ def distances(
     frames: StrPath | None = None,
     executor: Executor | None = None,
 ) -> dict[str, Path]:
-    """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem."""
+    """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem.
+
+    Args:
+        corpus: a folder, or what `read_corpus` made of one.
+        output: the folder for the files.
+        only: the utterances to read, as names or a file of them.
+        unit: phone, half, third or diphone.
+        distance: embedding, black-taylor, dtw, or one of your own.
+        frames: a folder of your own frame features.
+        executor: where the work runs.
+    """
     executor, compare, folder = executor or Executor(), choose_distance(distance), Path(output).absolute()
     corpus = as_corpus(corpus, only, executor)
     check_writable(folder / _INDEX, corpus.files)

@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
         write_full_context_labels(corpus, options.output, executor=executor_from(options))
         print(f"{corpus.summary()}\nwrote {len(corpus.utterances):,} label files in {options.output}")
     else:
-        from voiceclust.units.tables import features
+        from voiceclust.corpus.features.phone_table import features
 
         table = features(corpus, options.output, names=options.names, executor=executor_from(options))
         print(f"{corpus.summary()}\nwrote {options.output}.data and .desc: {len(table):,} rows")

@@ -1,0 +1,86 @@
+"""A corpus's phones and their features as a table, for pandas or for any wagon."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.reading import as_corpus
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.tables.wagon_table import write_wagon_table
+from voiceclust.speech.context import Context, varying
+from voiceclust.trees.table import Column, Table
+
+
+class PhoneTable(Table):
+    """Features, a row a phone. `places` has each row's utterance, start and end, which no tree should see."""
+
+    def __init__(self, columns: Iterable[Column], places: Table):
+        super().__init__(columns, len(places))
+        self.places = places
+
+    def take(self, rows: np.ndarray | slice) -> "PhoneTable":
+        return PhoneTable(super().take(rows).columns, self.places.take(rows))
+
+    def to_frame(self) -> Any:
+        """A pandas data frame: the features, then `utterance`, `start` and `end`."""
+        return Table([*self.columns, *self.places.columns]).to_frame()
+
+
+def features(
+    corpus: Corpus | StrPath,
+    output: StrPath | None = None,
+    *,
+    only: StrPath | Iterable[str] | None = None,
+    names: Iterable[str] | None = None,
+    executor: Executor | None = None,
+) -> PhoneTable:
+    """One row for each usable phone: `segment_duration`, then its features.
+
+    Args:
+        corpus: a folder, or what `read_corpus` made of one.
+        output: the start of two file names; the table is written to OUTPUT.data and OUTPUT.desc.
+        only: the utterances to read, as names or a file of them.
+        names: the features to list, in place of those that trees may ask about and that vary.
+        executor: where the work runs.
+    """
+    corpus = as_corpus(corpus, only, executor)
+    if output is not None:
+        if f"{output}".endswith(("/", os.sep)) or not Path(output).name:
+            raise VoiceclustError("is a folder; give the start of the two files' names", output)
+        for suffix in (".desc", ".data"):
+            check_writable(f"{output}{suffix}", corpus.files)
+    corpus = with_learned_classes(corpus, executor=executor)
+    usable = np.flatnonzero(np.concatenate([one.usable for one in corpus.utterances]))
+    if not len(usable):
+        raise VoiceclustError("has no usable phones: every one is unaligned or empty", corpus.folder)
+    context = Context(corpus.utterances, corpus.phoneset)
+    if names is None:
+        asked = varying(context.table(corpus.feature_names).take(usable))
+    else:
+        asked = context.table(dict.fromkeys(names)).take(usable)
+    places = _places(corpus).take(usable)
+    seconds = np.nan_to_num(places["end"].data - places["start"].data)
+    durations = Column.numeric("segment_duration", seconds.round(6).astype(np.float32))
+    table = PhoneTable([durations, *asked.columns], places)
+    if output is not None:
+        write_wagon_table(table, f"{output}.desc", f"{output}.data")
+    return table
+
+
+def _places(corpus: Corpus) -> Table:
+    """Each phone's utterance, start and end. Labels without times give unknown ones."""
+    utterances = corpus.utterances
+    sizes = [len(one.phones) for one in utterances]
+    names = Column.categorical("utterance", [one.name for one in utterances])
+    is_timed = np.repeat([one.timed for one in utterances], sizes)
+    starts = np.where(is_timed, np.concatenate([one.phones.starts for one in utterances]), np.nan)
+    ends = np.where(is_timed, np.concatenate([one.phones.ends for one in utterances]), np.nan)
+    owners = Column(names.field, np.repeat(names.data, sizes))
+    return Table([owners, Column.numeric("start", starts), Column.numeric("end", ends)])

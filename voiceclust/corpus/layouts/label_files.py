@@ -1,0 +1,141 @@
+"""Label files: one beside each recording or in a parallel folder, or one MLF or CTM for all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
+from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.faults import Fault
+from voiceclust.corpus.layouts.pairing import RecordingIndex
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.alignment import Alignment, NoLabelsError
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes, read_unchecked
+
+PLAIN_TEXT, UNREADABLE = "plain text", "unreadable labels"  # kinds of fault
+_MANY_A_FILE = (".mlf", ".ctm")
+_FEW_FILES = 3  # so few are opened at once, in case one is an MLF under another extension
+_NEVER_LABELS = (".wrd", ".npy", ".npz", ".pt", ".voice", ".htsvoice")
+_LARGEST_UNNAMED = 16 << 20  # bytes; a larger file with no label format's extension is not opened
+
+
+def entries(listing: Listing, tier: str | None = None) -> list[Entry]:
+    """An entry for each utterance's labels, paired with its recording. Most files are not yet read."""
+    recordings = RecordingIndex(listing.audio)
+    paths = list(listing.labels)
+    if all(suffix_of(path) == ".lab" for path in paths) and not holds_labels(paths):
+        paths = _told_by_content(listing.maybe_labels, recordings, tier) + paths
+    if not paths:
+        paths = [path for path in listing.maybe_labels if suffix_of(path) == ".txt"]
+    return _best_of_each(_with_words(_by_utterance(paths, tier)), recordings)
+
+
+def read_label_file(path: Path, audio: Path | None, tier: str | None) -> list[Alignment] | Fault:
+    try:
+        return read_unchecked(path, tier=tier, audio=audio)
+    except VoiceclustError as error:
+        kind = PLAIN_TEXT if isinstance(error, NoLabelsError) else UNREADABLE
+        return Fault(kind, str(error), utterance_name(path.stem), path)
+
+
+def holds_labels(paths: Sequence[Path]) -> bool:
+    """Whether files of one kind are labels and not plain text, to judge by a few of them."""
+    reads = [read_label_file(path, None, None) for path in _a_few(paths)]
+    texts = sum(isinstance(read, Fault) and read.kind == PLAIN_TEXT for read in reads)
+    return 2 * texts < len(reads)
+
+
+def _a_few(paths: Sequence[Path]) -> Sequence[Path]:
+    return paths[:: max(len(paths) // _FEW_FILES, 1)][:_FEW_FILES]
+
+
+def _told_by_content(paths: Iterable[Path], recordings: RecordingIndex, tier: str | None) -> list[Path]:
+    """The files that are named as recordings are, and of a kind that holds phones with times."""
+    kinds = defaultdict(list)
+    for path in paths:
+        is_named_so = utterance_name(path.stem) in recordings or not len(recordings)
+        if is_named_so and suffix_of(path) not in _NEVER_LABELS:
+            kinds[suffix_of(path)].append(path)
+    found = []
+    for files in kinds.values():
+        if any(_has_timed_phones(path, tier) for path in _a_few(files)):
+            found += files
+    return found
+
+
+def _has_timed_phones(path: Path, tier: str | None) -> bool:
+    if not path.is_file() or path.stat().st_size > _LARGEST_UNNAMED:
+        return False
+    read = read_label_file(path, None, tier)
+    if isinstance(read, Fault) or not read or not read[0].timed:
+        return False
+    # A pitch track, too, has rows that start with two numbers.
+    return any(label[:1].isalpha() and label.lower() not in ("nan", "inf") for label in read[0].phones.labels)
+
+
+def _by_utterance(paths: list[Path], tier: str | None) -> list[Entry]:
+    """Files that may hold many utterances are read now, since only they know the names."""
+    counts = Counter(map(suffix_of, paths))
+    many_a_file = set(_MANY_A_FILE)
+    if counts.keys() - {*LABEL_SUFFIXES, ".txt"}:
+        many_a_file |= set(plugin_suffixes()) - set(LABEL_SUFFIXES)
+    found: list[Entry] = []
+    for path in paths:
+        is_single = suffix_of(path) not in many_a_file
+        read = [] if is_single and counts[suffix_of(path)] > _FEW_FILES else read_label_file(path, None, tier)
+        if is_single and (isinstance(read, Fault) or all(one.name == path.stem for one in read)):
+            found.append(Entry(utterance_name(path.stem), labels=path))
+        elif isinstance(read, Fault):
+            found.append(Entry(path.name, labels=path, alignments=(), fault=replace(read, kind=UNREADABLE)))
+        else:
+            named = defaultdict(list)
+            for alignment in read:
+                named[utterance_name(alignment.name)].append(alignment)
+            found += [Entry(name, labels=path, alignments=tuple(own)) for name, own in named.items()]
+    return found
+
+
+def _with_words(found: list[Entry]) -> list[Entry]:
+    """An MLF or CTM with `word` in its name gives the words for the other labels."""
+    words: dict[str, Alignment] = {}
+    phones: list[Entry] = []
+    for entry in found:
+        if entry.alignments and "word" in entry.file.stem.lower():
+            words[entry.name] = entry.alignments[0]
+        else:
+            phones.append(entry)
+    if not any(entry.name in words for entry in phones):
+        return found
+
+    def completed(entry: Entry) -> Entry:
+        own = words.get(entry.name)
+        if not (own and own.timed and entry.alignments and entry.alignments[0].timed):
+            return entry
+        return replace(entry, alignments=tuple(replace(one, words=own.phones) for one in entry.alignments))
+
+    return list(map(completed, phones))
+
+
+def _best_of_each(found: list[Entry], recordings: RecordingIndex) -> list[Entry]:
+    """Pair labels with recordings. Times hide a list of phones, and a better format hides a worse."""
+
+    def is_untimed(entry: Entry) -> bool:
+        return bool(entry.alignments and not entry.alignments[0].timed)
+
+    timed = {entry.name for entry in found if not is_untimed(entry)}
+    found = [entry for entry in found if not (is_untimed(entry) and entry.name in timed)]
+    kept: list[Entry] = []
+    better: dict[str, list[Entry]] = defaultdict(list)
+
+    def is_hidden(entry: Entry) -> bool:
+        own = set(entry.recordings)
+        return any(not own or own.intersection(other.recordings) for other in better.get(entry.name, ()))
+
+    for _, of_one_format in groupby(found, key=lambda entry: suffix_of(entry.file)):
+        shown = [entry for entry in recordings.paired(list(of_one_format)) if not is_hidden(entry)]
+        for entry in shown:
+            better[entry.name].append(entry)
+        kept += shown
+    return kept

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable
 
+StrPath = str | os.PathLike[str]
+
 
 class VoiceclustError(ValueError):
     """A fault in the input or the options. The message names the cause, and the file and line if any."""
 
-    def __init__(self, cause: str, path: str | os.PathLike[str] | None = None, line: int | None = None):
+    def __init__(self, cause: str, path: StrPath | None = None, line: int | None = None):
         place = "" if path is None else f"{path}: " if line is None else f"{path}:{line}: "
         super().__init__(place + cause)
 

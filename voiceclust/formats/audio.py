@@ -1,6 +1,5 @@
-"""Sound files, as mono floats between -1 and 1."""
+"""Reading sound files, as mono floats between -1 and 1."""
 
-import io
 import math
 import os
 from collections.abc import Iterator
@@ -11,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import FileState, StrPath, atomic_output, file_state
+from voiceclust.formats.audio_output import write_audio as write_wav  # noqa: F401 - until its users have switched
+from voiceclust.formats.digests import FileState, file_state
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.origins import is_synthetic  # noqa: F401 - until its users have switched
+from voiceclust.formats.protection import AUDIO_SUFFIXES  # noqa: F401 - until its users have switched
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
 LOWEST_RATE, HIGHEST_RATE = 2_000, 768_000
 MAX_AUDIO_SECONDS = 12 * 3600
-_SYNTHETIC = "Synthetic speech from voiceclust"
 _FLOAT_SUBTYPES = ("FLOAT", "DOUBLE")
 _FULL_SCALES = (1, 2**15, 2**23, 2**31)  # programs save floats that still count in whole samples
 _HEADROOM = 8  # how far floats may overshoot their full scale
@@ -127,24 +128,3 @@ def resample(samples: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
     import soxr
 
     return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
-
-
-def is_synthetic(path: StrPath) -> bool:
-    """Whether `write_wav` marked the file so."""
-    try:
-        with _opened(path) as sound:
-            return bool(sound.comment == _SYNTHETIC)
-    except VoiceclustError:
-        return False
-
-
-def write_wav(path: StrPath, samples: np.ndarray, rate: int, *, synthetic: bool = False) -> None:
-    import soundfile
-
-    # Through memory, because libsndfile hides a failed write to a Python file.
-    with soundfile.SoundFile(encoded := io.BytesIO(), "w", rate, 1, "PCM_16", format="WAV") as sound:
-        sound.write(np.clip(samples, -1, 1))
-        if synthetic:  # after the samples, so that the header stays the plain one of 44 bytes
-            sound.comment = _SYNTHETIC
-    with atomic_output(path) as stream:
-        stream.write(encoded.getbuffer())

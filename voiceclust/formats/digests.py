@@ -7,10 +7,17 @@ from functools import lru_cache
 import numpy as np
 import xxhash
 
-from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import FileState, StrPath, file_state
+from voiceclust.errors import StrPath, VoiceclustError
 
 _BYTES_AT_A_TIME = 1 << 20
+
+FileState = tuple[int, ...]
+
+
+def file_state(path: StrPath) -> FileState:
+    """Numbers that change when the file does. No program can set the last of them back."""
+    status = os.stat(path)  # noqa: PTH116 - a corpus has many files
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def digest_of(pieces: Iterable[bytes | memoryview]) -> str:

@@ -15,6 +15,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.protection import note_inputs
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import ARRAYS, Tree
 
@@ -78,6 +79,7 @@ class ModelFile:
 
     def __init__(self, path: StrPath, kinds: Sequence[str] = ()):
         self.path = path
+        note_inputs(path)
         try:
             self._archive = zipfile.ZipFile(path)
         except OSError as error:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.digests import digest_of, file_digest
-from voiceclust.formats.files import StrPath, atomic_output, file_state
+from voiceclust.formats.digests import digest_of, file_digest, file_state
+from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.signal.acoustics import SETTINGS
 
 _CHECKSUM_BYTES = 16

@@ -1,0 +1,140 @@
+"""Writing sound piece by piece, to a file in the format of its extension or to standard output."""
+
+import struct
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from voiceclust.errors import StrPath, VoiceclustError
+from voiceclust.formats.files import atomic_output
+from voiceclust.formats.origins import SYNTHETIC_MARK
+from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES
+
+STANDARD_OUTPUT = "-"
+
+WriteSamples = Callable[[np.ndarray], None]
+
+# libsndfile's format and subtype for each extension. Any other gives WAV.
+_FORMATS = {
+    ".flac": ("FLAC", "PCM_16"),
+    ".aiff": ("AIFF", "PCM_16"),
+    ".aif": ("AIFF", "PCM_16"),
+    ".au": ("AU", "PCM_16"),
+    ".sph": ("NIST", "PCM_16"),
+    ".nist": ("NIST", "PCM_16"),
+    ".raw": ("RAW", "PCM_16"),
+    ".pcm": ("RAW", "PCM_16"),
+    ".ogg": ("OGG", "VORBIS"),
+    ".opus": ("OGG", "OPUS"),
+    ".mp3": ("MP3", "MPEG_LAYER_III"),
+}
+_WITHOUT_COMMENTS = ("AU", "NIST", "RAW")
+_ONLY_RATES = {
+    "OPUS": (8000, 12_000, 16_000, 24_000, 48_000),
+    "MPEG_LAYER_III": (8000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000),
+}
+_SAMPLES_AT_A_TIME = 1 << 16  # the Vorbis encoder puts what it is given on the stack
+_WAV_HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
+_UNKNOWN_SIZE = 0x7FFFF000  # what sox writes in a stream; players then read to its end
+
+
+@contextmanager
+def audio_output(path: StrPath, rate: int, *, synthetic: bool = False) -> Iterator[WriteSamples]:
+    """A function that takes mono samples from -1 to 1, any number of times.
+
+    Args:
+        path: a file, which appears only if the block ends without an error; or "-", for a WAV stream on standard
+            output, where each piece can be played as soon as it is written.
+        rate: samples a second.
+        synthetic: whether to mark the file as synthetic speech.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix in UNREAD_AUDIO_SUFFIXES and suffix not in _FORMATS:
+        raise VoiceclustError(f"cannot be written as {suffix}; there are .wav {' '.join(_FORMATS)}", path)
+    output: AbstractContextManager[BinaryIO]
+    output = nullcontext(sys.stdout.buffer) if path == STANDARD_OUTPUT else atomic_output(path)
+    with output as stream:
+        if suffix in _FORMATS:
+            encoder = _encoder(stream, path, rate, *_FORMATS[suffix], synthetic)
+        else:
+            encoder = _wav_encoder(stream, rate, synthetic)
+        with encoder as write:
+            yield write
+
+
+def write_audio(path: StrPath, samples: np.ndarray, rate: int, *, synthetic: bool = False) -> None:
+    """`audio_output`, for samples that are all at hand."""
+    with audio_output(path, rate, synthetic=synthetic) as write:
+        write(samples)
+
+
+def _as_16_bit(samples: np.ndarray) -> np.ndarray:
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2")
+
+
+@contextmanager
+def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[WriteSamples]:
+    """libsndfile will not write WAV to a pipe, where the header must go out before the length is known."""
+
+    def header(data_bytes: int, bytes_after: int = 0) -> bytes:
+        whole = _WAV_HEADER.size - 8 + data_bytes + bytes_after
+        pcm_mono_16_bit = (1, 1, rate, 2 * rate, 2, 16)
+        return _WAV_HEADER.pack(b"RIFF", whole, b"WAVE", b"fmt ", 16, *pcm_mono_16_bit, b"data", data_bytes)
+
+    def write(samples: np.ndarray) -> None:
+        stream.write(_as_16_bit(samples).tobytes())
+        stream.flush()
+
+    start = stream.tell() if stream.seekable() else None
+    stream.write(header(_UNKNOWN_SIZE))
+    yield write
+    if start is not None:
+        data_bytes = stream.tell() - start - _WAV_HEADER.size
+        if data_bytes > 2 * _UNKNOWN_SIZE:
+            raise VoiceclustError("a WAV file holds at most 4 GB; write a .flac")
+        # The comment follows the samples, so that the header stays the plain one of 44 bytes.
+        comment = _chunk(b"LIST", b"INFO" + _chunk(b"ICMT", SYNTHETIC_MARK.encode() + b"\0\0")) if synthetic else b""
+        stream.write(comment)
+        end = stream.tell()
+        stream.seek(start)
+        stream.write(header(data_bytes, len(comment)))
+        stream.seek(end)
+    stream.flush()
+
+
+def _chunk(name: bytes, content: bytes) -> bytes:
+    return name + struct.pack("<I", len(content)) + content
+
+
+@contextmanager
+def _encoder(
+    stream: BinaryIO, path: StrPath, rate: int, container: str, subtype: str, synthetic: bool
+) -> Iterator[WriteSamples]:
+    import soundfile
+    import soxr
+
+    allowed = _ONLY_RATES.get(subtype, (rate,))
+    file_rate = min((one for one in allowed if one >= rate), default=allowed[-1])
+    resampler = soxr.ResampleStream(rate, file_rate, 1)
+
+    def write(samples: np.ndarray, *, last: bool = False) -> None:
+        if file_rate != rate:
+            samples = resampler.resample_chunk(samples.astype(np.float32), last)
+        for start in range(0, len(samples), _SAMPLES_AT_A_TIME):
+            sound.write(_as_16_bit(samples[start : start + _SAMPLES_AT_A_TIME]))
+
+    try:
+        # By descriptor, because libsndfile hides a failed write to a Python file.
+        with soundfile.SoundFile(
+            stream.fileno(), "w", file_rate, 1, subtype, format=container, closefd=False
+        ) as sound:
+            if synthetic and container not in _WITHOUT_COMMENTS:
+                sound.comment = SYNTHETIC_MARK
+            yield write
+            write(np.zeros(0), last=True)
+    except soundfile.LibsndfileError as error:
+        raise VoiceclustError(f"cannot be written: {error.error_string}", path) from None

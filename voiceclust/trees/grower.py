@@ -1,4 +1,7 @@
-"""The one grower. It works on a level of nodes at a time, and cuts a level up when it outgrows the cache."""
+"""The one grower. It works on a level of nodes at a time, and cuts a level up when it outgrows the cache.
+
+docs/internals.md follows six rows through it.
+"""
 
 import os
 from collections.abc import Callable
@@ -8,27 +11,34 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.trees.arrays import ceil_div, exclusive_cumsum
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits, divide
-from voiceclust.trees.search.best_question import Batch, Search
+from voiceclust.trees.search.rule import Batch, Search
 from voiceclust.trees.threads import available_cores, serial_blas
 from voiceclust.trees.tree import SWITCH, Tree
 
 MAX_ROWS = 1 << 24  # counts stay exact in float32
-_BATCH_CELLS = 1 << 20
+_BATCH_CELLS = 1 << 20  # of histograms
 _BATCH_NODES = 1 << 11
 _BATCH_ROWS = 1 << 17  # a batch with more is halved, which gives a second thread work
+# A job's size is its rows times the cells of a node's histogram.
+_CELLS_WORTH_LIMITING_BLAS = (
+    1 << 18
+)  # finding BLAS takes longer than a smaller tree, for which it starts no threads
+_CELLS_WORTH_THREADS = 1 << 28
+_BYTES_KEPT_BY_MALLOC = 30 << 20
 
 
 @dataclass(eq=False)
 class _Step:
-    """What became of a batch: its splits, its children's sums, and the steps that took those on."""
+    """A batch of nodes, and later what became of it."""
 
-    batch: Batch | None
-    nodes: np.ndarray  # among the children of the step before
+    batch: Batch | None  # let go of once it is searched
+    nodes: np.ndarray  # (nodes,): their places among the children of the step before
     splits: Splits = field(init=False)
-    totals: np.ndarray = field(init=False)
-    onward: list["_Step"] = field(default_factory=list)
+    totals: np.ndarray = field(init=False)  # (children, statistics)
+    onward: list["_Step"] = field(default_factory=list)  # the batches of the children that are still open
 
 
 def grow(
@@ -39,7 +49,14 @@ def grow(
     weights: np.ndarray | None = None,
     workers: int | None = None,
 ) -> Tree:
-    """Grow a tree on the search's table, or on some `rows` of it. `weights` has one entry a table row.
+    """Grow a tree, in which `search` picks the questions and `criterion` says what they gain.
+
+    Args:
+        search: The rule for choosing questions, with its table and its limits.
+        criterion: The statistics of each row of that table, and the cost of their sums.
+        rows: The rows to grow on. By default, all.
+        weights: (table rows,): how many times each row counts.
+        workers: The number of threads; by default, one a core. It never changes the tree.
 
     >>> from voiceclust.trees.criteria.variance import Variance
     >>> from voiceclust.trees.search.best_question import BestQuestion
@@ -53,10 +70,7 @@ def grow(
         rows = rows[weights[rows] > 0]
     if not 0 < len(rows) <= MAX_ROWS:
         raise VoiceclustError(f"a tree needs 1 to {MAX_ROWS:,} rows of positive weight, not {len(rows):,}")
-    root = Frontier(
-        rows, None if weights is None else weights[rows].astype(np.float64), np.array([len(rows)])
-    )
-    return grow_from(search, criterion, root, workers=workers).subtree(0)[0]
+    return grow_from(search, criterion, Frontier.of_root(rows, weights), workers=workers).subtree(0)[0]
 
 
 def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers: int | None = None) -> Tree:
@@ -64,18 +78,18 @@ def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers:
     workers, rows = workers or available_cores(), len(roots.rows)
     cells = rows * search.cells_per_node * (criterion.width if criterion.additive else rows)
     # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in at every level.
-    np.empty(30 << 20, np.uint8)
-    # Finding BLAS takes longer than a small tree does, and it starts no threads for one.
-    is_serial = cells <= 1 << 18 or os.environ.get("OPENBLAS_NUM_THREADS") == "1"
+    np.empty(_BYTES_KEPT_BY_MALLOC, np.uint8)
+    is_serial = cells <= _CELLS_WORTH_LIMITING_BLAS or os.environ.get("OPENBLAS_NUM_THREADS") == "1"
     with nullcontext() if is_serial else serial_blas():
-        start = _Step(None, np.zeros(0, np.intp))
+        start = _Step(None, np.zeros(0, np.intp))  # its children are the roots
         _open_children(search, criterion, start, roots, 0, None, workers)
-        is_large = cells > 1 << 28 or rows > _BATCH_ROWS
+        is_large = cells > _CELLS_WORTH_THREADS or rows > _BATCH_ROWS
         _run(lambda step: _expand(search, criterion, step, workers), start.onward, workers if is_large else 1)
         return _assemble(search, criterion, start)
 
 
 def _expand(search: Search, criterion: Criterion, step: _Step, workers: int) -> list[_Step]:
+    """Choose the questions of a step's batch, divide its rows, and return the steps that follow."""
     batch, step.batch = step.batch, None
     assert batch is not None
     step.splits = search.choose(criterion, batch, workers)
@@ -83,7 +97,7 @@ def _expand(search: Search, criterion: Criterion, step: _Step, workers: int) -> 
     if not divided.any():
         step.totals = batch.totals[:0]
         return []
-    parents = batch.memo if batch.memo is None or divided.all() else batch.memo[divided]
+    parents = batch.histograms if batch.histograms is None or divided.all() else batch.histograms[divided]
     children = divide(search.table, batch.frontier, step.splits, indivisible=search.indivisible)
     _open_children(search, criterion, step, children, batch.depth + 1, parents, workers)
     return step.onward
@@ -98,24 +112,29 @@ def _open_children(
     parents: np.ndarray | None,
     workers: int,
 ) -> None:
+    """Sum a step's `children`, and put those worth searching into batches. `parents` are its histograms."""
     step.totals = criterion.totals(children)
     is_open = search.is_open(criterion, step.totals, depth) & (children.sizes > 1)
     opened = np.flatnonzero(is_open)
     if not len(opened):
         return
-    memo = search.memo(criterion, children, is_open, parents, workers)
-    most = min(max(_BATCH_CELLS // (search.cells_per_node * criterion.width), 1), _BATCH_NODES)
-    cuts = set(range(0, len(opened), -(-len(opened) // -(-len(opened) // most))))
-    reach = np.cumsum(children.sizes[opened])
-    if len(cuts) == 1 and len(opened) > 1 and reach[-1] > _BATCH_ROWS:
-        half = int(np.abs(reach - reach[-1] / 2).argmin())
-        if min(reach[half], reach[-1] - reach[half]) > _BATCH_ROWS // 4:
-            cuts.add(half + 1)
-    edges = [*sorted(cuts), len(opened)]
-    for part in map(slice, edges, edges[1:]):
-        nodes = opened[part]
-        batch = Batch(children.take(nodes), step.totals[nodes], depth, None if memo is None else memo[part])
-        step.onward.append(_Step(batch, nodes))
+    histograms = search.histograms(criterion, children, is_open, parents, workers)
+    for part in _batches(children.sizes[opened], search.cells_per_node * criterion.width):
+        nodes, own = opened[part], None if histograms is None else histograms[part]
+        step.onward.append(_Step(Batch(children.take(nodes), step.totals[nodes], depth, own), nodes))
+
+
+def _batches(sizes: np.ndarray, cells_per_node: int) -> list[slice]:
+    """Nodes with so many rows each, cut into the fewest equal batches that are small enough."""
+    most_nodes = min(max(_BATCH_CELLS // cells_per_node, 1), _BATCH_NODES)
+    count = ceil_div(len(sizes), most_nodes)
+    starts = list(range(0, len(sizes), ceil_div(len(sizes), count)))
+    rows_so_far = np.cumsum(sizes)
+    if count == 1 and rows_so_far[-1] > _BATCH_ROWS:
+        middle = int(np.abs(rows_so_far - rows_so_far[-1] / 2).argmin())
+        if min(rows_so_far[middle], rows_so_far[-1] - rows_so_far[middle]) > _BATCH_ROWS // 4:
+            starts.append(middle + 1)
+    return list(map(slice, starts, [*starts[1:], len(sizes)]))
 
 
 def _run(expand: Callable[[_Step], list[_Step]], steps: list[_Step], workers: int) -> None:
@@ -141,16 +160,20 @@ def _run(expand: Callable[[_Step], list[_Step]], steps: list[_Step], workers: in
 
 
 def _assemble(search: Search, criterion: Criterion, start: _Step) -> Tree:
-    steps, totals, size = [(step, step.nodes) for step in start.onward], [start.totals], len(start.totals)
+    """Number the nodes, the roots first and then each step's children, and gather the steps into arrays."""
+    steps = [(step, step.nodes) for step in start.onward]  # each with the numbers of its batch's nodes
+    totals, size = [start.totals], len(start.totals)
+    eldest = []  # for each step, the number of its first child
     for step, _ in steps:  # the list grows as it is read
         steps.extend((onward, size + onward.nodes) for onward in step.onward)
         totals.append(step.totals)
+        eldest.append(size)
         size += len(step.totals)
-    every = Splits.none(size)
-    first_child, size = np.zeros(size, np.int32), len(start.totals)
-    runs, offsets = [every.switches], {id(every.switches): 0}
-    switch_count = 0
-    for step, nodes in steps:
+
+    every, first_child = Splits.none(size), np.zeros(size, np.int32)
+    # A search may hand every batch one and the same array of switches, which is then stored once.
+    runs, offsets, switch_count = [every.switches], dict[int, int](), 0
+    for (step, nodes), first in zip(steps, eldest, strict=True):
         splits = step.splits
         if id(splits.switches) not in offsets:
             offsets[id(splits.switches)] = switch_count
@@ -158,11 +181,21 @@ def _assemble(search: Search, criterion: Criterion, start: _Step) -> Tree:
             switch_count += len(splits.switches)
         for name in ("kind", "column", "child_count", "gain"):
             getattr(every, name)[nodes] = getattr(splits, name)
-        every.operand[nodes] = splits.operand + offsets[id(splits.switches)] * (splits.kind == SWITCH)
-        first_child[nodes] = size + np.cumsum(splits.child_count) - splits.child_count
-        size += len(step.totals)
+        every.operand[nodes] = splits.operand + np.where(
+            splits.kind == SWITCH, offsets[id(splits.switches)], 0
+        )
+        first_child[nodes] = first + exclusive_cumsum(splits.child_count)
     sums = np.concatenate(totals)
     return Tree(
-        search.table.fields, every.kind, every.column, every.operand, first_child, every.child_count,
-        sums[:, 0], criterion.cost(sums), every.gain, criterion.value(sums), np.concatenate(runs),
-    )  # fmt: skip
+        fields=search.table.fields,
+        kind=every.kind,
+        column=every.column,
+        operand=every.operand,
+        first_child=first_child,
+        child_count=every.child_count,
+        weight=sums[:, 0],
+        cost=criterion.cost(sums),
+        gain=every.gain,
+        value=criterion.value(sums),
+        switches=np.concatenate(runs),
+    )

@@ -13,7 +13,7 @@ from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.routing import descend
-from voiceclust.trees.search.best_question import Batch
+from voiceclust.trees.search.rule import Batch
 from voiceclust.trees.tree import Tree
 
 _OPTION_LINES = {

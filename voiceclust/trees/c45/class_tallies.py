@@ -6,7 +6,7 @@ Each row's value and class are one small integer, so a tally is a count of integ
 import numpy as np
 
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.search.questions import Cells
+from voiceclust.trees.search.by_sorting import ValueSums
 from voiceclust.trees.table import UNKNOWN, Table
 
 _MAX_COUNTED_VALUES = 256  # past this, sorting a column costs less than a counter for each value at each node
@@ -16,7 +16,7 @@ _GROUP_CELLS = 1 << 22
 class ColumnGroup:
     """Columns, all of numbers or all of named values, that are tallied together.
 
-    In its `Cells`, a "node" is a pair: the frontier's node times the number of columns, plus the column.
+    In its `ValueSums`, a "node" is a pair: the frontier's node times the number of columns, plus the column.
     A "rank" is a place in `levels`, where each column's values start at its `offsets`.
     """
 
@@ -42,7 +42,7 @@ class ColumnGroup:
         if not self.counters and 2 * (rows := np.bincount(self._keys[:, 0] // classes)).max() > len(table):
             self._commonest = int(rows.argmax()) * classes
 
-    def cells(self, frontier: Frontier) -> Cells:
+    def cells(self, frontier: Frontier) -> ValueSums:
         slots, sums = self._counted(frontier) if self.counters else self._sorted(frontier)
         node = slots // self._slots
         place, width = slots - node * self._slots, len(self.numbers)
@@ -52,7 +52,7 @@ class ColumnGroup:
         edges = running.take(np.searchsorted(pair, np.arange(len(frontier) * width + 1)), axis=0)
         if self.is_ordered:
             np.subtract(running[1:], edges.take(pair, axis=0), out=sums)
-        return Cells(pair, place, sums, edges[1:] - edges[:-1])
+        return ValueSums(pair, place, sums, edges[1:] - edges[:-1])
 
     def _counted(self, frontier: Frontier) -> tuple[np.ndarray, np.ndarray]:
         """One call of bincount tallies all the columns at all the nodes."""

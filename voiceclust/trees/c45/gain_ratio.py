@@ -10,8 +10,8 @@ from voiceclust.trees.c45.information import EPSILON, SLACK, TIE, split_informat
 from voiceclust.trees.c45.value_groups import group_values
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
-from voiceclust.trees.search.best_question import Batch, Search
-from voiceclust.trees.search.questions import Cells
+from voiceclust.trees.search.by_sorting import ValueSums
+from voiceclust.trees.search.rule import Batch, Search
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import LESS, SWITCH
@@ -110,7 +110,7 @@ class GainRatio(Search):
         return splits
 
     def _score_values(
-        self, group: ColumnGroup, cells: Cells, weight: np.ndarray, criterion: Criterion, scores: Scores
+        self, group: ColumnGroup, cells: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
         pairs, sizes = len(weight), cells.sums[:, 0]
         branches = np.bincount(cells.node, sizes >= self.min_cases - SLACK, pairs)
@@ -139,7 +139,7 @@ class GainRatio(Search):
         scores.information[:, group.numbers] = information.reshape(len(scores.gain), -1)
 
     def _score_cuts(
-        self, group: ColumnGroup, cells: Cells, weight: np.ndarray, criterion: Criterion, scores: Scores
+        self, group: ColumnGroup, cells: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
         known, low = cells.known[:, 0], cells.sums[:, 0]
         least = np.maximum(np.minimum(0.1 * known / (criterion.width - 1), 25), self.min_cases) - SLACK

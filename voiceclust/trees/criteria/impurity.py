@@ -7,6 +7,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.criteria.criterion import TINY, Criterion
 from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.tally import Answers, yes_sums
 
 MAX_CLASS_CELLS = 1 << 29
 
@@ -28,9 +29,10 @@ class ClassCriterion(Criterion):
     def _single(self) -> np.ndarray:
         return self.searched.astype(np.float32)
 
-    def _tallied(self, frontier: Frontier) -> np.ndarray:
-        """Plain counts are exact in float32, which halves the work."""
-        return self._single if frontier.weights is None else self.searched
+    def tally(self, frontier: Frontier, answers: Answers, questions: int, workers: int = 1) -> np.ndarray:
+        # Plain counts are exact in float32, which halves the work.
+        statistics = self._single if frontier.weights is None else self.searched
+        return yes_sums(frontier, statistics, answers, questions, workers)
 
     def noise(self, sums: np.ndarray) -> np.ndarray:
         return 1e-11 * sums[:, 0]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voiceclust.trees.criteria.criterion import Answers, Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.tally import Answers
 from voiceclust.trees.threads import in_threads
 
 _BLOCK_CELLS = 1 << 20

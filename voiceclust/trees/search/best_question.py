@@ -1,6 +1,5 @@
 """Choosing, for each node, the yes-or-no question with the largest gain."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,63 +7,18 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
-from voiceclust.trees.search.contest import TIE, Contest
-from voiceclust.trees.search.questions import (
-    ListedQuestions,
-    ReachedQuestions,
-    SteppedQuestions,
-    Steps,
-    narrow_levels,
-    sorted_cells,
-)
+from voiceclust.trees.search.best_splits import BestSplits
+from voiceclust.trees.search.by_sorting import tally_by_sorting
+from voiceclust.trees.search.listed import ListedQuestions, narrow_levels
+from voiceclust.trees.search.rule import TIE, Batch, Search, least_weight, smaller_siblings
+from voiceclust.trees.search.stepped import ReachedQuestions, SteppedQuestions, Steps
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS, LEAF, LESS
 
 _ROWS_WORTH_A_THREAD = 1 << 14
-_COPIED_TOGETHER = 1 << 11  # smaller tallies cost more in calls than in copies
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Nodes of one depth that wait for a question."""
-
-    frontier: Frontier
-    totals: np.ndarray
-    depth: int
-    memo: np.ndarray | None  # what the search worked out at their parents: one entry a node
-
-    def take(self, nodes: np.ndarray) -> "Batch":
-        memo = None if self.memo is None else self.memo[nodes]
-        return Batch(self.frontier.take(nodes), self.totals[nodes], self.depth, memo)
-
-
-class Search:
-    """A rule for choosing questions. It can grow any number of trees on its table."""
-
-    cells_per_node = 1  # the memory that a node takes while it is searched, in floats
-    indivisible = 0.0  # a share of a row that weighs less is not divided again at an unknown value
-
-    def __init__(self, table: Table):
-        self.table = table
-
-    def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
-        """Which of these nodes are worth searching."""
-        raise NotImplementedError
-
-    def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
-        raise NotImplementedError
-
-    def memo(
-        self,
-        criterion: Criterion,
-        nodes: Frontier,
-        is_open: np.ndarray,
-        parents: np.ndarray | None,
-        workers: int,
-    ) -> np.ndarray | None:
-        """The memo of the open ones among `nodes`, given that of their parents, or None at the root."""
-        return None
+_COPIED_TOGETHER = 1 << 11  # smaller histograms cost more in calls than in copies
+_HISTOGRAM_CELLS = 1 << 20  # alive at once in `column_gains`
 
 
 class BestQuestion(Search):
@@ -122,7 +76,7 @@ class BestQuestion(Search):
         is_shallow = self.max_depth is None or depth < self.max_depth
         return (totals[:, 0] >= 2 * self.min_leaf * TIE) & ~criterion.is_pure(totals) & is_shallow
 
-    def memo(
+    def histograms(
         self,
         criterion: Criterion,
         nodes: Frontier,
@@ -133,88 +87,101 @@ class BestQuestion(Search):
         opened = np.flatnonzero(is_open)
         if parents is None or not criterion.additive:
             return self._listed.tally(nodes.take(opened), criterion, workers)
-        # Tally the smaller child; its sibling is what remains of their parent.
-        pairs = np.flatnonzero(is_open[::2] | is_open[1::2])
-        smaller = 2 * pairs + (nodes.sizes[2 * pairs + 1] < nodes.sizes[2 * pairs])
+        smaller = smaller_siblings(nodes, is_open)
         tallies = self._listed.tally(nodes.take(smaller), criterion, workers)
-        place = np.searchsorted(pairs, opened // 2)
+        parent = opened // 2
+        place = np.searchsorted(smaller // 2, parent)  # in `tallies`, of each open node or its sibling
         is_larger = opened != smaller[place]
         if tallies[0].size < _COPIED_TOGETHER:
-            memo = tallies[place]
-            memo[is_larger] = parents[opened[is_larger] // 2] - memo[is_larger]
-            return memo
-        memo = np.empty((len(opened), *tallies.shape[1:]))
-        for index, (pair, tally) in enumerate(zip((opened // 2).tolist(), place.tolist(), strict=True)):
+            histograms = tallies[place]
+            histograms[is_larger] = parents[parent[is_larger]] - histograms[is_larger]
+            return histograms
+        histograms = np.empty((len(opened), *tallies.shape[1:]))
+        for index, histogram in enumerate(histograms):
             if is_larger[index]:
-                np.subtract(parents[pair], tallies[tally], out=memo[index])
+                np.subtract(parents[parent[index]], tallies[place[index]], out=histogram)
             else:
-                memo[index] = tallies[tally]
-        return memo
+                histogram[:] = tallies[place[index]]
+        return histograms
 
     def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
-        return self._decide(Contest(self, criterion, batch), workers)
+        best = self._no_splits_yet(criterion, batch)
+        is_placed = self._offer_all(best, workers)
+        splits = best.splits
+        splits.child_count[splits.kind != LEAF] = 2
+        self._place_thresholds(batch.frontier, splits, np.flatnonzero((splits.kind == LESS) & ~is_placed))
+        return splits
 
     def column_gains(self, criterion: Criterion, nodes: Frontier) -> np.ndarray:
         """The gain of each column's best question at each node, or 0: (nodes, columns)."""
         gains, totals = np.zeros((len(nodes), len(self.columns))), criterion.totals(nodes)
         opened = np.flatnonzero(self.is_open(criterion, totals, 0) & (nodes.sizes > 1))
-        step = max((1 << 20) // (self.cells_per_node * criterion.width), 1)
+        step = max(_HISTOGRAM_CELLS // (self.cells_per_node * criterion.width), 1)
         for start in range(0, len(opened), step):
             chosen = opened[start : start + step]
             part = nodes.take(chosen)
-            contest = Contest(
-                self, criterion, Batch(part, totals[chosen], 0, self._listed.tally(part, criterion, 1))
-            )
-            contest.by_column = gains[chosen]
-            self._decide(contest, 1)
-            gains[chosen] = contest.by_column * (contest.by_column > contest.needed[:, None])
+            batch = Batch(part, totals[chosen], 0, self._listed.tally(part, criterion, 1))
+            best = self._no_splits_yet(criterion, batch)
+            best.by_column = gains[chosen]
+            self._offer_all(best, 1)
+            gains[chosen] = np.where(best.by_column > best.needed[:, None], best.by_column, 0)
         return gains
 
-    def _decide(self, contest: Contest, workers: int) -> Splits:
-        criterion, batch = contest.criterion, contest.batch
-        listed, frontier = self._listed, batch.frontier
-        if batch.memo is not None and len(listed.column):
+    def _no_splits_yet(self, criterion: Criterion, batch: Batch) -> BestSplits:
+        weight, rows = batch.totals[:, 0], batch.frontier.rows
+        balanced = np.floor(weight / self.balance) if self.balance else 0
+        allowed = np.broadcast_to(self.columns, (len(weight), len(self.columns)))
+        if self.dropout:
+            # Seeded by the batch, so that the order in which threads take batches changes nothing.
+            random = np.random.default_rng([self.seed, batch.depth, rows[0], len(rows)])
+            allowed = allowed & (random.random(allowed.shape) >= self.dropout)
+        least = least_weight(np.maximum(self.min_leaf, balanced), weight)
+        return BestSplits(criterion, batch, least, self.min_gain, allowed)
+
+    def _offer_all(self, best: BestSplits, workers: int) -> np.ndarray:
+        """Offer every question. Returns, (nodes,), whether the leader's threshold already lies on a step."""
+        splits, listed, frontier = best.splits, self._listed, best.batch.frontier
+        if best.batch.histograms is not None and len(listed.column):
             reached = None if self._reached is None else self._reached.mask(frontier)
-            node, question = contest.enter_all(batch.memo, listed.column, listed.unknown, reached)
-            contest.splits.kind[node], contest.splits.operand[node] = (
-                listed.kind[question],
-                listed.operand[question],
+            nodes, leader = best.offer_histograms(
+                best.batch.histograms, listed.column, listed.unknown, reached
             )
-            contest.splits.switches = listed.switches
+            splits.kind[nodes], splits.operand[nodes] = listed.kind[leader], listed.operand[leader]
+            splits.switches = listed.switches
         is_placed = np.zeros(len(frontier), bool)
         if self._stepped is not None:
-            sums, thresholds = self._stepped.tally(frontier, criterion, workers)
-            node, question = contest.enter_all(sums, self._stepped.column, None)
-            contest.splits.kind[node], contest.splits.operand[node] = LESS, thresholds[node, question]
-            is_placed[node] = True
-        numbers = [number for number in self._sorted if contest.allowed[:, number].any()]
+            histograms, thresholds = self._stepped.tally(frontier, best.criterion, workers)
+            nodes, leader = best.offer_histograms(histograms, self._stepped.column, None)
+            splits.kind[nodes], splits.operand[nodes], is_placed[nodes] = (
+                LESS,
+                thresholds[nodes, leader],
+                True,
+            )
+        columns = [column for column in self._sorted if best.allowed[:, column].any()]
         threads = workers if len(frontier.rows) >= _ROWS_WORTH_A_THREAD else 1
-        for number, (node, gains, operands) in zip(
-            numbers, in_threads(partial(self._best_sorted, contest), numbers, threads), strict=True
-        ):
-            node, winner = contest.enter(node, gains, np.full(len(node), number))
-            contest.splits.kind[node] = LESS if self.table.fields[number].values is None else IS
-            contest.splits.operand[node], is_placed[node] = operands[winner], False
-        splits = contest.splits
-        splits.child_count[splits.kind != LEAF] = 2
-        self._place_thresholds(frontier, splits, np.flatnonzero((splits.kind == LESS) & ~is_placed))
-        return splits
+        found = in_threads(partial(self._best_sorted, best), columns, threads)
+        for column, (node, gains, operands) in zip(columns, found, strict=True):
+            nodes, leader = best.offer(node, gains, np.full(len(node), column))
+            splits.kind[nodes] = LESS if self.table.fields[column].values is None else IS
+            splits.operand[nodes], is_placed[nodes] = operands[leader], False
+        return is_placed
 
-    def _best_sorted(self, contest: Contest, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _best_sorted(self, best: BestSplits, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The nodes where a column has a question worth asking, and the gain and operand of its best there."""
         column = self.table.columns[number]
-        cells = sorted_cells(column, contest.batch.frontier, contest.criterion)
-        weight, least = cells.sums[:, 0], np.where(contest.allowed[:, number], contest.least, np.inf)
-        wholes = cells.known if contest.criterion.additive else contest.batch.totals
-        fits = np.flatnonzero((weight >= least[cells.node]) & (weight <= (wholes[:, 0] - least)[cells.node]))
-        node = cells.node[fits]
-        gains = contest.gains(cells.sums, fits, wholes, node)
-        best = contest.leaders(node, gains)
-        return (
-            node[best],
-            gains[best],
-            column.ranks[0][cells.rank[fits[best]] + (column.field.values is None)],
+        values = tally_by_sorting(column, best.batch.frontier, best.criterion)
+        weight, least = values.sums[:, 0], np.where(best.allowed[:, number], best.least, np.inf)
+        wholes = values.known if best.criterion.additive else best.batch.totals
+        fits = np.flatnonzero(
+            (weight >= least[values.node]) & (weight <= (wholes[:, 0] - least)[values.node])
         )
+        node = values.node[fits]
+        gains = best.gains(values.sums, fits, wholes, node)
+        leaders = best.leaders(node, gains)
+        ranks = values.rank[fits[leaders]]
+        if column.field.values is None:
+            ranks += 1  # "this value or less" is "less than the next"
+        return node[leaders], gains[leaders], column.ranks[0][ranks]
 
     def _place_thresholds(self, frontier: Frontier, splits: Splits, nodes: np.ndarray) -> None:
         """Move each threshold onto a step or midway between its neighbours, in the column's own precision."""

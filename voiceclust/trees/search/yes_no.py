@@ -6,15 +6,15 @@ from operator import iadd
 
 import numpy as np
 
+from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
-from voiceclust.trees.search.best_question import Batch, Search
+from voiceclust.trees.search.rule import TIE, Batch, Search, least_weight, smaller_siblings
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS
 
 YES_NO = ("yes", "no")
-_ROUNDING = 1e-9
 _BLOCK_ROWS = 256  # answers turned into floats at a time
 _PIECE_ROWS = 1 << 10  # enough work to be worth a thread
 _SCORED_AT_ONCE = 1 << 17
@@ -24,6 +24,7 @@ class YesNoTable(Table):
     """`bits` has one row a field, packed as by `numpy.packbits`; a set bit is "yes"."""
 
     def __init__(self, fields: Sequence[Field], bits: np.ndarray, rows: int):
+        # Table's constructor is left out, since it would unpack every column.
         self.fields, self.bits, self._rows = tuple(fields), bits, rows
         self._numbers = {field.name: number for number, field in enumerate(self.fields)}
 
@@ -31,6 +32,8 @@ class YesNoTable(Table):
         return name in self._numbers
 
     def __getitem__(self, name: str) -> Column:
+        if name not in self:
+            raise VoiceclustError(f"no question {name!r}{suggestion(name, self._numbers)}")
         number = self._numbers[name]
         return Column(self.fields[number], np.unpackbits(~self.bits[number], count=self._rows).view(np.int8))
 
@@ -74,9 +77,9 @@ class BestAnswer(Search):
             ]
 
     def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
-        return totals[:, 0] >= 2 * self.min_leaf * (1 - _ROUNDING)
+        return totals[:, 0] >= 2 * self.min_leaf * TIE
 
-    def memo(
+    def histograms(
         self,
         criterion: Criterion,
         nodes: Frontier,
@@ -85,20 +88,17 @@ class BestAnswer(Search):
         workers: int,
     ) -> np.ndarray:
         """For each open node, its questions and the statistics of their yes sides."""
-        memo = np.empty(len(nodes), object)
+        histograms = np.empty(len(nodes), object)
         if parents is None:
             every = np.arange(len(self._columns))
-            memo[0] = every, self._tally(criterion, nodes, 0, every, workers)
-            return memo
-        for pair in np.unique(np.flatnonzero(is_open) // 2).tolist():
-            questions, sums = parents[pair]
-            smaller = 2 * pair + int(nodes.sizes[2 * pair + 1] < nodes.sizes[2 * pair])
+            histograms[0] = every, self._tally(criterion, nodes, 0, every, workers)
+            return histograms
+        for smaller in smaller_siblings(nodes, is_open).tolist():
+            questions, sums = parents[smaller // 2]
             tally = self._tally(criterion, nodes, smaller, questions, workers)
-            memo[smaller], memo[smaller ^ 1] = (
-                (questions, tally),
-                (questions, np.subtract(sums, tally, out=sums)),
-            )
-        return memo[is_open]
+            histograms[smaller] = questions, tally
+            histograms[smaller ^ 1] = questions, np.subtract(sums, tally, out=sums)  # its sibling
+        return histograms[is_open]
 
     def _tally(
         self, criterion: Criterion, nodes: Frontier, node: int, questions: np.ndarray, workers: int
@@ -120,23 +120,23 @@ class BestAnswer(Search):
         return reduce(iadd, in_threads(piece, range(first, end, _PIECE_ROWS), workers)).T.copy()
 
     def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
-        assert batch.memo is not None
+        assert batch.histograms is not None
         splits, totals = Splits.none(len(batch.frontier)), batch.totals
         needed, costs = np.maximum(self.min_gain, criterion.noise(totals)), criterion.cost(totals)
-        least = np.maximum(self.min_leaf * (1 - _ROUNDING), _ROUNDING * totals[:, 0])
+        least = least_weight(self.min_leaf, totals[:, 0])
         step = max(_SCORED_AT_ONCE // criterion.width, 1)
-        for node, (questions, sums) in enumerate(batch.memo):
+        for node, (questions, sums) in enumerate(batch.histograms):
             weight = sums[:, 0]
             fits = np.flatnonzero((weight >= least[node]) & (weight <= totals[node, 0] - least[node]))
             questions, sums = questions[fits], sums.take(fits, axis=0)
-            batch.memo[node] = None
+            batch.histograms[node] = None
             gains = np.full(len(fits), costs[node])
             for start in range(0, len(fits), step):
                 yes = sums[start : start + step]
                 gains[start : start + step] -= criterion.cost(yes) + criterion.cost(totals[node] - yes)
             if len(fits) and (best := gains.max()) > needed[node]:
-                winner = (gains >= best * (1 - _ROUNDING)).argmax()  # the earliest of equal gains
+                winner = (gains >= best * TIE).argmax()  # the earliest of equal gains
                 splits.kind[node], splits.child_count[node] = IS, 2
                 splits.column[node], splits.gain[node] = self._columns[questions[winner]], gains[winner]
-                batch.memo[node] = questions, sums
+                batch.histograms[node] = questions, sums
         return splits

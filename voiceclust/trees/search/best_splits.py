@@ -1,0 +1,113 @@
+"""Scoring questions, and keeping each node's best."""
+
+import numpy as np
+
+from voiceclust.trees.arrays import run_starts
+from voiceclust.trees.criteria.criterion import Criterion
+from voiceclust.trees.frontier import Splits
+from voiceclust.trees.search.rule import TIE, Batch
+
+_SUMS_AT_ONCE = 1 << 15  # they must stay in the processor's cache
+_LEAST_QUESTIONS_AT_ONCE = 64
+
+
+class BestSplits:
+    """The best question so far at each node of a batch.
+
+    Offers keep `splits.gain` and `splits.column` up to date. The caller fills in the rest for those that lead.
+    """
+
+    def __init__(
+        self, criterion: Criterion, batch: Batch, least: np.ndarray, min_gain: float, allowed: np.ndarray
+    ):
+        self.criterion, self.batch = criterion, batch
+        self.least = least  # (nodes,): what each side must weigh
+        self.allowed = allowed  # (nodes, columns): which may be asked about
+        self.needed = np.maximum(min_gain, criterion.noise(batch.totals))  # (nodes,): the gain to exceed
+        self.splits = Splits.none(len(batch.frontier))
+        self.by_column: np.ndarray | None = None  # (nodes, columns): if set, it collects the best gains
+
+    def gains(self, yes: np.ndarray, chosen: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        """`Criterion.gain` of `yes[chosen]`, a few questions at a time."""
+        gains = np.empty(len(chosen))
+        step = max(_SUMS_AT_ONCE // self.criterion.width, _LEAST_QUESTIONS_AT_ONCE)
+        for start in range(0, len(chosen), step):
+            part = slice(start, start + step)
+            low, high = int(whole[part].min()), int(whole[part].max())
+            gains[part] = self.criterion.gain(
+                yes.take(chosen[part], axis=0), wholes[low : high + 1], whole[part] - low
+            )
+        return gains
+
+    def offer_histograms(
+        self,
+        histograms: np.ndarray,
+        columns: np.ndarray,
+        unknown: np.ndarray | None,
+        mask: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Offer the same questions at every node. Returns the nodes where one now leads, and which it is.
+
+        `histograms` is (nodes, questions + gaps, width): the sums of each question's yes side, and then those
+        of each column's unknown values. `columns` and `unknown`, both (questions,), give a question's column
+        and the place of that column's unknown values, or -1. `mask`, (nodes, questions), rules questions out.
+        """
+        count, width = len(columns), self.criterion.width
+        # A question divides only the rows that can answer it. `wholes` is (nodes, 1 + gaps, width): all of a
+        # node's rows, and then those that are known in each column with gaps. A question's is `whole_of`.
+        wholes, whole_of = self.batch.totals[:, None, :width], np.zeros(count, np.intp)
+        has_gaps = histograms.shape[1] > count
+        if unknown is not None and has_gaps:
+            wholes = np.concatenate([wholes, wholes - histograms[:, count:]], axis=1)
+            whole_of = np.where(unknown < 0, 0, unknown - count + 1)
+
+        weight, least = np.ascontiguousarray(histograms[:, :count, 0]), self.least[:, None]
+        most = wholes[:, :, 0] - least
+        fits = (weight >= least) & (weight <= (most[:, whole_of] if has_gaps else most))
+        if mask is not None:
+            fits &= mask
+        if not self.allowed.all():
+            fits &= self.allowed[:, columns]
+
+        node = np.repeat(np.arange(len(fits)), np.count_nonzero(fits, axis=1))  # faster than np.nonzero
+        question = np.flatnonzero(fits) - node * count
+        gains = self.gains(
+            histograms.reshape(-1, width),
+            node * histograms.shape[1] + question,
+            wholes.reshape(-1, width),
+            node * wholes.shape[1] + whole_of[question] if has_gaps else node,
+        )
+        nodes, winners = self.offer(node, gains, columns[question])
+        return nodes, question[winners]
+
+    def offer(
+        self, node: np.ndarray, gains: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Offer questions in order of node; all three arrays are (questions,).
+
+        Returns the nodes where one now leads, and its place in the arrays.
+        """
+        if not len(node):
+            return node, node
+        if self.by_column is not None:
+            cells = node * self.by_column.shape[1] + columns
+            runs = run_starts(cells)
+            np.fmax.at(self.by_column.reshape(-1), cells[runs], np.fmax.reduceat(gains, runs))
+        winners, splits = self.leaders(node, gains), self.splits
+        nodes = node[winners]
+        gain, column, held = gains[winners], columns[winners], splits.gain[nodes]
+        is_better, is_tied = gain * TIE > held, gain >= held * TIE
+        leads = is_better | (is_tied & (column < splits.column[nodes]))
+        nodes, winners = nodes[leads], winners[leads]
+        splits.gain[nodes], splits.column[nodes] = gain[leads], column[leads]
+        return nodes, winners
+
+    def leaders(self, node: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        """Among questions in order of node, the place of each node's first best one, if it gains enough."""
+        if not len(node):
+            return node
+        starts = run_starts(node)
+        nodes, best = node[starts], np.fmax.reduceat(gains, starts)
+        bar = np.where(best > self.needed[nodes], best * TIE, np.inf)
+        close = np.flatnonzero(gains >= np.repeat(bar, np.diff(starts, append=len(node))))
+        return close[run_starts(node[close])]

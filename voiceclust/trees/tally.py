@@ -1,0 +1,81 @@
+"""Summing the statistics of a frontier's rows: by node, and by node and question. Most of the time goes here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.threads import in_threads
+
+# Given a run of one node's entries, or a row of them a node, each one's answers (0 or 1) along a new axis.
+Answers = Callable[[np.ndarray], np.ndarray]
+
+_BLOCK_BYTES = 1 << 20  # of answers turned into floats at a time: they must stay in the processor's cache
+_LEAST_BLOCK_ROWS = 16
+_BLOCK_ROWS_IF_WIDE = 256  # BLAS needs about this many to be fast on wide statistics
+_PIECE_CELLS = 1 << 23  # enough work to be worth a thread
+_LONG_RUN_CELLS = 4096  # reduceat is slower than a product a node on runs that are longer, on average
+
+
+class _Piece(NamedTuple):
+    """A run of one node's entries."""
+
+    node: int
+    start: int
+    end: int
+
+
+def node_sums(frontier: Frontier, statistics: np.ndarray) -> np.ndarray:
+    """(nodes, width), from `statistics`, (table rows, width)."""
+    sums = np.zeros((len(frontier), statistics.shape[1]))
+    filled = np.flatnonzero(frontier.sizes)
+    if len(frontier.rows) * sums.shape[1] > _LONG_RUN_CELLS * len(filled):
+        for node in filled:
+            entries = slice(frontier.starts[node], frontier.starts[node] + frontier.sizes[node])
+            sums[node] = np.ones(frontier.sizes[node]) @ frontier.weighted(statistics, entries)
+    elif len(filled):
+        sums[filled] = np.add.reduceat(frontier.weighted(statistics), frontier.starts[filled])
+    return sums
+
+
+def yes_sums(
+    frontier: Frontier, statistics: np.ndarray, answers: Answers, questions: int, workers: int
+) -> np.ndarray:
+    """(nodes, questions, width). A node's is one matrix product: its answers, transposed, times its statistics."""
+    width, sizes, starts = statistics.shape[1], frontier.sizes, frontier.starts
+    sums = np.zeros((len(frontier), questions, width))
+    cells = _BLOCK_BYTES // statistics.itemsize
+    block = max(cells // max(questions, 1), min(2 * width, _BLOCK_ROWS_IF_WIDE), _LEAST_BLOCK_ROWS)
+
+    def tally_piece(piece: _Piece) -> np.ndarray:
+        part = np.zeros((questions, width))
+        for start in range(piece.start, piece.end, block):
+            entries = np.arange(start, min(start + block, piece.end))
+            part += answers(entries).astype(statistics.dtype).T @ frontier.weighted(statistics, entries)
+        return part
+
+    # Large nodes are cut into pieces for the threads, and each piece into blocks for the cache.
+    step = max(_PIECE_CELLS // max(questions, 1), block)
+    pieces = [
+        _Piece(node, start, min(start + step, int(starts[node] + sizes[node])))
+        for node in np.flatnonzero(sizes > block).tolist()
+        for start in range(starts[node], starts[node] + sizes[node], step)
+    ]
+    threads = workers if len(frontier.rows) > step else 1
+    for piece, part in zip(pieces, in_threads(tally_piece, pieces, threads), strict=True):
+        sums[piece.node] += part
+
+    # Small nodes of like size are padded to one length and share a call.
+    small = np.flatnonzero((sizes > 0) & (sizes <= block))
+    small = small[np.argsort(-sizes[small], kind="stable")]
+    while len(small):
+        length = sizes[small[0]]
+        count = min(block // length, max(cells // max(questions * width, 1), 1))
+        nodes, small = small[:count], small[count:]
+        places = np.arange(length)
+        entries = starts[nodes, None] + np.minimum(places, sizes[nodes, None] - 1)
+        padded = frontier.weighted(statistics, entries)  # (nodes, length, width)
+        padded[places >= sizes[nodes, None]] = 0
+        sums[nodes] = answers(entries).astype(statistics.dtype).transpose(0, 2, 1) @ padded
+    return sums

@@ -3,18 +3,27 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from voiceclust.corpus.corpus_text import CorpusText
 from voiceclust.corpus.faults import Fault, by_kind, counted, quick_checks, raise_all, some_of
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.corpus.features.user_values import with_own_features
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment
+from voiceclust.signal.survey import SoundOptions, Survey, survey_recordings
 from voiceclust.speech.context import available_features
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import Utterance
 
+if TYPE_CHECKING:
+    from voiceclust.text.front_end import FrontEnd
+
 _NAMES_SHOWN = 10
+_SurveyKey = tuple[tuple[Path, ...], SoundOptions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,20 @@ class Corpus:
     )  # the user's own, chosen or not: no output may replace one
     alignments: list[Alignment] = field(default_factory=list)  # with their words, if aligned here
     asking: Asking = field(default_factory=Asking)
+    text: CorpusText = field(default_factory=CorpusText)
+    sound: SoundOptions = field(default_factory=SoundOptions)
+    # Copies of a corpus share this, so that each one's summary says what was found.
+    surveys: dict[_SurveyKey, Survey] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def front_end(self) -> "FrontEnd | None":
+        """What a model of this corpus keeps to read text; None if nothing tells how its words are said."""
+        from voiceclust.text.front_end import learn_front_end
+
+        transcripts = self.text.transcripts({one.name: self.audio.get(one.name) for one in self.utterances})
+        return learn_front_end(
+            self.text.front_end, self.utterances, self.phoneset, self.text.lexicon, transcripts
+        )
 
     @property
     def feature_names(self) -> list[str]:
@@ -65,8 +88,43 @@ class Corpus:
         raise_all(faults)
         return [lengths[utterance.name] for utterance in self.utterances]
 
+    def survey(self, executor: Executor | None = None, options: SoundOptions | None = None) -> Survey:
+        """The recordings analysed and compared, with a take for each utterance. It is made only once.
+
+        Args:
+            executor: where the analysis runs.
+            options: to use in place of those that the corpus was read with.
+        """
+        if any(one.name not in self.audio for one in self.utterances):
+            self.require_audio()
+        key = self._survey_key(options or self.sound)
+        if key not in self.surveys:
+            self.surveys[key] = survey_recordings(key[0], executor or Executor(), options=key[1])
+        return self.surveys[key]
+
+    def without_useless_takes(self, executor: Executor | None = None) -> "Corpus":
+        """Without the utterances whose recordings hold no speech. Its survey has only the other takes."""
+        survey = self.survey(executor)
+        kept = [place for place, take in enumerate(survey.takes) if not take.useless]
+        if len(kept) == len(self.utterances):
+            return self
+        if not kept:
+            first = survey.takes[0]
+            raise VoiceclustError(
+                f"no recording holds speech: {first.path.name} {first.useless}", self.folder
+            )
+        corpus = replace(self, utterances=[self.utterances[place] for place in kept])
+        takes = [survey.takes[place] for place in kept]
+        self.surveys[corpus._survey_key(self.sound)] = replace(
+            survey, takes=takes, analysed=min(survey.analysed, len(takes))
+        )
+        return corpus
+
+    def _survey_key(self, options: SoundOptions) -> _SurveyKey:
+        return tuple(self.audio[one.name] for one in self.utterances), options
+
     def summary(self) -> str:
-        """What was recognised, and what was left out."""
+        """What was recognised and what was left out; once the recordings are surveyed, also what they showed."""
         clauses = [self._size(), *self._silence()]
         if left_out := self._counts_left_out():
             clauses.append(f"left out: {', '.join(left_out)}")
@@ -76,6 +134,8 @@ class Corpus:
             lines.append(
                 f"left out {counted(len(names), 'utterance')} ({kind}): {some_of(names, _NAMES_SHOWN)}"
             )
+        if self.surveys:
+            lines.append(next(iter(self.surveys.values())).summary())  # the first still has the useless takes
         return "\n".join(lines)
 
     def _size(self) -> str:
@@ -107,7 +167,7 @@ class Corpus:
             "unaligned word": unaligned,
             "empty or ignored phone": unusable - unaligned,
             "unaligned transcript": len(self.transcripts),
-            "unlabelled recording": len(self.unlabelled),
+            "untranscribed recording" if self.alignments else "unlabelled recording": len(self.unlabelled),
             "synthetic utterance": self.generated,
         }
         return [counted(count, noun) for noun, count in counts.items() if count]

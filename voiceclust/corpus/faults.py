@@ -29,6 +29,15 @@ class Fault:
     def at(cls, kind: str, cause: str, file: Path, utterance: str | None = None) -> "Fault":
         return cls(kind, f"{file}: {cause}", utterance, file)
 
+    @classmethod
+    def of_no_recording(cls, name: str, file: Path) -> "Fault":
+        return cls.at("no recording", f"has no recording: no {name}.wav or .flac", file, name)
+
+    @classmethod
+    def of_rival_recordings(cls, name: str, rivals: Sequence[Path], file: Path) -> "Fault":
+        cause = f"its recording may be {' or '.join(map(str, rivals[:3]))}; choose with --audio"
+        return cls.at("several recordings", cause, file, name)
+
 
 def counted(count: int, noun: str) -> str:
     """A number with its noun, for a message.
@@ -85,10 +94,9 @@ def quick_checks(
             cause = f"a phone starts at {start:.2f} s, before the recording does"
             faults.append(Fault.at("negative times", cause, path, name))
         if name in doubtful:
-            cause = f"its recording may be {' or '.join(map(str, doubtful[name][:3]))}; choose with --audio"
-            faults.append(Fault.at("several recordings", cause, path, name))
+            faults.append(Fault.of_rival_recordings(name, doubtful[name], path))
         elif name not in audio:
-            faults.append(Fault.at("no recording", f"has no recording: no {name}.wav or .flac", path, name))
+            faults.append(Fault.of_no_recording(name, path))
         else:
             try:
                 lengths[name] = audio_length(audio[name])

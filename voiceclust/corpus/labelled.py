@@ -17,7 +17,9 @@ from voiceclust.executor import Executor, batches
 from voiceclust.formats.alignment import Alignment
 from voiceclust.formats.labels.any_format import OverlapError, check_times
 from voiceclust.formats.labels.praat import SPOKEN
+from voiceclust.speech.phoneset.choice import UNKNOWN
 
+_LONGEST_PHONE_NAMES = 3.5  # letters, on average
 _WORTH_WORKERS = 400  # fewer files are read before workers would have started
 _FILES_A_TASK = 128
 _TEXTS_TO_A_STRAY = 4  # among so many transcripts, one that reads as labels only looks like them
@@ -95,6 +97,12 @@ def recordings_without(entries: Sequence[Entry], listing: Listing) -> list[Path]
     """The recordings that no entry has, in any audio format."""
     taken = {(path.parent, path.stem) for entry in entries for path in entry.recordings}
     return [path for path in listing.audio if (path.parent, path.stem) not in taken]
+
+
+def are_words(labels: Counter[str]) -> bool:
+    """Whether these labels are too long to be phones."""
+    spoken = Counter({label: count for label, count in labels.items() if UNKNOWN.read(label)[0] == label})
+    return sum(len(label) * count for label, count in spoken.items()) > _LONGEST_PHONE_NAMES * spoken.total()
 
 
 def _read_batch(files: Sequence[tuple[Path, Path | None]], tier: str | None) -> list[list[Alignment] | Fault]:

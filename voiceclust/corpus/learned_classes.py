@@ -3,24 +3,41 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
 from voiceclust.signal.acoustics import LOG_F0, POWER, frame_spans
-from voiceclust.signal.cache import cache_folder, cached_frames
+from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Interpreter, Utterance
 
 MOST_CLASSES = 16
-_ENOUGH = 60  # examples of a phone; recordings that add none that are needed are not analysed
+_ENOUGH = 60  # examples of a phone; recordings that add none that are needed are not measured
 _CEPSTRA = 12
 _POWER, _VOICING = _CEPSTRA, _CEPSTRA + 1
+_CHANNELS = _CEPSTRA + 3
+_TAKES_A_TASK = 32
 _FEW_UNDESCRIBED = 0.2  # up to this share of the phones, the given features are worth more than new ones
+
+
+class _Intervals(NamedTuple):
+    take: Take
+    starts: np.ndarray  # (phones,) seconds
+    ends: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneExamples:
+    """Spoken phones and pauses. The channels are cepstra, power, voicing and log duration."""
+
+    phones: list[str]  # one an example
+    sound: np.ndarray  # (examples, 3, channels): means over the first quarter, middle half and last quarter
+    follows: np.ndarray  # (examples,) whether it was spoken right after the example before it
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +45,7 @@ class PhoneStatistics:
     """`means` has a row for each phone: cepstra, power, voicing and log duration."""
 
     phones: list[str]
-    means: np.ndarray
+    means: np.ndarray  # (phones, columns)
     spread: np.ndarray  # of each column, within a phone
 
     @property
@@ -79,6 +96,8 @@ def with_learned_classes(
     elif not undescribed:
         return corpus
     heard = [one for one in corpus.utterances if one.timed and one.name in corpus.audio]
+    if not heard:
+        return corpus
     statistics = phone_statistics(replace(corpus, utterances=heard), phones, executor=executor or Executor())
     if statistics is None:
         return corpus
@@ -91,25 +110,37 @@ def with_learned_classes(
     return replace(corpus, phoneset=phoneset, utterances=utterances)
 
 
+def phone_examples(
+    corpus: Corpus, executor: Executor, *, enough: int = _ENOUGH, wanted: set[str] | None = None
+) -> PhoneExamples:
+    """Every usable phone of a sample of the recordings, in which each of `wanted` (or all) occurs `enough` times."""
+    counts: Counter[str] = Counter()
+    chosen, phones, follows = [], [], [np.zeros(0, bool)]
+    takes = corpus.survey(executor).takes
+    for place in np.random.default_rng(0).permutation(len(corpus.utterances)):
+        one, take = corpus.utterances[place], takes[place]
+        places = np.flatnonzero(one.usable)
+        usable = [one.phones.labels[place] for place in places]
+        needed = set(usable) if wanted is None else wanted.intersection(usable)
+        if not take.useless and any(counts[phone] < enough for phone in needed):
+            counts.update(usable)
+            phones += usable
+            follows.append(np.diff(places, prepend=-2) == 1)
+            chosen.append(_Intervals(take, one.phones.starts[places], one.phones.ends[places]))
+    sounds = executor.map(_measure, batches(chosen, _TAKES_A_TASK), label="phone classes")
+    return PhoneExamples(
+        phones, np.concatenate([np.zeros((0, 3, _CHANNELS)), *sounds]), np.concatenate(follows)
+    )
+
+
 def phone_statistics(corpus: Corpus, phones: set[str], *, executor: Executor) -> PhoneStatistics | None:
     """The statistics of those of `phones` that have a usable example; None if none has."""
-    counts: Counter[str] = Counter()
-    chosen, labels = [], []
-    for place in np.random.default_rng(0).permutation(len(corpus.utterances)):
-        one = corpus.utterances[place]
-        usable = [phone for phone, is_usable in zip(one.phones.labels, one.usable, strict=True) if is_usable]
-        if any(counts[phone] < _ENOUGH for phone in phones.intersection(usable)):
-            counts.update(usable)
-            labels += usable
-            chosen.append(
-                (corpus.audio[one.name], one.phones.starts[one.usable], one.phones.ends[one.usable])
-            )
-    if not chosen:
+    examples = phone_examples(corpus, executor, wanted=phones)
+    if not examples.phones:
         return None
-    measure = partial(_measure, cache=cache_folder())
-    rows = np.concatenate(list(executor.map(measure, batches(chosen, 32), label="phone classes")))
-    rows = rows[[phone in phones for phone in labels]]
-    names, codes = np.unique([phone for phone in labels if phone in phones], return_inverse=True)
+    # The middle half is what its neighbours colour least.
+    rows = examples.sound[[phone in phones for phone in examples.phones], 1]
+    names, codes = np.unique([phone for phone in examples.phones if phone in phones], return_inverse=True)
     sums = np.zeros((len(names), rows.shape[1]))
     np.add.at(sums, codes, rows)
     means = sums / np.bincount(codes)[:, None]
@@ -118,19 +149,22 @@ def phone_statistics(corpus: Corpus, phones: set[str], *, executor: Executor) ->
     return PhoneStatistics(names.tolist(), means, spread)
 
 
-def _measure(recordings: Sequence[tuple[Path, np.ndarray, np.ndarray]], cache: Path) -> np.ndarray:
-    """A row for each interval, from its middle half, which its neighbours colour least."""
-    rows = []
-    for audio, starts, ends in recordings:
-        frames = cached_frames(audio, cache)[0]
+def _measure(recordings: Sequence[_Intervals]) -> np.ndarray:
+    """(intervals, 3, channels), as `PhoneExamples.sound`."""
+    sounds = []
+    for take, starts, ends in recordings:
+        frames = take.frames()
         channels = np.column_stack([frames[:, 1 : _CEPSTRA + 1], frames[:, POWER], frames[:, LOG_F0] > 0])
+        # The sum over any span is the difference of two of these running sums.
         sums = np.vstack([np.zeros(channels.shape[1]), channels.cumsum(axis=0, dtype=float)])
         quarter = (ends - starts) / 4
-        first, last = frame_spans(starts + quarter, ends - quarter, len(frames))
-        rows.append(
-            np.column_stack([(sums[last] - sums[first]) / (last - first)[:, None], np.log(ends - starts)])
-        )
-    return np.concatenate(rows)
+        parts = []
+        for begins, stops in pairwise([starts, starts + quarter, ends - quarter, ends]):
+            first, last = frame_spans(begins, stops, len(frames))
+            means = (sums[last] - sums[first]) / (last - first)[:, None]
+            parts.append(np.column_stack([means, np.log(ends - starts)]))
+        sounds.append(np.stack(parts, axis=1))
+    return np.concatenate(sounds)
 
 
 def _vowels(utterances: Sequence[Utterance], statistics: PhoneStatistics) -> set[str]:
@@ -143,11 +177,13 @@ def _vowels(utterances: Sequence[Utterance], statistics: PhoneStatistics) -> set
     codes = np.array(
         [code.get(phone, size) for one in utterances for phone in (*one.phones.labels, UNALIGNED)]
     )
+    # pairs[a, b] counts b after a. The last code stands for pauses and for the ends of utterances.
     pairs = np.bincount(codes[:-1] * (size + 1) + codes[1:], minlength=(size + 1) ** 2).reshape(size + 1, -1)
     beside = (pairs + pairs.T)[:size, :size] * (1 - np.eye(size))
     weight = np.sqrt(beside.sum(axis=1) + 1)
     side = np.linalg.eigh(beside / np.outer(weight, weight))[1][:, 0]
     sonority = statistics.points[:, [_POWER, _VOICING]].sum(axis=1)
+    # An eigenvector's sign is arbitrary: make the louder and more voiced side the positive one.
     side *= np.sign(side @ (weight * (sonority - np.average(sonority, weights=weight**2))))
     is_voiced = statistics.means[:, _VOICING] >= 0.4 * statistics.means[:, _VOICING].max()
     return {phone for phone, is_vowel in zip(code, (side > 0) & is_voiced, strict=True) if is_vowel}

@@ -2,32 +2,34 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.discovery import Listing, discover
+from voiceclust.corpus.discovery import discover
 from voiceclust.corpus.faults import counted as counted
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.corpus.features.user_tables import PhoneClasses, read_utterance_features, with_phone_classes
-from voiceclust.corpus.labelled import LabelFiles, Labels, read_label_files
 from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.loading import Loader
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, parse_phone_string, read_labels
+from voiceclust.formats.labels.any_format import parse_phone_string, read_labels
+from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
-from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
+from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Interpreter, Utterance
 
+if TYPE_CHECKING:
+    from voiceclust.text.front_end import FrontEnd
+
 _FILE_NAME = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]+$")
-_LONGEST_PHONE_NAMES = 3.5  # letters, on average; words have more
 
 
 def read_corpus(
@@ -41,13 +43,21 @@ def read_corpus(
     labels: StrPath | None = None,
     audio: StrPath | None = None,
     strict: bool = True,
+    transcripts: StrPath | None = None,
+    language: str | None = None,
+    lexicon: StrPath | None = None,
+    front_end: "FrontEnd | None" = None,
+    align: bool = False,
     utterance_features: StrPath | None = None,
     features: Mapping[str, Any] | None = None,
     ask: str | Iterable[str] | None = None,
     ignore: str | Iterable[str] | None = None,
     phone_classes: PhoneClasses | StrPath | None = None,
+    pitch_range: tuple[float, float] | None = None,
+    bandwidth: float | None = None,
+    keep_levels: bool = False,
 ) -> Corpus:
-    """Read a folder of recordings with their label files.
+    """Read a folder of recordings with their labels or, if it has none, align them with their transcripts.
 
     Args:
         folder: the corpus, in any of the usual layouts.
@@ -59,99 +69,58 @@ def read_corpus(
         labels: the folder or file of labels, if they are not found in `folder`.
         audio: the folder of recordings, likewise.
         strict: without it, label files that cannot be read are listed in `faults` instead of raising.
+        transcripts: the file or folder of transcripts, if they are not found in `folder`.
+        language: espeak-ng's code for the language of the text, such as "es".
+        lexicon: a pronouncing dictionary. With neither this nor `language`, letters are the phones.
+        front_end: a model's own, to read the transcripts in place of `language` and `lexicon`.
+        align: align afresh even if there are labels. Without transcripts, their words are the text.
         utterance_features: a table with a row an utterance and a column a feature.
         features: more features of your own, as `Corpus.with_features` takes them.
         ask: the standard features that trees may ask about, as names or patterns with `*`.
         ignore: features that they may not ask about.
         phone_classes: each class's phones by its name, or a file of them. Trees ask about `ph_NAME`.
+        pitch_range: the lowest and highest F0 to look for, in Hz, in place of what the recordings show.
+        bandwidth: the frequency in Hz above which the recordings hold nothing, likewise.
+        keep_levels: leave each recording at its own level, even if that is far from the others'.
     """
     folder, executor = Path(folder).absolute(), executor or Executor()
-    listing = discover(folder, _place(labels, folder), _place(audio, folder))
-    choice = Choice.of(folder, speaker, only)
-    label_files = read_label_files(listing, choice, tier, executor)
-    found = label_files.settled(choice)
-    _require_labels(found, label_files, listing, choice)
-    corpus = _interpreted(found, folder, listing.phoneset, phoneset)
-    named_files = _named_files(listing.phoneset, phoneset, only, utterance_features, phone_classes)
-    corpus = replace(corpus, files=[*_own_files(listing, found), *named_files], asking=Asking.of(ask, ignore))
+    sound = SoundOptions(pitch_range and (pitch_range[0], pitch_range[1]), bandwidth, keep_levels=keep_levels)
+    listing = discover(folder, _place(labels, folder), _place(audio, folder), _place(transcripts, folder))
+    lexicon = _place(lexicon, folder)
+    if lexicon is not None and not lexicon.is_file():
+        raise VoiceclustError("no such file", lexicon)
+    loader = Loader(
+        listing, Choice.of(folder, speaker, only), executor, tier, phoneset, language, lexicon, front_end
+    )
+    corpus = loader.load(align=align)
+    named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
+    corpus = replace(corpus, files=corpus.files + named_files, asking=Asking.of(ask, ignore), sound=sound)
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)
     # The user's classes come on top of learned ones, which would otherwise replace them later.
     if phoneset == LEARNED or phone_classes is not None:
         corpus = with_learned_classes(corpus, executor=executor, everything=phoneset == LEARNED)
     if phone_classes is not None:
+        classes = phone_classes if isinstance(phone_classes, Mapping) else _found(phone_classes, folder)
         spoken = {phone for one in corpus.utterances for phone in one.phones.labels}
-        corpus = replace(corpus, phoneset=with_phone_classes(corpus.phoneset, phone_classes, spoken))
+        corpus = replace(corpus, phoneset=with_phone_classes(corpus.phoneset, classes, spoken))
     if (table := _place(utterance_features, folder)) is not None:
         corpus = corpus.with_features(read_utterance_features(table, [one.name for one in corpus.utterances]))
     return corpus.with_features(features or {})
 
 
-def _require_labels(found: Labels, label_files: LabelFiles, listing: Listing, choice: Choice) -> None:
-    if found.alignments or (found.faults and label_files.has_any):
-        return
-    if not label_files.has_any:
-        raise VoiceclustError(f"holds no label files ({' '.join(LABEL_SUFFIXES)})", choice.corpus)
-    cause = "holds no labels" if choice.only is None else "holds no labels for the list of utterances"
-    if found.transcripts:
-        cause += f", only transcripts such as {found.transcripts[0].name}, whose recordings were not found"
-    if found.generated:
-        cause += ", only what voiceclust wrote"
-    raise VoiceclustError(cause, choice.corpus)
-
-
-def _interpreted(
-    found: Labels, folder: Path, phoneset_file: Path | None, wanted: PhoneSet | StrPath | None
-) -> Corpus:
-    """The alignments as utterances, in the terms of the phone set that describes them."""
-    counts: Counter[str] = Counter()
-    for alignment in found.alignments:
-        counts.update(alignment.phones.labels)
-    phoneset = choose_phoneset(counts, phoneset_file, None if wanted == LEARNED else wanted)
-    if phoneset.name == UNKNOWN.name and wanted is None:
-        _refuse_words(counts, folder)
-    return Corpus(
-        folder,
-        phoneset,
-        utterances=list(map(Interpreter(phoneset), found.alignments)),
-        audio={name: paths[0] for name, paths in found.recordings.items() if len(paths) == 1},
-        doubtful_audio={name: list(paths) for name, paths in found.recordings.items() if len(paths) > 1},
-        formats=Counter(alignment.format for alignment in found.alignments),
-        labels=counts,
-        faults=found.faults,
-        left_out=found.left_out,
-        transcripts=found.transcripts,
-        unlabelled=found.unlabelled,
-        generated=found.generated,
-    )
-
-
-def _own_files(listing: Listing, found: Labels) -> list[Path]:
-    """What the corpus consists of, or might with other options."""
-    lists = ("text", "segments", "wav.scp", "utt2spk", "txt.done.data", "metadata.csv")
-    texts = [path for path in listing.texts if path.name in lists]
-    read = {alignment.path for alignment in found.alignments} | set(found.transcripts)
-    return list(dict.fromkeys([*listing.labels, *listing.audio, *texts, *sorted(read)]))
-
-
 def _place(path: StrPath | None, folder: Path) -> Path | None:
+    return None if path is None else _found(path, folder)
+
+
+def _found(path: StrPath, folder: Path) -> Path:
     """A relative path may start from the corpus or from the working folder."""
-    return None if path is None else folder / path if (folder / path).exists() else Path(path).absolute()
+    return folder / path if (folder / path).exists() else Path(path).absolute()
 
 
-def _named_files(*options: object) -> list[Path]:
-    return [Path(option).absolute() for option in options if isinstance(option, str | os.PathLike)]
-
-
-def _refuse_words(counts: Counter[str], folder: Path) -> None:
-    spoken = Counter({label: n for label, n in counts.items() if UNKNOWN.read(label)[0] == label})
-    if sum(len(label) * count for label, count in spoken.items()) > _LONGEST_PHONE_NAMES * spoken.total():
-        examples = ", ".join(repr(word) for word, _ in spoken.most_common(5))
-        raise VoiceclustError(
-            f"its labels look like words, not phones: {examples}; "
-            f"if they are the units you want, give --phoneset {LEARNED}",
-            folder,
-        )
+def _named_files(folder: Path, *options: object) -> list[Path]:
+    paths = [Path(option) for option in options if isinstance(option, str | os.PathLike)]
+    return [place for path in paths for place in (path.absolute(), folder / path) if place.is_file()]
 
 
 def as_corpus(

@@ -1,17 +1,40 @@
 """The options of every command that reads a corpus."""
 
 import argparse
+from typing import Any
 
 from voiceclust.cli.parser import positive
-from voiceclust.corpus.reading import Corpus, read_corpus
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.executor import Executor
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "corpus", metavar="CORPUS", help="a Festvox voice folder, or recordings with label files"
+        "corpus",
+        metavar="CORPUS",
+        help="recordings with transcripts or label files, or a Festvox voice folder",
     )
-    group = parser.add_argument_group("corpus and workers")
+    _add_text_arguments(parser.add_argument_group("from transcripts"))
+    _add_file_arguments(parser.add_argument_group("corpus and workers"))
+    _add_feature_arguments(parser.add_argument_group("what trees ask about"))
+    _add_sound_arguments(parser.add_argument_group("recordings (default: found from the corpus)"))
+
+
+def _add_text_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--language", metavar="CODE", help="pronounce the text as espeak-ng does: es, ru, en-us"
+    )
+    group.add_argument(
+        "--lexicon", metavar="FILE", help="a pronouncing dictionary (with neither option, letters are phones)"
+    )
+    group.add_argument("--align", action="store_true", help="align afresh, even if there are labels")
+    group.add_argument(
+        "--transcripts", metavar="PATH", help="the file or folder of transcripts, if not found"
+    )
+
+
+def _add_file_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument("--only", metavar="LIST", help="utterance names, one a line, or a Festvox prompt file")
     add_label_arguments(group)
     group.add_argument(
@@ -34,22 +57,53 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
 def add_label_arguments(group: argparse._ActionsContainer) -> None:
     """The choices that one label file can pose: `tier` and `speaker` of read_utterance."""
     group.add_argument("--tier", metavar="NAME", help="the TextGrid tier with the phones, by name or number")
-    group.add_argument("--speaker", metavar="NAME", help="a speaker's folder or tier prefix, or `all`")
+    group.add_argument("--speaker", metavar="NAME", help="a speaker's folder or name, or `all`")
+
+
+def _add_feature_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--utterance-features", metavar="TABLE", help="your own features, such as style: a row an utterance"
+    )
+    group.add_argument("--phone-classes", metavar="FILE", help="your own classes, in rows of `name: phones`")
+    group.add_argument(
+        "--ask",
+        action="append",
+        metavar="FEATURES",
+        help="only these standard features, between commas; * matches anything",
+    )
+    group.add_argument("--ignore", action="append", metavar="FEATURES", help="not these features")
+
+
+def _add_sound_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--pitch-range", nargs=2, type=float, metavar=("LOW", "HIGH"), help="in Hz")
+    group.add_argument("--bandwidth", type=float, metavar="HZ", help="above which they hold nothing")
+    group.add_argument("--keep-levels", action="store_true", help="do not even out their loudness")
 
 
 def executor_from(options: argparse.Namespace) -> Executor:
     return Executor(options.workers, options.scheduler, progress=True)
 
 
-def corpus_from(options: argparse.Namespace, *, strict: bool = True) -> Corpus:
-    return read_corpus(
-        options.corpus,
-        only=options.only,
-        executor=executor_from(options),
-        tier=options.tier,
-        speaker=options.speaker,
-        phoneset=options.phoneset,
-        labels=options.label_place,
-        audio=options.audio_place,
-        strict=strict,
-    )
+def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
+    """`others` are keywords of read_corpus, which take the place of the options."""
+    given = {
+        "only": options.only,
+        "executor": executor_from(options),
+        "tier": options.tier,
+        "speaker": options.speaker,
+        "phoneset": options.phoneset,
+        "labels": options.label_place,
+        "audio": options.audio_place,
+        "transcripts": options.transcripts,
+        "language": options.language,
+        "lexicon": options.lexicon,
+        "align": options.align,
+        "utterance_features": options.utterance_features,
+        "ask": options.ask,
+        "ignore": options.ignore,
+        "phone_classes": options.phone_classes,
+        "pitch_range": options.pitch_range,
+        "bandwidth": options.bandwidth,
+        "keep_levels": options.keep_levels,
+    }
+    return read_corpus(options.corpus, **given | others)

@@ -1,0 +1,159 @@
+"""Where a corpus's phones come from: its labels if it has any, and otherwise its transcripts."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voiceclust.corpus.choosing import Choice
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.corpus_text import CorpusText
+from voiceclust.corpus.discovery import Listing
+from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.faults import raise_all
+from voiceclust.corpus.finding import transcribed_entries
+from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, read_label_files
+from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.files import StrPath
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
+from voiceclust.speech.phoneset import IPA, PhoneSet
+from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
+from voiceclust.speech.utterance import Interpreter
+
+if TYPE_CHECKING:
+    from voiceclust.text.front_end import FrontEnd
+
+_READ_BY_CMUDICT = ("arpabet", "radio")
+_LISTS = ("text", "segments", "wav.scp", "utt2spk", "txt.done.data", "metadata.csv", "validated.tsv")
+
+
+@dataclass(frozen=True)
+class Loader:
+    """The fields are `read_corpus`'s options."""
+
+    listing: Listing
+    choice: Choice
+    executor: Executor
+    tier: str | None
+    phoneset: PhoneSet | StrPath | None
+    language: str | None
+    lexicon: Path | None
+    front_end: "FrontEnd | None"
+
+    def load(self, *, align: bool) -> Corpus:
+        if align and (entries := transcribed_entries(self.listing)):
+            return self._from_transcripts(entries)
+        label_files = read_label_files(self.listing, self.choice, self.tier, self.executor)
+        may_align = not (label_files.labels_recordings or self.listing.are_labels_chosen)
+        if may_align and (entries := transcribed_entries(self.listing)):
+            return self._from_transcripts(entries)
+        labels = label_files.settled(self.choice)
+        if not (labels.alignments or (labels.faults and label_files.has_any)):
+            raise self._nothing_found(label_files)
+        if align:
+            return self._from_words(labels)
+        phoneset = self._phoneset_of(labels)
+        if self.language is None or self._is_english(phoneset):
+            return self._corpus(labels, phoneset, CorpusText(None, self.lexicon, self.listing))
+        if phoneset.notation == IPA:
+            return self._corpus(labels, phoneset, CorpusText(self._front_end([]), None, self.listing))
+        # A voice must be labelled with the phones that it will read new text as.
+        if self.listing.are_labels_chosen:
+            cause = f"--language gives IPA, but these labels are in the phone set {phoneset.name}"
+            raise VoiceclustError(
+                f"{cause}; give --lexicon instead, or --align to replace them", self.choice.corpus
+            )
+        entries = transcribed_entries(self.listing)
+        return self._from_transcripts(entries) if entries else self._from_words(labels)
+
+    def _is_english(self, phoneset: PhoneSet) -> bool:
+        return phoneset.name in _READ_BY_CMUDICT and str(self.language).lower().partition("-")[0] == "en"
+
+    def _phoneset_of(self, labels: Labels) -> PhoneSet:
+        counts = _label_counts(labels)
+        wanted = None if self.phoneset == LEARNED else self.phoneset
+        phoneset = choose_phoneset(counts, self.listing.phoneset, wanted)
+        if phoneset.name == UNKNOWN.name and self.phoneset is None and are_words(counts):
+            words = [repr(label) for label, _ in counts.most_common() if phoneset.read(label)[0] == label]
+            raise VoiceclustError(
+                f"its labels look like words, not phones: {', '.join(words[:5])}; give --align to find "
+                f"the phones or, if they are the units you want, --phoneset {LEARNED}",
+                self.choice.corpus,
+            )
+        return phoneset
+
+    def _front_end(self, transcripts: list[str]) -> "FrontEnd":
+        from voiceclust.text.front_end import make_front_end
+
+        return self.front_end or make_front_end(self.language, self.lexicon, transcripts)
+
+    def _from_transcripts(self, entries: list[Entry]) -> Corpus:
+        corpus = self._aligned(*chosen_transcripts(entries, self.listing, self.choice))
+        return replace(corpus, files=[*corpus.files, *dict.fromkeys(entry.file for entry in entries)])
+
+    def _from_words(self, labels: Labels) -> Corpus:
+        return self._aligned(*transcripts_in(labels))
+
+    def _aligned(self, entries: list[Entry], labels: Labels) -> Corpus:
+        raise_all(labels.faults)
+        texts = {entry.name: entry.transcript or "" for entry in entries}
+        front_end = self._front_end(list(texts.values()))
+        if entries:
+            labels = with_alignments(labels, entries, front_end, self.executor)
+        if not labels.alignments:
+            raise_all(labels.left_out, "the transcripts, of which none could be aligned")
+            raise VoiceclustError("has no transcripts of recorded speech", self.choice.corpus)
+        phoneset = front_end.phoneset if self.phoneset in (None, LEARNED) else self._phoneset_of(labels)
+        corpus = self._corpus(labels, phoneset, CorpusText(front_end, known=texts))
+        return replace(corpus, alignments=labels.alignments)
+
+    def _corpus(self, labels: Labels, phoneset: PhoneSet, text: CorpusText) -> Corpus:
+        listing, recordings = self.listing, labels.recordings
+        files = [
+            *listing.labels,
+            *listing.audio,
+            *(path for path in listing.texts if path.name in _LISTS),
+            *filter(None, [listing.phoneset]),
+            *(alignment.path for alignment in labels.alignments),
+            *(path for paths in recordings.values() for path in paths),
+            *labels.transcripts,
+        ]
+        return Corpus(
+            self.choice.corpus,
+            phoneset,
+            utterances=list(map(Interpreter(phoneset), labels.alignments)),
+            audio={name: paths[0] for name, paths in recordings.items() if len(paths) == 1},
+            doubtful_audio={name: list(paths) for name, paths in recordings.items() if len(paths) > 1},
+            formats=Counter(alignment.format for alignment in labels.alignments),
+            labels=_label_counts(labels),
+            faults=labels.faults,
+            left_out=labels.left_out,
+            transcripts=labels.transcripts,
+            unlabelled=labels.unlabelled,
+            generated=labels.generated,
+            files=list(dict.fromkeys(files)),
+            text=text,
+        )
+
+    def _nothing_found(self, label_files: LabelFiles) -> VoiceclustError:
+        if label_files.transcripts and not self.listing.audio:
+            cause = f"holds only transcripts such as {label_files.transcripts[0].name}, and no recordings"
+        elif label_files.generated:
+            cause = "holds no labels, only what voiceclust wrote"
+        elif label_files.has_any and self.choice.only is not None:
+            cause = "holds no labels for the list of utterances"
+        else:
+            cause = (
+                f"holds no label files ({' '.join(LABEL_SUFFIXES)}) and no transcripts of its recordings "
+                "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
+            )
+        return VoiceclustError(cause, self.choice.corpus)
+
+
+def _label_counts(labels: Labels) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for alignment in labels.alignments:
+        counts.update(alignment.phones.labels)
+    return counts

@@ -1,0 +1,10 @@
+"""What precedes every build of a voice."""
+
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.executor import Executor
+
+
+def ready_for_voice(corpus: Corpus, executor: Executor) -> Corpus:
+    """The corpus without its useless takes. Stops at any fault that would ruin a voice."""
+    corpus.require_audio()
+    return corpus.without_useless_takes(executor)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from tests.support import DEMO, voiceclust
@@ -22,6 +23,51 @@ def test_results_keep_their_order_and_items_are_drawn_lazily():
 def test_a_dead_worker_is_reported():
     with pytest.raises(VoiceclustError, match="worker was killed"):
         list(Executor(2).map(os._exit, [1, 1], label="test"))
+
+
+def test_a_worker_that_dies_while_sending_its_result_is_reported():
+    program = """import os, struct
+from multiprocessing.connection import Connection
+from voiceclust import Executor, VoiceclustError
+
+def die_halfway(_):
+    def send_half(connection, data):
+        os.write(connection.fileno(), struct.pack("!i", 1000) + bytes(500))
+        os.kill(os.getpid(), 9)
+    Connection._send_bytes = send_half
+
+try:
+    list(Executor(2).map(die_halfway, [1, 2], label="test"))
+except VoiceclustError as error:
+    print(error)
+print(list(Executor(2).map(abs, [-1, -2], label="test")))"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert done.stdout == "a worker was killed, perhaps for want of memory; try --workers 1\n[1, 2]\n"
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("moment", ["loading", "workers starting"])
+def test_an_interrupted_command_ends_quietly(number, moment, tmp_path):
+    command = [sys.executable, "-m", "voiceclust", "build", DEMO, "--workers", "2", "-o", "v.voice"]
+    environment = {**os.environ, "VOICECLUST_CACHE": str(tmp_path / "cache")}
+    build = psutil.Popen(
+        command,
+        cwd=tmp_path,
+        env=environment,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    if moment == "loading":
+        wait_for(lambda: any("numpy" in library.path for library in build.memory_maps()))
+    else:
+        wait_for(lambda: any("LokyProcess" in " ".join(child.cmdline()) for child in build.children()))
+        time.sleep(0.05)
+    os.killpg(build.pid, number)
+    assert build.communicate(timeout=60)[1] == b""
+    assert build.wait() == 128 + number
+    assert {path.name for path in tmp_path.iterdir()} <= {"cache"}
 
 
 def wait_for(condition):
@@ -61,7 +107,7 @@ def test_a_dask_cluster_builds_the_same_voice_though_a_worker_is_killed(tmp_path
             address = client.scheduler.address
         command = [sys.executable, "-m", "voiceclust", "build", DEMO, "--scheduler", address, "-o"]
         build = subprocess.Popen([*command, tmp_path / "wounded.voice"])
-        wait_for(lambda: len(list(tmp_path.glob("cache/**/*.npy"))) >= 20)
+        wait_for(lambda: len(list(tmp_path.glob("cache/frames/*/*"))) >= 20)
         assert build.poll() is None
         cluster[1].send_signal(signal.SIGKILL)
         assert build.wait(120) == 0

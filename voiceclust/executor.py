@@ -1,12 +1,16 @@
 """Where per-utterance and per-tree work runs: in this process, on local workers, or on a Dask cluster."""
 
+import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.threads import available_cores, serial_blas
@@ -16,6 +20,15 @@ Result = TypeVar("Result")
 
 _SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _TASKS_PER_WORKER = 3  # enough to keep a worker busy, few enough that results do not pile up
+_WATCH_SECONDS = 0.5  # between looks at whether the workers live
+
+_local_pools: WeakSet[Any] = WeakSet()
+
+
+class _Pool(NamedTuple):
+    workers: int
+    submit: Callable[..., Future]
+    result: Callable[[Future], Any]  # waits for it
 
 
 @dataclass(frozen=True)
@@ -57,34 +70,35 @@ class Executor:
         if self.scheduler is None and (total < 2 or (self.workers or available_cores()) < 2):
             yield from (_run(function, item) for item in items)
             return
-        with self._cluster() if self.scheduler else self._local() as (pool, workers):
-            running: deque[Future[Result]] = deque()
-            try:
-                running.extend(
-                    pool.submit(_run, function, item) for item in islice(items, workers * _TASKS_PER_WORKER)
-                )
-                while running:
-                    result = running.popleft().result()
-                    running.extend(pool.submit(_run, function, item) for item in islice(items, 1))
-                    yield result
-            except BrokenExecutor:
-                raise VoiceclustError(
-                    "a worker was killed, perhaps for want of memory; try --workers 1"
-                ) from None
-            finally:
-                for future in running:
-                    future.cancel()
+        with self._cluster() if self.scheduler else self._local() as pool:
+            running = deque(
+                pool.submit(_run, function, item) for item in islice(items, pool.workers * _TASKS_PER_WORKER)
+            )
+            while running:
+                result = pool.result(running.popleft())
+                running.extend(pool.submit(_run, function, item) for item in islice(items, 1))
+                yield result
 
     @contextmanager
-    def _local(self) -> Iterator[tuple[Any, int]]:
+    def _local(self) -> Iterator[_Pool]:
         # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in a user's script.
         from loky import get_reusable_executor
 
         workers = self.workers or available_cores()
-        yield get_reusable_executor(workers, timeout=30, env=_SERIAL_LIBRARIES), workers
+        pool = get_reusable_executor(workers, timeout=30, env=_SERIAL_LIBRARIES)
+        _local_pools.add(pool)
+        try:
+            yield _Pool(workers, partial(_submit_locally, pool), partial(_await_locally, pool))
+        except BrokenExecutor:
+            raise VoiceclustError(
+                "a worker was killed, perhaps for want of memory; try --workers 1"
+            ) from None
+        except KeyboardInterrupt:
+            _kill(pool)
+            raise
 
     @contextmanager
-    def _cluster(self) -> Iterator[tuple[Any, int]]:
+    def _cluster(self) -> Iterator[_Pool]:
         try:
             from distributed import Client, KilledWorker
         except ImportError:
@@ -99,11 +113,51 @@ class Executor:
             except TimeoutError:
                 raise VoiceclustError(f"the scheduler at {self.scheduler} has no workers") from None
             try:
-                yield client.get_executor(pure=False), sum(client.nthreads().values())
+                workers = sum(client.nthreads().values())
+                yield _Pool(workers, client.get_executor(pure=False).submit, Future.result)
             except KilledWorker:
                 raise VoiceclustError(
                     "a task killed every worker that ran it; give them more memory"
                 ) from None
+
+
+def _submit_locally(pool: Any, *call: Any) -> Future:
+    """Workers start here. They inherit a blocked Ctrl-C, which would make each of them print a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        return pool.submit(*call)
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # if the first worker started it, that would lift the block
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(*call)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _await_locally(pool: Any, future: Future) -> Any:
+    """loky misses a worker that dies halfway through sending a result: it waits for the other half."""
+    while not wait([future], _WATCH_SECONDS).done:
+        if any(worker.exitcode for worker in list((pool._processes or {}).values())):
+            _kill(pool)
+            raise BrokenExecutor
+    return future.result()
+
+
+def _kill(pool: Any) -> None:
+    for worker in list((pool._processes or {}).values()):
+        if worker.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(worker.pid, signal.SIGTERM)
+    if pool._result_queue is not None:
+        pool._result_queue._writer.close()  # with no writer left, a half-read result ends in an error
+    pool.shutdown()
+
+
+def stop_workers() -> None:
+    """End the local workers at once, whatever they are doing."""
+    for pool in _local_pools:
+        _kill(pool)
 
 
 def _run(function: Callable[[Item], Result], item: Item) -> Result:

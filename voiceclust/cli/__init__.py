@@ -4,8 +4,10 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from voiceclust import __version__
 from voiceclust.cli.commands import COMMANDS, MODULES
@@ -33,7 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a phone may have no spelling in the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = importlib.import_module(MODULES[command]).main(rest) or 0
+        from voiceclust.formats.protection import guarding_inputs
+
+        with nullcontext() if command == "hhed" else guarding_inputs():
+            status = importlib.import_module(MODULES[command]).main(rest) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -50,13 +55,41 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> None:
-    """`main` as a whole process. A small tree takes less time than collecting garbage and tidying up at exit."""
+    """`main` as a whole process."""
+    received = _stop_on_signals()
+    # A small tree takes less time than collecting garbage and tidying up at exit.
     is_brief = sys.argv[1:2] and sys.argv[1] in ("wagon", "wagon_test", "make_wagon_desc", "c45")
     if is_brief:
         gc.disable()
-    status = main()
+    try:
+        status = main()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # all is done but the exit
+    except BaseException:  # a library that is interrupted as it loads may raise anything
+        if not received:
+            raise
+    if received:
+        status = 128 + received[0]
+        if executor := sys.modules.get("voiceclust.executor"):
+            executor.stop_workers()
     if is_brief:
         sys.stdout.flush()
         os._exit(status)
     gc.freeze()
     sys.exit(status)
+
+
+def _stop_on_signals() -> list[int]:
+    """Make Ctrl-C, `kill` and a closed terminal unwind the command quietly. The list gets the signal's number."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(number)
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115 - threads and destructors would complain
+        signal.signal(number, signal.SIG_DFL)  # a second one does not wait
+        raise KeyboardInterrupt
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and `nohup` asks us to ignore it.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+    return received

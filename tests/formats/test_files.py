@@ -22,6 +22,15 @@ def test_latin_1_reads_back_and_binary_is_refused():
         decode(b"RIFF\0\0\1\2", "file")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_needs_no_byte_order_mark(encoding):
+    assert decode("File ʃ".encode(encoding), "file") == "File ʃ"
+
+
+def test_a_stray_byte_leaves_the_ipa_alone():
+    assert decode("ʃ ŋ ".encode() + b"caf\xe9 " + "ʒ".encode(), "file") == "ʃ ŋ café ʒ"
+
+
 def test_a_file_past_its_limit_is_refused(tmp_path):
     write_text(tmp_path / "big", "x" * 11)
     with pytest.raises(VoiceclustError, match=r"11 bytes; the limit .* is 10"):

@@ -97,7 +97,11 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
         if data_bytes > 2 * _UNKNOWN_SIZE:
             raise VoiceclustError("a WAV file holds at most 4 GB; write a .flac")
         # The comment follows the samples, so that the header stays the plain one of 44 bytes.
-        comment = _chunk(b"LIST", b"INFO" + _chunk(b"ICMT", SYNTHETIC_MARK.encode() + b"\0\0")) if synthetic else b""
+        comment = (
+            _chunk(b"LIST", b"INFO" + _chunk(b"ICMT", SYNTHETIC_MARK.encode() + b"\0\0"))
+            if synthetic
+            else b""
+        )
         stream.write(comment)
         end = stream.tell()
         stream.seek(start)

@@ -85,7 +85,9 @@ def users_kind(path: Path, content: Path | None = None) -> str | None:
     if suffix in AUDIO_SUFFIXES + UNREAD_AUDIO_SUFFIXES or head.startswith(_AUDIO_STARTS):
         return None if is_synthetic(content) else _RECORDING
     # Without its byte-order mark and zeros, ASCII in UTF-16 is plain ASCII.
-    if suffix in _LABEL_SUFFIXES or head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").startswith(_LABEL_STARTS):
+    if suffix in _LABEL_SUFFIXES or head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").startswith(
+        _LABEL_STARTS
+    ):
         return _LABELS
     if path.name in _TRANSCRIPT_NAMES or (suffix == ".txt" and _has_recording(path)):
         return _TRANSCRIPT

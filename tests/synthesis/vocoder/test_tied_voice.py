@@ -11,6 +11,7 @@ from voiceclust.corpus.reading import read_utterance
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream, write_htsvoice
+from voiceclust.signal.libraries import world
 from voiceclust.synthesis.vocoder import open_tied_voice
 from voiceclust.synthesis.vocoder.state_durations import likeliest_durations
 
@@ -41,9 +42,7 @@ def decibels(samples):
 
 
 def median_f0(samples, rate):
-    import pyworld
-
-    f0 = pyworld.dio(samples.astype(np.float64), rate)[0]
+    f0 = world().dio(samples.astype(np.float64), rate)[0]
     return np.median(f0[f0 > 0])
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from voiceclust.signal.libraries import world
 from voiceclust.tying.acoustics.low_pass import aperiodicity_of
 from voiceclust.tying.acoustics.mel_cepstra import log_power_basis, warped
 
@@ -29,9 +30,7 @@ class Parameters:
 
 def synthesise(parameters: Parameters, sample_rate: int, frame_samples: float) -> np.ndarray:
     """Samples between -1 and 1, `frame_samples` of them to a frame."""
-    import pyworld
-
-    bins = pyworld.get_cheaptrick_fft_size(sample_rate) // 2 + 1
+    bins = world().get_cheaptrick_fft_size(sample_rate) // 2 + 1
     f0 = np.where(parameters.f0 > 0, parameters.f0.clip(_LOWEST_F0, sample_rate / 4), 0)
     frame_ms = 1000 * frame_samples / sample_rate
     samples = np.zeros(round(len(f0) * frame_samples), np.float32)
@@ -46,7 +45,7 @@ def synthesise(parameters: Parameters, sample_rate: int, frame_samples: float) -
             aperiodicity = aperiodicity_of(parameters.low_pass[frames], bins)
         aperiodicity[f0[frames] == 0] = 1
         piece = samples[round(first * frame_samples) : round(end * frame_samples)]
-        piece[:] = pyworld.synthesize(f0[frames], power, aperiodicity, sample_rate, frame_ms)[: len(piece)]
+        piece[:] = world().synthesize(f0[frames], power, aperiodicity, sample_rate, frame_ms)[: len(piece)]
     return samples / max(_FULL_SCALE, np.abs(samples).max(initial=0))
 
 

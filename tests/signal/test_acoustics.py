@@ -9,9 +9,10 @@ from scipy.spatial.distance import cdist
 
 from tests.support import DEMO
 from voiceclust.formats.audio import read_audio, resample
-from voiceclust.signal.acoustics import ALPHA, LOG_F0, ORDER, RATE, analyse, sptk
+from voiceclust.signal.acoustics import ALPHA, LOG_F0, ORDER, RATE, analyse
 from voiceclust.signal.distances import BlackTaylor, TimeWarping, UnitFrames, distance_matrix
 from voiceclust.signal.embedding import from_landmarks, landmarks, part_means, principal
+from voiceclust.signal.libraries import sptk
 from voiceclust.signal.pitchmarks import pitchmarks
 from voiceclust.signal.warping import warped
 
@@ -63,7 +64,7 @@ class Gone:
     def find_spec(self, name, *_):
         if name == "pkg_resources": raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Gone())
-from voiceclust.signal.acoustics import sptk
+from voiceclust.signal.libraries import sptk
 print(sptk().__name__, "pkg_resources" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "pysptk False\n"
 

@@ -1,14 +1,12 @@
 """Acoustic frames: mel-cepstra, power and log F0, every 5 ms."""
 
-import importlib
-import sys
-import types
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.formats.audio import resample
+from voiceclust.signal.libraries import sptk
 
 RATE = 16_000
 SHIFT = 0.005
@@ -46,17 +44,6 @@ class Ranges(NamedTuple):
 
 
 USUAL_RANGES = Ranges()
-
-
-def sptk() -> Any:
-    """pysptk. It imports pkg_resources, which setuptools dropped, only to find an example file."""
-    if "pysptk" not in sys.modules and "pkg_resources" not in sys.modules:
-        sys.modules["pkg_resources"] = types.ModuleType("pkg_resources")
-        try:
-            importlib.import_module("pysptk")
-        finally:
-            del sys.modules["pkg_resources"]
-    return importlib.import_module("pysptk")
 
 
 @cache

@@ -1,1 +1,1 @@
-"""HMM states, their statistics and Viterbi, for tying, aligning and checking alike."""
+"""HMM states, their statistics and the paths through them, for tying, aligning and checking alike."""

@@ -1,0 +1,68 @@
+"""A Gaussian for each state, from sums of observations. An observation's first column is 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclust.trees.criteria.gaussian import Streams
+
+_RIDGE = 1e-5  # keeps a covariance invertible where a channel never changes
+_DOUBT_OF_MEAN = 1  # observations' worth of belief that a state's mean is that of them all
+_DOUBT_OF_VARIANCE = 50  # and that its variance is the usual one
+_LEAST_VARIANCE = 1e-3  # of the usual
+
+
+@dataclass(frozen=True, eq=False)
+class SharedCovariance:
+    """States that differ only in their means. Few examples suffice, and scoring is one product.
+
+    `observed @ whitening` has the mean 0, and within a state independent channels of variance 1.
+    `observed @ coefficients.T` is each state's log likelihood, but for a term that all states share.
+    """
+
+    whitening: np.ndarray  # (width, width - 1)
+    coefficients: np.ndarray  # (states, width)
+
+    @classmethod
+    def fit(cls, sums: np.ndarray, products: np.ndarray) -> "SharedCovariance":
+        """`sums` is (states, width), each state's observations added up, and `products` is `x.T @ x` of all.
+
+        >>> observed = np.array([[1, 0.0], [1, 2], [1, 10], [1, 12]])
+        >>> model = SharedCovariance.fit(np.array([[2, 2.0], [2, 22]]), observed.T @ observed)
+        >>> (observed @ model.coefficients.T).argmax(axis=1).tolist()
+        [0, 0, 1, 1]
+        """
+        counts, totals = sums[:, :1], sums[:, 1:]
+        between = totals.T @ (totals / np.maximum(counts, _RIDGE))
+        covariance = (products[1:, 1:] - between) / counts.sum()
+        variances, axes = np.linalg.eigh(covariance)
+        scaled_axes = axes / np.sqrt(np.maximum(variances, 0) + _RIDGE)
+        centre = totals.sum(axis=0) / counts.sum()
+        whitening = np.vstack([-centre @ scaled_axes, scaled_axes])
+        means = sums @ whitening / (counts + _DOUBT_OF_MEAN)
+        # Of the channels that are as good for this, take those along which the states' means are independent.
+        # Then a diagonal Gaussian suits them too.
+        rotation = np.linalg.eigh(means.T @ (counts * means))[1][:, ::-1]
+        whitening, means = whitening @ rotation, means @ rotation
+        coefficients = means @ whitening.T
+        coefficients[:, 0] -= (means**2).sum(axis=1) / 2
+        return cls(whitening.astype(np.float32), coefficients.astype(np.float32))
+
+    def statistics(self, observed: np.ndarray) -> np.ndarray:
+        """Each observation as `Streams` lays statistics out: a 1, the whitened channels, and their squares."""
+        whitened = observed @ self.whitening
+        return np.hstack([observed[:, :1], whitened, whitened**2])
+
+
+def own_variances(statistics: np.ndarray) -> np.ndarray:
+    """Coefficients for states with variances of their own, from each one's summed `SharedCovariance.statistics`.
+
+    An observation's statistics times a state's coefficients is its log likelihood there.
+    """
+    channels = statistics.shape[1] // 2
+    streams = Streams((channels,), (False,), floor=np.full(channels, _LEAST_VARIANCE))
+    counts = statistics[:, :1]
+    means, variances = np.hsplit(streams.estimate(statistics), 2)
+    means *= counts / (counts + _DOUBT_OF_MEAN)
+    variances = (counts * variances + _DOUBT_OF_VARIANCE) / (counts + _DOUBT_OF_VARIANCE)
+    return streams.coefficients(np.hstack([means, variances])).astype(np.float32)

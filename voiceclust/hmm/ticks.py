@@ -1,0 +1,28 @@
+"""What aligning and checking observe of a recording: a row every 10 ms, which they call a tick."""
+
+import numpy as np
+
+from voiceclust.hmm.deltas import with_deltas
+from voiceclust.signal.acoustics import POWER, SHIFT
+
+TICK = 2 * SHIFT  # seconds; the frames' windows overlap so much that every second one says as much
+STATES_A_PHONE = 3
+_CEPSTRA = 12
+_STATIC = 1 + _CEPSTRA
+WIDTH = 1 + 2 * _STATIC
+LEVEL = 1  # the column of log power, against the recording's loud frames
+_QUIETEST = -14  # 61 dB down; below that, digital silence and room tone count as the same
+
+
+def observe(frames: np.ndarray) -> np.ndarray:
+    """(ticks, WIDTH): a 1, the level, the first cepstra, and how those are moving.
+
+    Tick `i` lasts from `i * TICK` to the next. The leading 1 makes a sum of rows count them as well.
+    """
+    level = np.maximum(frames[:, POWER] - np.quantile(frames[:, POWER], 0.9), _QUIETEST)
+    static = np.column_stack([level, frames[:, 1 : _CEPSTRA + 1]]).astype(np.float32)
+    if len(static) < 3:
+        static = np.repeat(static[:1], 3, axis=0)
+    # The frame at a tick's middle, smoothed with those at its two edges.
+    static = (static[:-2:2] + 2 * static[1:-1:2] + static[2::2]) / 4
+    return np.column_stack([np.ones(len(static), np.float32), with_deltas(static)[:, : 2 * _STATIC]])

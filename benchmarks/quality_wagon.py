@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Places
-from benchmarks.wagon_inputs import Inputs
+from benchmarks.wagon_inputs import Inputs, read_wagon_table
 from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.formats.festival.wagon_tree import read_tree
-from voiceclust.formats.tables.wagon_table import read_wagon_table
 
 
 def build(inputs, name, *flags):

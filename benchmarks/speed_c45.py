@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.c45_inputs import write_c45
 from benchmarks.harness import Job, voiceclust
-from voiceclust.formats.tables.c45_files import read_cases, read_names, write_c45
+from voiceclust.formats.tables.c45_files import read_cases, read_names
 from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.tabular.c45 import run_c45
 from voiceclust.tabular.cart.run import run_cart

@@ -6,8 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from benchmarks.harness import Job
-from benchmarks.wagon_inputs import Inputs
-from voiceclust.formats.tables.wagon_table import read_wagon_table
+from benchmarks.wagon_inputs import Inputs, read_wagon_table
 from voiceclust.tabular.wagon import make_wagon_desc, wagon, wagon_test
 from voiceclust.trees.criteria.sample_variance import SampleVariance
 from voiceclust.trees.grower import grow

@@ -10,9 +10,14 @@ import numpy as np
 
 import voiceclust
 from voiceclust.formats.festival.est_track import read_track, write_track
-from voiceclust.formats.tables.wagon_table import read_wagon_table, write_wagon_table
+from voiceclust.formats.tables.wagon_description import read_description
+from voiceclust.formats.tables.wagon_table import read_rows, write_wagon_table
 from voiceclust.tabular.wagon.estdir import make_estdir
 from voiceclust.trees.table import Column, Table
+
+
+def read_wagon_table(desc, data):
+    return read_rows(data, read_description(desc))
 
 
 class Inputs:

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.c45_inputs import write_c45
 from tests.support import festival, voiceclust
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.festival.est_track import write_track
 from voiceclust.formats.festival.sexpr import string
-from voiceclust.formats.tables.c45_files import write_c45
 from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.tabular.c45 import run_c45
@@ -304,12 +304,3 @@ def test_digits_around_an_underscore_are_no_number(folder, name):
         data.write("a, 1_2, 0.5, short\n" if name == "quinlan" else "short a 1_2 0.5\n")
     with pytest.raises(VoiceclustError, match=r"data:401: .*'stress'.*'1_2' is not"):
         read_dataset(folder / name)
-
-
-def test_c45_on_ascii_files_starts_without_the_decoder(tmp_path):
-    (tmp_path / "t.names").write_text("x, y.\na: continuous.\n")
-    (tmp_path / "t.data").write_text("1, x\n2, y\n")
-    script = "import sys, voiceclust.cli as cli; sys.exit(cli.main() or 'charset_normalizer' in sys.modules)"
-    subprocess.run(
-        [sys.executable, "-c", script, "c45", "-f", "t"], cwd=tmp_path, check=True, capture_output=True
-    )

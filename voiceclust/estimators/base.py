@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.estimators.frames import as_frame_or_array, to_table
+from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.trees.prediction import likeliest_leaves
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import available_cores
@@ -33,7 +34,7 @@ class TreeEstimator(BaseEstimator):
         names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(count)]))
         if len(set(names)) < count:
             raise VoiceclustError("two columns have the same name")
-        is_numeric: list[bool | None] = [None] * count
+        read_as = [ReadAs.INFER] * count
         chosen = self.categorical_features
         for feature in [] if chosen is None else [chosen] if isinstance(chosen, str) else chosen:
             is_place = (
@@ -43,14 +44,14 @@ class TreeEstimator(BaseEstimator):
                 raise VoiceclustError(
                     f"categorical_features: no column {feature!r}{suggestion(str(feature), names)}"
                 )
-            is_numeric[int(feature) if is_place else names.index(str(feature))] = False
-        return to_table(data, names, is_numeric)
+            read_as[int(feature) if is_place else names.index(str(feature))] = ReadAs.TEXT
+        return to_table(data, names, read_as)
 
     def _table(self, X: Any) -> Table:
         check_is_fitted(self, "tree_")
         data, fields = as_frame_or_array(X, self), self.tree_.fields
         validate_data(self, data, reset=False, skip_check_array=True)
-        return to_table(data, [field.name for field in fields], [field.values is None for field in fields])
+        return to_table(data, [field.name for field in fields], list(map(ReadAs.like, fields)))
 
     def _weights(self, table: Table, target: np.ndarray, sample_weight: Any) -> np.ndarray | None:
         """Weights count as cases. Small ones, such as shares of 1, are scaled up to a mean of 1."""

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.tables.column_text import as_names, number_name
+from voiceclust.formats.tables.column_text import ReadAs, as_names, number_name
 from voiceclust.formats.tables.tokens import to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
@@ -30,27 +30,27 @@ def as_frame_or_array(data: Any, estimator: Any) -> Any:
     return check_array(data, dtype=None, ensure_all_finite=False, estimator=estimator)
 
 
-def to_table(data: Any, names: Sequence[str], is_numeric: Sequence[bool | None]) -> Table:
-    """`is_numeric` says for each column what it must be, or holds None to go by its type."""
+def to_table(data: Any, names: Sequence[str], read_as: Sequence[ReadAs]) -> Table:
+    """`names` and `read_as` have one entry a column."""
     library, columns = _library(data), []
-    for place, (name, wanted) in enumerate(zip(names, is_numeric, strict=True)):
+    for place, (name, wanted) in enumerate(zip(names, read_as, strict=True)):
         if library == "pandas":
             column = _from_pandas(name, data.iloc[:, place])
         elif library == "polars":
             column = _from_polars(name, data.to_series(place))
         else:
             column = _from_array(name, data[:, place])
-            if data.dtype.kind in "UST" and wanted is not False:
+            if data.dtype.kind in "UST" and wanted is not ReadAs.TEXT:
                 column = _numbers_restored(column)
         if column.field.values is None and np.isinf(column.data).any():
             raise VoiceclustError(f"feature {name!r} holds infinity; NaN stands for unknown")
-        if wanted and column.field.values is not None:
+        if wanted is ReadAs.NUMBER and column.field.values is not None:
             if column.known.any():
                 raise VoiceclustError(
                     f"feature {name!r} held numbers in training, and now holds text or categories"
                 )
             column = Column.numeric(name, np.full(len(column.data), np.nan))
-        columns.append(as_names(column) if wanted is False else column)
+        columns.append(as_names(column) if wanted is ReadAs.TEXT else column)
     return Table(columns)
 
 

@@ -1,30 +1,38 @@
 """Features and what is to be predicted from them, whatever file they came from."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from voiceclust.trees.folds import folds
-from voiceclust.trees.table import Table
+from voiceclust.trees.table import Column, Table
+
+
+class Layout(TypedDict, total=False):
+    """How a table file was laid out, so that files of new cases can be read alike. Models save it as JSON."""
+
+    format: str  # c45, wagon or sheet
+    classes: Sequence[str]  # C4.5's
+    attributes: Sequence[Any]  # C4.5's, each as in `Attribute`
+    fields: Sequence[Any]  # wagon's, each as in `Described`
+    unknown: Sequence[str]  # what a sheet has for unknown
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`target` has, for each row, a code into `classes`, a row number in `distances`, a number or a vector.
-
-    `layout` says how the file was laid out, so that files of new cases can be read alike.
-    """
+    """What wagon, CART and C4.5 learn from."""
 
     features: Table
-    target: np.ndarray
+    target: (
+        np.ndarray
+    )  # for each row: a code into `classes`, a row number in `distances`, a number or a vector
     target_name: str = "target"
     classes: tuple[str, ...] | None = None
-    distances: np.ndarray | None = None
-    weights: np.ndarray | None = None
-    groups: np.ndarray | None = None
-    layout: Mapping[str, Any] = field(default_factory=dict)
+    distances: np.ndarray | None = None  # (units, units)
+    weights: np.ndarray | None = None  # (rows,): how many cases each row counts for
+    groups: np.ndarray | None = None  # (rows,): rows with the same label stay in one fold
+    layout: Layout = field(default_factory=Layout)
     warnings: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -50,11 +58,26 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
         )
 
+    def followed_by(self, later: "Dataset") -> "Dataset":
+        """The rows of both. `later` codes all that this one does alike, and may have further values."""
+        pairs = zip(self.features.columns, later.features.columns, strict=True)
+        columns = (Column(second.field, np.append(first.data, second.data)) for first, second in pairs)
+        return replace(
+            later,
+            features=Table(columns, len(self) + len(later)),
+            target=np.concatenate([self.target, later.target]),
+            weights=None
+            if self.weights is None or later.weights is None
+            else np.append(self.weights, later.weights),
+        )
+
     def without_weightless(self) -> "Dataset":
         return self if self.weights is None or self.weights.all() else self.take(np.flatnonzero(self.weights))
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """Each row's fold: by group if there are groups, and otherwise evenly from each class."""
+        from voiceclust.trees.folds import folds  # wagon has no use for it, and starts often
+
         strata = None if self.classes is None else self.target
         return folds(len(self), count, seed=seed, strata=strata, groups=self.groups)
 

@@ -1,6 +1,5 @@
 """A C4.5 or CART tree with all that is needed to save it, load it and use it on new cases."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
-from voiceclust.tabular.dataset import Dataset
+from voiceclust.tabular.dataset import Dataset, Layout
 from voiceclust.tabular.reading import read_new_cases
 from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, predict
 from voiceclust.trees.table import Field, Table
@@ -30,7 +29,7 @@ class TableModel:
     tree: Tree
     target: str
     classes: tuple[str, ...] | None
-    layout: Mapping[str, Any] = field(default_factory=dict)
+    layout: Layout = field(default_factory=Layout)
     confusion: np.ndarray | None = None
     rmse: float | None = None
     evaluated_on: str = "training"

@@ -1,21 +1,21 @@
 """Training data from a table file, and further cases read to match."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tables.column_text import as_names
+from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.tokens import to_number
-from voiceclust.tabular.dataset import Dataset
-from voiceclust.tabular.sources import Purpose, Source, data_path, open_source
+from voiceclust.tabular.dataset import Dataset, Layout
+from voiceclust.tabular.table_file import Purpose, TableFile, data_path, open_table
 from voiceclust.trees.table import Column, Field, Table
 
 MAX_CLASSES = 2000
 _MAX_NUMBERED_CLASSES = 100
+_MAX_FRACTIONAL_CLASSES = 10
 _LARGEST_TARGET = 1e50  # its fourth power must stay finite
 
 
@@ -32,20 +32,28 @@ def read_dataset(
     track: StrPath | None = None,
     distances: StrPath | None = None,
 ) -> Dataset:
-    """Read C4.5's files, a wagon table, or CSV or TSV with a header. `table` is a file or a stem.
+    """Read C4.5's files, a wagon table, or CSV or TSV with a header.
 
-    The target is C4.5's class, wagon's first field or a sheet's last column, unless it is named. Several
-    targets make a vector. With `track` or `distances`, it numbers each row's frame or row in that file; a
-    sheet's rows are taken in order if no target is named. `group` names a column, such as the utterance,
-    whose rows stay together in cross-validation. `unknown` is what a sheet has for unknown, beside nothing:
-    by default ?, except among punctuation or SAMPA.
+    Args:
+        table: A file, or the stem of one.
+        desc: A wagon description or a .names file, if there is none beside the table.
+        target: The column to predict; by default C4.5's class, wagon's first field or a sheet's last column.
+            Several columns make a vector.
+        ignore: Columns not to ask about.
+        categorical: Columns whose numbers are only names.
+        group: A column, such as the utterance, whose rows stay together in cross-validation.
+        unknown: What a sheet has for unknown, beside nothing. By default ?, except among punctuation or SAMPA.
+        needs_classes: Read the target as classes, and refuse one that holds measurements.
+        track: An EST track. The target then numbers its frames, which are the vectors to predict.
+            A sheet's rows are taken in order if no target is named.
+        distances: A distance matrix, whose rows the target numbers likewise.
     """
-    source = open_source(data_path(table), desc=desc, unknown=unknown)
+    source = open_table(data_path(table), desc=desc, unknown=unknown)
     is_indexed = track is not None or distances is not None
     named = [target] if isinstance(target, str) else list(target or [])
     by_order = is_indexed and not named and source.layout["format"] != "wagon"
     targets = [] if by_order else _found(named, source) or [source.target]
-    texts, grouping = _found(categorical, source), _found([] if group is None else [group], source)
+    texts = _found(categorical, source)
     if (needs_classes and is_indexed) or (len(targets) > 1 and (needs_classes or is_indexed)):
         raise VoiceclustError("this tree predicts one column of classes or of unit numbers")
     if track is not None and distances is not None:
@@ -57,32 +65,17 @@ def read_dataset(
         cause = f"{targets[0]!r} is a {kind} field, which numbers the rows of a track or a distance matrix"
         raise VoiceclustError(f"{cause}; `voiceclust xval` and `voiceclust wagon` take those", source.path)
 
-    left_out = {*targets, *grouping, *_found(ignore, source)}
-    features = [name for name, kind in source.kinds.items() if kind == "feature" and name not in left_out]
-    counts = [name for name, kind in source.kinds.items() if kind == "count" and name not in left_out][:1]
-    if not features:
-        raise VoiceclustError("has no column to ask about, beside the target", source.path)
-    wanted: dict[str, bool | None] = dict.fromkeys([*features, *targets, *counts])
-    wanted |= dict.fromkeys(targets if is_indexed or len(targets) > 1 else [], True)
-    texts = [name for name in [*texts, *targets * needs_classes] if name in wanted]
-    wanted |= dict.fromkeys([*texts, *grouping], False)
-    read = _read(source, wanted, "training")
-    for name in [*targets, *grouping]:
-        _require_known(read[name], source)
-    if needs_classes and targets[0] not in _found(categorical, source):
-        _refuse_measurements(read[targets[0]], source)
-
-    values = np.column_stack([read[name].data for name in targets]) if targets else np.arange(len(read))
-    dataset = Dataset(
-        read.select(features),
-        values.ravel() if len(targets) < 2 else values,
-        ", ".join(targets) or "row",
-        read[targets[0]].field.values if len(targets) == 1 else None,
-        weights=read[counts[0]].data.astype(np.float64) if counts else None,
-        groups=read[grouping[0]].data if grouping else None,
-        layout=source.layout,
-        warnings=tuple(source.warnings),
+    read_as = ReadAs.NUMBER if is_indexed or len(targets) > 1 else ReadAs.INFER
+    dataset = source.dataset(
+        dict.fromkeys(targets, ReadAs.TEXT if needs_classes else read_as),
+        ignore=_found(ignore, source),
+        texts=texts,
+        group=None if group is None else _found([group], source)[0],
     )
+    if not dataset.features.columns:
+        raise VoiceclustError("has no column to ask about, beside the target", source.path)
+    if needs_classes and targets[0] not in texts:
+        _refuse_measurements(dataset, source)
     if dataset.classes is not None:
         _check_classes(dataset, source, is_named=bool(named))
     if np.abs(dataset.target).max() > _LARGEST_TARGET:
@@ -91,7 +84,7 @@ def read_dataset(
 
 
 def _indexed(
-    dataset: Dataset, source: Source, track: StrPath | None, distances: StrPath | None, by_order: bool
+    dataset: Dataset, source: TableFile, track: StrPath | None, distances: StrPath | None, by_order: bool
 ) -> Dataset:
     from voiceclust.formats.festival.est_matrix import read_matrix
     from voiceclust.formats.festival.est_track import read_track
@@ -103,10 +96,7 @@ def _indexed(
     if by_order and len(rows) != len(units):
         cause = f"has {len(rows):,} rows for the table's {len(units):,}; make their numbers the target"
         raise VoiceclustError(cause, other)
-    if (outside := (units < 0) | (units >= len(rows)) | (units != np.floor(units))).any():
-        cause = f"{dataset.target_name!r}: {units[outside][0]:g} is no row of {other} (0 to {len(rows) - 1})"
-        raise VoiceclustError(cause, source.path, _line(source, outside))
-    units = units.astype(np.intp)
+    units = source.row_numbers(dataset.target_name, units, len(rows), other)
     if distances is not None:
         return replace(dataset, target=units, distances=rows)
     if not np.isfinite(vectors := rows[units].astype(np.float64)).all() or not vectors.size:
@@ -117,16 +107,16 @@ def _indexed(
 def read_test(path: StrPath, training: Dataset) -> Dataset:
     """Held-out cases for a tree of classes or numbers. Classes that training lacks follow its own."""
     target = Field(training.target_name, training.classes)
-    source = open_source(data_path(path, ".test"), layout=training.layout)
+    source = open_table(data_path(path, ".test"), layout=training.layout)
     cases = _read_like(source, training.features.fields, target, "test")
-    _require_known(cases[target.name], source)
+    source.require_known(cases[target.name])
     counts = [name for name, kind in source.kinds.items() if kind == "count" and training.weights is not None]
     return replace(
         training,
         features=cases.select(training.features.names),
         target=cases[target.name].data,
         classes=cases[target.name].field.values,
-        weights=source.read({counts[0]: True}, "test")[counts[0]].data if counts else None,
+        weights=source.read({counts[0]: ReadAs.NUMBER}, "test")[counts[0]].data if counts else None,
         groups=None,
     )
 
@@ -135,20 +125,20 @@ def read_new_cases(
     path: StrPath,
     fields: Sequence[Field],
     target: Field,
-    layout: Mapping[str, Any],
+    layout: Layout,
     *,
     desc: StrPath | None = None,
 ) -> Table:
     """The columns `fields` of a file, and the target if it is there."""
-    source = open_source(data_path(path), desc=desc, layout=layout)
+    source = open_table(data_path(path), desc=desc, layout=layout)
     return _read_like(source, fields, target, "new")
 
 
-def _read_like(source: Source, fields: Sequence[Field], target: Field, purpose: Purpose) -> Table:
+def _read_like(source: TableFile, fields: Sequence[Field], target: Field, purpose: Purpose) -> Table:
     wanted = dict(zip(_found([item.name for item in fields], source), fields, strict=True))
     wanted |= dict.fromkeys(_found([target.name], source, strict=purpose == "test"), target)
     source.literal = {name for name, item in wanted.items() if "?" in item.codes}
-    read = _read(source, {name: item.values is None for name, item in wanted.items()}, purpose)
+    read = source.read_as({name: ReadAs.like(item) for name, item in wanted.items()}, purpose)
 
     def matched(column: Column, item: Field) -> Column:
         column = _respelt(column, item)
@@ -188,7 +178,7 @@ def _respelt(column: Column, trained: Field) -> Column:
     return Column(spelt.field, spelt.data[column.data])
 
 
-def _found(names: Iterable[str], source: Source, *, strict: bool = True) -> list[str]:
+def _found(names: Iterable[str], source: TableFile, *, strict: bool = True) -> list[str]:
     """The source's columns of these names. Letter case counts only where it tells two columns apart."""
     found = []
     for name in names:
@@ -202,33 +192,7 @@ def _found(names: Iterable[str], source: Source, *, strict: bool = True) -> list
     return found
 
 
-def _read(source: Source, wanted: Mapping[str, bool | None], purpose: Purpose) -> Table:
-    table = source.read(wanted, purpose)
-
-    def as_wanted(name: str) -> Column:
-        column = table[name]
-        if wanted[name] and column.field.values is not None:
-            raise VoiceclustError(
-                f"{name!r} must hold numbers, and is declared with named values", source.path
-            )
-        return as_names(column) if wanted[name] is False else column
-
-    return Table(map(as_wanted, wanted), len(table))
-
-
-def _line(source: Source, is_wrong: np.ndarray) -> int | None:
-    return None if source.lines is None else int(source.lines[is_wrong.argmax()])
-
-
-def _require_known(column: Column, source: Source) -> None:
-    if not column.known.all():
-        cause = (
-            f"{column.field.name!r} is unknown in case {column.known.argmin() + 1:,}, and every case needs it"
-        )
-        raise VoiceclustError(cause, source.path, _line(source, ~column.known))
-
-
-def _check_classes(dataset: Dataset, source: Source, *, is_named: bool) -> None:
+def _check_classes(dataset: Dataset, source: TableFile, *, is_named: bool) -> None:
     count, name = len(dataset.classes or ()), dataset.target_name
     if count > MAX_CLASSES:
         cause = f"{name!r} has {count:,} classes, and the limit is {MAX_CLASSES:,}; name another target"
@@ -237,13 +201,15 @@ def _check_classes(dataset: Dataset, source: Source, *, is_named: bool) -> None:
         raise VoiceclustError(f"the last column, {name!r}, never varies; name the target", source.path)
 
 
-def _refuse_measurements(column: Column, source: Source) -> None:
+def _refuse_measurements(dataset: Dataset, source: TableFile) -> None:
     """Classes may be numbered, but a column of measurements was not meant as classes."""
-    if source.layout["format"] == "c45" and column.field.name == source.target:
+    if source.layout["format"] == "c45" and dataset.target_name == source.target:
         return
-    values = column.field.values or ()
+    values = dataset.classes or ()
     numbers = np.array([to_number(value.replace(",", ".")) for value in values])
     are_whole = (numbers == np.floor(numbers)).all()
-    if np.isfinite(numbers).all() and len(values) > (_MAX_NUMBERED_CLASSES if are_whole else 10):
-        cause = f"{column.field.name!r} holds {len(values):,} different numbers, not classes; "
+    if np.isfinite(numbers).all() and len(values) > (
+        _MAX_NUMBERED_CLASSES if are_whole else _MAX_FRACTIONAL_CLASSES
+    ):
+        cause = f"{dataset.target_name!r} holds {len(values):,} different numbers, not classes; "
         raise VoiceclustError(cause + "name another target, or list it under --categorical", source.path)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.wagon_inputs import read_wagon_table
 from tests.support import festival, peer
 from voiceclust import VoiceclustError
 from voiceclust.formats.festival import est_matrix
@@ -17,7 +18,7 @@ from voiceclust.formats.festival.wagon_tree import format_tree, read_tree, read_
 from voiceclust.formats.tables import wagon_table
 from voiceclust.formats.tables.tokens import Tokens, to_number
 from voiceclust.formats.tables.wagon_description import format_word, read_description
-from voiceclust.formats.tables.wagon_table import read_wagon_table, write_wagon_table
+from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
@@ -118,7 +119,7 @@ def test_tables_as_people_save_them(folder, data):
     assert {column.field.name: column.decoded().tolist() for column in read.table.columns} == {
         "y": [1.5, -2], "s": ["a", "b"], "w": ["x", "_other_"], "n": [2, 0.5], "b": [1, 0], "i": [3, 4],
     }  # fmt: skip
-    assert (read.names("ignore", "count"), read.warnings) == (["n", "z"], [])
+    assert (read.kinds["n"], read.kinds["z"], read.warnings) == ("count", "ignore", [])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.c45_inputs import write_c45
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.tables.c45_files import (
     Attribute,
@@ -12,7 +13,6 @@ from voiceclust.formats.tables.c45_files import (
     parse_names,
     read_cases,
     read_names,
-    write_c45,
 )
 from voiceclust.trees.table import Column, Table
 

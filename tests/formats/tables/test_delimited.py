@@ -1,11 +1,13 @@
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.tables.coded_cells import CodedCells, split_columns
+from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.delimited import format_delimited, parse_delimited, read_delimited
 from voiceclust.formats.tables.sheet_columns import require_header, typed_columns
 
@@ -16,7 +18,7 @@ COLUMNS = {"phone": ["é", "NA", "t"], "ms": [1200.5, None, -3], "word": ["a b",
 def typed(text):
     sheet = parse_delimited(text, "f")
     require_header(sheet, "f")
-    table = typed_columns(sheet, "f", dict.fromkeys(filter(None, sheet.header)))
+    table = typed_columns(sheet, "f", dict.fromkeys(filter(None, sheet.header), ReadAs.INFER))
     return {
         c.field.name: [cell if cell == cell else None for cell in c.decoded().tolist()] for c in table.columns
     }
@@ -107,6 +109,13 @@ def test_round_trip(rows, separator, copies):
 def test_hashed_cells_equal_plain_ones(texts):
     cells = [prefix + text for text in texts for prefix in ("", "same first bytes")] * 50
     (found,), wanted = split_columns([f"x,{text},y" for text in cells], ",", [1]), CodedCells.of(cells)
+    assert (found.texts, found.places.tolist()) == (wanted.texts, wanted.places.tolist())
+
+
+@pytest.mark.parametrize("form", ["{}", "a long start that all share {}"])
+def test_cells_whose_hashes_clash_stay_apart(form):
+    cells = [form.format(number) for number in np.random.default_rng(0).integers(0, 30_000, 40_000).tolist()]
+    (found,), wanted = split_columns(cells, ",", [0]), CodedCells.of(cells)
     assert (found.texts, found.places.tolist()) == (wanted.texts, wanted.places.tolist())
 
 

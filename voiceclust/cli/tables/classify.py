@@ -25,7 +25,7 @@ def main(arguments: Sequence[str]) -> None:
 
     from voiceclust.formats.files import check_writable, write_text
     from voiceclust.tabular.classify import classify_cases
-    from voiceclust.tabular.sources import table_files
+    from voiceclust.tabular.table_file import table_files
 
     if options.output:
         check_writable(options.output, [options.model, *table_files(options.cases), options.desc])

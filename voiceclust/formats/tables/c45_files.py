@@ -4,13 +4,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.coded_cells import CodedCells, split_columns
 from voiceclust.formats.tables.tokens import read_plain, shown, to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
@@ -204,35 +203,11 @@ def parse_cases(text: str, path: StrPath, names: Names, *, needs_class: bool = T
 
 def _miscount(row: str, names: Names) -> str:
     count, width = row.count(",") + 1, len(names.attributes) + 1
-    cause = f"{count} value{'s' * (count > 1)}, and {width - 1} attributes and the class make {width}"
+    values = "1 value" if count == 1 else f"{count} values"
+    cause = f"{values}, and {width - 1} attributes and the class make {width}"
     if max(row.count(";"), row.count("\t")) >= width - 1 or (count == 1 and len(row.split()) == width):
         return f"{cause}; separate values with commas"
     if count > width:
         return f"{cause}; write \\, for a comma inside a value"
     missing = "the class" if count == width - 1 else f"attribute {names.attributes[count].name!r}"
     return f"{cause}; the row ends before {missing}"
-
-
-def _escaped(text: str, path: StrPath) -> str:
-    if not text or text != " ".join(text.split()) or "\0" in text:
-        raise VoiceclustError(f"C4.5's files cannot hold the name or value {shown(text)}", path)
-    return re.sub(r"[,:.|?\\]", r"\\\g<0>", text)
-
-
-def write_c45(table: Table, target: str, stem: StrPath) -> None:
-    """Write STEM.names and STEM.data."""
-    columns = [*(column for column in table.columns if column.field.name != target), table[target]]
-    declarations, cells = [], []
-    for column in columns:
-        if column.field.values is None:
-            levels, places = column.ranks
-            words, kind = [repr(level).removesuffix(".0") for level in levels.tolist()], "continuous"
-        else:
-            words, places = [_escaped(value, stem) for value in column.field.values], column.data
-            kind = ", ".join(words) if len(words) > 1 or column is columns[-1] else "discrete 1"
-        declarations.append(f"{_escaped(column.field.name, stem)}: " * (column is not columns[-1]) + kind)
-        cells.append(np.array([*words, "?"], object)[places].tolist())
-    if columns[-1].field.values is None:
-        raise VoiceclustError(f"{target!r} holds numbers, and C4.5's files need classes", stem)
-    write_text(Path(f"{stem}.names"), ".\n".join([declarations[-1], *declarations[:-1], ""]))
-    write_text(Path(f"{stem}.data"), "".join(",".join(row) + "\n" for row in zip(*cells, strict=True)))

@@ -5,20 +5,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.formats.tables.tokens import LOW_BYTES
+from voiceclust.trees.arrays import ceil_div
 
-_MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # SplitMix64's
-_LONGEST_HASHED = 256
+LONGEST_HASHED = 64  # bytes; a text needs this much padding after its last cell
+_FEWEST_HASHED = 100  # cells; for fewer, or for longer ones, a dictionary is faster
+_WORD = 8
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD + 1)], np.uint64)
+_GOLDEN = (
+    0x9E3779B97F4A7C15  # 2**64 over the golden ratio: multiplying by it mixes all bits into the top ones
+)
 
 
 class CodedCells(NamedTuple):
     texts: list[str]  # in order of first appearance
-    places: np.ndarray  # of each row's cell among them
+    places: np.ndarray  # (rows,): of each row's cell among them
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "CodedCells":
         codes = {text: code for code, text in enumerate(dict.fromkeys(cells))}
         return cls(list(codes), np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells)))
+
+    @classmethod
+    def of_bytes(cls, data: bytes, starts: np.ndarray, ends: np.ndarray) -> "CodedCells":
+        """The cells `data[start:end]`, none of which ends in NUL. Only the different ones become strings."""
+
+        def texts(rows: np.ndarray | slice) -> list[str]:
+            bounds = zip(starts[rows].tolist(), ends[rows].tolist(), strict=True)
+            return [data[start:end].decode(errors="surrogateescape") for start, end in bounds]
+
+        lengths = ends - starts
+        if len(starts) < _FEWEST_HASHED or (longest := int(lengths.max())) > LONGEST_HASHED:
+            return cls.of(texts(slice(None)))
+        if longest == lengths.min() == 1:  # as most of wagon's are; the byte is its own slot
+            first = _first_in_slot(np.frombuffer(data, np.uint8).take(starts).astype(np.intp), 256)
+        else:
+            first = _first_equal(_words(data, starts, lengths, longest))
+        examples, codes = np.flatnonzero(first == np.arange(len(first))), np.empty(len(first), np.int32)
+        codes[examples] = np.arange(len(examples))
+        return cls(texts(examples), codes.take(first))
 
     def stripped(self) -> "CodedCells":
         if (texts := list(map(str.strip, self.texts))) == self.texts:
@@ -32,39 +56,44 @@ class CodedCells(NamedTuple):
 
 def split_columns(rows: Sequence[str], separator: str, wanted: Iterable[int]) -> list[CodedCells]:
     """Some columns of rows that all have the same number of cells. The separator is one ASCII character."""
-    data = separator.join(["", *rows, " " * 8]).encode()
+    data = separator.join(["", *rows, " " * LONGEST_HASHED]).encode()
     marks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(separator))
-    marks, width = marks.astype(np.min_scalar_type(-len(data) - 1024)), (len(marks) - 1) // len(rows)
-    return [_coded(data, marks[place:-1:width] + 1, marks[place + 1 :: width].copy()) for place in wanted]
+    width = (len(marks) - 1) // len(rows)
+    return [
+        CodedCells.of_bytes(data, marks[place:-1:width] + 1, marks[place + 1 :: width]) for place in wanted
+    ]
 
 
-def _coded(data: bytes, starts: np.ndarray, ends: np.ndarray) -> CodedCells:
-    def texts(rows: np.ndarray | slice) -> list[str]:
-        return [data[a:b].decode() for a, b in zip(starts[rows].tolist(), ends[rows].tolist(), strict=True)]
+def _words(data: bytes, starts: np.ndarray, lengths: np.ndarray, longest: int) -> list[np.ndarray]:
+    """The cells as integers: their first eight bytes, their next eight and so on, with zeros past their ends."""
+    at_every_byte = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=(1,))
+    return [
+        at_every_byte[starts + _WORD * place] & _LOW_BYTES.take(lengths - _WORD * place, mode="clip")
+        for place in range(max(ceil_div(longest, _WORD), 1))
+    ]
 
-    lengths = ends - starts
-    if len(starts) < 100 or lengths.max() > _LONGEST_HASHED:
-        return CodedCells.of(texts(slice(None)))
-    # A cell of up to eight bytes is its own key; a longer one gets a 64-bit hash.
-    words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    keys = words[starts] & LOW_BYTES.take(np.minimum(lengths, 8))
-    for offset in range(8, int(lengths.max()), 8):
-        long = np.flatnonzero(lengths > offset)
-        mixed = keys[long]
-        for mixer in _MIXERS:
-            mixed ^= mixed >> np.uint64(30)
-            mixed *= mixer
-        keys[long] = mixed ^ (
-            words[starts[long] + offset] & LOW_BYTES.take(np.minimum(lengths[long] - offset, 8))
-        )
-    ordered = np.sort(keys)
-    levels = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    places = (
-        np.searchsorted(levels, keys) if len(levels) < 1 << 12 else np.unique(keys, return_inverse=True)[1]
-    )
-    first = np.full(len(levels), len(keys))
-    np.minimum.at(first, places, np.arange(len(keys)))
-    order = np.argsort(first)
-    renumbered = np.empty(len(order), np.int32)
-    renumbered[order] = np.arange(len(order))
-    return CodedCells(texts(first[order]), renumbered.take(places))
+
+def _first_equal(words: list[np.ndarray], attempt: int = 0) -> np.ndarray:
+    """For each cell, the first that equals it, by way of a hash table with two to four slots a cell.
+
+    The cells that find another text in their slot try again among themselves, with another hash.
+    """
+    multiplier = np.uint64(_GOLDEN * (2 * attempt + 1) % 2**64)
+    hashes = words[0] * multiplier
+    for word in words[1:]:
+        hashes ^= hashes >> np.uint64(32)
+        hashes += word
+        hashes *= multiplier
+    bits = len(hashes).bit_length() + 1
+    first = _first_in_slot((hashes >> np.uint64(64 - bits)).view(np.int64), 1 << bits)
+    clashing = np.flatnonzero(np.logical_or.reduce([word.take(first) != word for word in words]))
+    if len(clashing):
+        first[clashing] = clashing[_first_equal([word[clashing] for word in words], attempt + 1)]
+    return first
+
+
+def _first_in_slot(slots: np.ndarray, count: int) -> np.ndarray:
+    owners = np.empty(count, np.intp)
+    owners[slots] = len(slots)  # only these slots are ever read
+    np.minimum.at(owners, slots, np.arange(len(slots)))
+    return owners.take(slots)

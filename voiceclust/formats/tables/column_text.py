@@ -1,9 +1,23 @@
 """A column of numbers as one of names, and the other way round."""
 
+from enum import Enum
+
 import numpy as np
 
 from voiceclust.formats.tables.tokens import to_number
 from voiceclust.trees.table import Column, Field, code_type
+
+
+class ReadAs(Enum):
+    """What a reader is to make of a column."""
+
+    NUMBER = "number"
+    TEXT = "text"
+    INFER = "infer"  # whatever its declaration or its cells show
+
+    @classmethod
+    def like(cls, field: Field) -> "ReadAs":
+        return cls.NUMBER if field.values is None else cls.TEXT
 
 
 def number_name(number: float | np.number) -> str:

@@ -16,6 +16,7 @@ from voiceclust.formats.tables.coded_cells import CodedCells, split_columns
 
 SEPARATORS = "\t;,|"  # on equal evidence the earlier wins: a comma may be a decimal mark
 _SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 1 << 16
 _QUOTED = re.compile(r'(?<![^\t;,| \n])"(?:[^"]++|"")*+"(?![^\t;,| \n])')
 _DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 
@@ -148,7 +149,7 @@ def _is_well_quoted(text: str, separator: str) -> bool:
 
 def _evidence(text: str, separator: str) -> int:
     """How many of the first rows this separator cuts into the same number of cells, more than one."""
-    rows = (row for row in _QUOTED.sub("", text[: 1 << 16]).split("\n") if separator in row)
+    rows = (row for row in _QUOTED.sub("", text[:_SAMPLE_CHARACTERS]).split("\n") if separator in row)
     widths = Counter(row.count(separator) for row in islice(rows, _SAMPLE_ROWS))
     return max(widths.values(), default=0)
 

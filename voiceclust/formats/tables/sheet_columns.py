@@ -9,6 +9,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.coded_cells import CodedCells
+from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.delimited import Sheet
 from voiceclust.formats.tables.tokens import shown, to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
@@ -85,12 +86,12 @@ def symbol_columns(sheet: Sheet) -> set[str]:
 def typed_columns(
     sheet: Sheet,
     path: StrPath,
-    is_numeric: Mapping[str, bool | None],
+    wanted: Mapping[str, ReadAs],
     *,
     unknown: Collection[str] = ("?",),
     literal: Collection[str] = (),
 ) -> Table:
-    """The columns named in `is_numeric`. Where it holds None, the cells decide.
+    """The `wanted` columns.
 
     An empty cell is unknown. So are the texts `unknown`, except in the columns `literal`.
     """
@@ -98,12 +99,12 @@ def typed_columns(
         raise VoiceclustError("has a header and no rows", path, sheet.header_line)
     named = zip(sheet.header, sheet.columns, strict=True)
     columns = [
-        _Cells(name, cells, () if name in literal else unknown) for name, cells in named if name in is_numeric
+        _Cells(name, cells, () if name in literal else unknown) for name, cells in named if name in wanted
     ]
     decimal = _decimal_mark(
-        [column for column in columns if is_numeric[column.name] is not False], sheet, path
+        [column for column in columns if wanted[column.name] is not ReadAs.TEXT], sheet, path
     )
-    return Table(_typed(column, is_numeric[column.name], decimal, sheet, path) for column in columns)
+    return Table(_typed(column, wanted[column.name], decimal, sheet, path) for column in columns)
 
 
 def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
@@ -133,9 +134,9 @@ def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
     return "."
 
 
-def _typed(column: _Cells, is_numeric: bool | None, decimal: str, sheet: Sheet, path: StrPath) -> Column:
-    places = column.cells.places
-    if is_numeric is not False:
+def _typed(column: _Cells, wanted: ReadAs, decimal: str, sheet: Sheet, path: StrPath) -> Column:
+    places, is_numeric = column.cells.places, wanted is ReadAs.NUMBER
+    if wanted is not ReadAs.TEXT:
         numbers, texts = column.read(decimal)
         is_number = np.isfinite(numbers)
         if not texts and (is_numeric or is_number.any() or not column.is_known.any()):
@@ -143,13 +144,14 @@ def _typed(column: _Cells, is_numeric: bool | None, decimal: str, sheet: Sheet, 
         if column.marks:
             is_number |= np.isfinite(column.read("," if decimal == "." else ".")[0])
         words, counts = [place for place in texts if not is_number[place]], np.bincount(places)
+        # A few words among many numbers are typing mistakes, and would turn every number into a name.
         are_rare = is_number.sum() >= 5 and 4 * counts[words].sum() <= counts[is_number].sum()
         if is_numeric or are_rare or is_number.sum() >= 10 * max(len(words), 1):
             place = (words or texts)[0]
             cause = f" holds numbers, and {shown(column.texts[place])} is not one"
             cause += "" if words else f" with the decimal mark {decimal!r} of the others"
             hint = "; if they are names, list the column under --categorical, or give the text as --unknown"
-            raise column.fault(cause + hint * (not is_numeric), place, sheet, path)
+            raise column.fault(cause if is_numeric else cause + hint, place, sheet, path)
     field = Field(
         column.name, tuple(sorted(column.texts[place] for place in np.flatnonzero(column.is_known)))
     )

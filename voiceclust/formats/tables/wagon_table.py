@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,19 +15,27 @@ from voiceclust.formats.tables.wagon_description import (
     OTHER,
     Described,
     format_description,
-    read_description,
 )
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
-__all__ = ["WagonTable", "read_description", "read_rows", "read_wagon_table", "write_wagon_table"]
-
 _BLOCK_BYTES = 1 << 20
 _BLOCK_ROWS = 4096  # at least, so that a wide table is not all overhead
-_NUMBERS = {  # the least, the greatest, whether whole, and the words for that
-    "count": (0, 3e38, False, "a count of 0 or more"),
-    "binary": (0, 1, True, "0 or 1"),
-    **dict.fromkeys(INDEX_KINDS, (0, 2**31 - 1, True, "a whole number of 0 or more")),
-    **dict.fromkeys(("float", "ols"), (-3.4e38, 3.4e38, False, "a finite number")),
+_MOST_BLOCK_BYTES = 1 << 24
+_TRANSPOSED_ROWS = 128  # at a time, to stay in the processor's cache
+
+
+class _Range(NamedTuple):
+    least: float
+    greatest: float
+    is_whole: bool
+    in_words: str
+
+
+_NUMBERS = {
+    "count": _Range(0, 3e38, False, "a count of 0 or more"),
+    "binary": _Range(0, 1, True, "0 or 1"),
+    **dict.fromkeys(INDEX_KINDS, _Range(0, 2**31 - 1, True, "a whole number of 0 or more")),
+    **dict.fromkeys(("float", "ols"), _Range(-3.4e38, 3.4e38, False, "a finite number")),
 }
 
 
@@ -40,21 +49,6 @@ class WagonTable:
     lines: np.ndarray  # of each row
     warnings: list[str]
 
-    def names(self, *kinds: str) -> list[str]:
-        return [name for name, kind in self.kinds.items() if kind in kinds]
-
-    def check_indices(self, name: str, count: int, other: StrPath) -> None:
-        """Each number in field `name` must be one of the `count` rows of the file `other`."""
-        numbers = self.table[name].data
-        if (outside := numbers >= count).any():
-            row = outside.argmax()
-            cause = f"field {name!r}: there is no row {numbers[row]} in {other}, which has {count:,}"
-            raise VoiceclustError(f"{cause}, numbered from 0", self.path, int(self.lines[row]))
-
-
-def read_wagon_table(desc_path: StrPath, data_path: StrPath) -> WagonTable:
-    return read_rows(data_path, read_description(desc_path))
-
 
 def read_rows(path: StrPath, description: Sequence[Described], *, keep_bytes: bool = False) -> WagonTable:
     """Floats come as float32, as in wagon and Festival, and unit numbers as integers."""
@@ -65,8 +59,8 @@ def read_rows(path: StrPath, description: Sequence[Described], *, keep_bytes: bo
     readers = {
         place: _Reader(field, path) for place, field in enumerate(description) if field.kind != "ignore"
     }
-    size, lines = max(_BLOCK_BYTES, min(_BLOCK_ROWS * len(first[1]), 1 << 24)), []
-    for line, tokens in token_blocks(data, size, start=first.end() * has_titles):
+    size, lines = max(_BLOCK_BYTES, min(_BLOCK_ROWS * len(first[1]), _MOST_BLOCK_BYTES)), []
+    for line, tokens in token_blocks(data, size, start=first.end() if has_titles else 0):
         filled = np.flatnonzero(tokens.counts)
         if len(wrong := filled[tokens.counts[filled] != width]):
             raise VoiceclustError(_miscount(tokens, wrong[0], description), path, line + int(wrong[0]))
@@ -100,9 +94,10 @@ def _agree(one: Column, other: Column) -> bool:
 
 
 def _by_column(rows: np.ndarray) -> np.ndarray:
+    """The transpose, as a copy."""
     columns = np.empty(rows.shape[::-1], np.int32 if rows[-1, -1] < 1 << 31 else np.int64)
-    for start in range(0, len(rows), 128):  # in pieces that stay in the processor's cache
-        columns[:, start : start + 128] = rows[start : start + 128].T
+    for start in range(0, len(rows), _TRANSPOSED_ROWS):
+        columns[:, start : start + _TRANSPOSED_ROWS] = rows[start : start + _TRANSPOSED_ROWS].T
     return columns
 
 
@@ -128,7 +123,7 @@ class _Reader:
 
     def read(self, tokens: Tokens, starts: np.ndarray, ends: np.ndarray, lines: np.ndarray) -> None:
         if self.field.kind == "class":
-            values, places = tokens.distinct(starts, ends)
+            values, places = tokens.coded(starts, ends)
             codes = [self._codes.get(value) for value in values]
             for place in [place for place, code in enumerate(codes) if code is None]:
                 codes[place] = self._unlisted(values[place], lines, places, place)

@@ -14,7 +14,7 @@ from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
-from voiceclust.tabular.sources import data_path, table_files
+from voiceclust.tabular.table_file import data_path, table_files
 
 
 @dataclass(frozen=True, eq=False)

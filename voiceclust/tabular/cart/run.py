@@ -11,7 +11,7 @@ from voiceclust.tabular.cart.learner import CartResult, fit_cart
 from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
-from voiceclust.tabular.sources import data_path, table_files
+from voiceclust.tabular.table_file import data_path, table_files
 from voiceclust.trees.tree import LESS
 
 _PRINTED_SUBTREES = 15

@@ -10,8 +10,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.wagon_tree import format_question, format_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.tables.tokens import as_bytes
-from voiceclust.tabular.wagon.dataset import Dataset, ignore_file, load_dataset
 from voiceclust.tabular.wagon.fitting import Fitter
+from voiceclust.tabular.wagon.loading import WagonInput, ignore_file, load_input
 from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.routing import route
@@ -62,7 +62,46 @@ def wagon(
     log: Callable[[str], object] = _silent,
     warn: Callable[[str], object] = _silent,
 ) -> Built:
-    """Build a tree or a decision list. The options are wagon's flags; `log` is given its progress lines."""
+    """Build a tree or a decision list that Festival can run. The options are the flags of the Speech Tools' wagon.
+
+    Args:
+        desc: The description: each field's name and type.
+        data: The training table, one row a line.
+        output: Where to write the tree. Without it, the tree is only returned.
+        test: A table to score the tree on, and with `stepwise` to choose features by.
+        stop: The fewest rows in a leaf.
+        frs: The steps across a float field's range at which thresholds are tried; 0 tries every threshold.
+        balance: Each side of a split has at least the node's rows over this; 0 sets no such limit.
+        predictee: The field to predict. By default, the first.
+        ignore: Fields not to ask about: their names, a list such as "(name ...)", or a file of names.
+        count_field: The field that holds each row's weight.
+        dlist: Build a decision list in place of a tree.
+        distmatrix: For a `cluster` field: the distances, as an EST matrix, text or .npy.
+        track: For a `vector` or `trajectory` field: the frames.
+        track_start: The first channel to cluster on, from 0.
+        track_end: The last channel to cluster on.
+        track_feats: In place of those two, a list of channels such as "0,5-9".
+        unittrack: For a `trajectory` field: each unit's first frame and length.
+        vertex_output: Whether a vector leaf holds its "mean" or its "best" member.
+        stepwise: Add features one at a time, while the score on `test`, or else on held-out rows, rises.
+        swlimit: The rise, in percent, that a feature must bring.
+        swopt: That score. For classes: correct (the default), entropy or B_NB_F1. Else: correlation (the
+            default) or rmse.
+        held_out: The percentage of rows to hold out for pruning.
+        max_questions: Keep only this many of the best questions.
+        dof: The chance that a node overlooks a feature.
+        dos: The chance that a row is left out of growing.
+        noprune: Keep sibling leaves that predict the same class.
+        omp_nthreads: The number of threads; by default, one a core. It never changes the tree.
+        seed: For `dof` and `dos`.
+        quiet: Log no questions and no chosen features.
+        verbose: Log the questions and the leaves.
+        log: Is given each line of progress.
+        warn: Is given each warning.
+
+    Returns:
+        The tree's text, its scores, and the features that it was free to ask about.
+    """
     _check_ranges(
         stop=(stop, math.inf), balance=(balance, math.inf), frs=(frs, math.inf), held_out=(held_out, 100),
         max_questions=(max_questions, math.inf), dof=(dof, 1), dos=(dos, 1), seed=(seed, math.inf),
@@ -82,26 +121,36 @@ def wagon(
             raise VoiceclustError(cause)
     if output is not None:
         check_writable(output, [desc, data, test, distmatrix, track, unittrack, ignore_file(ignore)])
-    dataset = load_dataset(desc, data, test, predictee, ignore, count_field)
-    for source in dataset.sources:
-        for warning in source.warnings:
+    given = load_input(desc, data, test, predictee, ignore, count_field)
+    for file, rows in given.files:
+        for warning in rows.warnings:
             warn(warning)
-        log(f"Dataset of {len(source.table)} vectors of {dataset.width} parameters from: {source.path}")
+        log(f"Dataset of {len(rows)} vectors of {given.width} parameters from: {file.path}")
 
-    features = dataset.features
+    features = given.data.features
     if dlist:
         from voiceclust.tabular.wagon.decision_list import decision_list
 
-        if dataset.kind != "class":
-            raise VoiceclustError(f"-dlist predicts a class, and {_predicted(dataset)}", desc)
-        text, summary = decision_list(dataset, stop, max_questions)
+        if given.kind != "class":
+            raise VoiceclustError(f"-dlist predicts a class, and {_predicted(given)}", desc)
+        text, summary = decision_list(given, stop, max_questions)
     else:
         channels = track_start, track_end, track_feats
-        target = _predictee(dataset, distmatrix, track, channels, unittrack, vertex_output == "best")
+        target = _predictee(given, distmatrix, track, channels, unittrack, vertex_output == "best")
         fitter = Fitter(
-            dataset, target, stop, frs, balance, held_out, max_questions,
-            dof, dos, not noprune, seed, omp_nthreads,
-        )  # fmt: skip
+            given,
+            target,
+            stop=stop,
+            frs=frs,
+            balance=balance,
+            held_out=held_out,
+            max_questions=max_questions,
+            dof=dof,
+            dos=dos,
+            prune=not noprune,
+            seed=seed,
+            workers=omp_nthreads,
+        )
         if stepwise:
             features = features.select(_chosen_features(fitter, swopt, swlimit, _silent if quiet else log))
         text, summary = _tree(fitter, features.names, log if verbose and not quiet else None)
@@ -119,12 +168,12 @@ def _check_ranges(**options: tuple[float | None, float]) -> None:
             raise VoiceclustError(f"-{name} must be 0 or more{below}, not {value:g}")
 
 
-def _predicted(dataset: Dataset) -> str:
-    return f"field {dataset.target.field.name!r} is of type {dataset.kind}"
+def _predicted(given: WagonInput) -> str:
+    return f"field {given.data.target_name!r} is of type {given.kind}"
 
 
 def _predictee(
-    dataset: Dataset,
+    given: WagonInput,
     distmatrix: StrPath | None,
     track: StrPath | None,
     channels: tuple[int | None, int | None, str | None],
@@ -133,35 +182,35 @@ def _predictee(
 ) -> Predictee:
     def needed(path: StrPath | None, option: str) -> StrPath:
         if path is None:
-            raise VoiceclustError(f"{_predicted(dataset)}, which needs {option}")
+            raise VoiceclustError(f"{_predicted(given)}, which needs {option}")
         return path
 
-    if dataset.kind == "cluster":
-        from voiceclust.tabular.wagon.clusters import Clusters
+    if given.kind == "cluster":
+        from voiceclust.tabular.wagon.clusters import UnitLists
 
-        return Clusters(dataset, needed(distmatrix, "-distmatrix"))
-    if dataset.kind in ("vector", "trajectory"):
+        return UnitLists(given, needed(distmatrix, "-distmatrix"))
+    if given.kind in ("vector", "trajectory"):
         from voiceclust.formats.festival.est_track import read_track
         from voiceclust.tabular.wagon.vectors import Trajectories, Vectors, selected_channels
 
         track = needed(track, "-track")
         frames = read_track(track).frames
         chosen = selected_channels(frames.shape[1], *channels)
-        if dataset.kind == "vector":
-            return Vectors(dataset, frames, track, chosen, best)
-        return Trajectories(dataset, frames, track, chosen, needed(unittrack, "-unittrack"))
-    if dataset.kind == "class":
-        return Classes(dataset)
-    return Lines(dataset) if dataset.kind == "ols" else Numbers(dataset.target.data[:, None])
+        if given.kind == "vector":
+            return Vectors(given, frames, track, chosen, best)
+        return Trajectories(given, frames, track, chosen, needed(unittrack, "-unittrack"))
+    if given.kind == "class":
+        return Classes(given)
+    return Lines(given) if given.kind == "ols" else Numbers(given.data.target[:, None])
 
 
 def _chosen_features(
     fitter: Fitter, measure: str | None, limit: float, log: Callable[[str], object]
 ) -> list[str]:
-    measures, names = fitter.predictee.measures, fitter.dataset.features.names
+    measures, names = fitter.predictee.measures, fitter.given.data.features.names
     if measure and measure not in measures:
-        lacking = " with no class B" if measure == "B_NB_F1" and fitter.dataset.kind == "class" else ""
-        raise VoiceclustError(f"{_predicted(fitter.dataset)}{lacking}, so -swopt is {' or '.join(measures)}")
+        lacking = " with no class B" if measure == "B_NB_F1" and fitter.given.kind == "class" else ""
+        raise VoiceclustError(f"{_predicted(fitter.given)}{lacking}, so -swopt is {' or '.join(measures)}")
     chosen = []
     for number, score in fitter.stepwise(measure or measures[0], limit):
         chosen.append(number)
@@ -170,8 +219,8 @@ def _chosen_features(
 
 
 def _tree(fitter: Fitter, names: list[str], trace: Callable[[str], object] | None) -> tuple[str, Summary]:
-    features = fitter.dataset.features.select(names)
-    train, test = np.split(np.arange(len(features)), [fitter.dataset.trained])
+    features = fitter.given.data.features.select(names)
+    train, test = np.split(np.arange(len(features)), [fitter.given.trained])
     tree = fitter.fit(features, train)
     leaf_number, count = np.cumsum(tree.is_leaf) - 1, int(tree.is_leaf.sum())
     reached = leaf_number[route(tree, features)]

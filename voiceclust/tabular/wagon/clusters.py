@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.formats.files import StrPath
-from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.loading import WagonInput
 from voiceclust.tabular.wagon.predictees import Predictee
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.criteria.criterion import Criterion
@@ -16,12 +16,12 @@ from voiceclust.trees.frontier import Frontier
 _BLOCK_CELLS = 1 << 20
 
 
-class Clusters(Predictee):
+class UnitLists(Predictee):
     measures = ("distance",)
 
-    def __init__(self, dataset: Dataset, path: StrPath):
+    def __init__(self, given: WagonInput, path: StrPath):
         self._distances = read_matrix(path)
-        self._units = dataset.indices(len(self._distances), path)
+        self._units = given.indices(len(self._distances), path)
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         return Pairwise(self._distances, self._units[rows])

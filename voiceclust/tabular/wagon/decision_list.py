@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceclust.formats.tables.wagon_description import format_word
-from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.loading import WagonInput
 from voiceclust.tabular.wagon.scores import Summary, class_summary
 
 _SMOOTHING = 1e-4
@@ -30,11 +30,11 @@ def _sureness(rules: np.ndarray) -> np.ndarray:
     return np.log((rules[:, -2] + _SMOOTHING) / (rules[:, -1] - rules[:, -2] + _SMOOTHING))
 
 
-def decision_list(dataset: Dataset, stop: float, most: int | None) -> tuple[str, Summary]:
+def decision_list(given: WagonInput, stop: float, most: int | None) -> tuple[str, Summary]:
     """The list, as a tree in which every yes is a leaf, and its scores. A rule covers over `stop` rows."""
-    names, labels, trained = dataset.target.field.values or (), dataset.target.data, dataset.trained
-    weights = np.ones(len(labels)) if dataset.weights is None else dataset.weights
-    columns = [column for column in dataset.features.columns if column.field.values is not None]
+    names, labels, trained = given.data.classes or (), given.data.target, given.trained
+    weights = np.ones(len(labels)) if given.data.weights is None else given.data.weights
+    columns = [column for column in given.data.features.columns if column.field.values is not None]
     found = [np.zeros((0, 5))]
     for number, column in enumerate(columns):
         rules = _majorities(column.data[:trained], labels[:trained], weights[:trained])

@@ -8,7 +8,13 @@ from voiceclust.formats.tables.wagon_table import read_rows
 
 
 def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
-    """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards."""
+    """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards.
+
+    Args:
+        data: The table, one row a line.
+        names: A file of the columns' names, in order.
+        output: Where to write the description.
+    """
     check_writable(output, [data, names])
     fields = [Described(as_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
     if not fields:

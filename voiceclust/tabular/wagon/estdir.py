@@ -37,10 +37,15 @@ class Estdir(NamedTuple):
 def make_estdir(
     folder: StrPath, *, speech_tools: StrPath | None = None, festival: StrPath | None = None
 ) -> Estdir:
-    """Make or refresh `folder`. By default the originals are found through $ESTDIR, or else on the PATH.
+    """Make or refresh `folder`.
 
     Festvox looks for Festival in $ESTDIR/../festival. So `folder` is a link to `folder`.d/speech_tools, which
     has a `festival` beside it.
+
+    Args:
+        folder: What to set $ESTDIR to.
+        speech_tools: The original Speech Tools. By default they are found through $ESTDIR, or else on the PATH.
+        festival: Festival's folder. By default the one beside them, or else the one on the PATH.
     """
     link = Path(os.path.abspath(folder))  # noqa: PTH100 (resolving would follow an earlier run's link)
     home = link.parent / f"{link.name}.d"

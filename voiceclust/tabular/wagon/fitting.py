@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.loading import WagonInput
 from voiceclust.tabular.wagon.predictees import Classes, Predictee
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
@@ -51,7 +51,7 @@ def _with_short_thresholds(tree: Tree, features: Table, rows: np.ndarray) -> Tre
 class Fitter:
     """The options are `wagon`'s."""
 
-    dataset: Dataset
+    given: WagonInput
     predictee: Predictee
     stop: float = 50
     frs: float = 10
@@ -76,10 +76,10 @@ class Fitter:
         )
 
     def _weights(self, rows: np.ndarray) -> np.ndarray | None:
-        return None if self.dataset.weights is None else self.dataset.weights[rows]
+        return None if self.given.data.weights is None else self.given.data.weights[rows]
 
     def placed(self, rows: np.ndarray, leaves: np.ndarray, count: int) -> Frontier:
-        return Frontier.grouped(rows, leaves, count, self.dataset.weights)
+        return Frontier.grouped(rows, leaves, count, self.given.data.weights)
 
     def fit(self, features: Table, rows: np.ndarray) -> Tree:
         """A tree on some `rows` of the dataset that asks about `features`."""
@@ -115,8 +115,8 @@ class Fitter:
         """Each chosen feature's number, and the score with it on the test rows or else on rows held out."""
         from voiceclust.trees.search.stepwise import Regrowth, Trials, select_columns
 
-        features = self.dataset.features
-        train, test = np.split(np.arange(len(features)), [self.dataset.trained])
+        features = self.given.data.features
+        train, test = np.split(np.arange(len(features)), [self.given.trained])
         if not len(test):
             train, test = hold_out(train, STEPWISE_HELD_OUT, "-stepwise without -test")
 

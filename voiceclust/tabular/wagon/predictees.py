@@ -4,7 +4,7 @@ import numpy as np
 
 from voiceclust.formats.festival.wagon_tree import format_number
 from voiceclust.formats.tables.wagon_description import format_word
-from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.loading import WagonInput
 from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.impurity import Entropy
@@ -91,9 +91,9 @@ class Numbers(Predictee):
 class Lines(Numbers):
     """wagon's `ols`: each leaf is a linear model of all the float features."""
 
-    def __init__(self, dataset: Dataset):
-        super().__init__(dataset.target.data[:, None])
-        columns = [column for column in dataset.features.columns if column.field.values is None]
+    def __init__(self, given: WagonInput):
+        super().__init__(given.data.target[:, None])
+        columns = [column for column in given.data.features.columns if column.field.values is None]
         self._names = ["Intercept", *(format_word(column.field.name) for column in columns)]
         self._inputs = np.column_stack([np.ones(len(self.targets)), *(column.data for column in columns)])
 
@@ -133,11 +133,10 @@ class Lines(Numbers):
 
 
 class Classes(Predictee):
-    def __init__(self, dataset: Dataset):
-        name = dataset.target.field.name
-        self.names, self.labels = dataset.target.field.values or (), dataset.target.data.astype(np.intp)
-        self.measures = ("correct", "entropy", *["B_NB_F1"] * ("B" in self.names))
-        self._listed = len(dataset.sources[0].table[name].field.values or ())  # without the test set's own
+    def __init__(self, given: WagonInput):
+        self.names, self.labels = given.data.classes or (), given.data.target.astype(np.intp)
+        self.measures = ("correct", "entropy", "B_NB_F1") if "B" in self.names else ("correct", "entropy")
+        self._listed = len(given.files[0].rows.classes or ())  # without the test set's own
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         labels = self.labels[rows]

@@ -83,7 +83,7 @@ def _confusion(names: Sequence[str], predicted: np.ndarray, actual: np.ndarray) 
     def row(numbers: np.ndarray) -> str:
         return "".join(f"{number:4} " for number in numbers.tolist())
 
-    lines = [" " * 14 + "".join(f"{name[:3] * (len(name) > 2)}  " for name in names)]
+    lines = [" " * 14 + "".join(f"{name[:3]}  " if len(name) > 2 else "  " for name in names)]
     for code, (name, size) in enumerate(zip(names, counts.sum(axis=1).tolist(), strict=True)):
         hits = counts[code, code]
         share = 100 * hits / size if size else 100

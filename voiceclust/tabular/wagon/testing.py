@@ -1,5 +1,6 @@
 """wagon_test: a saved tree's predictions or scores on a table."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.tables.column_text import as_numbers
+from voiceclust.formats.tables.column_text import ReadAs, as_numbers
 from voiceclust.formats.tables.tokens import as_bytes, to_number
-from voiceclust.formats.tables.wagon_description import read_description
-from voiceclust.formats.tables.wagon_table import WagonTable, read_rows
-from voiceclust.tabular.wagon.dataset import field_number
+from voiceclust.formats.tables.wagon_description import Described, read_description
+from voiceclust.tabular.table_file import WagonFile
 from voiceclust.tabular.wagon.decision_list import rule_chance
+from voiceclust.tabular.wagon.loading import field_number
 from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary
 from voiceclust.trees.table import Table
 
@@ -35,13 +36,25 @@ def wagon_test(
     predict_val: bool = False,
     track: StrPath | None = None,
 ) -> Tested:
-    """Score any tool's tree. `predict` gives each row's leaf instead, and `predict_val` its last element."""
+    """Score any tool's tree on a table, or list its predictions.
+
+    Args:
+        desc: The description: each field's name and type.
+        data: The table, one row a line.
+        tree: A tree or a decision list in Festival's form.
+        output: Where to write the text. Without it, the text is only returned.
+        predictee: The field that the tree predicts. By default, the first.
+        predict: Give each row's leaf in place of the scores.
+        predict_val: Give only the last element of each row's leaf.
+        track: The frames that a `vector` field numbers.
+    """
     if output is not None:
         check_writable(output, [desc, data, tree, track])
     description, saved = read_description(desc, keep_bytes=True), read_tree(tree, keep_bytes=True)
     target = description[field_number(description, predictee, "-predictee", desc) if predictee else 0]
     names, asked = [field.name for field in description], {q.feature for q in saved.questions.values()}
-    for name in sorted(asked.difference(names)):
+    if lacking := asked.difference(names):
+        name = min(lacking)
         raise VoiceclustError(f"asks about {name!r}, which {desc} lacks{suggestion(name, names)}", tree)
     is_scored = not (predict or predict_val)
     if is_scored:
@@ -54,11 +67,12 @@ def wagon_test(
         else field._replace(kind="ignore")
         for number, field in enumerate(description)
     ]
-    rows = read_rows(data, read, keep_bytes=True)
-    nodes, reached = np.unique(saved.route(rows.table), return_inverse=True)
+    file = WagonFile(Path(data), read, as_festival=True)
+    table = file.read(dict.fromkeys(asked, ReadAs.INFER), "test")
+    nodes, reached = np.unique(saved.route(table), return_inverse=True)
     leaves = [saved.leaves[node] for node in nodes.tolist()]
     if is_scored:
-        summary = _summary(rows, target.name, leaves, reached, tree, track)
+        summary = _summary(file, table, read[names.index(target.name)], leaves, reached, tree, track)
         tested = Tested(f"{summary.confusion};; {summary.line}\n", summary.scores)
     else:
         lines = np.array(
@@ -77,24 +91,29 @@ def _last_word(leaf: Any) -> str:
 
 
 def _summary(
-    rows: WagonTable, name: str, leaves: list, reached: np.ndarray, tree: StrPath, track: StrPath | None
+    file: WagonFile,
+    table: Table,
+    target: Described,
+    leaves: list,
+    reached: np.ndarray,
+    tree: StrPath,
+    track: StrPath | None,
 ) -> Summary:
-    kind, column = rows.kinds[name], rows.table[name]
+    name, kind, column = target.name, target.kind, table[target.name]
     if kind in ("cluster", "trajectory") or (kind == "vector" and track is None):
         need = "needs -track" if kind == "vector" else "is for `wagon -test`"
         raise VoiceclustError(f"scoring a {kind} tree {need}; -predict prints its leaves")
     actual = column.data
     if kind == "vector" and track is not None:
         frames = read_track(track).frames
-        rows.check_indices(name, len(frames), track)
-        actual = frames[actual]
+        actual = frames[file.row_numbers(name, actual, len(frames), track)]
     try:
         if kind == "class":
             return _class_summary(column.field.values or (), actual, leaves, reached)
         if kind == "vector":
             predicted = np.array([[float(mean) for mean, _ in leaf[0]] for leaf in leaves])[reached]
         elif kind == "ols":
-            predicted = _linear_predictions(rows.table, leaves, reached)
+            predicted = _linear_predictions(table, leaves, reached)
         elif any(isinstance(leaf[0][0], list) for leaf in leaves):
             raise ValueError("a tree of clusters, vectors or lines, whose leaves end in a score")
         else:
@@ -113,7 +132,7 @@ def _linear_predictions(table: Table, leaves: list, reached: np.ndarray) -> np.n
         for name, coefficient in leaf[0]:
             slopes.setdefault(name, np.zeros(len(leaves)))[number] = float(coefficient)
     terms = [
-        slope[reached] * (name == "Intercept" or as_numbers(table[name]).data)
+        slope[reached] if name == "Intercept" else slope[reached] * as_numbers(table[name]).data
         for name, slope in slopes.items()
     ]
     return np.sum(terms, axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.files import StrPath
-from voiceclust.tabular.wagon.dataset import Dataset
+from voiceclust.tabular.wagon.loading import WagonInput
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.sample_variance import MeanDeviation
@@ -53,8 +53,10 @@ def _pairs(means: np.ndarray, deviations: np.ndarray) -> str:
 class Vectors(Numbers):
     """With `best`, a leaf holds the member nearest to its mean rather than the mean."""
 
-    def __init__(self, dataset: Dataset, frames: np.ndarray, path: StrPath, channels: np.ndarray, best: bool):
-        self._vectors = _checked(frames, dataset.indices(len(frames), path), path)
+    def __init__(
+        self, given: WagonInput, frames: np.ndarray, path: StrPath, channels: np.ndarray, best: bool
+    ):
+        self._vectors = _checked(frames, given.indices(len(frames), path), path)
         self._channels, self._best = channels, best
         super().__init__(self._vectors.take(channels, axis=1))
 
@@ -87,14 +89,14 @@ class Trajectories(Numbers):
     """
 
     def __init__(
-        self, dataset: Dataset, frames: np.ndarray, path: StrPath, channels: np.ndarray, units: StrPath
+        self, given: WagonInput, frames: np.ndarray, path: StrPath, channels: np.ndarray, units: StrPath
     ):
         runs = read_track(units).frames
         if runs.shape[1] < 2:
             raise VoiceclustError(
                 "a unit track needs two channels: each unit's first frame and its length", units
             )
-        numbers = dataset.indices(len(runs), units)
+        numbers = given.indices(len(runs), units)
         starts, lengths = runs[numbers, :2].astype(np.float64).T
         if not (fits := (starts >= 0) & (lengths >= 1) & (starts + lengths <= len(frames))).all():
             cause = (
@@ -109,7 +111,7 @@ class Trajectories(Numbers):
         if ((after >= 0) & (before + after > 0)).all():
             # An empty half, as at an utterance's edge, holds the nearest frame of the other.
             self._parts = [(starts + (before == 0), before), (centres + 1 - 2 * (after == 0), after)]
-        points = [min(count, _MOST_SEARCHED_POINTS) for count in self._points(np.arange(dataset.trained))]
+        points = [min(count, _MOST_SEARCHED_POINTS) for count in self._points(np.arange(given.trained))]
         stretched = self._stretched(np.arange(len(starts)), points)
         super().__init__(np.concatenate(stretched, axis=1)[:, :, channels].reshape(len(starts), -1))
         window = np.ones(points[0])

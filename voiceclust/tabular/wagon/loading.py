@@ -1,6 +1,7 @@
-"""The training and test rows of a wagon run, in one table."""
+"""wagon's flags as a description, and its training and test files as one dataset."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,31 +10,36 @@ import numpy as np
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.files import StrPath
+from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.tokens import as_text, read_plain
 from voiceclust.formats.tables.wagon_description import Described, read_description
-from voiceclust.formats.tables.wagon_table import WagonTable, read_rows
+from voiceclust.tabular.dataset import Dataset
+from voiceclust.tabular.table_file import WagonFile
 from voiceclust.trees.table import Column, Field, Table
 
 # Festvox passes this name to -ignore whether or not the voice has such a field.
 _IGNORED_BY_CLUSTERGEN = "R:mcep_link.parent.lisp_duration"
 
 
-class Dataset(NamedTuple):
-    """The first `trained` rows are for training; any others are for testing."""
+class Loaded(NamedTuple):
+    file: WagonFile
+    rows: Dataset  # all of the file's, also those with a count of 0
 
-    features: Table
-    target: Column
-    kind: str
-    weights: np.ndarray | None
+
+class WagonInput(NamedTuple):
+    """The first `trained` rows of `data` are for training; any others are for testing."""
+
+    data: Dataset
     trained: int
-    sources: list[WagonTable]
+    kind: str  # the type of the predicted field
+    files: list[Loaded]  # the training file, and any test file
     width: int  # the number of fields in the files
 
     def indices(self, count: int, path: StrPath) -> np.ndarray:
         """The target's numbers, each of which must name one of the `count` rows of the file `path`."""
-        for source in self.sources:
-            source.check_indices(self.target.field.name, count, path)
-        return self.target.data.astype(np.intp)
+        for file, rows in self.files:
+            file.row_numbers(rows.target_name, rows.target, count, path)
+        return self.data.target.astype(np.intp)
 
 
 def field_number(description: Sequence[Described], name: str, option: str, path: StrPath) -> int:
@@ -67,41 +73,38 @@ def ignored_names(ignore: StrPath | Sequence[str]) -> list[str]:
     return [str(name) for name in names if name != "nil"]
 
 
-def load_dataset(
+def load_input(
     desc: StrPath,
     data: StrPath,
     test: StrPath | None,
     predictee: str | None,
     ignore: StrPath | Sequence[str],
     count_field: str | None,
-) -> Dataset:
+) -> WagonInput:
     description = _roles(read_description(desc, keep_bytes=True), desc, predictee, ignore, count_field)
     target = predictee or description[0].name
-    sources = [read_rows(data, description, keep_bytes=True)]
-    table, kinds = sources[0].table, sources[0].kinds
-    trained, counts = len(table), sources[0].names("count")
+    kinds = {field.name: field.kind for field in reversed(description) if field.kind != "ignore"}
+
+    def load(path: StrPath, fields: list[Described]) -> Loaded:
+        file = WagonFile(Path(path), fields, as_festival=True)
+        rows = file.dataset({target: ReadAs.INFER}, ignore=[name for name in kinds if kinds[name] == "ols"])
+        if not rows.cases:
+            count = next(name for name in kinds if kinds[name] == "count")
+            raise VoiceclustError(f"field {count!r}: every count is 0", path)
+        return Loaded(file, rows)
+
+    files = [load(data, description)]
+    rows = files[0].rows.without_weightless()  # a row that counts for nothing is as good as absent
+    trained = len(rows)
     if test is not None:
-        # The values that training added keep their codes.
-        sources.append(read_rows(test, [_extended(field, table) for field in description], keep_bytes=True))
-        table = Table(
-            Column(late.field, np.concatenate([early.data, late.data]))
-            for early, late in zip(table.columns, sources[1].table.columns, strict=True)
-        )
-    for source in sources if counts else ():
-        if not source.table[counts[0]].data.any():
-            raise VoiceclustError(f"field {counts[0]!r}: every count is 0", source.path)
-    weights = None
-    if counts:  # a row that counts for nothing is as good as absent
-        counted = table[counts[0]].data > 0
-        table, trained = table.take(counted), int(counted[:trained].sum())
-        weights = table[counts[0]].data.astype(np.float64)
-    features = [
-        _as_class(column) if kinds[column.field.name] == "binary" else column
-        for column in table.columns
-        if column.field.name != target and kinds[column.field.name] in ("class", "float", "binary")
-    ]
-    features_table = Table(features, len(table))
-    return Dataset(features_table, table[target], kinds[target], weights, trained, sources, len(description))
+        files.append(load(test, [_extended(field, rows) for field in description]))
+        rows = rows.followed_by(files[1].rows.without_weightless())
+    columns = (
+        _as_class(item) if kinds[item.field.name] == "binary" else item for item in rows.features.columns
+    )
+    return WagonInput(
+        replace(rows, features=Table(columns, len(rows))), trained, kinds[target], files, len(description)
+    )
 
 
 def _roles(
@@ -137,12 +140,13 @@ def _roles(
     return description
 
 
-def _extended(field: Described, table: Table) -> Described:
-    return (
-        field._replace(values=table[field.name].field.values or field.values)
-        if field.kind == "class"
-        else field
-    )
+def _extended(field: Described, training: Dataset) -> Described:
+    """The field with the values that the training file added, so that they keep their codes."""
+    if field.kind != "class":
+        return field
+    is_target = field.name == training.target_name
+    values = training.classes if is_target else training.features[field.name].field.values
+    return field._replace(values=values or field.values)
 
 
 def _as_class(column: Column) -> Column:

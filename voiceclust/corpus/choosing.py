@@ -97,7 +97,7 @@ def of_one_speaker(chosen: Chosen, choice: Choice) -> list[Entry]:
 
 def _speakers_in(entry: Entry) -> list[str]:
     if entry.alignments is None:
-        return [plain_name(entry.speaker)]
+        return [plain_name(entry.speaker)] if entry.recordings else []
     return [plain_name(alignment.speaker) for alignment in entry.alignments]
 
 

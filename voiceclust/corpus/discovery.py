@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
+from voiceclust.formats.protection import AUDIO_SUFFIXES
 
 SUSPECTS_SUFFIX = ".suspects.TextGrid"  # what `check` writes is never read back as labels
 _PHONESET_ENDINGS = ("phoneset.scm", "phoneset.csv", "phoneset.tsv")
@@ -28,6 +28,7 @@ class Listing:
     texts: list[Path]  # all that may be transcripts, or lists of transcripts, recordings or speakers
     phoneset: Path | None = None
     are_labels_chosen: bool = False  # by the user
+    generated: int = 0  # label files that are not listed, because voiceclust wrote them
 
     def named(self, name: str) -> list[Path]:
         return [path for path in self.texts if path.name == name]

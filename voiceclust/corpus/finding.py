@@ -13,7 +13,7 @@ from voiceclust.corpus.layouts import festvox, kaldi, text_files, transcript_tab
 from voiceclust.formats.files import StrPath
 
 # Where a recording has a transcript in two layouts, the earlier one's is taken.
-TRANSCRIPT_LAYOUTS = (festvox.entries, kaldi.entries, transcript_tables.entries, text_files.entries)
+TRANSCRIPT_LAYOUTS = (festvox.entries, kaldi.entries, text_files.entries, transcript_tables.entries)
 _ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
 
 

@@ -36,6 +36,7 @@ class Labels:
     transcripts: list[Path] = field(default_factory=list)  # that no alignment stands for
     unlabelled: list[Path] = field(default_factory=list)  # recordings
     generated: int = 0  # files that voiceclust wrote, which a voice must not learn from
+    files: list[Path] = field(default_factory=list)  # of labels or transcripts, chosen or not
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class LabelFiles:
     transcripts: list[Path]
     unlabelled: list[Path]
     generated: int
-    has_any: bool  # whether the corpus has label files at all, chosen or not
+    files: list[Path]  # all that may hold labels, chosen or not
 
     @property
     def labels_recordings(self) -> bool:
@@ -77,6 +78,7 @@ class LabelFiles:
             transcripts=self.transcripts,
             unlabelled=self.unlabelled,
             generated=self.generated,
+            files=self.files,
         )
 
 
@@ -85,12 +87,14 @@ def read_label_files(listing: Listing, choice: Choice, tier: str | None, executo
     chosen = narrowed(everything, choice)
     entries, transcripts = _without_transcripts(_read_all(chosen.entries, tier, executor))
     recorded = [entry for entry in entries if not (entry.alignments and entry.alignments[0].format == SPOKEN)]
-    generated = len(entries) - len(recorded)
-    if generated and choice.only is None:
+    # Copied to another folder, an output of `speak` is still known by its content.
+    generated = listing.generated + len(entries) - len(recorded)
+    if len(recorded) < len(entries) and choice.only is None:
         recorded = uniquely_named(recorded, choice)
     is_whole = choice.only is None and not chosen.is_speakers_folder
     unlabelled = recordings_without(everything, listing) if is_whole else []
-    return LabelFiles(replace(chosen, entries=recorded), transcripts, unlabelled, generated, bool(everything))
+    files = list(dict.fromkeys(entry.file for entry in everything))
+    return LabelFiles(replace(chosen, entries=recorded), transcripts, unlabelled, generated, files)
 
 
 def recordings_without(entries: Sequence[Entry], listing: Listing) -> list[Path]:

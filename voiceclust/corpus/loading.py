@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
 _READ_BY_CMUDICT = ("arpabet", "radio")
-_LISTS = ("text", "segments", "wav.scp", "utt2spk", "txt.done.data", "metadata.csv", "validated.tsv")
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Loader:
         if may_align and (entries := transcribed_entries(self.listing)):
             return self._from_transcripts(entries)
         labels = label_files.settled(self.choice)
-        if not (labels.alignments or (labels.faults and label_files.has_any)):
+        if not (labels.alignments or (labels.faults and label_files.files)):
             raise self._nothing_found(label_files)
         if align:
             return self._from_words(labels)
@@ -90,8 +89,7 @@ class Loader:
         return self.front_end or make_front_end(self.language, self.lexicon, transcripts)
 
     def _from_transcripts(self, entries: list[Entry]) -> Corpus:
-        corpus = self._aligned(*chosen_transcripts(entries, self.listing, self.choice))
-        return replace(corpus, files=[*corpus.files, *dict.fromkeys(entry.file for entry in entries)])
+        return self._aligned(*chosen_transcripts(entries, self.listing, self.choice))
 
     def _from_words(self, labels: Labels) -> Corpus:
         return self._aligned(*transcripts_in(labels))
@@ -111,15 +109,9 @@ class Loader:
 
     def _corpus(self, labels: Labels, phoneset: PhoneSet, text: CorpusText) -> Corpus:
         listing, recordings = self.listing, labels.recordings
-        files = [
-            *listing.labels,
-            *listing.audio,
-            *(path for path in listing.texts if path.name in _LISTS),
-            *filter(None, [listing.phoneset]),
-            *(alignment.path for alignment in labels.alignments),
-            *(path for paths in recordings.values() for path in paths),
-            *labels.transcripts,
-        ]
+        # Kaldi's recordings may lie outside the folder.
+        audio = [*listing.audio, *(path for paths in recordings.values() for path in paths)]
+        files = [*labels.files, *audio, *filter(None, [listing.phoneset])]
         return Corpus(
             self.choice.corpus,
             phoneset,
@@ -141,8 +133,8 @@ class Loader:
         if label_files.transcripts and not self.listing.audio:
             cause = f"holds only transcripts such as {label_files.transcripts[0].name}, and no recordings"
         elif label_files.generated:
-            cause = "holds no labels, only what voiceclust wrote"
-        elif label_files.has_any and self.choice.only is not None:
+            cause = "holds no labels, only what voiceclust wrote; to use those all the same, name them with --labels"
+        elif label_files.files and self.choice.only is not None:
             cause = "holds no labels for the list of utterances"
         else:
             cause = (

@@ -14,6 +14,7 @@ from voiceclust.corpus.faults import counted as counted
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.corpus.features.user_tables import PhoneClasses, read_utterance_features, with_phone_classes
+from voiceclust.corpus.layouts.generated import without_generated
 from voiceclust.corpus.learned_classes import with_learned_classes
 from voiceclust.corpus.loading import Loader
 from voiceclust.errors import VoiceclustError
@@ -21,6 +22,7 @@ from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import parse_phone_string, read_labels
+from voiceclust.formats.protection import note_inputs
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
@@ -86,6 +88,7 @@ def read_corpus(
     folder, executor = Path(folder).absolute(), executor or Executor()
     sound = SoundOptions(pitch_range and (pitch_range[0], pitch_range[1]), bandwidth, keep_levels=keep_levels)
     listing = discover(folder, _place(labels, folder), _place(audio, folder), _place(transcripts, folder))
+    listing = without_generated(listing, folder)
     lexicon = _place(lexicon, folder)
     if lexicon is not None and not lexicon.is_file():
         raise VoiceclustError("no such file", lexicon)
@@ -94,6 +97,7 @@ def read_corpus(
     )
     corpus = loader.load(align=align)
     named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
+    note_inputs(*corpus.files)  # workers read most of them
     corpus = replace(corpus, files=corpus.files + named_files, asking=Asking.of(ask, ignore), sound=sound)
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)

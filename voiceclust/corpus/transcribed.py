@@ -15,7 +15,9 @@ from voiceclust.corpus.labelled import Labels, are_words, recordings_without
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
-from voiceclust.formats.audio import audio_length, is_synthetic, read_audio, write_wav
+from voiceclust.formats.audio import audio_length, read_audio
+from voiceclust.formats.audio_output import write_audio
+from voiceclust.formats.origins import is_synthetic
 from voiceclust.signal.acoustics import RATE
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.phoneset.choice import UNKNOWN
@@ -30,7 +32,7 @@ _Row = tuple[str, float, float]
 def chosen_transcripts(entries: list[Entry], listing: Listing, choice: Choice) -> tuple[list[Entry], Labels]:
     """The entries to align, in order of name, and what there is to say of the others."""
     chosen = narrowed(entries, choice)
-    ready, left_out, faults, generated = [], [], list(chosen.faults), 0
+    ready, left_out, faults, generated = [], [], list(chosen.faults), listing.generated
     for entry in sorted(of_one_speaker(chosen, choice), key=lambda entry: entry.name):
         if entry.rival_audio:
             faults.append(Fault.of_rival_recordings(entry.name, entry.rival_audio, entry.file))
@@ -44,7 +46,8 @@ def chosen_transcripts(entries: list[Entry], listing: Listing, choice: Choice) -
             ready.append(entry)
     is_whole = choice.only is None and not chosen.is_speakers_folder
     unlabelled = recordings_without(entries, listing) if is_whole else []
-    return ready, Labels([], {}, faults, left_out, unlabelled=unlabelled, generated=generated)
+    files = [entry.file for entry in entries]
+    return ready, Labels([], {}, faults, left_out, unlabelled=unlabelled, generated=generated, files=files)
 
 
 def transcripts_in(labels: Labels) -> tuple[list[Entry], Labels]:
@@ -123,7 +126,7 @@ def _cut_out(entry: Entry, target: Path) -> Entry:
     (start, end), seconds = entry.span, audio_length(entry.audio)[0]
     if start >= seconds:
         raise VoiceclustError(f"lasts {seconds:.2f} s, but {entry.name!r} starts at {start:g} s", entry.audio)
-    write_wav(target, read_audio(entry.audio, RATE, start, min(end, seconds)), RATE)
+    write_audio(target, read_audio(entry.audio, RATE, start, min(end, seconds)), RATE)
     return replace(entry, audio=target, span=None)
 
 

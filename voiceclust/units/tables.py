@@ -10,6 +10,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.speech.context import varying
@@ -22,6 +23,7 @@ MAX_MATRIX_UNITS = 30_000  # 3.6 GB
 _INDEX = "units.tsv"
 
 
+@guarding_inputs()
 def distances(
     corpus: Corpus | StrPath,
     output: StrPath,

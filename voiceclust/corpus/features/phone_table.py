@@ -13,6 +13,7 @@ from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.speech.context import Context, varying
 from voiceclust.trees.table import Column, Table
@@ -33,6 +34,7 @@ class PhoneTable(Table):
         return Table([*self.columns, *self.places.columns]).to_frame()
 
 
+@guarding_inputs()
 def features(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,

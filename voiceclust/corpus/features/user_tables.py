@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN
 
 _UNKNOWN_CELLS = ("", "?", "na", "n/a", "nan", "null")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _CLASS_ROW = re.compile(r"([^\s:=,;]+)\s*[:=]?(.*)")
 
 PhoneClasses = Mapping[str, str | Iterable[str]]
@@ -46,7 +47,7 @@ def read_utterance_features(path: StrPath, names: Sequence[str]) -> dict[str, di
     features = {}
     for column, heading in enumerate(sheet.header):
         if column != name_column and heading:
-            values = _values([row[column] for row in rows])
+            values = _values([row[column] for row in row_of.values()])
             features[_feature_name(heading, path, sheet.header_line)] = {
                 name: values[row[column]] for name, row in row_of.items()
             }
@@ -68,8 +69,9 @@ def _values(cells: list[str]) -> dict[str, Value]:
     """What each cell means: a number, if all known cells are numbers."""
     known = {cell for cell in cells if cell.lower() not in _UNKNOWN_CELLS}
     meanings: dict[str, Value] = dict.fromkeys(cells)
-    if all(map(_NUMBER.fullmatch, known)):
-        return meanings | {cell: float(cell.replace(",", ".")) for cell in known}
+    numbers = {cell: unicodedata.normalize("NFKC", cell).replace(",", ".") for cell in known}
+    if all(map(_NUMBER.fullmatch, numbers.values())):
+        return meanings | {cell: float(number) for cell, number in numbers.items()}
     return meanings | {cell: cell for cell in known}
 
 

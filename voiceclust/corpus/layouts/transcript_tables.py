@@ -70,11 +70,10 @@ def _read_table(file: Path, recordings: RecordingIndex) -> list[Entry]:
         if file.stem.lower() in _MAIN_TABLES:
             raise
         return []
-    lines = [line for line in text.split("\n") if line.strip(' \t,;|"')]
-    separator, name_column = _form(lines, recordings)
+    separator, name_column = _form(text.split("\n"), recordings)
     if name_column is None:
         return []
-    rows = _split("\n".join(lines), separator)
+    rows = [row for row in _split(text, separator) if any(map(str.strip, row))]
     is_found = [listed_name(_cell(row, name_column)) in recordings for row in rows]
     if 2 * sum(is_found) < min(len(rows), len(recordings)) and file.stem.lower() not in _MAIN_TABLES:
         return []
@@ -112,7 +111,8 @@ def _cell(row: Sequence[str], column: int) -> str:
 def _form(lines: list[str], recordings: RecordingIndex) -> tuple[str, int | None]:
     """The separator and the column under which most recordings are named."""
     # A sample will do, unless the recordings are so few that it might miss them.
-    sample = "\n".join(lines[:: max(min(len(lines), len(recordings)) // _SAMPLE_ROWS, 1)])
+    step = min(len(lines), len(recordings)) // _SAMPLE_ROWS | 1  # odd, as every other line may be empty
+    sample = "\n".join(lines[::step])
     best: tuple[str, int | None] = ("", None)
     most = 0
     for separator in _SEPARATORS:
@@ -141,9 +141,11 @@ def _split(text: str, separator: str) -> list[list[str]]:
     if '"' not in text:
         return [line.split(separator) for line in text.split("\n")]
     mark = re.escape(separator)
-    # Only a spreadsheet's quotes may span cells and lines. LJ Speech opens one row's and closes it in another.
-    inside = '[^"]' if separator in _IN_PROSE else rf'[^"{mark}\n]'
-    cell = re.compile(rf'(?: *+"((?:{inside}|"")*+)" *+|([^{mark}\n]*+))({mark}|\n)')
+    inside = '(?:[^"]|"")*+'
+    if separator not in _IN_PROSE:
+        # LJ Speech opens a quote in one row and closes it in another, so a cell may not span both lines and cells.
+        inside = rf'(?:[^"\n]|"")*+|(?:[^"{mark}]|"")*+'
+    cell = re.compile(rf'(?: *+"({inside})" *+|([^{mark}\n]*+))({mark}|\n)')
     rows: list[list[str]] = [[]]
     for quoted, bare, ending in cell.findall(text + "\n"):
         rows[-1].append(bare or quoted.replace('""', '"'))

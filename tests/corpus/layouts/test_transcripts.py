@@ -1,0 +1,155 @@
+"""Transcripts as people keep them. The recordings are never opened here, so empty files stand for them."""
+
+import csv
+import io
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.corpus.corpora import put
+from voiceclust import VoiceclustError
+from voiceclust.corpus.finding import find_entries
+
+TEXTS = {
+    "u1": '"Well, said the señor; it is: done.',
+    "u2": "Yes",
+    "u3": 'He paid twelve pounds, or so," she said.',
+    "u4": "And that was all there was to it.",
+}
+
+
+def rows(form, header=""):
+    return header + "".join(form.format(name=name, text=text) + "\n" for name, text in TEXTS.items())
+
+
+def spreadsheet(separator, *header):
+    writer = csv.writer(stream := io.StringIO(), delimiter=separator)
+    writer.writerows([*filter(None, [header]), *([f"{name}.wav", text] for name, text in TEXTS.items())])
+    return stream.getvalue()
+
+
+def with_recordings(folder, files, names=TEXTS):
+    for name in names:
+        put(folder / "wavs" / f"{name}.wav", "")
+    for name, text in files.items():
+        put(folder / name, text)
+    return folder
+
+
+def texts(folder, **options):
+    return {entry.name: entry.transcript for entry in find_entries(folder, **options)}
+
+
+COMMON_VOICE = "client_id\tpath\tsentence_id\tsentence\tup_votes\n"
+LAYOUTS = {
+    "LJ Speech": {"metadata.csv": rows("{name}|{text} 12|{text}")},
+    "two columns": {"metadata.csv": rows("{name}|{text}")},
+    "an empty column": {"metadata.csv": rows("{name}||{text}")},
+    "paths and lengths": {"transcript.txt": rows("/elsewhere/wavs/{name}.wav|{text}|{text}|3.25")},
+    "Windows paths": {"list.txt": rows("C:\\data\\{name}.WAV|{text}")},
+    "a speaker first": {"metadata.csv": rows("{name}|an_extremely_long_name_for_a_speaker|{text}")},
+    "a speaker last": {"filelists/train.txt": rows("wavs/{name}.wav|{text}|0")},
+    "headings": {"metadata.csv": rows("{text}|x|{name}", "Normalized Text|text|ID\n")},
+    "foreign headings": {"metadata.csv": rows("{name}|{text}", "archivo|texto\n")},
+    "a title and empty rows": {
+        "metadata.csv": rows("{name}\t{text}\r\n\t", "\ufeffMy corpus\n\nfile\ttext\n")
+    },
+    "quoted commas": {"metadata.csv": spreadsheet(",", "file_name", "transcription")},
+    "quoted semicolons": {"prompts.csv": spreadsheet(";")},
+    "a line break in a cell": {"list.tsv": spreadsheet("\t").replace("said the", "said\nthe")},
+    "typed commas": {"metadata.csv": rows("{name},{text}").replace('"', "")},
+    "Common Voice": {
+        "validated.tsv": rows("abc\t{name}.mp3\t9f\t{text}\t2", COMMON_VOICE),
+        "invalidated.tsv": rows("abc\t{name}.mp3\t9f\twrong\t0", COMMON_VOICE),
+        "clip_durations.tsv": rows("{name}.mp3\t1200", "clip\tduration[ms]\n"),
+    },
+    "Asterisk": {"core-sounds.txt": rows("{name}: {text}", "; Core sounds\n\n")},
+    "LibriSpeech": {"19-198.trans.txt": rows("{name} {text}")},
+    "Kaldi": {"data/train/text": rows("{name} {text}")},
+    "Festvox": {
+        "etc/txt.done.data": "".join(
+            f'( {n} "{t.replace(chr(34), chr(92) + chr(34))}" )\n' for n, t in TEXTS.items()
+        )
+    },
+    "beside": {f"wavs/{name}.txt": f"{text}\r\n" for name, text in TEXTS.items()},
+    "in parallel": {f"txt/{name}.lab": text.replace(" it", "\nit") for name, text in TEXTS.items()},
+}
+STRAYS = {
+    "README.txt": "u1 is the best take\nof all\nof them\n",
+    "styles.csv": rows("{name},calm", "name,style\n"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_gives_the_same_transcripts(layout, tmp_path):
+    with_recordings(tmp_path, {**LAYOUTS[layout], **STRAYS, "names.txt": rows("{name}")})
+    expected = (
+        {name: text.replace('"', "") for name, text in TEXTS.items()} if layout == "typed commas" else TEXTS
+    )
+    assert texts(tmp_path) == expected
+    assert [entry.audio.name for entry in find_entries(tmp_path, only=["u2"])] == ["u2.wav"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    st.lists(st.text('ab ,;:"\n', max_size=12).map(lambda text: f"a{text}b"), min_size=4, max_size=4),
+    st.sampled_from(",;"),
+)
+def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, sentences, separator):
+    written = dict(zip(TEXTS, sentences, strict=True))
+    csv.writer(stream := io.StringIO(), delimiter=separator).writerows([("id", "text"), *written.items()])
+    folder = with_recordings(tmp_path_factory.mktemp("corpus"), {"metadata.csv": stream.getvalue()})
+    assert texts(folder) == {name: " ".join(text.split()) for name, text in written.items()}
+
+
+def test_prompts_in_sub_folders_are_one_speakers(tmp_path):
+    listed = "hello: Hola\ndigits/1: uno\nsilence/1: [one second]\nbeep: (beep)\nempty:\nlost: Perdido\n"
+    with_recordings(tmp_path, {"sounds.txt": listed}, ["hello", "digits/1", "silence/1", "beep", "empty"])
+    assert texts(tmp_path) == {"digits_1": "uno", "hello": "Hola"}
+
+
+def test_speakers_of_a_table_are_a_choice(tmp_path):
+    long_name = "0123456789abcdef" * 8
+    table = f"{COMMON_VOICE}{long_name}\tu1.mp3\t1\tOne\t2\nbo\tu2.mp3\t2\tTwo\t2\n"
+    with_recordings(tmp_path, {"validated.tsv": table})
+    with pytest.raises(VoiceclustError, match="2 speakers"):
+        find_entries(tmp_path)
+    assert texts(tmp_path, speaker="01234567") == {"u1": "One"}
+    assert texts(tmp_path, speaker="all") == {"u1": "One", "u2": "Two"}
+
+
+def test_each_speakers_table_has_that_speakers_recordings(tmp_path):
+    for speaker in ("ana", "bo"):
+        with_recordings(tmp_path / speaker, {"metadata.csv": f"u1|{speaker} speaks\n"}, ["u1"])
+    with pytest.raises(VoiceclustError, match="may be speakers"):
+        find_entries(tmp_path)
+    assert texts(tmp_path, speaker="all") == {"ana_u1": "ana speaks", "bo_u1": "bo speaks"}
+
+
+def test_two_different_transcripts_are_not_guessed_between(tmp_path):
+    with_recordings(tmp_path, {"metadata.csv": "u1|One\nu2|Two\nu1|Uno\nu2|Two\n"})
+    assert texts(tmp_path) == {"u2": "Two"}
+
+
+def test_kaldis_segments(tmp_path):
+    files = {
+        "data/text": "a one\nb two\n",
+        "data/wav.scp": "rec wavs/long.wav\n",
+        "data/segments": "a rec 0.5 2\nb rec 2.5 -1\n",
+    }
+    with_recordings(tmp_path, files, ["long"])
+    found = [(entry.name, entry.audio.name, entry.span) for entry in find_entries(tmp_path)]
+    assert found == [("a", "long.wav", (0.5, 2)), ("b", "long.wav", (2.5, math.inf))]
+    put(tmp_path / "data/segments", "a rec 0.5 2\nb rec 3 2.5\n")
+    with pytest.raises(VoiceclustError, match=r"segments:2: a segment cannot run from 3 to 2\.5 s"):
+        find_entries(tmp_path)
+
+
+def test_festvox_prompts(tmp_path):
+    with_recordings(tmp_path, {"etc/txt.done.data": ';; ( u9 "x" )\n(u1 "вол+ос\n 1+1")\n'})
+    assert texts(tmp_path) == {"u1": "волос 1+1"}
+    put(tmp_path / "etc/txt.done.data", '( u1 "Fine" )\n( u2 "Open )\n')
+    with pytest.raises(VoiceclustError, match=r"txt\.done\.data:2: expected"):
+        find_entries(tmp_path)

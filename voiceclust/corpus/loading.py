@@ -18,6 +18,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
+from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Interpreter
@@ -40,6 +41,7 @@ class Loader:
     language: str | None
     lexicon: Path | None
     front_end: "FrontEnd | None"
+    sound: SoundOptions
 
     def load(self, *, align: bool) -> Corpus:
         if align and (entries := transcribed_entries(self.listing)):
@@ -99,7 +101,7 @@ class Loader:
         texts = {entry.name: entry.transcript or "" for entry in entries}
         front_end = self._front_end(list(texts.values()))
         if entries:
-            labels = with_alignments(labels, entries, front_end, self.executor)
+            labels = with_alignments(labels, entries, front_end, self.executor, self.sound)
         if not labels.alignments:
             raise_all(labels.left_out, "the transcripts, of which none could be aligned")
             raise VoiceclustError("has no transcripts of recorded speech", self.choice.corpus)
@@ -127,6 +129,7 @@ class Loader:
             generated=labels.generated,
             files=list(dict.fromkeys(files)),
             text=text,
+            sound=self.sound,
         )
 
     def _nothing_found(self, label_files: LabelFiles) -> VoiceclustError:

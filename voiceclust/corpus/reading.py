@@ -93,12 +93,20 @@ def read_corpus(
     if lexicon is not None and not lexicon.is_file():
         raise VoiceclustError("no such file", lexicon)
     loader = Loader(
-        listing, Choice.of(folder, speaker, only), executor, tier, phoneset, language, lexicon, front_end
+        listing,
+        Choice.of(folder, speaker, only),
+        executor,
+        tier=tier,
+        phoneset=phoneset,
+        language=language,
+        lexicon=lexicon,
+        front_end=front_end,
+        sound=sound,
     )
     corpus = loader.load(align=align)
     named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
     note_inputs(*corpus.files)  # workers read most of them
-    corpus = replace(corpus, files=corpus.files + named_files, asking=Asking.of(ask, ignore), sound=sound)
+    corpus = replace(corpus, files=corpus.files + named_files, asking=Asking.of(ask, ignore))
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)
     # The user's classes come on top of learned ones, which would otherwise replace them later.

@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from voiceclust.corpus.choosing import Choice, narrowed, of_one_speaker
@@ -12,18 +10,14 @@ from voiceclust.corpus.discovery import Listing, utterance_name
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.labelled import Labels, are_words, recordings_without
-from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
-from voiceclust.formats.audio import audio_length, read_audio
-from voiceclust.formats.audio_output import write_audio
 from voiceclust.formats.origins import is_synthetic
-from voiceclust.signal.acoustics import RATE
+from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.phoneset.choice import UNKNOWN
 
 if TYPE_CHECKING:
-    from voiceclust.corpus.aligning import Aligned
     from voiceclust.text.front_end import FrontEnd
 
 _Row = tuple[str, float, float]
@@ -78,10 +72,12 @@ def _words(alignment: Alignment) -> list[str]:
 
 
 def with_alignments(
-    labels: Labels, entries: list[Entry], front_end: "FrontEnd", executor: Executor
+    labels: Labels, entries: list[Entry], front_end: "FrontEnd", executor: Executor, sound: SoundOptions
 ) -> Labels:
     """`labels` with the entries aligned. The segments of one recording become one utterance."""
-    aligned = _align(entries, front_end, executor)
+    from voiceclust.corpus.aligning import align_entries  # labelled corpora start sooner without it
+
+    aligned = align_entries(entries, front_end, executor, sound=sound)
     audio = {entry.name: entry.recordings for entry in entries}
     segments = {entry.name: entry for entry in entries if entry.span}
     alignments, parts = [], defaultdict(list)
@@ -103,31 +99,6 @@ def with_alignments(
         recordings={alignment.name: audio[alignment.name] for alignment in alignments},
         left_out=[*labels.left_out, *aligned.left_out],
     )
-
-
-def _align(entries: list[Entry], front_end: "FrontEnd", executor: Executor) -> "Aligned":
-    from voiceclust.corpus.aligning import Aligned, align_entries  # labelled corpora start sooner without it
-
-    whole_files, faults = [], []
-    with TemporaryDirectory(prefix="voiceclust-") as folder:
-        for number, entry in enumerate(entries):
-            try:
-                whole_files.append(_cut_out(entry, Path(folder, f"segment_{number}.wav")))
-            except VoiceclustError as error:
-                faults.append(Fault("unreadable audio", str(error), entry.name, entry.audio))
-        aligned = align_entries(whole_files, front_end, executor)
-    return Aligned(aligned.alignments, [*faults, *aligned.left_out])
-
-
-def _cut_out(entry: Entry, target: Path) -> Entry:
-    """A segment as a file of its own, which is what the aligner takes."""
-    if entry.span is None or entry.audio is None:
-        return entry
-    (start, end), seconds = entry.span, audio_length(entry.audio)[0]
-    if start >= seconds:
-        raise VoiceclustError(f"lasts {seconds:.2f} s, but {entry.name!r} starts at {start:g} s", entry.audio)
-    write_audio(target, read_audio(entry.audio, RATE, start, min(end, seconds)), RATE)
-    return replace(entry, audio=target, span=None)
 
 
 def _joined(name: str, parts: Sequence[tuple[Entry, Alignment]]) -> Alignment:

@@ -89,8 +89,33 @@ def test_the_saved_model_says_where_its_confusion_matrix_is_from(folder):
         400,
     )
     model = load_table_model(run_cart(folder / "sheet", test=folder / "new.csv").path)
-    assert (model.kind, model.classes, model.evaluated_on) == ("cart", ("long;", "short", "odd"), "test")
-    assert model.confusion.tolist() == [[0, 0, 0], [0, 1, 0], [1, 0, 0]]
+    assert (model.kind, model.evaluated_on, model.confusion.tolist()) == ("cart", "test", [[0, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("run", [run_c45, run_cart])
+def test_a_class_of_the_test_file_alone_is_an_error_and_stays_out_of_the_model(folder, run):
+    (folder / "new.csv").write_text("class,place,stress,phone\nshort,0,0,ʃ\nodd,0.9,1,a\n", encoding="utf-8")
+    plain, tested = run(folder / "sheet").model, run(folder / "sheet", test=folder / "new.csv")
+    model = load_table_model(tested.path)
+    assert model.classes == plain.classes
+    assert np.array_equal(model.tree.value, plain.tree.value)
+    assert (model.errors, model.cases) == (1, 2)
+    assert "(c): class odd" in tested.report
+
+
+@pytest.mark.parametrize("rare", [["3-", "4-"], ["1p"]])
+def test_break_indices_are_names(tmp_path, rare):
+    indices = [*"01234" * 20, *rare]
+    (tmp_path / "t.csv").write_text(format_delimited(["index", "ms"], zip(indices, range(200), strict=False)))
+    assert read_dataset(tmp_path / "t").features["index"].decoded().tolist() == indices
+
+
+@pytest.mark.parametrize("cell", ["12-", "(12)", "1$2", "%12", "1%2"])
+def test_no_number_is_made_of_other_text(tmp_path, cell):
+    cells = [*map(str, range(20)), cell]
+    (tmp_path / "t.csv").write_text(format_delimited(["a", "ms"], zip(cells, range(21), strict=True)))
+    with pytest.raises(VoiceclustError, match=r"t\.csv:22: .*is not one"):
+        read_dataset(tmp_path / "t")
 
 
 def test_classify_takes_cases_without_classes_and_mixes_unknowns(folder):

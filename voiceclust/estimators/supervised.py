@@ -12,6 +12,7 @@ from voiceclust.estimators.base import TreeEstimator, as_seed
 from voiceclust.tabular.c45.learner import fit_c45
 from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
+from voiceclust.trees.c45.information import as_at_most
 from voiceclust.trees.prediction import class_shares, likeliest, predict
 from voiceclust.trees.pruning.cost_complexity import pruning_path
 from voiceclust.trees.table import Column, Table
@@ -166,7 +167,7 @@ class C45Classifier(_Classifier):
         """A threshold is a training value, and rounding to another precision must not carry a cell past it."""
         columns, tree = list(super()._table(X).columns), self.tree_
         for number, column in enumerate(columns):
-            cuts = np.nextafter(tree.operand[(tree.kind == LESS) & (tree.column == number)], -np.inf)
+            cuts = as_at_most(tree.operand[(tree.kind == LESS) & (tree.column == number)])
             if len(cuts) and column.data.dtype != self._dtypes[number]:
                 cuts.sort()
                 with np.errstate(over="ignore"):

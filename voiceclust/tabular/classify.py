@@ -50,7 +50,13 @@ class Predictions:
 def classify_cases(
     model: TableModel | StrPath, cases: StrPath, *, desc: StrPath | None = None
 ) -> Predictions:
-    """`cases` is CSV or TSV with a header, or is laid out as the training data was, or as `desc` says."""
+    """Predict each case of a file.
+
+    Args:
+        model: What `run_c45` or `run_cart` made, or the file that it saved.
+        cases: CSV or TSV with a header, or a file laid out as the training data was.
+        desc: A wagon description or a .names file, for another layout.
+    """
     model = model if isinstance(model, TableModel) else load_table_model(model)
     table = model.read(cases, desc=desc)
     actual = (

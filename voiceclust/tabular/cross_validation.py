@@ -26,11 +26,19 @@ def cross_validate(
     workers: int | None = None,
     **options: Any,
 ) -> CrossValidation:
-    """For each fold, learn on the others and measure on it. `options` go to `fit_cart` or `fit_c45`.
+    """For each fold, learn on the others and measure on it.
 
     Each fold's learner, with its pruning, sees only its training rows. Folds keep the dataset's groups whole
     or, without groups, hold each class evenly. For a distance matrix, the error is a held-out unit's mean
     distance to the training units of its leaf.
+
+    Args:
+        dataset: From `read_dataset`.
+        method: "cart" or "c45".
+        folds: The number of folds.
+        seed: For dealing the folds, and for the learner.
+        workers: The number of threads; by default, one a core. It never changes the result.
+        **options: Those of `fit_cart` or `fit_c45`.
     """
     if method not in LEARNERS:
         raise VoiceclustError(f"the method is cart or c45, not {method!r}")

@@ -9,16 +9,22 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.tabular.model import TableModel, load_table_model
 from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.prediction import class_shares, likeliest
 from voiceclust.trees.tree import LESS, SWITCH, Tree
 
 
+@guarding_inputs()
 def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str | None = None) -> list[Path]:
     """Write NAME.scm, which sets NAME_tree, and NAME.tree, as wagon would. Returns their paths.
 
-    NAME is by default the model file's stem, or else the target's name.
+    Args:
+        model: A C4.5 or CART model, or its file.
+        folder: Where to write.
+        name: NAME. By default the model file's stem, or else the target's name.
     """
     if not isinstance(model, TableModel):
         name, model = name or Path(model).stem, load_table_model(model)
@@ -45,9 +51,11 @@ def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str |
     name = name if name[:1].isalpha() else f"model_{name}"
     paths = [Path(folder, f"{name}.scm"), Path(folder, f"{name}.tree")]
     write_text(
-        paths[0], f";; (wagon_predict ITEM {name}_tree) gives the prediction.\n(set! {name}_tree '\n{text})\n"
+        paths[0],
+        f";; (wagon_predict ITEM {name}_tree) gives the prediction.\n(set! {name}_tree '\n{text})\n",
+        origin=Origin.FESTIVAL,
     )
-    write_text(paths[1], text + "\n")
+    write_text(paths[1], text + "\n", origin=Origin.FESTIVAL)
     return paths
 
 

@@ -8,8 +8,10 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
+from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.dataset import Dataset, Layout
 from voiceclust.tabular.reading import read_new_cases
+from voiceclust.trees.c45.information import as_at_most
 from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, predict
 from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree
@@ -21,19 +23,19 @@ KINDS = ("c45", "cart")
 class TableModel:
     """The tree's nodes hold the weight of each of the `classes` or, if that is None, the mean.
 
-    `confusion` (rows are actual classes) or `rmse` was measured on the data that `evaluated_on` names:
-    "test" or "training". A C4.5 threshold t is kept as `cell < the next number after t`; see `threshold`.
+    A C4.5 threshold t is kept as `cell < the next number after t`; see `threshold`.
     """
 
-    kind: str
+    kind: str  # one of KINDS
     tree: Tree
     target: str
-    classes: tuple[str, ...] | None
+    classes: tuple[str, ...] | None  # those of the training data
     layout: Layout = field(default_factory=Layout)
-    confusion: np.ndarray | None = None
+    confusion: np.ndarray | None = None  # (actual classes, predicted classes)
     rmse: float | None = None
-    evaluated_on: str = "training"
+    evaluated_on: str = "training"  # or "test": where `confusion`, `foreign_cases` and `rmse` are from
     too_fine: tuple[str, ...] = ()  # features with a threshold that single precision cannot keep
+    foreign_cases: int = 0  # of classes that training lacks: errors that `confusion` has no row for
 
     @classmethod
     def of(cls, kind: str, tree: Tree, training: Dataset) -> "TableModel":
@@ -41,14 +43,21 @@ class TableModel:
         return replace(model, too_fine=model._too_fine(training.features))
 
     @property
+    def cases(self) -> int | None:
+        """How many cases a tree of classes was evaluated on."""
+        return None if self.confusion is None else int(self.confusion.sum()) + self.foreign_cases
+
+    @property
     def errors(self) -> int | None:
-        """The misclassified cases of `confusion`."""
-        return None if self.confusion is None else int(self.confusion.sum() - self.confusion.trace())
+        """How many of those it got wrong."""
+        if self.confusion is None:
+            return None
+        return int(self.confusion.sum() - self.confusion.trace()) + self.foreign_cases
 
     def threshold(self, node: Any) -> Any:
         """The number that a test is printed with: `<=` it for C4.5, and `<` it for CART."""
         operand = self.tree.operand[node]
-        return np.nextafter(operand, -np.inf) if self.kind == "c45" else operand
+        return as_at_most(operand) if self.kind == "c45" else operand
 
     def single_limit(self, node: Any) -> Any:
         """The test as `cell < limit` in single precision, which is what Festival computes in."""
@@ -82,27 +91,31 @@ class TableModel:
 
     def read(self, path: StrPath, *, desc: StrPath | None = None) -> Table:
         """The features that the tree asks about, from a file of cases, and the target if it is there."""
-        asked = [
-            self.tree.fields[column] for column in sorted(set(self.tree.column[~self.tree.is_leaf].tolist()))
-        ]
+        asked = [self.tree.fields[column] for column in self.tree.asked]
         return read_new_cases(path, asked, Field(self.target, self.classes), self.layout, desc=desc)
 
+    def confusion_on(self, cases: Dataset) -> np.ndarray:
+        """(actual, predicted), over the classes of `cases`, which may go on past the model's own."""
+        predicted = classify(self.tree, cases.features)
+        return confusion_matrix(cases.target, predicted, len(cases.classes or ()), cases.weights)
+
     def evaluated(self, cases: Dataset, name: str) -> "TableModel":
-        """This model with its results on `cases`, whose classes may go on past its own."""
-        if cases.classes is None:
+        """This model with its results on `cases`. Nothing that it predicts with changes."""
+        if self.classes is None:
             squares = (self.predict(cases.features) - cases.target) ** 2
-            return replace(
-                self, rmse=float(np.average(squares, weights=cases.weights) ** 0.5), evaluated_on=name
-            )
-        count = len(cases.classes)
-        tree = replace(
-            self.tree, value=np.pad(self.tree.value, [(0, 0), (0, count - self.tree.value.shape[1])])
-        )
-        confusion = confusion_matrix(cases.target, classify(tree, cases.features), count, cases.weights)
-        return replace(self, tree=tree, classes=cases.classes, confusion=confusion, evaluated_on=name)
+            rmse = float(np.average(squares, weights=cases.weights) ** 0.5)
+            return replace(self, rmse=rmse, evaluated_on=name)
+        confusion, own = self.confusion_on(cases), len(self.classes)
+        foreign_cases = int(confusion[own:].sum())
+        return replace(self, confusion=confusion[:own, :own], foreign_cases=foreign_cases, evaluated_on=name)
+
+    def confusion_text(self, cases: Dataset) -> str:
+        """The matrix of the `cases` that it was evaluated on, as C4.5 prints it, with any classes of their own."""
+        confusion = self.confusion if cases.classes == self.classes else self.confusion_on(cases)
+        return "" if confusion is None else confusion_text(confusion, cases.classes or ())
 
     def save(self, path: StrPath) -> None:
-        names = ("target", "classes", "layout", "rmse", "evaluated_on", "too_fine")
+        names = ("target", "classes", "layout", "rmse", "evaluated_on", "too_fine", "foreign_cases")
         arrays = {} if self.confusion is None else {"confusion": self.confusion}
         header = {name: getattr(self, name) for name in names} | {"has_confusion": bool(arrays)}
         save_model(path, self.kind, header, arrays, self.tree)
@@ -118,6 +131,14 @@ def load_table_model(path: StrPath) -> TableModel:
             raise ValueError("its classes and its tree do not match")
         confusion = file.array("confusion") if header["has_confusion"] else None
         return TableModel(
-            file.kind, tree, header["target"], classes, header["layout"], confusion, header["rmse"],
-            header["evaluated_on"], tuple(header["too_fine"]),
-        )  # fmt: skip
+            kind=file.kind,
+            tree=tree,
+            target=header["target"],
+            classes=classes,
+            layout=header["layout"],
+            confusion=confusion,
+            rmse=header["rmse"],
+            evaluated_on=header["evaluated_on"],
+            too_fine=tuple(header["too_fine"]),
+            foreign_cases=int(header.get("foreign_cases", 0)),
+        )

@@ -115,6 +115,15 @@ def test_a_trajectory_with_a_centre_keeps_its_marks():
     assert means == [4] * 10 + [-1] + [5] * 10 + [-2]
 
 
+def test_a_test_unit_without_a_centre_leaves_the_tree_as_it_was():
+    write_track("track", np.arange(14), np.array([3, 3, -1, 5, 5, -2, -1, 5, 5, 5, -2, 7, 7, 7]))
+    write_track("units", np.arange(3), np.array([[0, 6], [6, 5], [11, 3]]))
+    write("((id trajectory))", [[0], [1]])
+    Path("test").write_text("2\n")
+    options = {"track": "track", "unittrack": "units"}
+    assert built(test="test", **options).leaves == built(**options).leaves
+
+
 def test_wagon_test_scores_vectors_as_wagon_does(table):
     scores = wagon("vector", "data", test="test", predictee="id", track="track", output="tree").summary.scores
     assert wagon_test("vector", "test", "tree", predictee="id", track="track").scores == pytest.approx(

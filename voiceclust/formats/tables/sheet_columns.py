@@ -15,7 +15,9 @@ from voiceclust.formats.tables.tokens import shown, to_number
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 _NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>"}  # in a column of text, these are values
-_SIGNS = str.maketrans({"−": "-", **dict.fromkeys("$€£¥%")})
+# A currency sign stands before a number's digits or after them, and % after them.
+_UNIT = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
+_BREAK_INDEX = re.compile(r"[0-6][-p?]*")  # ToBI's; a minus marks doubt, and a p a disfluency
 
 
 def _written_with(decimal: str, group: str) -> re.Pattern[str]:
@@ -28,11 +30,7 @@ _WRITTEN = {".": _written_with(".", ","), ",": _written_with(",", ".")}
 
 def _number(cell: str, decimal: str) -> float:
     """A number as a spreadsheet shows it, or NaN."""
-    bare = cell.translate(_SIGNS).strip()
-    if bare.startswith("(") and bare.endswith(")"):  # the two ways in which ledgers show a minus
-        bare = "-" + bare[1:-1]
-    elif bare.endswith("-"):
-        bare = "-" + bare[:-1]
+    bare = _UNIT.sub(r"\1", cell.replace("−", "-"), count=1)
     if not _WRITTEN[decimal].fullmatch(bare):
         return np.nan
     return float(re.sub(rf"[^-+0-9eE{decimal}]", "", bare).replace(",", ".")) / (100 if "%" in cell else 1)
@@ -62,6 +60,9 @@ class _Cells:
 
     def fits(self, decimal: str) -> bool:
         return not self.read(decimal)[1]
+
+    def holds_break_indices(self) -> bool:
+        return all(_BREAK_INDEX.fullmatch(self.texts[place]) for place in np.flatnonzero(self.is_known))
 
     def fault(self, cause: str, place: int, sheet: Sheet, path: StrPath) -> VoiceclustError:
         return VoiceclustError(f"column {self.name!r}{cause}", path, sheet.lines[self.cells.first_row(place)])
@@ -146,7 +147,8 @@ def _typed(column: _Cells, wanted: ReadAs, decimal: str, sheet: Sheet, path: Str
         words, counts = [place for place in texts if not is_number[place]], np.bincount(places)
         # A few words among many numbers are typing mistakes, and would turn every number into a name.
         are_rare = is_number.sum() >= 5 and 4 * counts[words].sum() <= counts[is_number].sum()
-        if is_numeric or are_rare or is_number.sum() >= 10 * max(len(words), 1):
+        looks_numeric = are_rare or is_number.sum() >= 10 * max(len(words), 1)
+        if is_numeric or (looks_numeric and not column.holds_break_indices()):
             place = (words or texts)[0]
             cause = f" holds numbers, and {shown(column.texts[place])} is not one"
             cause += "" if words else f" with the decimal mark {decimal!r} of the others"

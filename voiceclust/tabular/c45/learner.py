@@ -70,7 +70,20 @@ def fit_c45(
     seed: int = 0,
     workers: int | None = None,
 ) -> C45Result:
-    """Release 8's -m, -c (as a fraction), -s, -g, -t, -w and -i. The last three turn windowing on."""
+    """Grow and prune a tree by the rules of C4.5 Release 8, whose flags are in brackets.
+
+    Args:
+        dataset: From `read_dataset`, with classes.
+        min_cases: The weight that two branches of a test must each have (-m).
+        confidence: The pruning confidence, as a fraction; a lower one prunes more (-c).
+        subsets: Group the values of a discrete attribute into branches (-s).
+        use_gain: Choose tests by gain, not by gain ratio (-g).
+        trials: How many trees to try (-t). This and the next two turn windowing on.
+        window: The cases in the first window (-w).
+        increment: The cases added in a cycle (-i).
+        seed: For drawing the windows.
+        workers: The number of threads; by default, one a core. It never changes the result.
+    """
     if dataset.classes is None:
         raise VoiceclustError(f"C4.5 predicts classes, and {dataset.target_name!r} holds numbers")
     if not 0 < confidence <= 1:

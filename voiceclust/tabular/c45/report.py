@@ -68,19 +68,19 @@ def evaluation_text(result: C45Result, cases: Dataset, name: str, best_errors: i
         return f"{len(tree):4d}  {errors:3d}({_percent(errors, cases.cases):4.1f}%)"
 
     is_windowed = len(result.trials) > 1
-    text = (
-        f"\nEvaluation on {name} data ({round(cases.cases)} items):\n\n"
-        f"{'Trial' * is_windowed}\t Before Pruning           After Pruning\n"
-        f"{'-----' * is_windowed}\t----------------   ---------------------------\n"
-        "\tSize      Errors   Size      Errors   Estimate\n\n"
-    )
+    title, rule = ("Trial", "-----") if is_windowed else ("", "")
+    lines = [
+        f"\nEvaluation on {name} data ({round(cases.cases)} items):\n",
+        f"{title}\t Before Pruning           After Pruning",
+        f"{rule}\t----------------   ---------------------------",
+        "\tSize      Errors   Size      Errors   Estimate\n",
+    ]
     for number, trial in enumerate(result.trials):
         estimate = _percent(trial.pruned.errors[0], trial.pruned.tree.weight[0])
-        text += (
-            f"{f'{number:4d}' * is_windowed}\t{size_and_errors(trial.unpruned.tree)}   "
-            f"{size_and_errors(trial.pruned.tree)}    ({estimate:4.1f}%){'   <<' * (trial is result.best)}\n"
-        )
-    return text
+        label, mark = f"{number:4d}" if is_windowed else "", "   <<" if trial is result.best else ""
+        before, after = size_and_errors(trial.unpruned.tree), size_and_errors(trial.pruned.tree)
+        lines.append(f"{label}\t{before}   {after}    ({estimate:4.1f}%){mark}")
+    return "\n".join(lines) + "\n"
 
 
 def trace_text(trial: Trial, search: GainRatio, data: Dataset, verbosity: int) -> str:
@@ -102,7 +102,7 @@ def _tests(
     criterion = Entropy(data.target, tree.value.shape[1])
     # A window's tree was chosen on other cases than these, so its rivals' scores would mislead.
     shows_rivals = verbosity > 1 and np.isclose(tree.weight[0], data.cases)
-    everything = Frontier(np.arange(len(data)), data.weights, np.array([len(data)]))
+    everything = Frontier.of_root(np.arange(len(data)), data.weights)
     for depth, (nodes, frontier) in enumerate(descend(tree, data.features, np.array([0]), everything)):
         for place in np.flatnonzero(~tree.is_leaf[nodes]):
             node = nodes[place]

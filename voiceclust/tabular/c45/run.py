@@ -6,11 +6,11 @@ from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.tabular.c45.learner import C45Result, fit_c45
 from voiceclust.tabular.c45.report import banner, cycles_text, evaluation_text, trace_text
 from voiceclust.tabular.c45.soft_thresholds import soft_bounds
 from voiceclust.tabular.c45.tree_text import TreePrinter
-from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
@@ -26,6 +26,7 @@ class C45Run:
     warnings: tuple[str, ...]
 
 
+@guarding_inputs()
 def run_c45(
     stem: StrPath = "DF",
     *,
@@ -49,9 +50,29 @@ def run_c45(
     categorical: Collection[str] = (),
     unknown: Collection[str] | None = None,
 ) -> C45Run:
-    """Learn from STEM.data or any other table, and save the pruned tree as STEM.c45 or as `output`.
+    """Learn a tree as C4.5 Release 8 does, save it, and return it with its report. The flags are in brackets.
 
-    `unseen` evaluates it on STEM.test, and `test` on another file. See also `fit_c45` and `read_dataset`.
+    Args:
+        stem: That of STEM.names and STEM.data (-f); or a wagon table, or CSV or TSV with a header.
+        unseen: Also evaluate on STEM.test (-u).
+        test: Another file of cases to evaluate on.
+        output: Where to save the pruned tree. By default STEM.c45.
+        min_cases: The weight that two branches of a test must each have (-m).
+        confidence: The pruning confidence, as a fraction; a lower one prunes more (-c).
+        subsets: Group the values of a discrete attribute into branches (-s).
+        use_gain: Choose tests by gain, not by gain ratio (-g).
+        trials: How many trees to try (-t). This and the next two turn windowing on.
+        window: The cases in the first window (-w).
+        increment: The cases added in a cycle (-i).
+        soft_thresholds: Print bounds for each threshold (-p).
+        verbosity: 1 traces the tests and the pruning, and 2 adds each test's rivals (-v).
+        seed: For drawing the windows.
+        workers: The number of threads; by default, one a core. It never changes the result.
+        desc: A wagon description or a .names file, if there is none beside the table.
+        target: The column to predict; by default C4.5's class, wagon's first field or a sheet's last column.
+        ignore: Columns not to ask about.
+        categorical: Columns whose numbers are only names.
+        unknown: What a sheet has for unknown, beside nothing. By default ?, except among punctuation or SAMPA.
     """
     path = data_path(stem)
     output = path.with_suffix(".c45") if output is None else Path(output)
@@ -81,7 +102,8 @@ def run_c45(
         "stem": stem, "unseen": held_out is not None, "soft_thresholds": soft_thresholds,
         "verbosity": verbosity, "trials": trials, "window": window, "increment": increment,
         "use_gain": use_gain, "subsets": subsets,
-        "min_cases": min_cases != 2 and min_cases, "confidence": confidence != 0.25 and 100 * confidence,
+        "min_cases": None if min_cases == 2 else min_cases,
+        "confidence": None if confidence == 0.25 else 100 * confidence,
     }  # fmt: skip
     attributes = len(training.layout.get("attributes", training.features.columns))
     report = banner(options) + f"\nRead {len(training)} cases ({attributes} attributes) from {path}\n\n"
@@ -89,11 +111,10 @@ def run_c45(
         report += f"Understood as {training.summary()}\n\n"
     report += _trees_text(result, training.without_weightless(), soft_thresholds, verbosity)
     report += evaluation_text(result, training, "training", model.errors if held_out is None else None)
-    if held_out is not None and model.confusion is not None:
+    if held_out is not None:
         report += evaluation_text(result, held_out, "test", model.errors)
-        report += (
-            f"\n\n{matrix}\n" if (matrix := confusion_text(model.confusion, model.classes or ())) else ""
-        )
+        if matrix := model.confusion_text(held_out):
+            report += f"\n\n{matrix}\n"
     return C45Run(model, result, report, output, training.warnings)
 
 

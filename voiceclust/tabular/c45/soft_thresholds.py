@@ -3,6 +3,7 @@
 import numpy as np
 
 from voiceclust.tabular.dataset import Dataset
+from voiceclust.trees.c45.information import as_at_most
 from voiceclust.trees.frontier import answer
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.tree import LESS, Tree
@@ -30,10 +31,8 @@ def _bounds(tree: Tree, node: int, cases: Dataset, cells: np.ndarray) -> tuple[f
         classify(tree.subtree(child)[0], cases.features) != cases.target for child in tree.children(node)
     )
     levels, places = np.unique(cells, return_inverse=True)
-    errors = high.sum() + np.cumsum(
-        np.bincount(places, low.astype(float) - high)
-    )  # with the cut at each level
-    cut, count = float(np.nextafter(tree.operand[node], -np.inf)), len(cells)
+    errors = high.sum() + np.cumsum(np.bincount(places, low.astype(float) - high))  # for a cut at each level
+    cut, count = float(as_at_most(tree.operand[node])), len(cells)
     base = np.where(cells <= cut, low, high).sum()
     limit = base + np.sqrt((base + 0.5) * (count - base + 0.5) / (count + 1))
     within = np.flatnonzero(errors <= limit)

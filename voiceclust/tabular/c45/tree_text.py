@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from voiceclust.trees.c45.information import SLACK
+from voiceclust.trees.c45.information import SLACK, as_at_most
 from voiceclust.trees.c45.pessimistic import LabelledTree
 from voiceclust.trees.tree import LESS
 
@@ -63,17 +61,18 @@ class TreePrinter:
         tree = self._tree
         if tree.kind[node] == LESS:
             return []
-        values, start = tree.fields[tree.column[node]].values or (), int(tree.operand[node])
+        values = tree.fields[tree.column[node]].values or ()
         members: list[list[str]] = [[] for _ in tree.children(node)]
-        for value, branch in zip(values, tree.switches[start : start + len(values)].tolist(), strict=True):
+        for value, branch in zip(values, tree.branches(node)[:-1].tolist(), strict=True):
             if branch >= 0:
                 members[branch].append(value)
         return members
 
     def _longest(self, node: int, members: list[list[str]]) -> int:
+        """The width of the test's longest line, as Release 8 reckons it."""
         widths = (
             (len(members[branch][0]) if members else 4)
-            + (len(self._classes[self._labels[child]]) + 6) * self._is_leaf[child]
+            + (len(self._classes[self._labels[child]]) + 6 if self._is_leaf[child] else 0)
             for branch, child in enumerate(self._tree.children(node))
         )
         return len(self._tree.fields[self._tree.column[node]].name) + 5 + max(widths)
@@ -81,7 +80,7 @@ class TreePrinter:
     def _opening(self, node: int, branch: int, members: list[list[str]], depth: int) -> str:
         name, indent = self._tree.fields[self._tree.column[node]].name, "\n" + _INDENT * depth
         if not members:
-            cut = threshold_text(np.nextafter(self._tree.operand[node], -np.inf))
+            cut = threshold_text(as_at_most(self._tree.operand[node]))
             low, high = self._bounds.get(node, (0, 0))
             bounds = f"[{low:g},{high:g}]" if low != high else ""
             return f"{indent}{name} {'>' if branch else '<='} {cut} {bounds}:"

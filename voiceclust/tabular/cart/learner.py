@@ -48,10 +48,23 @@ def fit_cart(
     seed: int = 0,
     workers: int | None = None,
 ) -> CartResult:
-    """A tree for classes (`impurity` is gini, entropy or misclassification), numbers, vectors or distances.
+    """Grow and prune a tree of yes-or-no questions, for classes, numbers, vectors or a distance matrix.
 
-    `prune` is "1se" for the smallest subtree whose cross-validated error is within one standard error of the
-    lowest, "min" for the lowest, "none", or an alpha. The default is "1se", and "none" for distances.
+    Args:
+        dataset: From `read_dataset`.
+        impurity: For classes: gini (the default), entropy or misclassification.
+        min_leaf: The least weight of a leaf.
+        max_depth: The most questions on a path.
+        prune: "1se" for the smallest subtree whose cross-validated error is within one standard error of the
+            lowest, "min" for the lowest, "none", or an alpha. The default is "1se", and "none" for distances.
+        folds: The number of folds in that cross-validation.
+        seed: For dealing the folds.
+        workers: The number of threads; by default, one a core. It never changes the result.
+
+    >>> from voiceclust.trees.table import Column, Table
+    >>> features = Table([Column.categorical("phone", list("aatt"))])
+    >>> fit_cart(Dataset(features, np.array([90, 70, 20, 40])), min_leaf=1, prune="none").tree.value.tolist()
+    [[55.0], [80.0], [30.0]]
     """
     prune = ("none" if dataset.kind == "distance" else "1se") if prune is None else prune
     if not (prune in (*_ALLOWANCES, "none") if isinstance(prune, str) else prune >= 0):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.tabular.cart.learner import CartResult, fit_cart
-from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
 from voiceclust.tabular.table_file import data_path, table_files
@@ -27,6 +27,7 @@ class CartRun:
     warnings: tuple[str, ...]
 
 
+@guarding_inputs()
 def run_cart(
     table: StrPath,
     *,
@@ -46,9 +47,26 @@ def run_cart(
     group: str | None = None,
     unknown: Collection[str] | None = None,
 ) -> CartRun:
-    """Learn classes or numbers from a table, and save the tree beside it as STEM.cart, or as `output`.
+    """Learn classes or numbers from a table, save the tree, and return it with its report.
 
-    `test` is a file of held-out cases. `fit_cart` and `read_dataset` explain the rest.
+    Args:
+        table: CSV or TSV with a header, C4.5's files or a wagon table: a file, or the stem of one.
+        test: A file of held-out cases to evaluate on.
+        output: Where to save the tree. By default STEM.cart, beside the table.
+        impurity: For classes: gini (the default), entropy or misclassification.
+        min_leaf: The least weight of a leaf.
+        max_depth: The most questions on a path.
+        prune: "1se" for the smallest subtree whose cross-validated error is within one standard error of the
+            lowest, "min" for the lowest, "none", or an alpha.
+        folds: The number of folds in that cross-validation.
+        seed: For dealing the folds.
+        workers: The number of threads; by default, one a core. It never changes the result.
+        desc: A wagon description or a .names file, if there is none beside the table.
+        target: The column to predict; by default C4.5's class, wagon's first field or a sheet's last column.
+        ignore: Columns not to ask about.
+        categorical: Columns whose numbers are only names.
+        group: A column, such as the utterance, whose rows stay in one fold.
+        unknown: What a sheet has for unknown, beside nothing. By default ?, except among punctuation or SAMPA.
     """
     path = data_path(table)
     output = path.with_suffix(".cart") if output is None else Path(output)
@@ -75,7 +93,7 @@ def run_cart(
         model = model.evaluated(held_out, "test")
         lines.append(_score(model))
     if model.confusion is not None:
-        lines.append("\n" + confusion_text(model.confusion, model.classes or ()))
+        lines.append("\n" + model.confusion_text(training if held_out is None else held_out))
     model.save(output)
     return CartRun(model, result, "\n".join([*lines, f"Saved {output}", ""]), output, training.warnings)
 
@@ -94,7 +112,9 @@ def _path_lines(result: CartResult, kind: str) -> Iterator[str]:
         else:
             root = max(error, 0) ** 0.5
             figures = f"{root:.4g} +- {(root**2 + spread) ** 0.5 - root:.2g}"
-        yield f"{path.leaves[step]:7d}{path.alphas[step]:12.4g}   {figures}{'   <<' * (step == chosen)}"
+        if step == chosen:
+            figures += "   <<"
+        yield f"{path.leaves[step]:7d}{path.alphas[step]:12.4g}   {figures}"
     yield ""
 
 
@@ -124,9 +144,7 @@ def _tree_lines(model: TableModel) -> Iterator[str]:
 
 
 def _score(model: TableModel) -> str:
-    if model.confusion is None or model.errors is None:
+    errors, cases = model.errors, model.cases
+    if errors is None or cases is None:
         return f"RMSE on {model.evaluated_on} data: {model.rmse:.4g}"
-    cases = int(model.confusion.sum())
-    return (
-        f"Errors on {model.evaluated_on} data: {model.errors} of {cases} ({model.errors / max(cases, 1):.2%})"
-    )
+    return f"Errors on {model.evaluated_on} data: {errors} of {cases} ({errors / max(cases, 1):.2%})"

@@ -9,6 +9,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.wagon_tree import format_question, format_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.formats.tables.tokens import as_bytes
 from voiceclust.tabular.wagon.fitting import Fitter
 from voiceclust.tabular.wagon.loading import WagonInput, ignore_file, load_input
@@ -27,6 +28,7 @@ def _silent(text: str) -> None:
     pass
 
 
+@guarding_inputs()
 def wagon(
     desc: StrPath,
     data: StrPath,

@@ -2,11 +2,13 @@
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.formats.tables.tokens import as_bytes, as_text, read_plain
 from voiceclust.formats.tables.wagon_description import Described, format_description
 from voiceclust.formats.tables.wagon_table import read_rows
 
 
+@guarding_inputs()
 def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
     """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards.
 

@@ -10,6 +10,7 @@ from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.formats.tables.column_text import ReadAs, as_numbers
 from voiceclust.formats.tables.tokens import as_bytes, to_number
 from voiceclust.formats.tables.wagon_description import Described, read_description
@@ -25,6 +26,7 @@ class Tested(NamedTuple):
     scores: dict[str, float]  # empty for predictions
 
 
+@guarding_inputs()
 def wagon_test(
     desc: StrPath,
     data: StrPath,

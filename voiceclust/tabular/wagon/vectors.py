@@ -84,7 +84,7 @@ class Vectors(Numbers):
 class Trajectories(Numbers):
     """Units are stretched to one length: the whole set's mean to choose questions, a leaf's own to write it.
 
-    Where every unit has a frame of -1 that marks its centre, and a last frame that marks its end, the halves
+    Where every training unit has a frame of -1 that marks its centre, and a last frame that marks its end, the halves
     are stretched apart, and points count less the further they lie from the centre.
     """
 
@@ -108,9 +108,16 @@ class Trajectories(Numbers):
         centres = marks[np.searchsorted(marks, starts)]
         self._frames, self._path, self._parts = frames, path, [(starts, lengths)]
         before, after = centres - starts, starts + lengths - centres - 2
-        if ((after >= 0) & (before + after > 0)).all():
+        has_centre = (after >= 0) & (before + after > 0)
+        if has_centre[: given.trained].all():
             # An empty half, as at an utterance's edge, holds the nearest frame of the other.
-            self._parts = [(starts + (before == 0), before), (centres + 1 - 2 * (after == 0), after)]
+            first, second = starts + (before == 0), np.where(after == 0, centres - 1, centres + 1)
+            # A test unit without a centre is cut in the middle, and has no say in the form of the leaves.
+            half = lengths // 2
+            self._parts = [
+                (np.where(has_centre, first, starts), np.where(has_centre, before, half)),
+                (np.where(has_centre, second, starts + half), np.where(has_centre, after, lengths - half)),
+            ]
         points = [min(count, _MOST_SEARCHED_POINTS) for count in self._points(np.arange(given.trained))]
         stretched = self._stretched(np.arange(len(starts)), points)
         super().__init__(np.concatenate(stretched, axis=1)[:, :, channels].reshape(len(starts), -1))

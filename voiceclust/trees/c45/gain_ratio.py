@@ -6,7 +6,15 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.c45.class_tallies import ColumnGroup, column_groups
-from voiceclust.trees.c45.information import EPSILON, SLACK, TIE, split_information, weighted_log, worth
+from voiceclust.trees.c45.information import (
+    EPSILON,
+    SLACK,
+    TIE,
+    as_less_than,
+    split_information,
+    weighted_log,
+    worth,
+)
 from voiceclust.trees.c45.value_groups import group_values
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
@@ -179,7 +187,7 @@ class GainRatio(Search):
         # Rounding must not decide about a value in the very middle, as 0.4 is of 0.1 and 0.7.
         middle = low / 2 + high / 2 + 4 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
         place = np.clip(np.searchsorted(levels, middle, "right") - 1, below, above - 1)
-        return np.nextafter(levels[place].astype(np.float64), np.inf)
+        return as_less_than(levels[place].astype(np.float64))
 
     def _branches(self, column: int, nodes: np.ndarray, scores: Scores) -> np.ndarray:
         """The branch of each value: a row a node, or one row for all. An unlisted value is unknown."""

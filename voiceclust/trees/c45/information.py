@@ -1,10 +1,22 @@
-"""The measures by which C4.5 compares tests."""
+"""The measures by which C4.5 compares tests, and how its thresholds are kept."""
+
+from typing import Any
 
 import numpy as np
 
 EPSILON = 1e-3  # Release 8's margin
 SLACK = 1e-6  # sums of fractional weights that differ by less are equal
 TIE = 1e-8  # and so are gains
+
+
+def as_less_than(threshold: Any) -> Any:
+    """C4.5 asks `cell <= threshold`, and a `Tree` asks `cell < operand`. This is that operand."""
+    return np.nextafter(threshold, np.inf)
+
+
+def as_at_most(operand: Any) -> Any:
+    """The inverse of `as_less_than`."""
+    return np.nextafter(operand, -np.inf)
 
 
 def weighted_log(weights: np.ndarray) -> np.ndarray:

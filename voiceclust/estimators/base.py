@@ -9,8 +9,8 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.estimators.frames import as_frame_or_array, to_table
 from voiceclust.formats.tables.column_text import ReadAs
+from voiceclust.formats.tables.data_frames import is_frame, to_table
 from voiceclust.trees.prediction import likeliest_leaves
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import available_cores
@@ -27,8 +27,18 @@ class TreeEstimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
         return tags
 
+    def _frame_or_array(self, X: Any) -> Any:
+        """A frame as it is, and anything else as an array of two dimensions."""
+        if is_frame(X):
+            if 0 in X.shape:
+                raise VoiceclustError(f"the frame has {X.shape[0]} rows and {X.shape[1]} columns")
+            return X
+        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+            X = np.array(X, object)  # or the numbers beside the text would become text
+        return check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+
     def _training_table(self, X: Any, y: Any) -> Table:
-        data = as_frame_or_array(X, self)
+        data = self._frame_or_array(X)
         validate_data(self, data, y, skip_check_array=True)
         count = data.shape[1]
         names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(count)]))
@@ -49,7 +59,7 @@ class TreeEstimator(BaseEstimator):
 
     def _table(self, X: Any) -> Table:
         check_is_fitted(self, "tree_")
-        data, fields = as_frame_or_array(X, self), self.tree_.fields
+        data, fields = self._frame_or_array(X), self.tree_.fields
         validate_data(self, data, reset=False, skip_check_array=True)
         return to_table(data, [field.name for field in fields], list(map(ReadAs.like, fields)))
 

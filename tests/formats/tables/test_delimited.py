@@ -35,7 +35,7 @@ def typed(text):
         CLEAN.replace(",", ";").replace("1200.5", "1.200,5"),
         CLEAN.replace("1200.5", '"1,200.5"').replace(",,", ",NA,").replace("-3", "−3"),
         CLEAN.replace("1200.5", '"1200,5"'),
-        CLEAN.replace("-3", "(3)"),
+        CLEAN.replace("-3", "-$3"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Durations,,\n,,\n" + CLEAN + ",,\n\n",
         "Durations, first take\n\n" + CLEAN,

@@ -5,7 +5,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.tables.column_text import ReadAs, as_names, number_name
@@ -19,19 +18,22 @@ def _library(data: Any) -> str:
     return next(iter(names & {"pandas", "polars"}), "") if hasattr(data, "columns") else ""
 
 
-def as_frame_or_array(data: Any, estimator: Any) -> Any:
-    """A frame as it is, and anything else as an array of two dimensions."""
-    if _library(data):
-        if 0 in data.shape:
-            raise VoiceclustError(f"the frame has {data.shape[0]} rows and {data.shape[1]} columns")
-        return data
-    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
-        data = np.array(data, object)  # or the numbers beside the text would become text
-    return check_array(data, dtype=None, ensure_all_finite=False, estimator=estimator)
+def is_frame(data: Any) -> bool:
+    return bool(_library(data))
+
+
+def table_of(frame: Any) -> Table:
+    """A pandas or Polars frame, by its own names and types. Text and categories become named values."""
+    if not is_frame(frame):
+        raise VoiceclustError(f"a pandas or Polars data frame is needed, not {type(frame).__name__}")
+    names = list(map(str, frame.columns))
+    if len(set(names)) < len(names):
+        raise VoiceclustError("two columns have the same name")
+    return to_table(frame, names, [ReadAs.INFER] * len(names))
 
 
 def to_table(data: Any, names: Sequence[str], read_as: Sequence[ReadAs]) -> Table:
-    """`names` and `read_as` have one entry a column."""
+    """`data` is a frame or an array of two dimensions. `names` and `read_as` have one entry a column."""
     library, columns = _library(data), []
     for place, (name, wanted) in enumerate(zip(names, read_as, strict=True)):
         if library == "pandas":
@@ -51,7 +53,7 @@ def to_table(data: Any, names: Sequence[str], read_as: Sequence[ReadAs]) -> Tabl
                 )
             column = Column.numeric(name, np.full(len(column.data), np.nan))
         columns.append(as_names(column) if wanted is ReadAs.TEXT else column)
-    return Table(columns)
+    return Table(columns, len(data))
 
 
 def _from_pandas(name: str, series: Any) -> Column:

@@ -48,7 +48,10 @@ def utterance_name(stem: str) -> str:
 
 def suffix_of(path: Path) -> str:
     """The extension in lower case. Kaldi calls a CTM just `ctm`."""
-    return ".ctm" if path.name == "ctm" else path.suffix.lower()
+    name = path.name  # this runs several times a file, and Path.suffix is slower
+    if "." in name:
+        return name[name.rindex(".") :].lower()
+    return ".ctm" if name == "ctm" else ""
 
 
 def discover(

@@ -9,6 +9,7 @@ from voiceclust.corpus.choosing import Choice, narrowed, of_one_speaker
 from voiceclust.corpus.discovery import Listing, utterance_name
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
+from voiceclust.corpus.finding import tidied
 from voiceclust.corpus.labelled import Labels, are_words, recordings_without
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
@@ -48,15 +49,12 @@ def transcripts_in(labels: Labels) -> tuple[list[Entry], Labels]:
     """As `chosen_transcripts`, for a corpus whose only text is the words in its label files."""
     ready, left_out = [], []
     for alignment in labels.alignments:
-        name, words = alignment.name, _words(alignment)
-        entry = Entry(name, transcript=" ".join(words), transcript_file=alignment.path)
-        entry = entry.with_recordings(labels.recordings[name])
+        entry = Entry(alignment.name, transcript=" ".join(_words(alignment)), transcript_file=alignment.path)
+        entry = tidied(entry.with_recordings(labels.recordings[entry.name]))
         if entry.audio is None:
-            left_out.append(Fault.of_no_recording(name, alignment.path))
-        elif not words:
-            left_out.append(
-                Fault.at("no words", "has no words, and there is no transcript", alignment.path, name)
-            )
+            left_out.append(Fault.of_no_recording(entry.name, entry.file))
+        elif entry.fault:
+            left_out.append(entry.fault)
         else:
             ready.append(entry)
     return ready, replace(labels, alignments=[], recordings={}, left_out=left_out)

@@ -106,7 +106,10 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, sentences, se
 
 def test_prompts_in_sub_folders_are_one_speakers(tmp_path):
     listed = "hello: Hola\ndigits/1: uno\nsilence/1: [one second]\nbeep: (beep)\nempty:\nlost: Perdido\n"
-    with_recordings(tmp_path, {"sounds.txt": listed}, ["hello", "digits/1", "silence/1", "beep", "empty"])
+    listed += "gap: a <unk> b\n"
+    with_recordings(
+        tmp_path, {"sounds.txt": listed}, ["hello", "digits/1", "silence/1", "beep", "empty", "gap"]
+    )
     assert texts(tmp_path) == {"digits_1": "uno", "hello": "Hola"}
 
 

@@ -83,8 +83,9 @@ def _by_utterance(paths: list[Path], tier: str | None) -> list[Entry]:
         many_a_file |= set(plugin_suffixes()) - set(LABEL_SUFFIXES)
     found: list[Entry] = []
     for path in paths:
-        is_single = suffix_of(path) not in many_a_file
-        read = [] if is_single and counts[suffix_of(path)] > _FEW_FILES else read_label_file(path, None, tier)
+        suffix = suffix_of(path)
+        is_single = suffix not in many_a_file
+        read = [] if is_single and counts[suffix] > _FEW_FILES else read_label_file(path, None, tier)
         if is_single and (isinstance(read, Fault) or all(one.name == path.stem for one in read)):
             found.append(Entry(utterance_name(path.stem), labels=path))
         elif isinstance(read, Fault):

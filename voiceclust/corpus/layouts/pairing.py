@@ -77,7 +77,7 @@ class RecordingIndex:
             return [found[other] for other in near if likeness[folder, other] == best]
 
         return [
-            entry.with_recordings(likeliest(folder, found))
+            entry.with_recordings(likeliest(folder, found)) if found else entry
             for entry, folder, found in zip(entries, folders, candidates, strict=True)
         ]
 

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.harness import Job, voiceclust
 from benchmarks.speed_units import inputs
 from voiceclust.formats.htk.hts_questions import answer_questions, read_questions
+from voiceclust.formats.mmf.macros import Item
 from voiceclust.formats.mmf.model_set import NONE, ModelSet
-from voiceclust.formats.mmf.syntax import Item
 from voiceclust.formats.mmf.writer import write_mmf
 from voiceclust.signal.cache import cache_folder
 from voiceclust.trees.criteria.gaussian import Streams

@@ -18,9 +18,15 @@ def test_hhed_has_escapes_and_the_engine_has_none():
         assert tree.lookup(LABELS) == ["s_2", "s_2", "s_1"]
 
 
+def test_a_pattern_may_start_with_a_quote():
+    text = format_trees(parse_trees(FOR_HHED.replace("*-\\", "\\"), "trees"), for_engine=True)
+    assert ',""a+*" }' in text
+    assert parse_trees(text, "trees", for_engine=True)[0].lookup(['"a+t', "a+t"]) == ["s_2", "s_1"]
+
+
 def test_what_the_engine_cannot_read_is_refused():
     with pytest.raises(VoiceclustError, match="hts_engine cannot read"):
-        format_trees(parse_trees(FOR_HHED.replace("*-\\", "\\"), "trees"), for_engine=True)
+        format_trees(parse_trees(FOR_HHED.replace("*-r", ",r"), "trees"), for_engine=True)
 
 
 def test_headers_keep_their_phone_or_patterns():

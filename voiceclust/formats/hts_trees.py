@@ -17,13 +17,17 @@ from voiceclust.formats.htk.hts_questions import (
     scan_question,
     split_patterns,
 )
-from voiceclust.trees.pruning.by_statistics import split_order
+from voiceclust.trees.builder import TreeBuilder
+from voiceclust.trees.pruning.best_first import split_order
 from voiceclust.trees.routing import route
-from voiceclust.trees.tree import IS, LEAF, Tree
+from voiceclust.trees.search.yes_no import YES_NO
+from voiceclust.trees.tree import Tree
 
+FIRST_STATE = 2  # HTK's number for a model's first emitting state
 _QS, _OPEN, _CLOSE = re.compile(r"QS\s"), re.compile(r"\{"), re.compile(r"\}")
 _HEADER = re.compile(r"(\S+?)\[([0-9]{1,4})\](?:\.stream\[([-,0-9]+)\])?(?!\S)")
 _ROW = re.compile(r"(-?[0-9]{1,9})" + rf"[ \t]+({QUOTED}|\S+)" * 3)
+_QUOTE_AFTER_OPENING = re.compile(r'(?<=[\s,])""')
 _NODE = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -37,7 +41,7 @@ class HtsTree:
 
     tree: Tree
     names: tuple[str, ...]
-    state: int = 2  # HTK numbers emitting states from 2
+    state: int = FIRST_STATE
     streams: tuple[int, ...] = ()
     patterns: tuple[str, ...] = ("*",)
     phone: str | None = None  # HTK names a tree by its centre phone; HTS, with -p, by its patterns
@@ -84,7 +88,8 @@ def parse_trees(text: str, path: StrPath, *, for_engine: bool = False) -> list[H
     A backslash starts an escape for HHEd. With `for_engine` it is itself, as it is for hts_engine.
     """
     if for_engine:
-        text = text.replace("\\", "\\\\")
+        # Respell it for HHEd. The engine takes the byte after an opening quote as it is, even another quote.
+        text = _QUOTE_AFTER_OPENING.sub(r'"\\"', text.replace("\\", "\\\\"))
     scanner, questions, trees = Scanner(text, path), {}, []
     while not scanner.at_end():
         if scanner.accept(_QS):
@@ -109,7 +114,7 @@ def parse_trees(text: str, path: StrPath, *, for_engine: bool = False) -> list[H
 
 
 def _scan_body(scanner: Scanner, questions: Mapping[str, Question]) -> HtsTree:
-    rows: dict[int, tuple[str, str, str]] = {}
+    rows: dict[int, tuple[str, str, str]] = {}  # an inner node's question, and its yes and no children
     if scanner.accept(_OPEN):
         while not scanner.accept(_CLOSE):
             number, name, no, yes = scanner.expect(
@@ -124,25 +129,21 @@ def _scan_body(scanner: Scanner, questions: Mapping[str, Question]) -> HtsTree:
     else:
         nodes = [quote(scanner.word("the tree's nodes, or its only leaf"))]
     asked: dict[str, int] = {}
-    column, first_child, names = [], [], []
+    builder, names = TreeBuilder(), []
     for node in nodes:  # the list grows as it is read
-        is_inner = _NODE.fullmatch(node) is not None
-        if is_inner and int(node) not in rows:
+        if not _NODE.fullmatch(node):
+            builder.leaf()
+            names.append(unquote(node))
+            continue
+        if int(node) not in rows:
             raise scanner.error(f"the tree that ends here lacks node {node}, or reaches it twice")
-        name, *children = rows.pop(int(node)) if is_inner else ("",)
-        column.append(asked.setdefault(name, len(asked)) if is_inner else 0)
-        first_child.append(len(nodes) * is_inner)
-        names.append("" if is_inner else unquote(node))
+        name, *children = rows.pop(int(node))
+        builder.equals(asked.setdefault(name, len(asked)), YES_NO.index("yes"))
+        names.append("")
         nodes.extend(children)
     if rows:
         raise scanner.error(f"the tree that ends here never reaches node {next(iter(rows))}")
-    first, zeros = np.array(first_child, np.int32), np.zeros(len(nodes))
-    tree = Tree(
-        tuple(questions[name] for name in asked), np.where(first, IS, LEAF).astype(np.int8),
-        np.array(column, np.int32), zeros, first, np.int32(2) * (first > 0), zeros, zeros, zeros,
-        np.zeros((len(nodes), 0)), np.zeros(0, np.int32),
-    )  # fmt: skip
-    return HtsTree(tree, tuple(names))
+    return HtsTree(builder.tree([questions[name] for name in asked]), tuple(names))
 
 
 def format_trees(trees: Sequence[HtsTree], *, for_engine: bool = False) -> str:

@@ -83,7 +83,7 @@ def test_truncation_names_the_model(path, order):
         ("2\n 3 3\n<Variance> 2 1 1", "2\n 3\n<Variance> 2 3 1 1", "has 1 numbers after <MEAN>, not 2"),
         (" 3 3\n", " 3 nan\n", "not a finite number after <MEAN>"),
         (" 3 3\n", " 3 3,5\n", "not a finite number after <MEAN>"),
-        ("<Variance> 2 1 1", "<Variance> 2 1 -1", "negative variance"),
+        ("<Mixture> 2 0.1", "<Mixture> 2 -0.1", "negative weight"),
         ("<Variance> 2 1 1", "<InvCovar> 2 1 0 1", "<INVCOVAR>"),
         ("<Stream> 1 ", "<Stream> 1 <NumMixes> 2 ", "has 2 mixtures"),
         ("SWeightall", "other", 'uses ~w "other", which is not defined'),

@@ -1,6 +1,10 @@
 """voiceclust hhed"""
 
+import argparse
+import gc
+import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +12,68 @@ from pathlib import Path
 from voiceclust import __version__
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.htk import NeedsRealHhed
+
+_REAL_HHED = "VOICECLUST_REAL_HHED"
+_PASSED_ON = "VOICECLUST_HHED_PASSED_ON"  # set for the real HHEd, to notice if it is us again
+_OTHER_FLAG = re.compile(r"-[b-gjklnoqtux-zE-GI-LN-SUW-Z]")
 
 
-def main(arguments: Sequence[str]) -> None:
+def main(arguments: Sequence[str]) -> int:
+    own_parser = argparse.ArgumentParser("voiceclust hhed", add_help=False, allow_abbrev=False)
+    _add_own_options(own_parser)
+    own, for_hhed = own_parser.parse_known_args(arguments)
+    if _PASSED_ON in os.environ:
+        raise VoiceclustError("--real-hhed leads back to voiceclust; name the HHEd of HTK or HTS")
+    if own.real_hhed and not {"-h", "--help"} & set(arguments) and not _clusters(for_hhed):
+        return _pass_on(own.real_hhed, for_hhed)
+    try:
+        _run(arguments)
+    except NeedsRealHhed as error:
+        if not own.real_hhed:
+            raise VoiceclustError(f"{error}. With --real-hhed PROGRAM, such a call goes on to HHEd") from None
+        if own.leaves:  # HHEd would stop its trees elsewhere
+            raise
+        _warn(f"{error}. Passing the call on to {own.real_hhed}")
+        return _pass_on(own.real_hhed, for_hhed)
+    return 0
+
+
+def _clusters(for_hhed: Sequence[str]) -> bool:
+    """Whether the call has a script with a TB. HHEd's last two arguments are the script and the list."""
+    from voiceclust.formats.htk.hhed_script import has_clustering
+
+    return len(for_hhed) >= 2 and Path(for_hhed[-2]).is_file() and has_clustering(for_hhed[-2])
+
+
+def _pass_on(real_hhed: str, for_hhed: Sequence[str]) -> int:
+    import subprocess
+
+    if not (program := shutil.which(real_hhed)):
+        raise VoiceclustError("is not a program; --real-hhed names the HHEd of HTK or HTS", real_hhed)
+    sys.stdout.flush()
+    status = subprocess.call([program, *for_hhed], env={**os.environ, _PASSED_ON: "1"})
+    return status if status >= 0 else 128 - status  # a signal, as shells report it
+
+
+def _warn(message: str) -> None:
+    print(f"voiceclust hhed: {message}", file=sys.stderr)
+
+
+def _add_own_options(parser: argparse.ArgumentParser) -> None:
+    """Those that HHEd lacks."""
+    add = parser.add_argument
+    add(
+        "--real-hhed",
+        default=os.environ.get(_REAL_HHED),
+        metavar="PROGRAM",
+        help=f"pass it scripts without TB, and what only it can do (default: ${_REAL_HHED})",
+    )
+    add("--leaves", type=positive, metavar="N", help="stop each tree at this many leaves")
+    add("--workers", type=positive, metavar="N", help="threads (default: one a core)")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = command_parser(
         "hhed",
         "Tie HMM states as HHEd does. The script may use RO, LS, TR, QS, CQS, TB, ST, LT, AU and CO.",
@@ -27,42 +90,60 @@ def main(arguments: Sequence[str]) -> None:
     add("-B", dest="binary", action="store_true", help="write them in binary")
     add("-C", dest="configs", action="append", default=[], metavar="FILE", help="a configuration file")
     add("-m", dest="mdl", action="store_true", help="stop by minimum description length, not TB's threshold")
-    add("-a", dest="factor", type=float, default=1.0, metavar="F", help="the MDL factor (default: 1)")
+    add("-a", dest="factor", type=float, metavar="F", help="the MDL factor (default: 1)")
     add("-i", dest="ignore_weights", action="store_true", help="ignore stream weights")
-    add("-v", dest="variance", type=float, default=1e-6, metavar="F", help="the floor where the MMF has none")
+    add("-v", dest="variance", type=float, metavar="F", help="the floor where the MMF has none")
     add("-T", dest="trace", type=int, default=0, metavar="N", help="above 0, print a line for each tree")
     add("-A", dest="echo", action="store_true", help="print the command line")
     add("-V", dest="version", action="store_true", help="print the version")
-    add("-p", "-s", "-D", action="store_true", help="accepted; no effect")
+    add("-p", dest="by_pattern", action="store_true", help="name trees by TB's patterns, not by centre phone")
+    add("-s", dest="single_tree", action="store_true", help="let every tree serve all phones")
+    add("-D", action="store_true", help="accepted; no effect")
     add("-r", type=int, metavar="N", help="HHEd's memory mode: accepted; no effect")
-    add("--leaves", type=positive, metavar="N", help="stop each tree at this many leaves")
-    add("--workers", type=positive, metavar="N", help="threads (default: one a core)")
-    for flag in arguments:
-        if re.fullmatch(r"-[b-gjklnoqtux-zE-GI-LN-SUW-Z]", flag):
-            raise VoiceclustError(f"HHEd's flag {flag} is not supported; see --help")
-    options = parser.parse_args(arguments)
+    _add_own_options(parser)
+    return parser
+
+
+def _run(arguments: Sequence[str]) -> None:
+    if flag := next(filter(_OTHER_FLAG.fullmatch, arguments), None):
+        raise NeedsRealHhed(f"HHEd's flag {flag} is not supported")
+    options = _parser().parse_args(arguments)
     if options.output is None and (options.folder is None or len(options.models) > 1):
-        raise VoiceclustError("name the output with -w MMF; -M DIR alone is enough only for one -H file")
+        raise NeedsRealHhed("name the output with -w MMF; -M DIR alone is enough only for one -H file")
     output = options.output or options.models[0]
     if options.echo:
         print("voiceclust hhed", *arguments)
     if options.version:
         print(f"voiceclust {__version__}")
 
+    # A model set is hundreds of thousands of small objects without cycles, which the collector would keep visiting.
+    gc.disable()
+    try:
+        _edit(options, Path(options.folder) / Path(output).name if options.folder else Path(output))
+    finally:
+        gc.enable()
+
+
+def _edit(options: argparse.Namespace, output: Path) -> None:
+    from voiceclust.formats.htk.htk_config import read_hhed_config
     from voiceclust.tying.hhed import hhed
 
+    mdl = options.mdl or (options.leaves is None and read_hhed_config(options.configs).apply_mdl)
     hhed(
         options.script,
         options.list,
         models=options.models,
-        output=Path(options.folder) / Path(output).name if options.folder else output,
+        output=output,
         configs=options.configs,
         binary=options.binary,
-        mdl_factor=options.factor if options.mdl else None,
+        mdl=mdl,
+        mdl_factor=options.factor if mdl else None,  # -a alone does not turn MDL on
         leaves=options.leaves,
         min_variance=options.variance,
         ignore_stream_weights=options.ignore_weights,
+        name_trees_by_pattern=options.by_pattern,
+        single_tree=options.single_tree,
         workers=options.workers,
         trace=print if options.trace else lambda message: None,
-        warn=lambda message: print(f"voiceclust hhed: {message}", file=sys.stderr),
+        warn=_warn,
     )

@@ -1,30 +1,28 @@
-"""HTK's line-by-line files: model lists, occupancy statistics and configuration."""
+"""HTK's line-by-line files: model lists and occupancy statistics."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text, write_text
-from voiceclust.formats.htk.htk_text import bare_or_quoted, words
+from voiceclust.formats.htk.htk_text import QUOTED, bare_or_quoted, unquote, words
+
+_STATS_LINE = re.compile(rf"\s*+[0-9]++\s++({QUOTED}|\S++)\s++[0-9]++\s(.*)")
+_MOST_OCCUPANCY = 1e15
 
 
-@dataclass(frozen=True)
-class StatsLine:
+class ModelStats(NamedTuple):
     line: int
-    examples: int
-    occupancies: tuple[float, ...]  # one for each emitting state
-
-
-def _rows(path: StrPath) -> list[tuple[int, list[str]]]:
-    lines = enumerate(read_text(path).split("\n"), 1)
-    return [(number, row) for number, line in lines if (row := words(line))]
+    occupancies: list[float]  # one for each emitting state
 
 
 def read_model_list(path: StrPath) -> dict[str, str]:
     """The physical model of each logical name."""
     physical: dict[str, str] = {}
-    for line, row in _rows(path):
+    for line, row in enumerate(map(words, read_text(path).split("\n")), 1):
+        if not row:
+            continue
         if len(row) > 2:
             raise VoiceclustError("a model list has a name a line, and at most one more", path, line)
         if physical.setdefault(row[0], row[-1]) != row[-1]:
@@ -39,52 +37,26 @@ def write_model_list(path: StrPath, physical: Mapping[str, str]) -> None:
     write_text(path, "".join(" ".join(map(bare_or_quoted, row)) + "\n" for row in rows))
 
 
-def read_stats(path: StrPath) -> dict[str, StatsLine]:
+def read_stats(path: StrPath) -> dict[str, ModelStats]:
     """What HERest -s writes, by model."""
-    stats: dict[str, StatsLine] = {}
-    for line, row in _rows(path):
-        try:
-            entry = StatsLine(line, int(row[2]), tuple(map(float, row[3:])))
-            is_valid = row[0].isdigit() and min(entry.occupancies) >= 0 and sum(entry.occupancies) < 1e15
-        except (ValueError, IndexError):
-            is_valid = False
-        if not is_valid:
+    stats: dict[str, ModelStats] = {}
+    for line, text in enumerate(read_text(path).split("\n"), 1):
+        if not text or text.isspace():
+            continue
+        match = _STATS_LINE.match(text)
+        if not match or not (occupancies := _occupancies(match[2])):
             raise VoiceclustError('expected: index "model" examples, then occupancies from 0 up', path, line)
-        if stats.setdefault(row[1], entry) is not entry:
-            raise VoiceclustError(f"model {row[1]!r} has statistics twice", path, line)
+        name = unquote(match[1])
+        if name in stats:
+            raise VoiceclustError(f"model {name!r} has statistics twice", path, line)
+        stats[name] = ModelStats(line, occupancies)
     return stats
 
 
-@dataclass
-class Config:
-    """The settings that bear on tying. HTK's many others are read and ignored, as HHEd ignores them."""
-
-    min_leaf_occupancy: float = 0.0
-    apply_variance_floors: bool = True
-    natural_write_order: bool = False
-    save_binary: bool = False
-
-    def read(self, path: StrPath) -> None:
-        switches = {
-            "APPLYVFLOOR": "apply_variance_floors",
-            "NATURALWRITEORDER": "natural_write_order",
-            "SAVEBINARY": "save_binary",
-        }
-        for line, text in enumerate(read_text(path).split("\n"), 1):
-            if re.match(r"\s*#include\b", text):
-                raise VoiceclustError("#include is not followed; give that file with another -C", path, line)
-            if not (text := text.partition("#")[0].strip()):
-                continue
-            if not (match := re.fullmatch(r"(?:(\w++)\s*+:\s*+)?(\w++)\s*+=\s*+(.*)", text)):
-                raise VoiceclustError("expected NAME = VALUE", path, line)
-            module, key, value = (part.upper().strip("\"'") for part in match.groups("HHED"))
-            if module not in ("HHED", "HMODEL", "HSHELL"):
-                continue
-            if key in switches:
-                if value not in ("T", "F", "TRUE", "FALSE"):
-                    raise VoiceclustError(f"{key} is T or F, not {value!r}", path, line)
-                setattr(self, switches[key], value[0] == "T")
-            elif key == "MINLEAFOCC":
-                if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]*)?(E[-+]?[0-9]{1,2})?", value):
-                    raise VoiceclustError(f"{key} is a number from 0 up, not {value!r}", path, line)
-                self.min_leaf_occupancy = float(value)
+def _occupancies(text: str) -> list[float]:
+    """Empty unless all the words are occupancies."""
+    try:
+        numbers = list(map(float, text.split()))
+        return numbers if min(numbers) >= 0 and sum(numbers) < _MOST_OCCUPANCY else []
+    except ValueError:
+        return []

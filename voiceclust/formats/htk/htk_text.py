@@ -9,8 +9,9 @@ from collections.abc import Callable
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 
-QUOTED = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
-_WORD = re.compile(rf"{QUOTED}|\S+")
+QUOTED = r""""[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'"""
+WORD = re.compile(rf"{QUOTED}|\S+")
+NAME_BEFORE_BRACE = re.compile(rf"{QUOTED}|[^\s{{]+")
 _ESCAPE = re.compile(rb"\\([0-3][0-7][0-7]|.)")
 _NEEDS_QUOTES = re.compile(r"""^$|^['#]|^//|[\s"\\{}]""")
 _BLANK = re.compile(r"(?:\s+|//[^\n]*|#[^\n]*)*+")
@@ -34,10 +35,12 @@ def quote(name: str) -> str:
 
 def quote_for_engine(name: str) -> str:
     """The word that hts_engine reads as `name`: the same bytes, between quotes of a kind that it lacks."""
-    # The engine drops a " that follows the opening quote, and takes a comma there for a separator.
-    if name.startswith(('"', ",")) or ('"' in name and "'" in name):
-        raise VoiceclustError(f"hts_engine cannot read the quotes or the comma in {name}; rename the phone")
-    return f"'{name}'" if '"' in name else f'"{name}"'
+    # The engine takes the byte after an opening " as it is, unless it is a comma.
+    if '"' not in name[1:] and not name.startswith(","):
+        return f'"{name}"'
+    if "'" not in name and not name.startswith(('"', ",")):
+        return f"'{name}'"
+    raise VoiceclustError(f"hts_engine cannot read the quotes or the comma in {name}; rename the phone")
 
 
 def bare_or_quoted(name: str, quoting: Callable[[str], str] = quote) -> str:
@@ -47,7 +50,7 @@ def bare_or_quoted(name: str, quoting: Callable[[str], str] = quote) -> str:
 def words(line: str) -> list[str]:
     if not ('"' in line or "'" in line or "\\" in line):  # the usual line, and much faster
         return line.split()
-    return list(map(unquote, _WORD.findall(line)))
+    return list(map(unquote, WORD.findall(line)))
 
 
 class Scanner:
@@ -55,9 +58,10 @@ class Scanner:
 
     def __init__(self, text: str, path: StrPath):
         self.text, self.path, self.place = text, path, 0
-        self._counted, self._line = 0, 1
+        self._counted, self._line = 0, 1  # lines are counted only when asked for, up to this place
 
     def at_end(self) -> bool:
+        """Step over white space and comments, and say whether anything follows."""
         blank = _BLANK.match(self.text, self.place)
         assert blank
         self.place = blank.end()
@@ -73,19 +77,21 @@ class Scanner:
         return VoiceclustError(cause, self.path, self.line)
 
     def accept(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Step over what comes next if it matches."""
         if self.at_end() or not (match := pattern.match(self.text, self.place)):
             return None
         self.place = match.end()
         return match
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        """As `accept`, but anything else is an error that says `what` should be there."""
         if match := self.accept(pattern):
             return match
         found = self.text[self.place : self.place + 40].partition("\n")[0]
         raise self.error(f"expected {what}, found {repr(found) if found else 'the end of the file'}")
 
     def word(self, what: str) -> str:
-        return unquote(self.expect(_WORD, what)[0])
+        return unquote(self.expect(WORD, what)[0])
 
     def number(self, what: str) -> float:
         word = self.word(what)

@@ -4,6 +4,7 @@ The stretches between stars go into one trie, which is walked from every byte of
 work follows the length of the labels, not labels times patterns. As in HTK and hts_engine, `?` is one byte.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import chain
 
@@ -12,6 +13,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 
 MAX_TRIE_CELLS = 1 << 27
+_BEYOND_ALL = 1 << 62  # above the key of any occurrence
 _LABELS_AT_ONCE = 1024  # a multiple of 8, and small enough to stay in the processor's cache
 _START, _END, _ANY = b"\r", b"\n", ord("?")  # no label holds a line end, so these mark its two ends
 
@@ -41,6 +43,9 @@ class Matcher:
         self._members = np.array([*rows, next(later)])[self._members]
 
     def _build_trie(self, stretches: list[bytes]) -> None:
+        """Tables by node. `_step` has the child for each symbol, `_wild` the child for `?`, and `_stretch` the
+        stretch that ends there. Symbols number the bytes that patterns use; all other bytes are symbol 0.
+        """
         alphabet = sorted(set(b"".join(stretches)) | {_ANY, *_START, *_END})
         self._symbol = np.zeros(256, np.uint8)
         self._symbol[alphabet] = np.arange(1, len(alphabet) + 1)
@@ -62,7 +67,7 @@ class Matcher:
         self._wild = step[:, self._symbol[_ANY]].copy()
         step[:, self._symbol[_ANY]] = 0
         self._step = step.ravel()
-        self._inside = np.ones(self._width, bool)
+        self._inside = np.ones(self._width, bool)  # the symbols that `?` can stand for
         self._inside[self._symbol[list(_START + _END)]] = False
         self._stretch = np.full(len(edges) + 1, -1, np.int32)
         self._stretch[ends] = np.arange(len(ends))
@@ -82,15 +87,20 @@ class Matcher:
         return np.unpackbits(self.bits(labels), axis=1, count=len(labels)).view(bool)
 
     def _hits(self, labels: Sequence[str]) -> np.ndarray:
+        """Whether each stretch, and then each chain of stretches, occurs in each label.
+
+        The columns are padded to a multiple of 64, so that rows can be joined as 64-bit words.
+        """
         raw = np.frombuffer(_START + "\n\r".join(labels).encode() + _END, np.uint8)
         starts = np.flatnonzero(raw == ord(_START))
         label_at = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(raw)))
         stretch, last = self._find(np.append(self._symbol.take(raw), self._symbol[ord(_END)]))
-        hits = np.zeros((len(self._lengths) + len(self._chains) + 1, -(-len(labels) // 64) * 64), bool)
+        hits = np.zeros((len(self._lengths) + len(self._chains) + 1, math.ceil(len(labels) / 64) * 64), bool)
         hits[stretch, label_at.take(last, mode="clip")] = True
         if self._chains:
             chosen = self._in_chain[stretch]
-            keys = np.append(np.sort(stretch[chosen] * np.int64(len(raw)) + last[chosen]), 1 << 62)
+            # Occurrences sorted by stretch and then place, so that a binary search finds a stretch's next one.
+            keys = np.append(np.sort(stretch[chosen] * np.int64(len(raw)) + last[chosen]), _BEYOND_ALL)
             ends = np.append(starts[1:], len(raw))
             for row, parts in enumerate(self._chains, len(self._lengths)):
                 reached = starts  # taking each stretch as early as it occurs never loses a match
@@ -103,6 +113,7 @@ class Matcher:
 
     def _find(self, text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every occurrence of every stretch, and the place of its last byte."""
+        # Each walk is a place in the text and a node of the trie. All take a step together, until none can.
         first, has_wild = self._step.take(text[:-1]), self._wild.any()
         place = np.flatnonzero(first != 0)
         node = first.take(place)
@@ -128,5 +139,6 @@ class Matcher:
 
 
 def _stretches(pattern: str) -> list[bytes]:
+    """What stands between a pattern's stars. The marks of a label's ends anchor a pattern that lacks a star there."""
     parts = (_START + pattern.encode() + _END).split(b"*")
     return [part for part in parts if part not in (b"", _START, _END)] or [_START]

@@ -10,14 +10,14 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.htk.cqs_scales import SCALES
-from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, unquote
+from voiceclust.formats.htk.htk_text import NAME_BEFORE_BRACE, QUOTED, Scanner, bare_or_quoted, quote, unquote
 from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.trees.search.yes_no import YES_NO, YesNoTable
 from voiceclust.trees.table import Field
 
 MAX_QUESTION_FILE_BYTES = 64 << 20
 _MAX_THRESHOLDS = 64  # for one CQS
-_NAME = re.compile(rf"{QUOTED}|[^\s{{]+")
+# What stands between braces. It may run over lines, but not into the next question.
 _PATTERNS = re.compile(rf"\{{((?:(?<=[{{,\s])(?:{QUOTED})|[^}}\n]|\n(?!\s*C?QS\s))*+)\}}")
 _PATTERN = re.compile(rf"{QUOTED}|[^\s,]+")
 
@@ -47,7 +47,7 @@ def split_patterns(text: str) -> tuple[str, ...]:
 
 def scan_question(scanner: Scanner, command: str) -> WrittenQuestion:
     """The rest of a QS or CQS command."""
-    line, name = scanner.line, unquote(scanner.expect(_NAME, "the question's name")[0])
+    line, name = scanner.line, unquote(scanner.expect(NAME_BEFORE_BRACE, "the question's name")[0])
     body = scanner.expect(_PATTERNS, f"the patterns of {name!r} between {{ and }}")[1].strip()
     if command == "CQS":
         body = body[1:-1] if re.fullmatch(QUOTED, body) else body
@@ -97,6 +97,7 @@ def interpret(written: Sequence[WrittenQuestion], labels: Sequence[str]) -> list
 
 
 def _from_substrings(entry: WrittenQuestion) -> tuple[str, ...]:
+    """In Merlin's dialect a pattern without a star matches anywhere, or at the start for the LL phone."""
     if any("?" in pattern and "*" not in pattern for pattern in entry.patterns):
         cause = f"question {entry.name!r} asks for a literal ?, which HTS patterns cannot; rename the phone"
         raise VoiceclustError(cause, entry.path, entry.line)

@@ -1,4 +1,4 @@
-"""Reading HTK's master macro files: one diagonal Gaussian a stream, and HTS's multi-space streams."""
+"""Reading HTK's master macro files: Gaussians with diagonal covariances, and HTS's multi-space streams."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, decode, read_bytes
-from voiceclust.formats.mmf.model_set import NONE, ModelSet, Pool
-from voiceclust.formats.mmf.syntax import Item, MacroReader, Macros
+from voiceclust.formats.mmf.macro_reader import MacroReader
+from voiceclust.formats.mmf.macros import Item, Macros
+from voiceclust.formats.mmf.model_set import NONE, Mixture, ModelSet, Pool
 
 MAX_STATES = 100
+_MIXTURE_TAGS = ("NUMMIXES", "MIXTURE", "MEAN", "VARIANCE", "GCONST")
 _DEFINITION_ORDER = "ovtwpsh"  # a macro refers only to kinds before its own
 
 
@@ -21,17 +23,20 @@ def read_mmf(*paths: StrPath) -> ModelSet:
     if not any(macros.kind == "h" for _, macros in groups):
         raise VoiceclustError("holds no model (~h); is it cut short?", paths[-1])
     models = _empty_set(*headers[0])
-    defined: set[tuple[str, str]] = set()
-    places: list[tuple[int, int]] = []
+    defined: dict[str, set[str]] = {kind: set() for kind in _DEFINITION_ORDER}
+    file_numbers: list[int] = []  # these two say where each model stands
+    places: list[int] = []
     for path, macros in sorted(groups, key=lambda group: _DEFINITION_ORDER.index(group[1].kind)):
-        for name in macros.names if macros.kind != "o" else ():
-            if (macros.kind, name) in defined:
+        known = defined[macros.kind]
+        for name in macros.names:
+            if name in known and macros.kind != "o":
                 raise VoiceclustError(f'~{macros.kind} "{name}" is defined twice', path)
-            defined.add((macros.kind, name))
+            known.add(name)
         _Definitions(models, macros, path).add()
         if macros.kind == "h":
-            places += [(paths.index(path), place) for place in macros.places]
-    models.keep(np.lexsort(np.array(places).T[::-1]))
+            file_numbers += [paths.index(path)] * len(macros.names)
+            places += macros.places
+    models.keep(np.lexsort([places, file_numbers]))
     return models
 
 
@@ -41,12 +46,12 @@ def _content(path: StrPath) -> bytes:
 
 
 def _empty_set(path: StrPath, layout: Sequence[Item]) -> ModelSet:
+    """A set with the streams that a header gives, or a model before its first state."""
     tags = [item.tag for item in layout]
     head = layout[: tags.index("STATE")] if "STATE" in tags else layout
     options = {item.tag: item for item in head if item.tag not in ("BEGINHMM", "NUMSTATES")}
-    if any(item.floats or item.tag[0] == "~" for item in head) or not {"STREAMINFO", "VECSIZE"} & set(
-        options
-    ):
+    has_sizes = "STREAMINFO" in options or "VECSIZE" in options
+    if not has_sizes or any(item.floats or item.is_reference for item in head):
         raise VoiceclustError("needs a header (~o) with <STREAMINFO> or <VECSIZE>", path)
     widths = options["STREAMINFO"].integers[1:] if "STREAMINFO" in options else options["VECSIZE"].integers
     flags = options["MSDINFO"].integers[1:] if "MSDINFO" in options else [0] * len(widths)
@@ -60,7 +65,7 @@ class _Definitions:
 
     def __init__(self, models: ModelSet, macros: Macros, path: StrPath):
         self._models, self._macros, self._path = models, macros, path
-        self._item = self._value = self._reference = 0
+        self._item = self._value = self._reference = 0  # how many of each have been passed
         self._count = len(macros.names)
 
     def _error(self, cause: str, member: int = 0) -> VoiceclustError:
@@ -82,7 +87,8 @@ class _Definitions:
         return self._macros.values[:, self._value - item.floats : self._value]
 
     def _referred(self, pool: Pool) -> np.ndarray:
-        tag, names = self._next.tag, self._macros.references[:, self._reference].tolist()
+        """Step over a reference, and give the row of `pool` that it names in each macro."""
+        tag, names = self._next.tag, self._macros.references[self._reference]
         self._item += 1
         self._reference += 1
         numbers = np.array([pool.numbers.get(name, NONE) for name in names])
@@ -94,7 +100,8 @@ class _Definitions:
         return numbers
 
     def add(self) -> None:
-        models, names, first = self._models, self._macros.names, (*self._next.integers, 1)[0]
+        models, names = self._models, self._macros.names
+        first = self._next.integers[0] if self._next.integers else 1  # a matrix's size, or a stream's number
         match self._macros.kind:
             case "o":
                 if _empty_set(self._path, self._macros.layout).widths != models.widths:
@@ -118,8 +125,11 @@ class _Definitions:
     def _model(self, names: Sequence[str]) -> None:
         emitting = 0
         while self._next.tag not in ("STATE", "its end"):  # options may be repeated here
-            emitting = self._next.integers[0] - 2 if self._next.tag == "NUMSTATES" else emitting
-            self._take(self._next.tag) if self._next.tag[0] != "~" else self._take("STATE")
+            if self._next.is_reference:
+                raise self._error(f"has {self._next.tag} where STATE should be")
+            if self._next.tag == "NUMSTATES":
+                emitting = self._next.integers[0] - 2
+            self._take(self._next.tag)
         if not 0 < emitting <= MAX_STATES:
             raise self._error(f"needs <NUMSTATES> from 3 to {MAX_STATES + 2}")
         states = []
@@ -149,10 +159,8 @@ class _Definitions:
             return self._referred(models.pdfs[stream])
         width, is_msd = models.widths[stream], models.multi_space[stream]
         if self._next.tag == "NUMMIXES":
-            if (mixtures := self._next.integers[0]) > 1 + is_msd:
-                raise self._error(
-                    f"has {mixtures} mixtures in stream {stream + 1}; tie before splitting them"
-                )
+            if self._next.integers[0] > 1 + is_msd:
+                return self._mixtures(stream, names)
             self._take("NUMMIXES")
         # HTK leaves out a mixture whose weight is next to nothing.
         rows = np.zeros((self._count, 2 * (width + is_msd)), np.float32)
@@ -162,16 +170,28 @@ class _Definitions:
                 break
             weight = self._take("MIXTURE")[:, 0] if self._next.tag == "MIXTURE" else 1
             size = 0 if is_msd and self._next.integers == (0,) else width
-            rows[:, :size], rows[:, width : width + size] = (
-                self._take("MEAN", size),
-                self._take("VARIANCE", size),
-            )
+            rows[:, :size] = self._take("MEAN", size)
+            rows[:, width : width + size] = self._take("VARIANCE", size)
             if is_msd:
-                rows[:, 2 * width + (size == 0)] = weight
+                rows[:, -1 if size == 0 else -2] = weight  # the unvoiced space has no dimensions
             if self._next.tag == "GCONST":
                 self._take("GCONST")
-        if (faulty := (rows[:, width:] < 0).any(axis=1)).any():
-            raise self._error(
-                f"has a negative variance or weight in stream {stream + 1}", int(faulty.argmax())
-            )
+        # Variances are not checked: unfloored, HERest leaves those of a single frame a little below 0.
+        if (faulty := (rows[:, 2 * width :] < 0).any(axis=1)).any():
+            raise self._error(f"has a negative weight in stream {stream + 1}", int(faulty.argmax()))
         return models.pdfs[stream].add(rows, names)
+
+    def _mixtures(self, stream: int, names: Sequence[str]) -> np.ndarray:
+        models, first_item, first_value = self._models, self._item, self._value
+        while self._next.tag in _MIXTURE_TAGS:
+            self._take(self._next.tag)
+        layout = self._macros.layout[first_item : self._item]
+        if not any(item.tag == "MIXTURE" for item in layout):
+            raise self._error(
+                f"has {layout[0].integers[0]} mixtures in stream {stream + 1}, but no <MIXTURE>"
+            )
+        width = 2 * (models.widths[stream] + models.multi_space[stream])
+        rows = models.pdfs[stream].add(np.zeros((self._count, width)), names)
+        for row, values in zip(rows.tolist(), self._macros.values[:, first_value : self._value], strict=True):
+            models.mixtures[stream][row] = Mixture(layout, values)
+        return rows

@@ -1,12 +1,21 @@
 """An HTK model set as arrays: models point to states, and states to one Gaussian a stream."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.formats.mmf.syntax import Item
+from voiceclust.formats.htk import NeedsRealHhed
+from voiceclust.formats.mmf.macros import Item
 
-NONE = -1
+NONE = -1  # no row; as an index it takes the last entry, which some arrays keep for that purpose
+
+
+class Mixture(NamedTuple):
+    """A stream of several Gaussians, as its file has it. Tying can share and copy it, but not pool it."""
+
+    layout: tuple[Item, ...]
+    values: np.ndarray  # (floats of the layout,)
 
 
 class Pool:
@@ -15,9 +24,10 @@ class Pool:
     def __init__(self, width: int, dtype: type = np.float32):
         self._chunks: list[np.ndarray] = [np.zeros((0, width), dtype)]
         self._size = 0
-        self.numbers: dict[str, int] = {}
+        self.numbers: dict[str, int] = {}  # of the rows that have names
 
     def add(self, rows: np.ndarray, names: Sequence[str] = ()) -> np.ndarray:
+        """Append rows, with a name for each or for none, and give their numbers."""
         numbers = np.arange(self._size, self._size + len(rows))
         self._chunks.append(rows.astype(self._chunks[0].dtype, copy=False))
         self._size += len(rows)
@@ -38,22 +48,22 @@ class Pool:
 
 
 class ModelSet:
-    """A row of `pdfs[stream]` is means and variances and, if multi-space, the voiced and unvoiced weights.
-
-    A row of `states` is a row of `pdfs` for each stream, then a row of `stream_weights` or NONE. A row of
-    `model_states` is a model's emitting states, padded with NONE. `transitions` is keyed by their number.
-    """
+    """Models, and the pools of parts that they share. Streams and emitting states count from 0 here."""
 
     def __init__(self, options: Sequence[Item], widths: Sequence[int], multi_space: Sequence[bool]):
         self.options, self.widths, self.multi_space = tuple(options), tuple(widths), tuple(multi_space)
-        self.floors: dict[str, np.ndarray] = {}
+        self.floors: dict[str, np.ndarray] = {}  # the ~v macros
+        # For each stream, rows of means, variances and, if it is multi-space, the voiced and unvoiced weights.
         self.pdfs = [Pool(2 * (width + is_msd)) for width, is_msd in zip(widths, multi_space, strict=True)]
+        # For each stream, the mixtures that stand in place of some rows of its `pdfs`.
+        self.mixtures: list[dict[int, Mixture]] = [{} for _ in widths]
         self.stream_weights = Pool(len(widths))
+        # A row of `pdfs` for each stream, then a row of `stream_weights` or NONE.
         self.states = Pool(len(widths) + 1, np.int32)
-        self.transitions: dict[int, Pool] = {}
+        self.transitions: dict[int, Pool] = {}  # by the number of emitting states
         self.names: list[str] = []
-        self.model_states = np.zeros((0, 0), np.int32)
-        self.model_transitions = np.zeros(0, np.int32)
+        self.model_states = np.zeros((0, 0), np.int32)  # (models, most emitting states), padded with NONE
+        self.model_transitions = np.zeros(0, np.int32)  # (models,)
 
     def transition_pool(self, emitting: int) -> Pool:
         return self.transitions.setdefault(emitting, Pool((emitting + 2) ** 2))
@@ -80,10 +90,15 @@ class ModelSet:
         self.model_states, self.model_transitions = self.model_states[models], self.model_transitions[models]
 
     def parameters(self, states: np.ndarray, streams: Sequence[int]) -> np.ndarray:
-        """For each state, the means, variances and voiced shares of some streams, which count from 0."""
+        """For each state, the means, variances and voiced shares of some streams."""
         means, variances, shares = [], [], []
         for stream in streams:
-            rows, width = self.pdfs[stream].rows[self.states.rows[states, stream]], self.widths[stream]
+            pdfs, width = self.states.rows[states, stream], self.widths[stream]
+            if np.isin(pdfs, list(self.mixtures[stream])).any():
+                raise NeedsRealHhed(
+                    f"stream {stream + 1} has several Gaussians; cluster before MU splits them"
+                )
+            rows = self.pdfs[stream].rows[pdfs]
             means.append(rows[:, :width])
             variances.append(rows[:, width : 2 * width])
             shares.append(rows[:, 2 * width : 2 * width + 1])

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.mmf.macro_writer import format_macros
+from voiceclust.formats.mmf.macros import Item, Macros
 from voiceclust.formats.mmf.model_set import NONE, ModelSet, Pool
-from voiceclust.formats.mmf.syntax import Item, Macros, format_macros
 
-_AT_ONCE = 2048
+_AT_ONCE = 2048  # macros
+_LEAST_VARIANCE = 1e-30  # keeps the logarithm in GCONST finite
 
 
 def write_mmf(path: StrPath, models: ModelSet, *, byte_order: str | None = None) -> None:
@@ -20,7 +22,11 @@ def write_mmf(path: StrPath, models: ModelSet, *, byte_order: str | None = None)
 
 
 class _Writer:
-    """Lays out runs of macros that agree in which of their parts are references."""
+    """Lays out runs of macros that have one layout.
+
+    A macro's shape is a row of numbers that settles its layout: which parts are references, and how many
+    Gaussians the others have. The methods that lay out a part take the rows of a whole run.
+    """
 
     def __init__(self, models: ModelSet):
         self._models = models
@@ -29,19 +35,30 @@ class _Writer:
         self._is_named = {pool: np.not_equal(names, np.array(None)) for pool, names in self._names.items()}
         self._layout: list[Item] = []
         self._values: list[np.ndarray] = []
-        self._references: list[np.ndarray] = []
-        parts = models.states.rows
-        flags = [
-            self._is_named[pool][parts[:, n]] for n, pool in enumerate([*models.pdfs, models.stream_weights])
+        self._references: list[list[str]] = []
+        self._pdf_shapes = [self._shapes_of_pdfs(stream) for stream in range(len(models.pdfs))]
+        *pdfs, weights = models.states.rows.T
+        pdf_shapes = [
+            np.where(self._is_named[pool][rows], NONE, shapes[rows])
+            for pool, shapes, rows in zip(models.pdfs, self._pdf_shapes, pdfs, strict=True)
         ]
-        self._state_shapes = np.column_stack([*flags, parts[:, -1] == NONE])
+        has_named_weights = self._is_named[models.stream_weights][weights]
+        self._state_shapes = np.column_stack([*pdf_shapes, has_named_weights, weights == NONE])
+
+    def _shapes_of_pdfs(self, stream: int) -> np.ndarray:
+        """For each row, 0 if it is a plain Gaussian, and otherwise a number for its mixture's layout."""
+        shapes = np.zeros(len(self._models.pdfs[stream].rows), np.int32)
+        numbers: dict[tuple[Item, ...], int] = {}
+        for row, mixture in self._models.mixtures[stream].items():
+            shapes[row] = numbers.setdefault(mixture.layout, len(numbers) + 1)
+        return shapes
 
     def definitions(self) -> Iterator[Macros]:
         models, lengths = self._models, self._models.lengths
-        yield Macros("o", models.options, [""], np.zeros((1, 0)), np.zeros((1, 0), object))
+        yield Macros("o", models.options, [""], np.zeros((1, 0)))
         for name, floor in models.floors.items():
             layout = (Item("VARIANCE", (len(floor),), len(floor)),)
-            yield Macros("v", layout, [name], floor[None], np.zeros((1, 0), object))
+            yield Macros("v", layout, [name], floor[None])
         is_shared = np.zeros(len(lengths), bool)
         for emitting, pool in models.transitions.items():
             used = models.model_transitions[lengths == emitting]
@@ -51,10 +68,11 @@ class _Writer:
         parts = models.states.rows[states]
         yield from self._macros("w", models.stream_weights, parts[:, -1], self._weights)
         for stream, pool in enumerate(models.pdfs):
-            yield from self._macros("p", pool, parts[:, stream], partial(self._stream_macro, stream))
+            lay_out = partial(self._stream_macro, stream)
+            yield from self._macros("p", pool, parts[:, stream], lay_out, self._pdf_shapes[stream][:, None])
         yield from self._macros("s", models.states, states, self._state, self._state_shapes)
         is_named = self._is_named[models.states][models.model_states]
-        in_place = self._state_shapes[models.model_states] & ~is_named[..., None]
+        in_place = np.where(is_named[..., None], 0, self._state_shapes[models.model_states])
         shapes = np.column_stack([lengths, is_shared, is_named, in_place.reshape(len(lengths), -1)])
         yield from self._runs(
             "h", np.array(models.names, object), np.arange(len(lengths)), self._model, shapes
@@ -68,6 +86,7 @@ class _Writer:
         lay_out: Callable[[np.ndarray], None],
         shapes: np.ndarray | None = None,
     ) -> Iterator[Macros]:
+        """The definitions of the `used` rows of `pool` that have names."""
         rows = np.unique(used[self._is_named[pool][used]])
         shapes = np.zeros((len(rows), 1), bool) if shapes is None else shapes[rows]
         return self._runs(kind, self._names[pool][rows], rows, lay_out, shapes)
@@ -84,10 +103,10 @@ class _Writer:
         edges = sorted({*changes.tolist(), *range(0, len(rows), _AT_ONCE), len(rows)})
         for run in map(slice, edges, edges[1:]):
             empty = np.zeros((len(rows[run]), 0), np.float32)
-            self._layout, self._values, self._references = [], [empty], [empty.astype(object)]
+            self._layout, self._values, self._references = [], [empty], []
             lay_out(rows[run])
-            values, references = np.column_stack(self._values), np.column_stack(self._references)
-            yield Macros(kind, tuple(self._layout), names[run].tolist(), values, references)
+            values = np.hstack(self._values)
+            yield Macros(kind, tuple(self._layout), names[run].tolist(), values, self._references)
 
     def _put(self, tag: str, integers: Sequence[int] = (), values: np.ndarray | None = None) -> None:
         self._layout.append(Item(tag, tuple(integers), 0 if values is None else values.shape[1]))
@@ -95,9 +114,10 @@ class _Writer:
             self._values.append(values)
 
     def _part(self, tag: str, pool: Pool, rows: np.ndarray, lay_out: Callable[[np.ndarray], None]) -> None:
+        """A reference to a part that has a name, and otherwise the part itself."""
         if self._is_named[pool][rows[0]]:
             self._put(tag)
-            self._references.append(self._names[pool][rows])
+            self._references.append(self._names[pool][rows].tolist())
         elif rows[0] != NONE:
             lay_out(rows)
 
@@ -132,9 +152,15 @@ class _Writer:
         self._pdf(stream, rows)
 
     def _pdf(self, stream: int, rows: np.ndarray) -> None:
+        mixtures = self._models.mixtures[stream]
+        if rows[0] in mixtures:
+            self._layout += mixtures[rows[0]].layout
+            self._values.append(np.array([mixtures[row].values for row in rows]))
+            return
         values, width = self._models.pdfs[stream].rows[rows], self._models.widths[stream]
         if not self._models.multi_space[stream]:
-            return self._gaussian(values, width)
+            self._gaussian(values, width)
+            return
         self._put("NUMMIXES", [2])
         self._put("MIXTURE", [1], values[:, -2:-1])
         self._gaussian(values, width)
@@ -145,5 +171,5 @@ class _Writer:
         variance = values[:, width : 2 * width]
         self._put("MEAN", [width], values[:, :width])
         self._put("VARIANCE", [width], variance)
-        logs = np.log(2 * np.pi * np.maximum(variance, 1e-30, dtype=np.float64))
+        logs = np.log(2 * np.pi * np.maximum(variance, _LEAST_VARIANCE, dtype=np.float64))
         self._put("GCONST", [], logs.sum(axis=1, keepdims=True).astype(np.float32))

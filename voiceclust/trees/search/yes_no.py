@@ -64,17 +64,26 @@ class BestAnswer(Search):
     def __init__(self, table: YesNoTable, *, min_leaf: float = 1, min_gain: float = 0):
         super().__init__(table)
         self.min_leaf, self.min_gain = min_leaf, min_gain
+        self._columns = self.candidates(table)
+        self.cells_per_node = len(self._columns) + 1
+        # The candidates' answers the other way round, (rows, candidates / 8), so that a row's are adjacent.
+        self._bits = np.empty((len(table), (len(self._columns) + 7) // 8), np.uint8)
+        bits = table.bits[self._columns]
+        for start in range(0, len(table), _BLOCK_ROWS):
+            rows = self._bits[start : start + _BLOCK_ROWS]
+            block = np.unpackbits(bits[:, start // 8 : (start + _BLOCK_ROWS) // 8], axis=1, count=len(rows))
+            rows[:] = np.packbits(block.T.copy(), axis=1)
+
+    def candidates(self, table: YesNoTable) -> np.ndarray:
+        """The columns that the root may ask: the first of each set that all rows answer alike."""
         first: dict[bytes, int] = {}
         for number, bits in enumerate(table.bits):
             first.setdefault(bits.tobytes(), number)
-        self._columns = np.array(list(first.values()), np.int32)
-        self.cells_per_node = len(first) + 1
-        self._bits = np.empty((len(table), (len(first) + 7) // 8), np.uint8)  # one row a table row
-        for start in range(0, len(table), _BLOCK_ROWS):
-            block = np.unpackbits(table.bits[self._columns, start // 8 : (start + _BLOCK_ROWS) // 8], axis=1)
-            self._bits[start : start + _BLOCK_ROWS] = np.packbits(block.T.copy(), axis=1)[
-                : len(table) - start
-            ]
+        return np.array(list(first.values()), np.int32)
+
+    def pick(self, gains: np.ndarray) -> tuple[int, np.ndarray | slice]:
+        """Which of a node's questions it asks, and which of them its children get, in what order."""
+        return int((gains >= gains.max() * TIE).argmax()), slice(None)  # the earliest of equal gains
 
     def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
         return totals[:, 0] >= 2 * self.min_leaf * TIE
@@ -103,6 +112,7 @@ class BestAnswer(Search):
     def _tally(
         self, criterion: Criterion, nodes: Frontier, node: int, questions: np.ndarray, workers: int
     ) -> np.ndarray:
+        """The summed statistics of each question's yes side: (questions, statistics)."""
         first = int(nodes.starts[node])
         end = first + int(nodes.sizes[node])
 
@@ -110,9 +120,8 @@ class BestAnswer(Search):
             entries = slice(start, min(start + _BLOCK_ROWS, end))
             answers = np.unpackbits(self._bits.take(nodes.rows[entries], axis=0), axis=1)
             statistics = nodes.weighted(criterion.searched, entries)
-            return statistics.T @ answers.take(questions, axis=1).astype(
-                np.float64
-            )  # BLAS's faster way round
+            # BLAS is faster this way round; the sum is transposed at the end.
+            return statistics.T @ answers.take(questions, axis=1).astype(np.float64)
 
         def piece(start: int) -> np.ndarray:
             return reduce(iadd, map(block, range(start, min(start + _PIECE_ROWS, end), _BLOCK_ROWS)))
@@ -128,15 +137,14 @@ class BestAnswer(Search):
         for node, (questions, sums) in enumerate(batch.histograms):
             weight = sums[:, 0]
             fits = np.flatnonzero((weight >= least[node]) & (weight <= totals[node, 0] - least[node]))
-            questions, sums = questions[fits], sums.take(fits, axis=0)
             batch.histograms[node] = None
             gains = np.full(len(fits), costs[node])
             for start in range(0, len(fits), step):
-                yes = sums[start : start + step]
+                yes = sums.take(fits[start : start + step], axis=0)
                 gains[start : start + step] -= criterion.cost(yes) + criterion.cost(totals[node] - yes)
-            if len(fits) and (best := gains.max()) > needed[node]:
-                winner = (gains >= best * TIE).argmax()  # the earliest of equal gains
+            if len(fits) and gains.max() > needed[node]:
+                winner, passed_on = self.pick(gains)
                 splits.kind[node], splits.child_count[node] = IS, 2
-                splits.column[node], splits.gain[node] = self._columns[questions[winner]], gains[winner]
-                batch.histograms[node] = questions, sums
+                splits.column[node], splits.gain[node] = self._columns[questions[fits[winner]]], gains[winner]
+                batch.histograms[node] = questions[fits[passed_on]], sums.take(fits[passed_on], axis=0)
         return splits

@@ -10,7 +10,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.formats.htk.htk_lists import read_model_list
 from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.formats.htk.hts_questions import answer_questions
-from voiceclust.formats.hts_trees import HtsTree, asked_questions
+from voiceclust.formats.hts_trees import FIRST_STATE, HtsTree, asked_questions
 from voiceclust.formats.mmf.model_set import NONE, ModelSet, Pool
 from voiceclust.trees.routing import route
 
@@ -18,6 +18,7 @@ _CENTRE = re.compile(r"(?:[^-]*-)?([^+]*)")
 
 
 def macro_name(leaf: str, stream: int, streams_in_tree: int) -> str:
+    """HHEd adds the stream's number to a leaf's name where a tree ties several streams."""
     return leaf if streams_in_tree == 1 else f"{leaf}-{stream}"
 
 
@@ -29,8 +30,10 @@ def add_unseen_models(
     unseen = [name for name in dict.fromkeys(listed.values()) if name not in physical]
     if unseen:
         # Trees hold no transitions or stream weights: those come from a model of the same phone, if any.
-        first_of_phone = {_centre(name): number for number, name in reversed(list(enumerate(models.names)))}
-        like = np.array([first_of_phone.get(_centre(name), 0) for name in unseen])
+        first_of_phone = {
+            centre_phone(name): number for number, name in reversed(list(enumerate(models.names)))
+        }
+        like = np.array([first_of_phone.get(centre_phone(name), 0) for name in unseen])
         models.add_models(unseen, _states(models, trees, unseen, like), models.model_transitions[like])
     resolved = {logical: physical.get(name, name) for logical, name in listed.items()}
     numbers = {name: number for number, name in enumerate(models.names)}
@@ -38,34 +41,40 @@ def add_unseen_models(
     return resolved
 
 
-def _centre(label: str) -> str:
+def centre_phone(label: str) -> str:
+    """What stands between the first - and the next +, as HTK finds it."""
     match = _CENTRE.match(label)
     return match[1] if match else label
 
 
 def _states(models: ModelSet, trees: Sequence[HtsTree], labels: list[str], like: np.ndarray) -> np.ndarray:
+    """The states of new models, (labels, most emitting states). Each is as long as the model that it is `like`."""
     if not trees:
         raise VoiceclustError(f"there is no tree to place {labels[0]!r} with; use LT or TB first")
     templates = models.model_states[like]
-    states, parts = np.full(templates.shape, NONE), models.states.rows[templates]
+    # A tree gives either whole states, or some of the `parts` from which states are then assembled.
+    states = np.full(templates.shape, NONE)
+    parts = models.states.rows[templates]  # (labels, states, streams + 1), with the stream weights last
     parts[..., :-1] = NONE
     answers = answer_questions(asked_questions(trees), labels)
     for named, applies in zip(trees, Matcher([tree.patterns for tree in trees])(labels), strict=True):
-        if not 0 <= named.state - 2 < states.shape[1] or not set(named.streams) <= set(
-            range(1, parts.shape[2])
-        ):
+        state = named.state - FIRST_STATE
+        has_streams = all(1 <= stream <= len(models.widths) for stream in named.streams)
+        if not (0 <= state < states.shape[1] and has_streams):
             raise VoiceclustError(f"the tree of {next(filter(None, named.names))!r} does not fit the models")
-        rows = np.flatnonzero(applies & (templates[:, named.state - 2] != NONE))
+        rows = np.flatnonzero(applies & (templates[:, state] != NONE))
         leaves = route(named.tree, answers.take(rows))
         if len(named.streams) in (0, len(models.widths)):
-            states[rows, named.state - 2] = _numbers(models.states, named.names)[leaves]
+            states[rows, state] = _numbers(models.states, named.names)[leaves]
             continue
         for stream in named.streams:
             names = [name and macro_name(name, stream, len(named.streams)) for name in named.names]
-            parts[rows, named.state - 2, stream - 1] = _numbers(models.pdfs[stream - 1], names)[leaves]
+            parts[rows, state, stream - 1] = _numbers(models.pdfs[stream - 1], names)[leaves]
     assembled = (states == NONE) & (templates != NONE)
-    for row, state, stream in np.argwhere(assembled[..., None] & (parts[..., :-1] == NONE))[:1]:
-        raise VoiceclustError(f"no tree covers state {state + 2}, stream {stream + 1} of {labels[row]!r}")
+    if len(gaps := np.argwhere(assembled[..., None] & (parts[..., :-1] == NONE))):
+        row, state, stream = gaps[0]
+        cause = f"no tree covers state {state + FIRST_STATE}, stream {stream + 1} of {labels[row]!r}"
+        raise VoiceclustError(cause)
     states[assembled] = models.states.add(parts[assembled])
     return states
 
@@ -92,6 +101,7 @@ def compact(models: ModelSet, physical: Mapping[str, str]) -> dict[str, str]:
 
 
 def _alike(pool: Pool) -> np.ndarray:
+    """For each row the first that equals it, and a last NONE for NONE."""
     return np.append(_first_equal(pool.rows), NONE)
 
 

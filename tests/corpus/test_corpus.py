@@ -168,6 +168,8 @@ def test_a_last_interval_may_overrun():
         ({"a.lab": "0 1000000 sil\n1000000 9000000 spn\n"}, "right dictionary"),
         ({"a.lab": "K\nAA\n"}, "no times"),
         ({"a.wav": ""}, "holds no label files"),
+        ({"a.m4a": "", "metadata.csv": "a|Hello"}, r"a\.m4a, are in a format that is not read"),
+        ({"a.wav": "", "metadata.csv": "b|Hello"}, "metadata.csv: no row has both a text and the name"),
     ],
 )
 def test_a_folder_that_cannot_make_a_voice_says_why(files, cause, tmp_path):

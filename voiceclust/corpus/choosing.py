@@ -1,7 +1,7 @@
 """Which of a corpus's entries are wanted: one speaker's, and those on a list."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,7 +16,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.praat import several_speakers
 
 EVERYONE = "all"
-_SHORTEST_ABBREVIATION = 8  # Common Voice's speakers have names of 128 characters
+_SHORTEST_ABBREVIATION, _LONGEST_SHOWN = 8, 24  # Common Voice's speakers have names of 128 characters
 _PART_OF_A_CORPUS = re.compile(
     r"train(ing)?|dev|val(id(ation)?)?|test|eval|(part|session|chapter|book|day|batch|disc|disk)[-_ ]?[0-9]+",
     re.IGNORECASE,
@@ -78,7 +78,8 @@ def of_one_speaker(chosen: Chosen, choice: Choice) -> list[Entry]:
     if speaker is None:
         _refuse_rivals(entry for entry in entries if entry.recordings)
         _refuse_folders_of_speakers(entries, choice.corpus)
-    named = sorted({name for entry in entries for name in _speakers_in(entry)} - {""})
+    sizes = Counter(name for entry in entries for name in _speakers_in(entry) if name)
+    named = sorted(sizes, key=lambda name: (-sizes[name], name))
     if speaker and len(speaker) >= _SHORTEST_ABBREVIATION and speaker not in named:
         fitting = [name for name in named if name.startswith(speaker)]
         speaker = fitting[0] if len(fitting) == 1 else speaker
@@ -90,7 +91,7 @@ def of_one_speaker(chosen: Chosen, choice: Choice) -> list[Entry]:
         advice = suggestion(speaker, known) or f"; it has {some_of(known) or 'no named speakers'}"
         raise VoiceclustError(f"has no speaker {speaker!r}{advice}", choice.corpus)
     elif speaker != EVERYONE and len(named) > 1:
-        raise several_speakers(named, choice.corpus)
+        raise several_speakers([name[:_LONGEST_SHOWN] for name in named], choice.corpus)
     _refuse_rivals(entry for entry in entries if entry.alignments)
     return entries
 

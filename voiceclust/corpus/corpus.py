@@ -129,6 +129,8 @@ class Corpus:
         if left_out := self._counts_left_out():
             clauses.append(f"left out: {', '.join(left_out)}")
         lines = ["; ".join(clauses)]
+        if len(self.unlabelled) > len(self.utterances) and not self.alignments:
+            lines.append("most recordings have no labels; if they have transcripts, --align uses them all")
         for kind, faults in by_kind(self.left_out).items():
             names = [fault.utterance or fault.message for fault in faults]
             lines.append(

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.corpus_text import CorpusText
-from voiceclust.corpus.discovery import Listing
+from voiceclust.corpus.discovery import Listing, suffix_of
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.finding import transcribed_entries
 from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, read_label_files
+from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES
 from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
+from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
@@ -133,18 +135,26 @@ class Loader:
         )
 
     def _nothing_found(self, label_files: LabelFiles) -> VoiceclustError:
-        if label_files.transcripts and not self.listing.audio:
-            cause = f"holds only transcripts such as {label_files.transcripts[0].name}, and no recordings"
-        elif label_files.generated:
+        listing, place = self.listing, self.choice.corpus
+        unread = [path for path in listing.maybe_labels if suffix_of(path) in UNREAD_AUDIO_SUFFIXES]
+        tables = [path for path in listing.texts if path.stem.lower() in MAIN_TABLES]
+        if label_files.generated:
             cause = "holds no labels, only what voiceclust wrote; to use those all the same, name them with --labels"
-        elif label_files.files and self.choice.only is not None:
+        elif unread and not listing.audio:
+            cause = f"its recordings, such as {unread[0].name}, are in a format that is not read; convert them to WAV"
+        elif (texts := label_files.transcripts + tables) and not listing.audio:
+            cause = f"holds only transcripts such as {texts[0].name}, and no recordings; name their folder with --audio"
+        elif label_files.files and not label_files.transcripts and self.choice.only is not None:
             cause = "holds no labels for the list of utterances"
+        elif tables and not listing.are_labels_chosen:
+            place = tables[0]
+            cause = f"no row has both a text and the name of a recording, such as {listing.audio[0].stem}"
         else:
             cause = (
                 f"holds no label files ({' '.join(LABEL_SUFFIXES)}) and no transcripts of its recordings "
                 "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
             )
-        return VoiceclustError(cause, self.choice.corpus)
+        return VoiceclustError(cause, place)
 
 
 def _label_counts(labels: Labels) -> Counter[str]:

@@ -25,6 +25,8 @@ class Asking:
         dropped = _matching(self.ignore, features)
         if self.ask is not None:
             dropped |= set(standard_features(phoneset)) - _matching(self.ask, features)
+        if dropped.issuperset(features):
+            raise VoiceclustError("no feature is left for trees to ask about")
         return [feature for feature in features if feature not in dropped]
 
 

@@ -19,7 +19,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import read_text
 
 _SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".list")
-_MAIN_TABLES = ("metadata", "validated")  # beside one of these, other tables hold parts of it or rejects
+MAIN_TABLES = ("metadata", "validated")  # beside one of these, other tables hold parts of it or rejects
 _REJECTS = ("invalidated", "other", "reported")  # Common Voice's
 _SEPARATORS = ("|", "\t", ";", ",", ":", " ")  # on equal evidence the earlier wins
 _ONCE_A_ROW = (":", " ")
@@ -53,11 +53,11 @@ def entries(listing: Listing) -> list[Entry]:
     if len(listing.texts) == 1 and suffix_of(listing.texts[0]) != ".data":
         files = files or [path for path in listing.texts if path.name not in kaldi.FILE_NAMES]
     else:
-        settled = {path.parent for path in files if path.stem.lower() in _MAIN_TABLES}
+        settled = {path.parent for path in files if path.stem.lower() in MAIN_TABLES}
         files = [
             path
             for path in files
-            if path.stem.lower() in _MAIN_TABLES or not (path.parent in settled or path.stem in _REJECTS)
+            if path.stem.lower() in MAIN_TABLES or not (path.parent in settled or path.stem in _REJECTS)
         ]
     return [entry for file in files for entry in _read_table(file, recordings)]
 
@@ -67,7 +67,7 @@ def _read_table(file: Path, recordings: RecordingIndex) -> list[Entry]:
     try:
         text = read_text(file, limit=MAX_LIST_BYTES)
     except VoiceclustError:
-        if file.stem.lower() in _MAIN_TABLES:
+        if file.stem.lower() in MAIN_TABLES:
             raise
         return []
     separator, name_column = _form(text.split("\n"), recordings)
@@ -75,7 +75,7 @@ def _read_table(file: Path, recordings: RecordingIndex) -> list[Entry]:
         return []
     rows = [row for row in _split(text, separator) if any(map(str.strip, row))]
     is_found = [listed_name(_cell(row, name_column)) in recordings for row in rows]
-    if 2 * sum(is_found) < min(len(rows), len(recordings)) and file.stem.lower() not in _MAIN_TABLES:
+    if 2 * sum(is_found) < min(len(rows), len(recordings)) and file.stem.lower() not in MAIN_TABLES:
         return []
     first = is_found.index(True) if any(is_found) else 0
     header = next((place for place in range(first) if _is_header(rows[place])), None)

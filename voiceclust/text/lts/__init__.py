@@ -1,0 +1,1 @@
+"""Letter-to-sound trees: how to say the words that a lexicon lacks."""

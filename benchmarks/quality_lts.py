@@ -40,13 +40,13 @@ def run(command, folder, **environment):
 
 
 def ours(folder, train, options):
-    from voiceclust.text.lts.training import open_lts
+    from voiceclust.text.lts.training import open_lexicon
 
     write_plain(folder / "train.dict", train)
     run(voiceclust("lts", "train.dict", "-o", "cmu.lts", "--no-test", "--workers", 1), folder)
 
     def predict(words):
-        model = open_lts(folder / "cmu.lts")
+        model = open_lexicon(folder / "cmu.lts")[1]
         return {word: list(model.predict(word) or ()) for word in words}
 
     return predict
@@ -88,7 +88,9 @@ def festvox(folder, train, options):
 def phonetisaurus(folder, train, options):
     write_plain(folder / "train.dict", train)
     run([options.phonetisaurus, "train", "--model", "cmu.fst", "train.dict"], folder)
-    return lambda words: by_word(run([options.phonetisaurus, "predict", "--model", "cmu.fst", *words], folder))
+    return lambda words: by_word(
+        run([options.phonetisaurus, "predict", "--model", "cmu.fst", *words], folder)
+    )
 
 
 def by_word(printed):

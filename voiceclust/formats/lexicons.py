@@ -27,7 +27,9 @@ class LexiconEntry(NamedTuple):
 def read_lexicon(path: StrPath) -> list[LexiconEntry]:
     """The entries in the file's order. A word with variants has an entry for each."""
     text = read_text(path, limit=MAX_LEXICON_BYTES)
-    entries = list(_festival_entries(text, path) if _FESTIVAL_START.match(text) else _line_entries(text, path))
+    entries = list(
+        _festival_entries(text, path) if _FESTIVAL_START.match(text) else _line_entries(text, path)
+    )
     if not entries:
         raise VoiceclustError("has no pronunciations", path)
     return entries
@@ -45,10 +47,14 @@ def _line_entries(text: str, path: StrPath) -> Iterator[LexiconEntry]:
         if len(phones) == 1 and phones[0].lower() in _HEADINGS:
             continue
         probabilities = []
-        while phones and (_PROBABILITY.fullmatch(phones[0]) or (phones[0] in columns[1:-1] and phones[0] == "1")):
+        while phones and (
+            _PROBABILITY.fullmatch(phones[0]) or (phones[0] in columns[1:-1] and phones[0] == "1")
+        ):
             probabilities.append(float(phones.pop(0)))
         if not (labels := _with_marks_attached(phones)):
-            raise VoiceclustError(f"{word!r} has no phones; a line is a word and then its phones", path, number)
+            raise VoiceclustError(
+                f"{word!r} has no phones; a line is a word and then its phones", path, number
+            )
         yield LexiconEntry(word, labels, *probabilities[:1])
 
 

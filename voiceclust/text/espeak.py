@@ -1,34 +1,51 @@
 """Pronunciations from espeak-ng, a clause at a time, matched to the words that were written."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
+from voiceclust.text.cyrillic import corrected_cyrillic
 from voiceclust.text.espeak_phones import spoken_words
 from voiceclust.text.espeak_process import MAX_LINE_BYTES, shared_process
+from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.tokens import SENTENCE_ENDS, Token
 from voiceclust.text.words import Pronunciation, Word
 
 # A word joiner after the space keeps the program from printing "of the" as one word. Each word still sees its
 # neighbours, for weak forms and liaison.
 _BETWEEN_WORDS = " \u2060"
+_SIGN_CATEGORIES = ("So", "Sm", "Sc", "No", "Co", "Cn")
+_ALPHABETS = ("CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN", "ARABIC", "HEBREW")
+_UNKNOWN_LETTERS = "\u16a0\u2d30\ua500"  # Runic, Tifinagh and Vai
 
 
 class EspeakReader:
-    """Reads tokens in one of espeak-ng's languages."""
+    """Reads tokens in one of espeak-ng's languages. The words in `corrections` are said as it has them."""
 
-    def __init__(self, language: str):
-        self.language = language
+    def __init__(self, language: str, corrections: Lexicon | None = None):
+        self.language, self.corrections = language, corrections or Lexicon()
 
     def read(self, tokens: list[Token]) -> list[Word]:
         words = []
         for run in _lines(tokens):
-            for token, spoken in zip(run, self._in_context(run), strict=True):
-                words += [Word(token.text, (labels,)) for labels in spoken] or [Word(token.text, ())]
+            said = corrected_cyrillic(self.language, run, self._in_context(run))
+            for token, spoken in zip(run, said, strict=True):
+                if variants := self.corrections.lookup(token.text):
+                    words.append(Word(token.text, variants))
+                elif spoken and not _is_beyond(self.language, token.text, spoken):
+                    words += [Word(token.text, (labels,)) for labels in spoken]
+                else:
+                    words.append(Word(token.text, ()))
                 words[-1] = words[-1]._replace(punctuation=token.punctuation)
         return words
+
+    def prepare(self) -> None:
+        shared_process(self.language).phonemes("")
+        _word_for_letter(self.language)
 
     def _in_context(self, tokens: list[Token]) -> list[list[Pronunciation]]:
         """The spoken words of each token."""
@@ -45,13 +62,45 @@ class EspeakReader:
     def _alone(self, token: Token) -> list[Pronunciation]:
         return _read_line(self.language, token.text)
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return {"language": self.language}, {}
+    def saved(self, whole: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        lines = np.frombuffer(self.corrections.lines, np.uint8)
+        return {"language": self.language}, {"text.corrections": lines}
+
+    @classmethod
+    def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "EspeakReader":
+        return cls(header["language"], Lexicon(load_array("text.corrections").tobytes()))
 
 
 @lru_cache(maxsize=1 << 14)
 def _read_line(language: str, line: str) -> list[Pronunciation]:
     return spoken_words(shared_process(language).phonemes(line))
+
+
+def _is_beyond(language: str, text: str, spoken: list[Pronunciation]) -> bool:
+    """Whether the program passed over a sign, or only named the letters of a script that it cannot read."""
+    if text.isascii():
+        return False
+    signs = {character for character in text if unicodedata.category(character) in _SIGN_CATEGORIES}
+    if "\ufffd" in signs or not all(_read_line(language, sign) for sign in signs):
+        return True
+    is_spelt_out = 3 <= len(text) <= len(spoken) and text.isalpha() and not text.isupper()
+    if is_spelt_out and unicodedata.name(text[0], "").startswith(_ALPHABETS):
+        return True
+    letter = _word_for_letter(language)
+    if not letter or letter not in _sounds(spoken):
+        return False
+    return any(letter in _sounds(_read_line(language, one)) for one in set(text) if one.isalpha())
+
+
+@cache
+def _word_for_letter(language: str) -> str:
+    """Of a letter that it does not know, the program says this word and then the letter's number."""
+    said = zip(*(_sounds(_read_line(language, letter)) for letter in _UNKNOWN_LETTERS), strict=False)
+    return "".join(sounds[0] for sounds in takewhile(lambda sounds: len(set(sounds)) == 1, said))
+
+
+def _sounds(spoken: list[Pronunciation]) -> str:
+    return "".join(label.strip("ˈˌ0123456789") for labels in spoken for label in labels)
 
 
 def _is_plain(text: str) -> bool:

@@ -47,6 +47,8 @@ def _is_one_sound(label: str) -> bool:
 def _labels_of_phoneme(phoneme: str) -> tuple[str, ...]:
     """Some phonemes are two sounds, such as `əl`. The first keeps the stress."""
     rest = phoneme.lstrip(STRESS_MARKS).translate(_ASCII)
+    if len(rest) > 1 and rest.endswith("ɜ"):  # it takes the digit of the third tone for a vowel
+        rest = rest[:-1] + "3"
     sounds = []
     while rest:
         size = next((size for size in range(len(rest), 0, -1) if _is_one_sound(rest[:size])), 0)

@@ -15,7 +15,11 @@ from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Interpreter, Utterance
 from voiceclust.text.espeak import EspeakReader
-from voiceclust.text.letters import LetterReader
+from voiceclust.text.labelled import reader_for_labels
+from voiceclust.text.letter_reader import LetterReader
+from voiceclust.text.lexicon import Lexicon
+from voiceclust.text.lexicon_reader import LexiconReader
+from voiceclust.text.lts.training import open_lexicon
 from voiceclust.text.pauses import PauseModel, learn_pauses
 from voiceclust.text.tokens import Token, bounded, stretches, tokenize
 from voiceclust.text.words import Word, unreadable
@@ -26,7 +30,19 @@ class Reader(Protocol):
 
     def read(self, tokens: list[Token]) -> list[Word]: ...
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]: ...
+    def prepare(self) -> None: ...
+
+    def saved(self, whole: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]: ...
+
+    @classmethod
+    def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "Reader": ...
+
+
+_READERS: dict[str, type[Reader]] = {
+    "espeak-ng": EspeakReader,
+    "lexicon": LexiconReader,
+    "letters": LetterReader,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,19 +98,30 @@ class FrontEnd:
                 rows.append(("", len(labels) - 1, len(labels)))
         return Alignment(name, Path(name), Tier.untimed(labels), Tier.of(rows), timed=False)
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """A header for JSON and arrays, whose names begin with `text.`. They hold no path."""
-        header, arrays = self.reader.saved()
-        return {**header, "phoneset": self.phoneset.to_header(), "pauses": asdict(self.pauses)}, arrays
+    def prepare(self) -> None:
+        """Do now what the first words would have to wait for: start espeak-ng, or load a lexicon and its trees."""
+        self.reader.prepare()
+
+    def saved(self, whole: bool = False) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """A header for JSON and arrays, whose names begin with `text.`. They hold no path.
+
+        CMUdict and letter-to-sound trees that can be made again are left out, unless it must be `whole`, to read
+        the same on another machine.
+        """
+        header, arrays = self.reader.saved(whole)
+        source = next(name for name, kind in _READERS.items() if isinstance(self.reader, kind))
+        shared = {"source": source, "phoneset": self.phoneset.to_header(), "pauses": asdict(self.pauses)}
+        return {**header, **shared}, arrays
 
     @classmethod
     def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "FrontEnd":
-        """From what `saved` gave. `load_array` gives an array by its name there."""
-        reader: Reader
-        reader = (
-            EspeakReader(header["language"]) if "language" in header else LetterReader(header["alphabet"])
-        )
+        """From what `saved` gave. `load_array` gives an array by its name there, perhaps much later."""
+        reader = _READERS[header["source"]].restored(header, load_array)
         return cls(reader, PhoneSet.from_header(header["phoneset"]), PauseModel(**header["pauses"]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        header, arrays = self.saved()
+        return FrontEnd.restored, (header, arrays.__getitem__)
 
 
 def make_front_end(
@@ -105,17 +132,36 @@ def make_front_end(
     Parameters
     ----------
     language : one of espeak-ng's codes, such as "es".
-    lexicon : a pronouncing dictionary. With `language`, it corrects single words. With neither, letters are phones.
+    lexicon : a pronouncing dictionary, or a model from `lts`. With `language`, it corrects single words. With
+        neither, letters are phones.
     transcripts : the corpus's texts, which give the phone set or the alphabet.
+
+    >>> make_front_end(transcripts=["kia ora"]).read("Kai!")
+    [Word(spelling='Kai', pronunciations=(('k', 'a', 'i'),), punctuation='!')]
     """
+    if language is not None:
+        reader = EspeakReader(language, None if lexicon is None else _corrections(lexicon))
+        reader.prepare()
+        words = [word for text in transcripts for word in FrontEnd(reader, UNKNOWN).read(text)]
+        labels = Counter(label for word in words for labels in word.pronunciations for label in labels)
+        return FrontEnd(reader, choose_phoneset(labels, None, IPA))
     if lexicon is not None:
-        raise VoiceclustError("lexicons are not read yet", lexicon)
-    if language is None:
-        return FrontEnd(LetterReader.of(token for text in transcripts for token in tokenize(text)), UNKNOWN)
-    front_end = FrontEnd(EspeakReader(language), UNKNOWN)
-    words = [word for text in transcripts for word in front_end.read(text)]
-    labels = Counter(label for word in words for labels in word.pronunciations for label in labels)
-    return replace(front_end, phoneset=choose_phoneset(labels, None, IPA))
+        entries, trees = open_lexicon(lexicon)
+        phoneset = choose_phoneset(Counter(entries.labels()), None)
+        return FrontEnd(LexiconReader.of(entries, phoneset, trees=trees), phoneset)
+    return FrontEnd(LetterReader.of(token for text in transcripts for token in tokenize(text)), UNKNOWN)
+
+
+def _corrections(path: StrPath) -> Lexicon:
+    lexicon = open_lexicon(path)[0]
+    labels = set(lexicon.labels())
+    phoneset = PhoneSet(IPA, (), {}, notation=IPA)
+    if strange := sorted(label for label in labels if not phoneset.describes(phoneset.read(label)[0])):
+        cause = (
+            f"corrects espeak-ng, so it needs IPA with a space between phones, not {' '.join(strange[:8])}"
+        )
+        raise VoiceclustError(cause, path)
+    return lexicon
 
 
 def learn_front_end(
@@ -135,5 +181,7 @@ def learn_front_end(
     transcripts : texts by utterance name, whose punctuation shows where the speaker pauses.
     """
     if front_end is None:
-        return None
+        if (reader := reader_for_labels(utterances, phoneset, lexicon)) is None:
+            return None
+        front_end = FrontEnd(reader, phoneset)
     return replace(front_end, pauses=learn_pauses(utterances, transcripts or {}))

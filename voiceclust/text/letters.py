@@ -1,13 +1,7 @@
-"""Letters as phones, for a language that has neither a lexicon nor a voice in espeak-ng."""
+"""The letters of a word."""
 
 import unicodedata
-from collections.abc import Collection, Iterable
-from typing import Any
-
-import numpy as np
-
-from voiceclust.text.tokens import Token
-from voiceclust.text.words import Word
+from collections.abc import Collection
 
 
 def letters_of(text: str) -> list[str]:
@@ -33,25 +27,3 @@ def in_alphabet(text: str, alphabet: Collection[str]) -> list[str] | None:
                 return None
             letters += plain
     return letters
-
-
-class LetterReader:
-    """Says each letter of the transcripts' alphabet as a phone of its own."""
-
-    def __init__(self, alphabet: Iterable[str]):
-        self.alphabet = frozenset(alphabet)
-
-    @classmethod
-    def of(cls, tokens: Iterable[Token]) -> "LetterReader":
-        letters = {letter for text in {token.text for token in tokens} for letter in letters_of(text)}
-        return cls(letter for letter in letters if unicodedata.category(letter[0])[0] in "LM")
-
-    def read(self, tokens: list[Token]) -> list[Word]:
-        words = []
-        for token in tokens:
-            letters = in_alphabet(token.text, self.alphabet)
-            words.append(Word(token.text, (tuple(letters),) if letters else (), token.punctuation))
-        return words
-
-    def saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return {"alphabet": sorted(self.alphabet)}, {}

@@ -29,6 +29,7 @@ class Token(NamedTuple):
     text: str
     punctuation: str = ""  # all that stands between it and the next token
     stressed: int | None = None  # the place in `text` of a vowel that the writer marked
+    is_abbreviation: bool = False  # its full stop is not counted as punctuation
 
 
 def tokenize(text: str) -> list[Token]:
@@ -54,8 +55,9 @@ def tokenize(text: str) -> list[Token]:
     for (own, next_text), marks in zip(pairwise([*texts, ""]), following, strict=True):
         punctuation = "".join(marks)
         if punctuation == "." and _is_abbreviation(own, next_text):
-            punctuation = ""
-        tokens.append(_with_stress(own, punctuation))
+            tokens.append(_with_stress(own, "")._replace(is_abbreviation=True))
+        else:
+            tokens.append(_with_stress(own, punctuation))
     return tokens
 
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from voiceclust.text.tokens import Token
+
 Pronunciation = tuple[str, ...]  # labels that the front end's phone set reads, with stress and tone
 
 
@@ -16,3 +18,10 @@ class Word(NamedTuple):
 def unreadable(words: list[Word]) -> list[str]:
     """The spellings that have no pronunciation, each once."""
     return list(dict.fromkeys(word.spelling for word in words if not word.pronunciations))
+
+
+def words_of_token(token: Token, parts: list[Word]) -> list[Word]:
+    """The parts with the token's punctuation or, unless all can be read, the token as one unreadable word."""
+    if not parts or unreadable(parts):
+        return [Word(token.text, (), token.punctuation)]
+    return [*parts[:-1], parts[-1]._replace(punctuation=token.punctuation)]

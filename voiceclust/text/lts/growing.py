@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.speech.phoneset.choice import choose_phoneset
 from voiceclust.text.letters import letters_of
 from voiceclust.text.lts.letter_alignment import align_letters
 from voiceclust.text.lts.model import (
@@ -24,7 +23,7 @@ from voiceclust.text.lts.model import (
     Symbols,
 )
 from voiceclust.text.words import Pronunciation
-from voiceclust.trees.criteria.impurity import Entropy, Gini
+from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.grower import grow
 from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table
@@ -32,10 +31,7 @@ from voiceclust.trees.tree import IS, LESS, Tree
 
 MAX_LETTERS = 1000  # a script with more does not spell sounds
 MAX_WORD_LETTERS = 40
-MIN_LEAF = 1
-PARENT_WEIGHT = 2.0  # a node's chances are drawn towards its parent's, which count as so many letters
-CRITERION = Entropy
-MIN_GAIN = 0
+PARENT_WEIGHT = 6.0  # a node's chances are drawn towards its parent's, which count as so many letters
 _MOST_CHUNKS = 40  # of one letter
 _RARE_CHUNK = 3e-4  # of a letter's occurrences: mostly faults of the lexicon, and each makes the search wider
 _CLASS_FEATURES = ("vc", "ctype", "cvox", "cplace", "vfront", "vlng")
@@ -47,15 +43,14 @@ class _Example(NamedTuple):
 
 
 def grow_letter_to_sound(
-    words: Iterable[tuple[str, Pronunciation]], phoneset: PhoneSet | None = None, workers: int | None = None
+    words: Iterable[tuple[str, Pronunciation]], phoneset: PhoneSet, workers: int | None = None
 ) -> LetterToSound | None:
     """Trees for the words' alphabet, or None if they have none. `phoneset` tells vowels and stress."""
     spelt = [(letters_of(word), said) for word, said in words if _is_ordinary(word)]
     alphabet = sorted({letter for letters, _ in spelt for letter in letters})
     if not 0 < len(alphabet) <= MAX_LETTERS:
         return None
-    labels = Counter(chain.from_iterable(said for _, said in spelt))
-    phoneset = phoneset or choose_phoneset(labels, None)
+    labels = set(chain.from_iterable(said for _, said in spelt))
     symbols = _symbols(["", *alphabet], ["", *sorted(labels)], phoneset)
     if not (examples := _aligned(spelt, symbols, phoneset)):
         return None
@@ -94,7 +89,9 @@ def _symbols(letters: list[str], labels: list[str], phoneset: PhoneSet) -> Symbo
     return Symbols(letters, labels, [], vowels, stressed)
 
 
-def _aligned(spelt: list[tuple[list[str], Pronunciation]], symbols: Symbols, phoneset: PhoneSet) -> list[_Example]:
+def _aligned(
+    spelt: list[tuple[list[str], Pronunciation]], symbols: Symbols, phoneset: PhoneSet
+) -> list[_Example]:
     codes = {label: code for code, label in enumerate(symbols.phones)}
     unstressed: dict[str, int] = {}
     plain = {label: unstressed.setdefault(phoneset.read(label)[0], len(unstressed)) for label in codes}
@@ -175,8 +172,8 @@ def _letter_tree(fields: list[Field], features: np.ndarray, targets: np.ndarray,
     chunks = np.sort(commonest[counts[commonest] > _RARE_CHUNK * len(targets)])
     is_kept = np.isin(targets, chunks)
     table = Table(map(Column, fields, np.ascontiguousarray(features[is_kept].T)))
-    criterion = CRITERION(np.searchsorted(chunks, targets[is_kept]), len(chunks))
-    tree = grow(BestQuestion(table, min_leaf=MIN_LEAF, min_gain=MIN_GAIN), criterion, workers=workers)
+    criterion = Entropy(np.searchsorted(chunks, targets[is_kept]), len(chunks))
+    tree = grow(BestQuestion(table), criterion, workers=workers)
     chances = tree.value / tree.value.sum(axis=1, keepdims=True)
     for nodes in tree.levels()[1:]:
         own_share = (tree.weight[nodes] / (tree.weight[nodes] + PARENT_WEIGHT))[:, None]

@@ -21,7 +21,9 @@ class _Group(NamedTuple):
     chunks: list[np.ndarray]  # for each size, (phones + 1 - size, words): the chunk that starts at each phone
 
 
-def align_letters(spellings: Sequence[Sequence[int]], phones: Sequence[Sequence[int]]) -> list[list[int] | None]:
+def align_letters(
+    spellings: Sequence[Sequence[int]], phones: Sequence[Sequence[int]]
+) -> list[list[int] | None]:
     """For each word, how many phones each letter takes, or None if it has too many, as an abbreviation has.
 
     Letters and phones are codes from 0. A chunk is the run of phones that one letter takes.

@@ -81,7 +81,9 @@ class LetterToSound:
     roots: Sequence[int]  # by letter
     stress_costs: Sequence[int]  # of a word with no, one and more stressed vowels
     question: np.ndarray  # (nodes,): -1 at a leaf
-    onward: np.ndarray  # (nodes,): the child for yes, which that for no follows; at a leaf, its row in `chunk`
+    onward: (
+        np.ndarray
+    )  # (nodes,): the child for yes, which that for no follows; at a leaf, its row in `chunk`
     column: np.ndarray  # (questions,): the feature that is asked about
     answers: np.ndarray  # (questions, values): 0 for yes and 1 for no
     chunk: np.ndarray  # (kinds of leaf, CHOICES): the likeliest chunks
@@ -106,7 +108,12 @@ class LetterToSound:
 
     def _choices(self, node: int, features: tuple[int, ...]) -> list[tuple[Sequence[int], int]]:
         # A single row goes down far quicker through memoryviews than through NumPy's calls.
-        question, onward, column, answers = self.question.data, self.onward.data, self.column.data, self.answers.data
+        question, onward, column, answers = (
+            self.question.data,
+            self.onward.data,
+            self.column.data,
+            self.answers.data,
+        )
         while (asked := question[node]) >= 0:
             node = onward[node] + answers[asked, features[column[asked]]]
         choices = zip(self.chunk[onward[node]].tolist(), self.cost[onward[node]].tolist(), strict=True)
@@ -114,13 +121,20 @@ class LetterToSound:
 
     def saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         symbols = {name: getattr(self.symbols, name) for name in Symbols.__dataclass_fields__}
-        header = {"symbols": symbols, "chunks": self.chunks, "roots": self.roots, "stress_costs": self.stress_costs}
+        header = {
+            "symbols": symbols,
+            "chunks": self.chunks,
+            "roots": self.roots,
+            "stress_costs": self.stress_costs,
+        }
         return header, {f"text.lts.{name}": getattr(self, name) for name in _ARRAYS}
 
     @classmethod
     def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "LetterToSound":
         arrays = {name: load_array(f"text.lts.{name}") for name in _ARRAYS}
-        model = cls(**{**header, "symbols": Symbols(**header["symbols"])}, **arrays)
+        model = cls(
+            Symbols(**header["symbols"]), header["chunks"], header["roots"], header["stress_costs"], **arrays
+        )
         inner = np.flatnonzero(model.question >= 0)
         onward = model.onward[inner]
         if np.any((onward <= inner) | (onward + 1 >= len(model.onward))) or np.any(model.answers > 1):

@@ -8,15 +8,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.corpus.corpora import put
 from tests.support import DEMO, shared, voiceclust
 from voiceclust.corpus.learned_classes import with_learned_classes
-from voiceclust.corpus.reading import read_corpus
+from voiceclust.corpus.reading import read_corpus, read_utterance
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.htk.hts_questions import answer_questions, read_questions, unmatched_report
 from voiceclust.speech.phoneset.choice import UNKNOWN
-from voiceclust.speech.utterance import Interpreter
-from voiceclust.tying.labels import escape_phone, full_context_labels, write_full_context_labels
+from voiceclust.speech.utterance import UtteranceBuilder
+from voiceclust.tying.labels import (
+    escape_phone,
+    full_context_labels,
+    own_features_of,
+    utterance_labels,
+    write_full_context_labels,
+)
 from voiceclust.tying.questions import make_questions
 
 NAMES = [f"demo_{number:03}" for number in range(1, 31)]
@@ -53,7 +60,7 @@ def test_the_two_commands_fit_each_other(tmp_path, corpus):
 def test_a_label_does_not_depend_on_the_other_utterances(corpus):
     assert full_context_labels(read_corpus(DEMO, only=NAMES[3:4])) == full_context_labels(corpus)[3:4]
     unknown = replace(
-        corpus, phoneset=UNKNOWN, utterances=list(map(Interpreter(UNKNOWN).again, corpus.utterances))
+        corpus, phoneset=UNKNOWN, utterances=list(map(UtteranceBuilder(UNKNOWN).again, corpus.utterances))
     )
     assert full_context_labels(with_learned_classes(unknown, executor=SERIAL)) == full_context_labels(unknown)
 
@@ -87,7 +94,7 @@ def test_questions_for_english_full_contexts(tmp_path):
     labels = list(chain(*full_context_labels(corpus)))
     assert labels[1] + "[2]" == (tmp_path / "arctic_a0001.lab").read_text().split()[17]
     assert_complete(make_questions(corpus), labels)
-    with pytest.raises(VoiceclustError, match="is one of the corpus's label files"):
+    with pytest.raises(VoiceclustError, match="is both an input and the output"):
         write_full_context_labels(corpus, tmp_path)
 
 
@@ -97,3 +104,68 @@ def test_questions_for_japanese_full_contexts_without_audio(tmp_path):
     corpus, warnings = read_corpus(tmp_path), []
     assert_complete(make_questions(corpus, warn=warnings.append), list(chain(*full_context_labels(corpus))))
     assert "no phone classes" in warnings[0]
+
+
+PHONES = ["pau", "m", "@", "t", "a:", "n", "iy", "s", "pau"]
+LAYOUTS = {
+    "HTS": "{0}^{1}-{2}+{3}={4}@{n}_1/A:{n}_{m}",
+    "Unilex": "{0}~{1}-{2}+{3}={4}:{n}_1/A/{n}_{m}",
+    "Ossian": "-{2}+/0:{0}/1:{1}/2:{2}/3:{3}/4:{4}/5:{m}/",
+    "Sinsy": "c@{0}^{1}-{2}+{3}={4}_xx%xx^00_00~00-{n}!1/A:1-1-1@xx~xx/E:C4]{m}^0=4/4~100",
+    "same separators": "{0}^{1}-{2}+{3}={4}/A:1_{n}_1/B:1_{m}_1/C:0",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_is_asked_about_every_place_and_field(layout, tmp_path):
+    padded, numbers = ["xx", "xx", *PHONES, "xx", "xx"], [-2, 0, 1, 1, 3, -1, 2, 0, 1]
+    labels = [LAYOUTS[layout].format(*padded[at : at + 5], n=at % 3, m=m) for at, m in enumerate(numbers)]
+    put(tmp_path / "u.lab", "\n".join(labels))
+    corpus = read_corpus(tmp_path)
+    assert corpus.utterances[0].phones.labels == PHONES
+    questions = make_questions(corpus)
+    answers = answer_questions(questions, labels)
+    for offset, place in enumerate(["LL", "L", "C", "R", "RR"]):
+        there = [phone == "t" for phone in padded[offset : offset + len(PHONES)]]
+        assert (answers[f"{place}-t"].data == 0).tolist() == there
+    (name,) = [name for name, values in corpus.utterances[0].own.items() if values == numbers]
+    assert (answers[f"{name}<=0"].data == 0).tolist() == [number <= 0 for number in numbers]
+    assert not any("t" in values for values in corpus.utterances[0].own.values())
+
+
+def test_a_tone_in_full_contexts_is_asked_across_phones(tmp_path):
+    padded = ["xx", "zh", "ang1", "sh", "ang3", "x", "ie1", "ie4", "xx"]
+    labels = ["{}-{}+{}/A:1_1".format(*padded[at : at + 3]) for at in range(7)]
+    put(tmp_path / "u.lab", "\n".join(labels))
+    questions = {question.name: question.patterns for question in make_questions(tmp_path)}
+    assert questions["C-tone=1"] == ("*-ang1+*", "*-ie1+*")
+    assert questions["L-any_ang"] == ("ang1-*", "ang3-*")
+
+
+def test_own_features_follow_the_standard_fields_and_are_asked_about(corpus, tmp_path):
+    def loudness(one):
+        return [(place % 7 - 3) / 2 for place in range(len(one.phones))]
+
+    styled = corpus.with_features({"style": {NAMES[0]: "très calme", NAMES[1]: "a/b"}, "loud": loudness})
+    plain, labels = full_context_labels(corpus)[0][0], full_context_labels(styled)
+    assert labels[0][0] == plain + "/C-style:tr%C3%A8s%20calme/C-loud:%2D1%2E5/L-loud:0/R-loud:%2D1"
+    questions = make_questions(styled)
+    assert_complete(questions, list(chain(*labels)))
+    new = read_utterance("M[loud=-0.73] AA1[loud=0.26] N", corpus.phoneset)
+    answers = answer_questions(
+        questions, utterance_labels([new], corpus.phoneset, own_features_of(styled))[0]
+    )
+    assert (answers["C-loud<=0"].data == 0).tolist() == [True, False, False]
+    assert (answers["C-loud<=0.5"].data == 0).tolist() == [True, True, False]
+    write_full_context_labels(styled, tmp_path)
+    assert read_corpus(tmp_path).utterances[1].own["c_style"][0] == "a/b"
+
+
+def test_questions_keep_to_the_chosen_features_and_the_users_classes():
+    for phoneset in (None, "learned"):
+        corpus = read_corpus(
+            DEMO, only=NAMES[:5], phoneset=phoneset, ignore="pp.* stress", phone_classes={"hiss": ["S", "Z"]}
+        )
+        questions = {question.name: question.patterns for question in make_questions(corpus, executor=SERIAL)}
+        assert questions["RR-hiss=+"] == ("*=S/A:*", "*=Z/A:*")
+        assert not [name for name in questions if name.startswith("LL-") or "Syl_Stress" in name]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -180,7 +181,9 @@ def _is_known(label: str, phoneset: PhoneSet) -> bool:
 
 
 def _typed_phones(text: str, phoneset: PhoneSet, neither: str, file: StrPath = "phones") -> Alignment:
-    alignment = parse_phone_string(re.sub(r"(?<!\S)([ˈˌ])\s+", r"\1", text), str(file))
+    alignment = parse_phone_string(
+        re.sub(r"(?<!\S)([ˈˌ])\s+", r"\1", text), str(file), partial(_is_known, phoneset=phoneset)
+    )
     unknown = [label for label in alignment.phones.labels if not _is_known(label, phoneset)]
     if phoneset.phones and 2 * len(unknown) > len(alignment.phones):
         examples = " ".join([phone for phone in phoneset.phones if phone not in phoneset.silences][:8])

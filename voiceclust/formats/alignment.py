@@ -1,7 +1,10 @@
 """What a label file says about one utterance, whatever its format."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,34 @@ from voiceclust.errors import VoiceclustError
 
 MAX_LABEL_BYTES = 1 << 30
 MAX_SECONDS = 1e6
+ROUNDING = 1e-3  # a smaller gap or overlap between two intervals means nothing
+UNMARKED = 0  # an own feature's value where its tier or field marks nothing
+# Own features cannot have the names of those that trees and lookups have already.
+_TAKEN = re.compile(r"name|stress|accented|pos|punc|pos_in_syl|syl_initial|syl_final|(?:ph|seg|lisp)_.*")
+
+
+def own_name(text: str) -> str:
+    """An own feature's name, which must fit in a path of Festival's.
+
+    >>> own_name("Pitch accent"), own_name("stress")
+    ('pitch_accent', 'own_stress')
+    """
+    name = re.sub(r"\W+", "_", text.lower()).strip("_")
+    return f"own_{name}" if _TAKEN.fullmatch(name) else name
+
+
+@lru_cache(maxsize=1 << 14)
+def own_value(text: str) -> str | float:
+    """An own feature's value: a number if the text is one. The tone 03 and the break index 3- are not.
+
+    >>> [own_value(text) for text in ("", "-2", "0.50", "03", "3-")]
+    [0, -2, 0.5, '03', '3-']
+    """
+    if re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})", text):
+        return int(text)
+    if re.fullmatch(r"-?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?", text) and math.isfinite(float(text)):
+        return float(text)
+    return text or UNMARKED
 
 
 class NoLabelsError(VoiceclustError):
@@ -67,7 +98,7 @@ class Structure:
     @classmethod
     def with_breaks(
         cls,
-        syllable_of_phone: list[int],
+        syllable_of_phone: Sequence[int] | np.ndarray,
         word_of_syllable: list[int],
         phrase_of_word: list[int],
         syllables: dict[str, list[str]],
@@ -82,7 +113,7 @@ class Structure:
         if breaks:
             breaks[-1] = names[-1] = "BB"
         return cls(
-            np.array(syllable_of_phone, np.int32),
+            np.asarray(syllable_of_phone, np.int32),
             np.array(word_of_syllable, np.int32),
             np.array(phrase_of_word, np.int32),
             syllables,
@@ -105,3 +136,7 @@ class Alignment:
     timed: bool = True
     format: str = ""  # as a summary names it
     speaker: str = ""  # where the file names one
+    # Further features by name, with a value for each phone: text, a number, or None for unknown.
+    own: Mapping[str, list] = field(default_factory=dict)
+    punctuation: list[str] | None = None  # after each of `words`; empty where there is none
+    context_fields: Collection[str] = ()  # those of `own` that come from `contexts`

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from voiceclust.speech.item_features import SEGMENT_FEATURES
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.english import RADIO
 from voiceclust.trees.table import Field
@@ -24,10 +25,24 @@ def festival_names(phoneset: PhoneSet, phones: set[str]) -> dict[str, list[str]]
     return names
 
 
+def _is_of_segment(feature: str) -> bool:
+    """Whether the feature's path goes down as many levels as it goes up."""
+    steps = feature.split(".")[:-1]
+    return steps.count("parent") == steps.count("daughter1") + steps.count("daughtern")
+
+
 def _asks_for_a_phone(feature: str) -> bool:
-    *steps, name = feature.split(".")
-    depth = steps.count("parent") - steps.count("daughter1") - steps.count("daughtern")
-    return name == "syl_vowel" or (name == "name" and depth == 0)
+    name = feature.rpartition(".")[2]
+    return name == "syl_vowel" or (name == "name" and _is_of_segment(feature))
+
+
+def beyond_festival(tree: Tree) -> list[str]:
+    """The own features, such as tones and tiers, that the tree asks about. Festival and Flite cannot."""
+    asked = [tree.fields[column].name for column in np.unique(tree.column[~tree.is_leaf])]
+    names = {feature.rpartition(".")[2] for feature in asked if _is_of_segment(feature)}
+    return sorted(
+        name for name in names.difference(SEGMENT_FEATURES) if not name.startswith(("ph_", "lisp_"))
+    )
 
 
 def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:

@@ -1,175 +1,200 @@
-"""An utterance in a phone set's terms, with syllables, words and phrases derived where labels lack them."""
+"""An utterance in a phone set's terms, and how one is built from what a label file says."""
 
 import sys
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import groupby, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.formats.alignment import Alignment, Structure, Tier
-from voiceclust.formats.labels.any_format import ROUNDING
+from voiceclust.formats.alignment import ROUNDING, UNMARKED, Alignment, Structure, Tier
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.syllables import Marks, Syllabifier
 
-_SONORITY = {"n": 1, "l": 2, "tap": 2, "trill": 2, "r": 3}  # by ctype; obstruents have 0
+TONE = "tone"  # the own feature that holds the tones which labels mark
+_NO_TONE = "0"
+_GAP = -1  # the source of a pause that stands for a gap between two labels
 
 
 @dataclass(frozen=True, eq=False)
 class Utterance:
-    """`usable` is false for phones that serve only as context: unaligned, empty or marked to be ignored."""
+    """Phones, and what is known of them. Lists and arrays have an entry a phone."""
 
     name: str
     path: Path
     phones: Tier
-    usable: np.ndarray
+    usable: (
+        np.ndarray
+    )  # false for phones that serve only as context: unaligned, empty or marked to be ignored
     structure: Structure
     timed: bool = True
-    contexts: list[str] | None = None
-    words: Tier | None = None  # the label file's word tier
+    contexts: list[str] | None = None  # the file's full-context labels
+    words: Tier | None = None  # the file's word tier
     stresses: list[str | None] | None = None  # what each label marks; None if the file gave the structure
     spellings: list[str] | None = None  # each phone's label as the file has it; empty for a gap
-    # The user's own features by name, with a value for each phone: text, a number, or None for unknown.
+    # The user's own features by name. A value is text, a number, or None for unknown.
     own: Mapping[str, list] = field(default_factory=dict)
+    tones: list[str | None] | None = None  # what each label marks; None if none marks any
+    punctuation: list[str] | None = None  # after each of `words`
+    context_fields: Collection[str] = ()  # those of `own` that come from `contexts`
+
+    @property
+    def annotations(self) -> set[str]:
+        """Which of "words", "stress", "accented", "pos" and "punc" the labels give, among others."""
+        given = {"words", *self.structure.syllables, *self.structure.words}
+        if self.stresses is not None:  # the structure was derived from the phones
+            if not any(self.stresses):
+                given.discard("stress")
+            if not self.words:
+                given.discard("words")
+        return given
 
 
-class Interpreter:
-    """Turns alignments into utterances, remembering the labels and words that it has met."""
+class _Reading(NamedTuple):
+    """What one label means."""
+
+    phone: str
+    stress: str | None
+    tone: str | None
+    spelling: str
+
+
+class UtteranceBuilder:
+    """Turns alignments into utterances, remembering the labels and words that it has met.
+
+    >>> from voiceclust.formats.labels.typed_phones import parse_phone_string
+    >>> from voiceclust.speech.phoneset.english import ARPABET
+    >>> UtteranceBuilder(ARPABET)(parse_phone_string("sil g ow1 sp sil")).phones.labels
+    ['pau', 'G', 'OW', 'pau']
+    """
 
     def __init__(self, phoneset: PhoneSet):
         self.phoneset = phoneset
-        self._read: dict[str, tuple[str, str | None]] = {}
-        self._is_vowel = cache(phoneset.is_vowel)
-        self._may_precede = cache(self._fits_onset)
-        self._syllables = cache(self._syllabify)
+        self._syllabifier = Syllabifier(phoneset)
+        self._read = cache(self._reading)
+
+    def _reading(self, label: str) -> _Reading:
+        return _Reading(*self.phoneset.read(label), self.phoneset.tone(label), sys.intern(label))
 
     def __call__(self, alignment: Alignment) -> Utterance:
-        tier, structure = alignment.phones, alignment.structure
-        for label in set(tier.labels) - self._read.keys():
-            self._read[label] = self.phoneset.read(label)
-        read = [self._read[label] for label in tier.labels]
-        sources = list(range(len(tier)))
+        tier, structure, own = alignment.phones, alignment.structure, alignment.own
+        readings = list(map(self._read, tier.labels))
+        sources: Sequence[int] = range(len(tier))  # each phone's place among the labels
+        starts, ends = tier.starts, tier.ends
         if structure is None and alignment.contexts is None:
-            sources, tier = self._with_plain_pauses([phone for phone, _ in read], tier)
-        else:  # the file has one entry for each of these phones, so they stay as they are
+            pause = self.phoneset.pause
+            sources, starts, ends = _with_plain_pauses([one.phone == pause for one in readings], tier)
+            readings = _taken(readings, sources, self._read(""))
+            own = {name: _taken(values, sources, UNMARKED) for name, values in own.items()}
+        else:  # the file has an entry for each of these phones, so they stay as they are
             known = self.phoneset.phones
-            names = [
-                label if label in known else phone
-                for label, (phone, _) in zip(tier.labels, read, strict=True)
+            readings = [
+                one._replace(phone=one.spelling) if one.spelling in known else one for one in readings
             ]
-            tier = Tier(names, tier.starts, tier.ends)
-        stresses = None
-        if structure is None:
-            stresses = [read[source][1] for source in sources]
-            structure = self._derive(tier, stresses, alignment.words)
-        usable = (tier.ends > tier.starts) & np.array([phone != UNALIGNED for phone in tier.labels], bool)
+        names, stresses, tones, spellings = map(list, zip(*readings, strict=True)) if readings else ([],) * 4
+        phones = Tier(names, starts, ends)
+        usable = ends > starts
+        if UNALIGNED in names:
+            usable &= np.array(names) != UNALIGNED
         if alignment.ignored:
             usable &= ~np.isin(sources, alignment.ignored)
+        marked_tones = tones if self.phoneset.tones and any(tones) else None
+        structure = structure or self._syllabifier.structure(
+            phones, stresses, marked_tones, alignment.words, alignment.punctuation
+        )
         return Utterance(
-            alignment.name,
-            alignment.path,
-            tier,
-            usable,
-            structure,
-            alignment.timed,
-            alignment.contexts,
-            alignment.words,
-            stresses,
-            [sys.intern(alignment.phones.labels[source]) if source >= 0 else "" for source in sources],
+            name=alignment.name,
+            path=alignment.path,
+            phones=phones,
+            usable=usable,
+            structure=structure,
+            timed=alignment.timed,
+            contexts=alignment.contexts,
+            words=alignment.words,
+            stresses=None if alignment.structure else stresses,
+            spellings=spellings,
+            own=_with_tones(own, marked_tones, structure),
+            tones=marked_tones,
+            punctuation=alignment.punctuation,
+            context_fields=alignment.context_fields,
         )
 
     def again(self, utterance: Utterance) -> Utterance:
         """The utterance with the syllables that this phone set's vowels give, unless its file gave some."""
         if utterance.stresses is None:
             return utterance
+        marks = utterance.stresses, utterance.tones
         return replace(
-            utterance, structure=self._derive(utterance.phones, utterance.stresses, utterance.words)
+            utterance,
+            structure=self._syllabifier.structure(
+                utterance.phones, *marks, utterance.words, utterance.punctuation
+            ),
         )
 
     def respelt(self, utterance: Utterance, source: PhoneSet) -> Utterance:
         """An utterance that was read in the phone set `source`, as this one spells and syllabifies it."""
-        tier, known = utterance.phones, self.phoneset.phones
-        read = {
-            label: (label, None)
-            if label in known
-            else self.phoneset.read("" if label in source.silences else label)
-            for label in set(tier.labels)
-        }
-        stresses = utterance.stresses and [
-            stress or read[label][1] for label, stress in zip(tier.labels, utterance.stresses, strict=True)
-        ]
-        phones = replace(tier, labels=[read[label][0] for label in tier.labels])
-        return self.again(replace(utterance, phones=phones, stresses=stresses))
+        target, labels, stresses = self.phoneset, utterance.phones.labels, utterance.stresses
+        # One set may keep in a phone's name what the other takes out, so the labels are then read afresh.
+        is_afresh = (source.tones, source.noises) != (target.tones, target.noises)
+        if is_afresh and utterance.spellings:
+            pairs = zip(labels, utterance.spellings, strict=True)
+            labels = [phone if phone == source.pause else spelling for phone, spelling in pairs]
+            stresses = stresses and [None] * len(stresses)
 
-    def _with_plain_pauses(self, phones: list[str], tier: Tier) -> tuple[list[int], Tier]:
-        """Make gaps pauses, merge neighbouring pauses and drop empty ones. Also gives sources: -1 for a gap."""
-        pause = self.phoneset.pause
-        starts, ends, sources = tier.starts, tier.ends, np.arange(len(phones))
-        names = np.array([*phones, pause], object)
-        if len(gaps := np.flatnonzero(starts[1:] - ends[:-1] > ROUNDING) + 1):
-            sources, ends = np.insert(sources, gaps, -1), np.insert(ends, gaps, starts[gaps])
-        ends = np.maximum.accumulate(np.append(starts[:1], ends))
-        is_pause = names[sources] == pause
-        # A pause stays if it has some length, and is the last of its run.
-        kept = np.flatnonzero(~is_pause | (ends[1:] > ends[:-1]))
-        kept = kept[~(is_pause[kept] & np.append(is_pause[kept[1:]], False))]
-        edges = ends[np.append(0, kept + 1)[: len(ends)]]
-        return sources[kept].tolist(), Tier(names[sources[kept]].tolist(), edges[:-1], edges[1:])
+        silences = {*source.silences, *source.noises} - target.noises.keys()
 
-    def _derive(self, phones: Tier, stresses: list[str | None], words: Tier | None) -> Structure:
-        """A pause of any length ends a phrase. Without a word tier, a phrase is one word."""
-        names, silences = phones.labels, self.phoneset.silences
-        slots = [0] * len(names)
-        if words is not None and len(words):
-            # An empty phone at a boundary closes the word before it.
-            slots = np.searchsorted(words.ends[:-1], (phones.starts + phones.ends) / 2).tolist()
-        keys = [None if name in silences else slot for name, slot in zip(names, slots, strict=True)]
-        syllable_of_phone = [-1] * len(names)
-        word_of_syllable: list[int] = []
-        phrase_of_word: list[int] = []
-        stress: list[str] = []
-        spellings: list[str] = []
-        phrase = end = 0
-        for slot, run in groupby(keys):
-            start, end = end, end + len(list(run))
-            if slot is None:
-                phrase += start > 0
-                continue
-            for size, mark in self._syllables(tuple(names[start:end]), tuple(stresses[start:end])):
-                syllable_of_phone[start : start + size] = [len(stress)] * size
-                word_of_syllable.append(len(spellings))
-                stress.append(mark)
-                start += size
-            spellings.append(words.labels[slot] if words else "0")
-            phrase_of_word.append(phrase)
-        return Structure.with_breaks(
-            syllable_of_phone, word_of_syllable, phrase_of_word, {"stress": stress}, {"name": spellings}
-        )
+        def reading(label: str) -> _Reading:
+            if label in target.phones or label in target.noises.values():
+                return _Reading(label, None, None, label)
+            return self._read("" if label in silences else label)
 
-    def _syllabify(self, word: tuple[str, ...], stresses: tuple[str | None, ...]) -> list[tuple[int, str]]:
-        """Each syllable's size and stress.
+        readings = list(map(reading, labels))
+        stresses = stresses and [old or new.stress for old, new in zip(stresses, readings, strict=True)]
+        phones = replace(utterance.phones, labels=[one.phone for one in readings])
+        tones = [one.tone for one in readings] if any(one.tone for one in readings) else utterance.tones
+        utterance = self.again(replace(utterance, phones=phones, stresses=stresses, tones=tones))
+        return replace(utterance, own=_with_tones(utterance.own, tones, utterance.structure))
 
-        A vowel takes the longest onset that rises in sonority, and an s before a stop. IPA and SAMPA may mark
-        stress on a consonant, which then starts the syllable.
-        """
-        vowels = [place for place, phone in enumerate(word) if self._is_vowel(phone)]
-        edges = [0]
-        for previous, vowel in pairwise(vowels):
-            edge = vowel
-            while edge - 1 > previous and self._may_precede(word[edge - 1], word[edge:vowel]):
-                edge -= 1
-            edges.append(next((place for place in range(previous + 1, vowel) if stresses[place]), edge))
-        return [
-            (last - first, max(filter(None, stresses[first:last]), default="0"))
-            for first, last in pairwise([*edges, len(word)])
-        ]
 
-    def _fits_onset(self, phone: str, onset: tuple[str, ...]) -> bool:
-        manner, place, voicing = (self.phoneset.value(phone, name) for name in ("ctype", "cplace", "cvox"))
-        if not onset:
-            return (manner, place) != ("n", "v")
-        following = self.phoneset.value(onset[0], "ctype")
-        if (manner, place, voicing, following) == ("f", "a", "-", "s"):
-            return True
-        return manner not in _SONORITY and _SONORITY.get(following, 0) >= 2
+def _taken(values: list, sources: Sequence[int], for_gap: object) -> list:
+    return list(map([*values, for_gap].__getitem__, sources))  # _GAP, as an index, is the last entry
+
+
+def _with_plain_pauses(is_pause: list[bool], tier: Tier) -> tuple[list[int], np.ndarray, np.ndarray]:
+    """Make gaps pauses, merge neighbouring pauses and drop empty ones.
+
+    Gives each remaining phone's place in the tier or _GAP, its start and its end.
+    """
+    starts, ends, sources = tier.starts, tier.ends, np.arange(len(tier))
+    pauses = np.array(is_pause, bool)
+    if len(gaps := (starts[1:] - ends[:-1] > ROUNDING).nonzero()[0] + 1):
+        sources, pauses = np.insert(sources, gaps, _GAP), np.insert(pauses, gaps, True)
+        ends = np.insert(ends, gaps, starts[gaps])
+    edges = np.maximum.accumulate(np.concatenate((starts[:1], ends)))  # small overlaps go
+    # A pause stays if it has some length, and is the last of its run.
+    kept = (~pauses | (edges[1:] > edges[:-1])).nonzero()[0]
+    is_dropped = pauses[kept]
+    is_dropped[:-1] &= is_dropped[1:]
+    is_dropped[-1:] = False
+    kept = kept[~is_dropped]
+    edges = np.concatenate((edges[:1], edges[1:][kept]))
+    return sources[kept].tolist(), edges[:-1], edges[1:]
+
+
+def _with_tones(own: Mapping[str, list], tones: Marks | None, structure: Structure) -> Mapping[str, list]:
+    """Add the feature TONE. A phone without a mark has its syllable's; a tier or typed value overrules it."""
+    if tones is None:
+        return own
+    syllables = structure.syllable_of_phone.tolist()
+    marks = list(zip(syllables, tones, strict=True))
+    of_syllable = {syllable: tone for syllable, tone in reversed(marks) if tone and syllable >= 0}
+    values = [tone or of_syllable.get(syllable, _NO_TONE) for syllable, tone in marks]
+    if TONE in own:
+        values = [marked if given is None else given for marked, given in zip(values, own[TONE], strict=True)]
+    return ChainMap({TONE: values}, own)  # type: ignore[arg-type]  # not a copy: `own` may be lazy
+
+
+Interpreter = UtteranceBuilder  # RENAMED

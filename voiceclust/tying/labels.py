@@ -1,23 +1,28 @@
 """Full-context labels, made from a corpus's phones, syllables, words and phrases."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.labels.any_format import spare_labels
+from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.labels.htk_labels import format_htk
-from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context
+from voiceclust.formats.protection import guarding_inputs, note_inputs
+from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, standard_features
+from voiceclust.speech.item_features import Named
+from voiceclust.speech.own_features import as_text
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
-from voiceclust.speech.utterance import Interpreter
+from voiceclust.speech.utterance import TONE, Utterance, UtteranceBuilder
 
-NO_PHONE = "xx"
+NO_PHONE = "xx"  # beyond an utterance's edges; also an own feature's value where it is unknown
 
 # After the five phones, a label has /KEY:value for each of these: its name in questions, and Festival's feature.
 # Voices depend on the keys and their order.
@@ -56,6 +61,14 @@ FIELDS = {
     "f": ("L-Word_POS", IN_WORD + "R:Word.p.pos"),
     "g": ("R-Word_POS", IN_WORD + "R:Word.n.pos"),
 }
+# Own features follow those, with a key that starts as their path says.
+_OWN_KEYS = {
+    "": "C-",
+    "p": "L-",
+    "n": "R-",
+    IN_SYLLABLE + "R:Syllable.p.daughter1": "L-Syl_",
+    IN_SYLLABLE + "R:Syllable.n.daughter1": "R-Syl_",
+}
 
 
 def escape(value: str) -> str:
@@ -82,23 +95,89 @@ def has_own_contexts(corpus: Corpus) -> bool:
     return True in kinds
 
 
+def own_features_of(corpus: Corpus) -> list[str]:
+    """The features beyond FIELDS that the corpus's labels get, in order."""
+    chosen, standard = corpus.feature_names, set(standard_features(corpus.phoneset))
+    own = [feature for feature in chosen if feature not in standard and not _is_of_phone(feature)]
+    if has_own_contexts(corpus):  # which hold their fields and tones already
+        held = {TONE}.union(*(one.context_fields for one in corpus.utterances))
+        own = [feature for feature in own if feature.rpartition(".")[2] not in held]
+    return own
+
+
+def _is_of_phone(feature: str) -> bool:
+    return feature.rpartition(".")[2].startswith("ph_")
+
+
+def own_key(feature: str) -> str:
+    """What stands between / and : before an own feature's value. It is also the feature's name in questions.
+
+    >>> own_key("tone"), own_key("n.tone"), own_key(IN_SYLLABLE + "R:Syllable.p.daughter1.tone")
+    ('C-tone', 'R-tone', 'L-Syl_tone')
+    """
+    path, _, name = feature.rpartition(".")
+    start, rest = (_OWN_KEYS[path], name) if path in _OWN_KEYS else ("C-", feature)
+    return start + "_".join(escape(part) if part else "" for part in rest.split("_"))
+
+
 def full_context_labels(corpus: Corpus) -> list[list[str]]:
-    """A label for each phone of each utterance. Labels that are full-context already stay as they are."""
-    if has_own_contexts(corpus):
-        return [one.contexts or [] for one in corpus.utterances]
-    phoneset, utterances = corpus.phoneset, corpus.utterances
+    """A label for each phone of each utterance. Labels that are full-context already keep what they have."""
+    return utterance_labels(corpus.utterances, corpus.phoneset, own_features_of(corpus))
+
+
+def utterance_labels(
+    utterances: Sequence[Utterance], phoneset: PhoneSet, own_features: Sequence[str] = ()
+) -> list[list[str]]:
+    """A label for each phone of each utterance, with a field for each of `own_features` at its end."""
+    keep_theirs = all(one.contexts is not None for one in utterances)
+    if keep_theirs and not own_features:
+        return [one.contexts or [] for one in utterances]
+    fields = field_values(utterances, phoneset, own_features, with_standard=not keep_theirs)
+    columns = [
+        map([f"/{key}:{value}" for value in values].__getitem__, codes.tolist())
+        for key, (values, codes) in fields.items()
+    ]
+    tails = map("".join, zip(*columns, strict=True))
+    if keep_theirs:
+        return [[context + next(tails) for context in one.contexts or ()] for one in utterances]
+    spelt = cache(escape_phone)
+    return [list(_labels(list(map(spelt, one.phones.labels)), tails)) for one in utterances]
+
+
+def field_values(
+    utterances: Sequence[Utterance], phoneset: PhoneSet, own_features: Sequence[str], *, with_standard: bool
+) -> dict[str, tuple[list[str], np.ndarray]]:
+    """By key, a field's values as labels spell them, and for each phone the place of its value among those."""
     if is_learned(phoneset):
         # Learned vowels vary with the recordings at hand, and new sentences must be labelled as training was.
         phoneset = PhoneSet(LEARNED, (), {}, phoneset.silences)
-        utterances = list(map(Interpreter(phoneset).again, utterances))
-    context, columns = Context(utterances, phoneset), []
-    for key, (_, feature) in FIELDS.items():
-        column = context.column(feature)
+        utterances = list(map(UtteranceBuilder(phoneset).again, utterances))
+    context, fields = Context(utterances, phoneset), {}
+    for key, (_, feature) in FIELDS.items() if with_standard else ():
+        column = context.festival_column(feature)  # an HTS question cannot be answered "unknown"
         values = column.field.values or map(str, range(int(column.data.max(initial=0)) + 1))
-        columns.append(map([f"/{key}:{escape(value)}" for value in values].__getitem__, column.data.tolist()))
-    tails = map("".join, zip(*columns, strict=True))
-    spelt = {phone: escape_phone(phone) for phone in context.names.field.values or ()}
-    return [list(_labels([spelt[phone] for phone in one.phones.labels], tails)) for one in utterances]
+        fields[key] = list(map(escape, values)), column.data
+    for feature in own_features:
+        own = context.column(feature).decoded().tolist() if context.has(feature) else [None] * len(context)
+        distinct, codes = Named.of([None if value != value else value for value in own])  # NaN is unknown
+        fields[own_key(feature)] = list(map(_own_text, distinct)), codes
+    return fields
+
+
+def rounded(number: float) -> str:
+    """A number in a label. Patterns can only list values, so fractions keep two digits.
+
+    >>> [rounded(number) for number in (0.257, -3.14, 187.6, 2.0)]
+    ['0.26', '-3.1', '188', '2']
+    """
+    decimals = 2 if abs(number) < 1 else 1 if abs(number) < 10 else 0
+    return as_text(round(float(number), decimals)) or NO_PHONE
+
+
+def _own_text(value: str | float | None) -> str:
+    if value is None:
+        return NO_PHONE
+    return escape(value if isinstance(value, str) else rounded(value))
 
 
 def _labels(phones: list[str], tails: Iterator[str]) -> Iterator[str]:
@@ -107,6 +186,7 @@ def _labels(phones: list[str], tails: Iterator[str]) -> Iterator[str]:
         yield "{}^{}-{}+{}={}".format(*padded[place : place + 5]) + tail
 
 
+@guarding_inputs()
 def write_full_context_labels(
     corpus: Corpus | StrPath,
     folder: StrPath,
@@ -117,14 +197,18 @@ def write_full_context_labels(
     """Write folder/NAME.lab for each utterance, with times if it has them, and give the paths.
 
     An utterance's labels do not depend on the others, so held-out ones suit a voice trained without them.
+
+    Args:
+        corpus: a folder, or what `read_corpus` gave.
+        folder: where the labels go.
+        only: the utterances to write: names, or a file of them.
+        executor: where the corpus is read.
     """
     corpus = as_corpus(corpus, only, executor)
     paths = [Path(folder) / f"{one.name}.lab" for one in corpus.utterances]
-    sources = {one.path.resolve() for one in corpus.utterances}
+    note_inputs(*(one.path for one in corpus.utterances))
     for path in paths:
-        if path.resolve() in sources:
-            raise VoiceclustError("is one of the corpus's label files; choose another folder", path)
-        spare_labels(path, lambda old: old.contexts is not None)
+        check_writable(path)
     for path, one, labels in zip(paths, corpus.utterances, full_context_labels(corpus), strict=True):
         untimed = "".join(f"{label}\n" for label in labels)
         write_text(path, format_htk(replace(one.phones, labels=labels)) if one.timed else untimed)

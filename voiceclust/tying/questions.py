@@ -1,30 +1,59 @@
 """A complete question set for a corpus."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, combinations
-from typing import Literal
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
 
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, format_questions
+from voiceclust.formats.labels.hts_fields import NOT_APPLICABLE, Layout, Slot
+from voiceclust.formats.labels.hts_labels import centre_phone
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.utterance import TONE
 from voiceclust.tying.acoustic_classes import acoustic_classes
-from voiceclust.tying.label_questions import centre_phone, field_questions, phone_questions
+from voiceclust.tying.label_questions import field_questions, slot_question
 from voiceclust.tying.labels import (
     FIELDS,
     NO_PHONE,
     escape_phone,
+    field_values,
     full_context_labels,
     has_own_contexts,
     is_learned,
+    own_features_of,
 )
 
 ClassSource = Literal["auto", "features", "acoustics", "both"]
-Classes = dict[str, frozenset[str]]
+
+_PATHS = {"C": "", "L": "p.", "R": "n.", "LL": "pp.", "RR": "nn."}  # to the phone at each place
+_OUR_PLACES = {
+    "C": Slot("p3", "*-", "+*"),
+    "L": Slot("p2", "*^", "-*"),
+    "R": Slot("p4", "*+", "=*"),
+    "LL": Slot("p1", "", "^*"),
+    "RR": Slot("p5", "*=", "/A:*"),
+}
+_MIDDLE_PLACES = ("C", "L", "R")
+_LEARNED_FEATURE = re.compile(r"vc|class[0-9]+")
+_LABELS_AT_ONCE = 20_000  # bounds the memory for parsing
 
 
+class _PhoneClass(NamedTuple):
+    name: str
+    members: Collection[str]
+    features: tuple[str, ...] = ("name",)  # it is asked at the places where the user allows all of these
+    is_fine: bool = False  # then it is asked only at the middle three places
+
+
+@guarding_inputs()
 def make_questions(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
@@ -36,8 +65,15 @@ def make_questions(
 ) -> list[Question]:
     """Questions for the labels that `write_full_context_labels` gives, written to `output` if there is one.
 
-    Phone `classes` come from distinctive features, from the recordings, or from both. By default, features
-    are used where the phone set has them, and the recordings if any phone is left without.
+    Args:
+        corpus: a folder, or what `read_corpus` gave.
+        output: the .hed file.
+        classes: where phone classes come from: distinctive "features", the recordings' "acoustics", or "both".
+            By default, features are used where the phone set has them, and the recordings if any phone is
+            left without.
+        only: the utterances to use: names, or a file of them.
+        executor: where the recordings are analysed.
+        warn: is told if there can be no phone classes.
     """
     if output is not None:
         check_writable(output)
@@ -66,66 +102,126 @@ def questions_for(
     """`labels` has one for each phone of the corpus. Broad questions lead, as the first of equal ones wins."""
     if not labels:
         raise VoiceclustError("holds no phones", corpus.folder)
-    spellings, is_own = spellings_of(corpus, labels), has_own_contexts(corpus)
-    seen = frozenset(spellings)
-    if not is_own:  # a phone that training lacks still has its features to go by
-        spellings |= {phone: [escape_phone(phone)] for phone in corpus.phoneset.phones}
-    broad, fine = _classes(corpus, seen, source, executor)
-    listed: set[frozenset[str]] = {frozenset()}
+    if source not in ("auto", "features", "acoustics", "both"):
+        raise VoiceclustError(f"classes come from features, acoustics or both, not {source!r}")
+    chosen, spellings = set(corpus.feature_names), spellings_of(corpus, labels)
+    classes = _classes(corpus, frozenset(spellings), source, executor)
+    if has_own_contexts(corpus):
+        layout = Layout(labels, list(map(centre_phone, labels)))
+        ignored = set(corpus.utterances[0].context_fields) - chosen
+        places, about_fields = layout.places, _about_their_fields(layout, labels, ignored)
+        singles = _their_single_phones(spellings, corpus.phoneset)
+    else:
+        places, about_fields = _OUR_PLACES, _about_our_fields(corpus, chosen)
+        singles = [_PhoneClass("Edge", [NO_PHONE]), *(_PhoneClass(*pair) for pair in spellings.items())]
+    spelt = _spelt(classes, spellings, corpus)
+    about_phones = chain(_at_places(spelt, places, chosen), _at_places(singles, places, chosen))
+    questions = list({question.name: question for question in chain(about_phones, about_fields)}.values())
+    matches = answer_questions(questions, labels).bits.max(axis=1)
+    return [question for question, is_useful in zip(questions, matches, strict=True) if is_useful]
 
-    def spelt(classes: Mapping[str, frozenset[str]]) -> dict[str, list[str]]:
-        distinct = {}
-        for name, members in classes.items():
-            if members not in listed:
-                listed.add(members)
-                distinct[name] = [text for phone in sorted(members) for text in spellings.get(phone, ())]
-        return distinct
 
-    singles = {text if is_own else phone: [text] for phone in sorted(seen) for text in spellings[phone]}
-    listed.update(frozenset([phone]) for phone in seen if len(spellings[phone]) == 1)
-    edge = {"Edge": ["x", NO_PHONE] if is_own else [NO_PHONE]}
-    names = {} if is_own else {f"/{key}:": name for key, (name, _) in FIELDS.items()}
-    questions = {
-        question.name: question
-        for question in chain(
-            phone_questions(labels[0], spelt(broad), spelt(fine)),
-            phone_questions(labels[0], edge | singles, {}),
-            field_questions(labels, names),
-        )
-    }
-    matches = answer_questions(list(questions.values()), labels).bits.max(axis=1)
-    return [question for question, is_useful in zip(questions.values(), matches, strict=True) if is_useful]
+def _at_places(classes: list[_PhoneClass], places: dict[str, Slot], chosen: set[str]) -> Iterator[Question]:
+    for place, slot in places.items():
+        for one in classes:
+            # A tone is chosen or not for all places: it has no feature at the outer two.
+            is_chosen = all(
+                name in chosen if name == TONE else _PATHS[place] + name in chosen for name in one.features
+            )
+            if is_chosen and (place in _MIDDLE_PLACES or not one.is_fine):
+                yield slot_question(f"{place}-{one.name}", slot, one.members)
+
+
+def _spelt(classes: list[_PhoneClass], seen: dict[str, list[str]], corpus: Corpus) -> list[_PhoneClass]:
+    """The first class with each set of members, in the labels' spelling. Single phones are asked apart."""
+    spellings = seen
+    if not has_own_contexts(corpus):  # a phone that training lacks still has its features to go by
+        spellings = spellings | {phone: [escape_phone(phone)] for phone in corpus.phoneset.phones}
+    distinct: dict[frozenset[str], _PhoneClass] = {}
+    for one in classes:
+        is_a_single = len(one.members) == 1 and len(seen.get(min(one.members), ())) == 1
+        if one.members and not is_a_single:
+            texts = [text for phone in sorted(one.members) for text in spellings.get(phone, ())]
+            distinct.setdefault(frozenset(one.members), one._replace(members=texts))
+    return list(distinct.values())
+
+
+def _their_single_phones(spellings: dict[str, list[str]], phoneset: PhoneSet) -> list[_PhoneClass]:
+    """For the user's labels, in which a phone may be spelt with each of its tones or stresses."""
+    texts = list(chain(*spellings.values()))
+    tones = sorted(set(filter(None, map(phoneset.tone, texts))))
+    return [
+        _PhoneClass("Edge", NOT_APPLICABLE),
+        *(
+            _PhoneClass(f"{TONE}={tone}", [t for t in texts if phoneset.tone(t) == tone], (TONE,))
+            for tone in tones
+        ),
+        *(
+            _PhoneClass(f"any_{phone}", of_phone)
+            for phone, of_phone in spellings.items()
+            if len(of_phone) > 1
+        ),
+        *(_PhoneClass(text, [text]) for text in texts),
+    ]
+
+
+def _about_our_fields(corpus: Corpus, chosen: set[str]) -> Iterator[Question]:
+    fields = field_values(corpus.utterances, corpus.phoneset, own_features_of(corpus), with_standard=True)
+    ends = [*(f"/{key}:*" for key in fields), ""][1:]
+    for (key, (values, codes)), end in zip(fields.items(), ends, strict=True):
+        if key not in FIELDS or FIELDS[key][1] in chosen:
+            slot = Slot(FIELDS[key][0] if key in FIELDS else unquote(key), f"*/{key}:", end)
+            yield from field_questions(slot, {values[code] for code in np.unique(codes)}, is_escaped=True)
+
+
+def _about_their_fields(layout: Layout, labels: Sequence[str], ignored: set[str]) -> Iterator[Question]:
+    values: dict[Slot, set[str]] = {slot: set() for slot in layout.fields}
+    for start in range(0, len(labels), _LABELS_AT_ONCE):
+        for slot, texts in layout.values(labels[start : start + _LABELS_AT_ONCE]).items():
+            values[slot].update(filter(None, texts))
+    for slot, of_slot in values.items():
+        if slot.name not in ignored:
+            yield from field_questions(slot, of_slot, is_escaped=layout.is_escaped(slot.section))
 
 
 def _classes(
     corpus: Corpus, seen: frozenset[str], source: ClassSource, executor: Executor
-) -> tuple[Classes, Classes]:
-    """Classes to ask about at all five places, and finer ones for the middle three."""
+) -> list[_PhoneClass]:
+    """Broad classes, and then fine ones."""
     phoneset = corpus.phoneset
-    if source not in ("auto", "features", "acoustics", "both"):
-        raise VoiceclustError(f"classes come from features, acoustics or both, not {source!r}")
     spoken = seen - {*phoneset.silences, UNALIGNED}
-    described = frozenset() if is_learned(phoneset) else spoken & phoneset.phones.keys()
-    if source == "features" and not described:
+    features, described = list(phoneset.features), spoken & phoneset.phones.keys()
+    if is_learned(phoneset):  # tying learns classes of its own, so only the user's are kept
+        features, described = [name for name in features if not _LEARNED_FEATURE.fullmatch(name)], frozenset()
+    if source == "features" and not (described or features):
         raise VoiceclustError(
             "its phone set is not known, so classes must come from acoustics", corpus.folder
         )
-    broad: Classes = {"Silence": frozenset(phoneset.silences)}
-    fine: Classes = {}
-    if source != "acoustics" and described:
-        by_feature = _by_feature(phoneset)
-        broad |= by_feature
-        fine |= {f"{a}&{b}": by_feature[a] & by_feature[b] for a, b in combinations(by_feature, 2)}
+    broad, fine = [_PhoneClass("Silence", frozenset(phoneset.silences))], []
+    if source != "acoustics":
+        by_feature = _by_feature(phoneset, features)
+        broad += by_feature
+        fine += [
+            _PhoneClass(
+                f"{a.name}&{b.name}", {*a.members} & {*b.members}, a.features + b.features, is_fine=True
+            )
+            for a, b in combinations(by_feature, 2)
+        ]
     if source in ("acoustics", "both") or (source == "auto" and described != spoken and corpus.audio):
-        learned = acoustic_classes(corpus, executor)
-        broad, fine = broad | learned[0], fine | learned[1]
-    return broad, fine
+        wide, narrow = acoustic_classes(corpus, executor)
+        broad += [_PhoneClass(name, members) for name, members in wide.items()]
+        fine += [_PhoneClass(name, members, is_fine=True) for name, members in narrow.items()]
+    return broad + fine
 
 
-def _by_feature(phoneset: PhoneSet) -> Classes:
+def _by_feature(phoneset: PhoneSet, features: list[str]) -> list[_PhoneClass]:
     spoken = [phone for phone in phoneset.phones if phone not in phoneset.silences]
-    return {
-        f"{feature}={value}": frozenset(phone for phone in spoken if phoneset.value(phone, feature) == value)
-        for feature in phoneset.features
+    return [
+        _PhoneClass(
+            f"{feature}={value}",
+            frozenset(phone for phone in spoken if phoneset.value(phone, feature) == value),
+            (f"ph_{feature}",),
+        )
+        for feature in features
         for value in sorted({phoneset.value(phone, feature) for phone in spoken} - {"0"})
-    }
+    ]

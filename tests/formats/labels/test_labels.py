@@ -12,8 +12,8 @@ from tests.support import peer, shared
 from voiceclust import VoiceclustError
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import read_text
-from voiceclust.formats.labels.any_format import parse_phone_string, read_labels
-from voiceclust.formats.labels.praat import format_textgrid, parse_tiers
+from voiceclust.formats.labels.any_format import read_labels
+from voiceclust.formats.labels.praat import format_textgrid, parse_named_tiers
 from voiceclust.formats.labels.xlabel import format_xlabel
 
 PRAAT_DUMP = """form Dump
@@ -59,7 +59,12 @@ def praat(script, *arguments, cwd):
 
 def assert_praat_agrees(path, cwd):
     theirs = [line.split("\t") for line in praat(PRAAT_DUMP, path, cwd=cwd).splitlines()]
-    ours = [row for _, tier in parse_tiers(read_text(path), path) for row in tier.rows()]
+    ours = [
+        row
+        for one in parse_named_tiers(read_text(path), path)
+        if not one.is_points
+        for row in one.tier.rows()
+    ]
     assert [(label.replace("\n", " "), start, end) for label, start, end in ours] == [
         (label.strip(), float(start), float(end)) for start, end, label in theirs
     ], path
@@ -215,5 +220,50 @@ def test_xlabel_keeps_a_gap_as_a_pause_and_drops_scores(tmp_path):
     assert rows == [("pau", 0, 0.1), ("a", 0.1, 0.2), ("b", 0.2, 0.3)]
 
 
-def test_a_click_is_not_a_word_break():
-    assert parse_phone_string("|\\ a|b a").words.labels == ["|\\ a", "b a"]
+def test_chronological_textgrids_read_as_those_that_praat_made_them_from(tmp_path):
+    for name in ("praat_czech_long", "mfa_ipa_english"):
+        path, saved = shared(f"data/labels/{name}.TextGrid"), tmp_path / "c.txt"
+        praat(f'Read from file: "{path}"\nSave as chronological text file: "{saved}"', cwd=tmp_path)
+        theirs, ours = (
+            [(one.name, one.is_points, one.tier.rows()) for one in parse_named_tiers(read_text(file), file)]
+            for file in (path, saved)
+        )
+        assert ours == theirs
+        assert read_labels(saved)[0].phones.rows() == read_labels(path)[0].phones.rows()
+
+
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if "Festival" not in kind and "HTS" not in kind])
+def test_what_one_format_says_in_its_labels_all_do(kind, tmp_path):
+    def read(labels):
+        tier = Tier.of([(label, at / 10, (at + 1) / 10) for at, label in enumerate(labels.split())])
+        return read_labels(save(kind, tier, tmp_path))[0]
+
+    placed = read("sil hh_B ay_E ah_S sil")
+    assert placed.phones.labels == ["sil", "hh", "ay", "ah", "sil"]
+    assert placed.words.ends == pytest.approx([0.1, 0.3, 0.4, 0.5])
+    assert read("sil sil-a+t a-t+sil").phones.labels == ["sil", "a", "t"]
+    assert read("x^x-a+t=x/A:1[2] x^x-a+t=x/A:1[3] x^a-t+x=x/A:2[2]").own["a1"] == [1, 2]
+
+
+@pytest.mark.parametrize("suffix", [".TextGrid", ".utt", ".ctm", ".json", ".txt", ""])
+@pytest.mark.parametrize("kind", WRITERS)
+def test_the_extension_does_not_decide_the_format(kind, suffix, tmp_path):
+    tier = Tier.of([("h#", 0, 0.1), ("a", 0.1, 0.25)])
+    (alignment,) = read_labels(save(kind, tier, tmp_path).rename(tmp_path / f"u{suffix}"))
+    assert alignment.phones.labels == tier.labels
+    assert alignment.phones.ends == pytest.approx(tier.ends)
+
+
+def test_the_recording_shows_that_times_count_samples(tmp_path):
+    soundfile.write(tmp_path / "u.wav", np.zeros(8000), 8000)
+    path = put(tmp_path / "u.lab", "0 800 sil\n800 8000 aa\n")
+    assert read_labels(path, audio=tmp_path / "u.wav")[0].phones.ends == pytest.approx([0.1, 1])
+
+
+def test_words_that_only_repeat_the_phones_are_no_words(tmp_path):
+    rows = "0 800000 sil -5 SENT-START\n800000 1700000 b -5 b\n1700000 2700000 ae -5 ae\n"
+    assert read_labels(put(tmp_path / "u.rec", rows))[0].words is None
+    phones = Tier.of([("a", 0, 1), ("b", 1, 2), ("i", 2, 3)])
+    for words, is_kept in ((phones, False), (Tier.of([("a", 0, 1), ("bee", 1, 3)]), True)):
+        path = put(tmp_path / "u.TextGrid", format_textgrid({"words": words, "phones": phones}))
+        assert (read_labels(path)[0].words is not None) == is_kept

@@ -125,11 +125,7 @@ def test_final_digits_are_stress_or_tone(tmp_path):
     for wanted in ("ipa", table):
         assert chosen("m a1 m a0", wanted).read("a1") == ("a", "1")
         tonal = chosen("m a1 m a4", wanted)
-        assert (tonal.read("a4"), tonal.value("a4", "tone"), tonal.is_vowel("a4")) == (
-            ("a4", None),
-            "4",
-            True,
-        )
+        assert (tonal.read("a4"), tonal.tone("a4"), tonal.is_vowel("a")) == (("a", None), "4", True)
 
 
 @pytest.mark.parametrize(

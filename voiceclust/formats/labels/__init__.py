@@ -1,1 +1,1 @@
-"""Label files, one module a format. To add a format, write its parser and name it in any_format.py."""
+"""Label files, a module a format. To add one, write a parser of `Alignment`s and list it in any_format.py."""

@@ -1,6 +1,6 @@
-"""Any label file, told apart by its content."""
+"""Any label file, told apart by its content. `_parse` lists the formats."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,20 +8,30 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.alignment import MAX_LABEL_BYTES, MAX_SECONDS, Alignment, NoLabelsError, Tier
+from voiceclust.formats.alignment import (
+    MAX_LABEL_BYTES,
+    MAX_SECONDS,
+    ROUNDING,
+    Alignment,
+    NoLabelsError,
+    Tier,
+)
 from voiceclust.formats.audio import audio_length
 from voiceclust.formats.files import StrPath, decode, read_bytes, read_text
+from voiceclust.formats.labels.aligner_json import is_json, parse_aligner_json
+from voiceclust.formats.labels.conventions import with_conventions
 from voiceclust.formats.labels.ctm import is_ctm, parse_ctm
-from voiceclust.formats.labels.festival_utt import parse_utterance
-from voiceclust.formats.labels.htk_labels import TIMIT, TIMIT_RATE, parse_htk, parse_mlf
-from voiceclust.formats.labels.praat import parse_speakers, several_speakers
+from voiceclust.formats.labels.elan import is_xml, parse_elan
+from voiceclust.formats.labels.festival_utt import is_utterance, parse_utterance
+from voiceclust.formats.labels.htk_labels import TIMIT, TIMIT_RATE, is_mlf, parse_htk, parse_mlf
+from voiceclust.formats.labels.praat import is_textgrid, parse_textgrid
+from voiceclust.formats.labels.tiers import several_speakers
+from voiceclust.formats.labels.typed_phones import parse_phone_string as parse_phone_string  # RENAMED
 from voiceclust.formats.labels.xlabel import is_xlabel, parse_xlabel
 from voiceclust.plugins import LABEL_READERS, load_plugins
 
-WORD_BREAK = "|"
 # Best first. A .lab comes late because it is so often the transcript that the aligner was given.
-LABEL_SUFFIXES = (".utt", ".textgrid", ".phn", ".rec", ".mlf", ".ctm", ".lab", ".segs")
-ROUNDING = 1e-3  # a smaller gap or overlap between two intervals means nothing
+LABEL_SUFFIXES = (".utt", ".textgrid", ".eaf", ".phn", ".rec", ".mlf", ".ctm", ".lab", ".segs")
 
 
 class OverlapError(VoiceclustError):
@@ -49,29 +59,42 @@ def read_labels(
 
 def read_unchecked(path: Path, *, tier: str | None = None, audio: Path | None = None) -> list[Alignment]:
     """The utterances of every speaker, with their times as they stand."""
-    data = read_bytes(path, limit=MAX_LABEL_BYTES)
+    return list(map(with_conventions, _parse(path, tier, audio)))
+
+
+def _parse(path: Path, tier: str | None, audio: Path | None) -> list[Alignment]:
+    data, suffix = read_bytes(path, limit=MAX_LABEL_BYTES), path.suffix.lower()
     if data.startswith(b"ooBinaryFile"):
         raise VoiceclustError("is a binary TextGrid; in Praat, choose Save > Save as text file", path)
-    if path.suffix.lower() not in LABEL_SUFFIXES and (added := _read_by_plugin(path)) is not None:
+    if suffix not in LABEL_SUFFIXES and (added := _read_by_plugin(path)) is not None:
         return added
     text = decode(data, path)
-    head = text[:200].lstrip()
-    if head.startswith("EST_File utterance"):
+    # Formats that announce themselves come first, and bare rows last.
+    if is_utterance(text):
         return [parse_utterance(text, path)]
-    if "ooTextFile" in head:
-        return parse_speakers(text, path, tier=tier)
-    if head.startswith("#!MLF!#"):
+    if is_textgrid(text):
+        return parse_textgrid(text, path, tier)
+    if is_mlf(text):
         return parse_mlf(text, path)
-    if is_ctm(text) or (path.suffix.lower() == ".ctm" and head):
-        return parse_ctm(text, path, _symbols_for(path))
+    if is_xml(text):
+        return parse_elan(text, path, tier)
+    if is_json(text):
+        return parse_aligner_json(text, path, tier)
+    if is_ctm(text):
+        return parse_ctm(text, path)
     if is_xlabel(text):
         return [parse_xlabel(text, path)]
-    if path.suffix.lower() in (".textgrid", ".utt"):
-        raise VoiceclustError(f"does not start as a {path.suffix} file does" if head else "is empty", path)
     try:
-        alignment = parse_htk(text, path)
-    except NoLabelsError:
-        if path.suffix.lower() in LABEL_SUFFIXES and (added := _read_by_plugin(path)) is not None:
+        alignment = parse_htk(text, path, audio)
+    except VoiceclustError as error:
+        # Only now does the extension count: it says which format's fault to name.
+        if suffix == ".ctm" and text.strip():
+            return parse_ctm(text, path)
+        if suffix in (".textgrid", ".utt", ".eaf"):
+            cause = f"does not start as a {path.suffix} file does" if text.strip() else "is empty"
+            raise VoiceclustError(cause, path) from None
+        is_plain_text = isinstance(error, NoLabelsError)
+        if is_plain_text and suffix in LABEL_SUFFIXES and (added := _read_by_plugin(path)) is not None:
             return added
         raise
     return [_completed_timit(alignment, audio) if alignment.format == TIMIT else alignment]
@@ -105,16 +128,6 @@ def _read_by_plugin(path: Path) -> list[Alignment] | None:
     return None
 
 
-def _first_file(paths: Iterable[Path]) -> Path | None:
-    return next((path for path in paths if path.is_file()), None)
-
-
-def _symbols_for(ctm: Path) -> Path | None:
-    """Kaldi keeps phones.txt beside the alignments, or in data/lang two folders up."""
-    places = ("phones.txt", "lang/phones.txt", "data/lang/phones.txt")
-    return _first_file(folder / place for folder in ctm.absolute().parents[:3] for place in places)
-
-
 def _completed_timit(alignment: Alignment, audio: Path | None) -> Alignment:
     """Add the words of the .wrd file. Samples are the recording's, unless 16 kHz fits its length better."""
     scale = 1.0
@@ -126,12 +139,14 @@ def _completed_timit(alignment: Alignment, audio: Path | None) -> Alignment:
         return Tier(tier.labels, tier.starts * scale, tier.ends * scale)
 
     words = None
-    if file := _first_file(alignment.path.with_suffix(suffix) for suffix in (".wrd", ".WRD", ".Wrd")):
+    files = (alignment.path.with_suffix(suffix) for suffix in (".wrd", ".WRD", ".Wrd"))
+    if file := next((file for file in files if file.is_file()), None):
         words = scaled(parse_htk(read_text(file, limit=MAX_LABEL_BYTES), file).phones)
     return replace(alignment, phones=scaled(alignment.phones), words=words)
 
 
 def check_times(alignment: Alignment) -> None:
+    """Refuse times that are out of range or, with OverlapError, out of order."""
     phones, path = alignment.phones, alignment.path
     within = "" if alignment.name == path.stem else f" in {alignment.name!r}"
     for tier in filter(None, (phones, alignment.words)):
@@ -150,14 +165,3 @@ def check_times(alignment: Alignment) -> None:
         raise OverlapError(
             f"times are out of order{within}: {label!r} starts at {start:g} s and {cause}", path
         )
-
-
-def parse_phone_string(text: str, name: str = "phones") -> Alignment:
-    """Phones between spaces, with `|` between words."""
-    # X-SAMPA's clicks are spelt |\ and |\|\.
-    spaced = text.replace(WORD_BREAK + "\\", "\0").split(WORD_BREAK)
-    words = [word for part in spaced if (word := part.replace("\0", WORD_BREAK + "\\").split())]
-    phones = Tier.untimed([phone for word in words for phone in word])
-    firsts = np.cumsum([0, *map(len, words)])[:-1].tolist()
-    word_tier = phones.runs(firsts, [" ".join(word) for word in words])
-    return Alignment(Path(name).stem, Path(name), phones, word_tier, timed=False, format="phone string")

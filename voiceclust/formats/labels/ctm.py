@@ -1,6 +1,5 @@
 """Kaldi's CTM: rows of utterance, channel, start, duration and label."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from voiceclust.formats.files import read_text
 from voiceclust.formats.labels.htk_labels import NUMBER
 
 CTM, NUMBERED_CTM = "CTM", "CTM (numbered phones, no phones.txt)"
-_POSITIONED = re.compile(r"(.+)_([BIES])")
 _ROUNDING = 0.0101  # start and duration are each rounded to 10 ms
 
 
@@ -37,8 +35,15 @@ def read_symbols(path: Path) -> dict[str, str]:
     return symbols
 
 
-def parse_ctm(text: str, path: Path, symbols: Path | None = None) -> list[Alignment]:
-    """`symbols` names numbered phones. Where an utterance has several channels, each is a speaker."""
+def _symbols_for(ctm: Path) -> Path | None:
+    """Kaldi keeps phones.txt beside the alignments, or in data/lang two folders up."""
+    places = ("phones.txt", "lang/phones.txt", "data/lang/phones.txt")
+    files = (folder / place for folder in ctm.absolute().parents[:3] for place in places)
+    return next((file for file in files if file.is_file()), None)
+
+
+def parse_ctm(text: str, path: Path) -> list[Alignment]:
+    """Numbered phones get their names from phones.txt. Where an utterance has several channels, each is a speaker."""
     utterances: dict[str, dict[str, list[tuple[str, float, float]]]] = defaultdict(lambda: defaultdict(list))
     first_lines: dict[str, int] = {}
     for number, line in enumerate(text.split("\n"), 1):
@@ -49,26 +54,20 @@ def parse_ctm(text: str, path: Path, symbols: Path | None = None) -> list[Alignm
             utterances[cells[0]][cells[1]].append((cells[4], start, round(start + float(cells[3]), 7)))
             first_lines.setdefault(cells[4], number)
     is_numbered = all(map(str.isdecimal, first_lines))
-    names = read_symbols(symbols) if is_numbered and symbols else {label: label for label in first_lines}
+    symbols = _symbols_for(path) if is_numbered else None
+    names = read_symbols(symbols) if symbols else {label: label for label in first_lines}
     for label, number in first_lines.items():
         if label not in names:
             raise VoiceclustError(f"phone number {label} is not in {symbols}", path, number)
-    positioned = {label: match for label in first_lines if (match := _POSITIONED.fullmatch(names[label]))}
-    if 2 * len(positioned) <= len(first_lines):
-        positioned = {}
-    names.update({label: match[1] for label, match in positioned.items()})
-    inside = {label for label, match in positioned.items() if match[2] in "IE"}
     kind = NUMBERED_CTM if is_numbered and not symbols else CTM
     has_speakers = any(len(channels) > 1 for channels in utterances.values())
     alignments = []
     for name, channels in utterances.items():
         for channel, rows in channels.items():
             tier = _abutting(Tier.of(sorted(rows, key=lambda row: row[1:])))
-            firsts = [place for place, label in enumerate(tier.labels) if label not in inside]
-            words = tier.runs(firsts, ["0"] * len(firsts)) if positioned else None
             phones = Tier([names[label] for label in tier.labels], tier.starts, tier.ends)
             alignments.append(
-                Alignment(name, path, phones, words, format=kind, speaker=channel * has_speakers)
+                Alignment(name, path, phones, format=kind, speaker=channel if has_speakers else "")
             )
     return alignments
 

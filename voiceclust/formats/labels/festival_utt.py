@@ -52,6 +52,10 @@ def _unquoted(cell: str) -> str:
     return _ESCAPE.sub(r"\1", cell[1:-1]) if "\\" in cell else cell[1:-1]
 
 
+def is_utterance(text: str) -> bool:
+    return text[:200].lstrip().startswith("EST_File utterance")
+
+
 def parse_utterance(text: str, path: Path) -> Alignment:
     try:
         return _parse(text, path)

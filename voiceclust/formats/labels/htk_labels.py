@@ -1,5 +1,6 @@
 """Rows of start, end and label: HTK label files and MLFs, HTS full-context labels, and TIMIT."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,7 +10,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, NoLabelsError, Tier
-from voiceclust.formats.labels.hts_labels import with_contexts
+from voiceclust.formats.audio import audio_length
 
 TICKS = 10_000_000  # HTK's units in a second
 TIMIT, TIMIT_RATE = "TIMIT", 16_000
@@ -40,8 +41,11 @@ def _unquoted(label: str) -> str:
     return plain.decode(errors="replace")
 
 
-def parse_htk(text: str, path: Path) -> Alignment:
-    """Times may be in units of 100 ns, in seconds, or, in TIMIT's files, in samples at TIMIT_RATE."""
+def parse_htk(text: str, path: Path, audio: Path | None = None) -> Alignment:
+    """Times may be in units of 100 ns, in seconds, or in samples, which are taken to be at TIMIT_RATE.
+
+    The recording, `audio`, shows whether they count samples where the file's name and labels do not.
+    """
     rows = _rows(text)
     is_timed = sum(_has_times(cells) for _, cells in rows[:9]) * 2 >= len(rows[:9]) > 0
     if len(rows) == 1 and path.suffix.lower() not in (".phn", ".wrd"):  # a transcript may start "19 84"
@@ -52,28 +56,28 @@ def parse_htk(text: str, path: Path) -> Alignment:
         error = NoLabelsError(cause if rows else "is empty", path)
         error.text = text
         raise error
-    return _alignment(rows, path.stem, path)
+    return _alignment(rows, path.stem, path, audio)
 
 
-def _alignment(rows: list[_Row], name: str, path: Path) -> Alignment:
+def _alignment(rows: list[_Row], name: str, path: Path, audio: Path | None = None) -> Alignment:
     # What follows /// is the recogniser's second choice.
     rows = rows[: next((place for place, (_, cells) in enumerate(rows) if cells == ["///"]), len(rows))]
     if not any(_has_times(cells) for _, cells in rows):
         tier = Tier.untimed([_unquoted(cells[0]) for _, cells in rows])
-        return with_contexts(Alignment(name, path, tier, timed=False, format="HTK"))
+        return Alignment(name, path, tier, timed=False, format="HTK")
     for number, cells in rows:
         if not _has_times(cells):
             raise VoiceclustError("expected a start time, an end time and a label", path, number)
     times = np.array([cells[:2] for _, cells in rows], float).clip(-1e30, 1e30)
     labels = [_unquoted(cells[2]) if len(cells) > 2 else "" for _, cells in rows]
-    per_second, kind = _unit(times, labels, path)
+    per_second, kind = _unit(times, labels, path, audio)
     phones = Tier(labels, *(times.T / per_second))
     # After the label come scores and the names of the larger units that start here: HVite's model and word.
     above = [[_unquoted(cell) for cell in cells[3:] if not NUMBER.fullmatch(cell)] for _, cells in rows]
     if above[0] and all(map(_HVITE_STATE.fullmatch, labels)):
         phones, above = _level_above(phones, above)
     words = _level_above(phones, above)[0] if any(above) else None
-    return with_contexts(Alignment(name, path, phones, words, format=kind))
+    return Alignment(name, path, phones, words, format=kind)
 
 
 def _level_above(tier: Tier, above: list[list[str]]) -> tuple[Tier, list[list[str]]]:
@@ -81,7 +85,8 @@ def _level_above(tier: Tier, above: list[list[str]]) -> tuple[Tier, list[list[st
     return tier.runs(firsts, [above[first][0] for first in firsts]), [above[first][1:] for first in firsts]
 
 
-def _unit(times: np.ndarray, labels: list[str], path: Path) -> tuple[int, str]:
+def _unit(times: np.ndarray, labels: list[str], path: Path, audio: Path | None) -> tuple[int, str]:
+    """How many of the times' units make a second, and the format's name."""
     lengths = np.sort(np.abs(times[:, 1] - times[:, 0]))
     typical = lengths[len(lengths) * 3 // 4]
     if typical < _MOST_SECONDS:
@@ -90,13 +95,22 @@ def _unit(times: np.ndarray, labels: list[str], path: Path) -> tuple[int, str]:
         return TIMIT_RATE, TIMIT
     if typical >= _FEWEST_TICKS:
         return TICKS, "HTK"
-    if "h#" in labels:
+    if "h#" in labels or (audio is not None and _counts_samples(times[-1, 1], audio)):
         return TIMIT_RATE, TIMIT
     raise VoiceclustError(
         f"a typical label lasts {typical:g}, which is neither seconds nor HTK's units of 100 ns; "
         "if the times count samples, name the file .phn",
         path,
     )
+
+
+def _counts_samples(end: float, audio: Path) -> bool:
+    seconds, rate = audio_length(audio)
+    return any(math.isclose(end, seconds * per_second, rel_tol=0.2) for per_second in (rate, TIMIT_RATE))
+
+
+def is_mlf(text: str) -> bool:
+    return text[:200].lstrip().startswith("#!MLF!#")
 
 
 def parse_mlf(text: str, path: Path) -> list[Alignment]:

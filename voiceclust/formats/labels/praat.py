@@ -1,159 +1,175 @@
-"""Praat TextGrids, long and short."""
+"""Praat TextGrids: long, short and chronological."""
 
-import io
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, Tier
+from voiceclust.formats.labels.tiers import NamedTier, alignments_of
+from voiceclust.formats.labels.tiers import several_speakers as several_speakers  # RENAMED
 
 # As Praat does, read only the strings and the free-standing numbers; all else is decoration.
 _TOKEN = re.compile(
     r'(?:[^"!0-9.+\-\[]++|\[[0-9]*+\]|![^\n]*+)*+'
     r'(?:("(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?[0-9][^\s!]*+)|.|\Z)'
 )
-_PHONE_TIER = re.compile(r"(?<![a-z])(?:phon(?:es?|emes?|s|align)?|phn)(?![a-z])|^mau$")
-_LIKELY_PHONE_TIER = re.compile(r"^(?:seg(?:ments?)?|phonetic|phonemic|ipa|sampa)$")
-_WORD_TIER = re.compile(r"(?<![a-z])(?:words?|wrd|ort|tokensalign)(?![a-z])")
-_SPEAKER_MARK = " - "
+_CHRONOLOGICAL = '"Praat chronological TextGrid text file"'
+_WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens in an entry: its times and its label
 # `speak` writes a tier that gives each unit's recording and times there.
 SPOKEN, _SOURCE = "spoken TextGrid", re.compile(r" -?[0-9]+\.[0-9]{3} -?[0-9]+\.[0-9]{3}$")
 
 
-def parse_tiers(text: str, path: Path) -> list[tuple[str, Tier]]:
-    """The interval tiers and their names. The textgrid package's reader fails on many real files."""
-    return [(name, tier) for name, tier in _all_tiers(text, path) if tier is not None]
+def is_textgrid(text: str) -> bool:
+    return "ooTextFile" in text[:200] or _CHRONOLOGICAL in text[:200]
 
 
-def _all_tiers(text: str, path: Path) -> list[tuple[str, Tier | None]]:
-    tokens = list(filter(None, _TOKEN.findall(text)))
+def parse_textgrid(text: str, path: Path, tier: str | None = None) -> list[Alignment]:
+    """An alignment for each speaker with a phone tier. `tier` is that tier's name, or its number in Praat."""
+    tiers = parse_named_tiers(text, path)
+    is_spoken = any(
+        one.name == "sources" and len(one.tier) and _SOURCE.search(one.tier.labels[0]) for one in tiers
+    )
+    return alignments_of(tiers, path, SPOKEN if is_spoken else "TextGrid", tier)
 
-    def fault(cause: str, place: int) -> VoiceclustError:
-        match = next(islice((match for match in _TOKEN.finditer(text) if match[1]), place, None), None)
+
+def parse_named_tiers(text: str, path: Path) -> list[NamedTier]:
+    """Every tier. The textgrid package's reader fails on many real files."""
+    tokens = _Tokens(text, path)
+    return _in_time_order(tokens) if tokens.all[:1] == [_CHRONOLOGICAL] else _tier_by_tier(tokens)
+
+
+def parse_tiers(text: str, path: Path) -> list[tuple[str, Tier]]:  # RENAMED
+    return [(one.name, one.tier) for one in parse_named_tiers(text, path) if not one.is_points]  # RENAMED
+
+
+class _Tokens:
+    """A file's strings and numbers, by their places."""
+
+    def __init__(self, text: str, path: Path):
+        self.text, self.path = text, path
+        self.all: list[str] = list(filter(None, _TOKEN.findall(text)))
+
+    def fault(self, expected: str, place: int) -> VoiceclustError:
+        match = next(islice((match for match in _TOKEN.finditer(self.text) if match[1]), place, None), None)
         if match is None:
-            return VoiceclustError("is not a whole TextGrid: it ends early", path)
-        line = text.count("\n", 0, match.start(1)) + 1
-        return VoiceclustError(f"expected {cause}, not {match[1][:30]!r}", path, line)
+            return VoiceclustError("is not a whole TextGrid: it ends early", self.path)
+        line = self.text.count("\n", 0, match.start(1)) + 1
+        return VoiceclustError(f"expected {expected}, not {match[1][:30]!r}", self.path, line)
 
-    def count_at(place: int) -> int:
-        if place >= len(tokens) or not tokens[place].isdecimal() or len(tokens[place]) > 12:
-            raise fault("a count of tiers or intervals", place)
-        return int(tokens[place])
+    def count(self, place: int, expected: str = "a count of tiers or intervals") -> int:
+        if place >= len(self.all) or not self.all[place].isdecimal() or len(self.all[place]) > 12:
+            raise self.fault(expected, place)
+        return int(self.all[place])
 
-    if tokens[1:2] != ['"TextGrid"']:
-        raise fault("a TextGrid", 1)
-    tiers: list[tuple[str, Tier | None]] = []
-    place = 5
-    for _ in range(0 if len(tokens) == 4 and "<absent>" in text else count_at(4)):
-        if tokens[place : place + 1] not in (['"IntervalTier"'], ['"TextTier"']):
-            raise fault("the start of a tier; is the count of intervals above right?", place)
-        width, count = 3 if tokens[place] == '"IntervalTier"' else 2, count_at(place + 4)
-        name, first = _text(tokens[place + 1]), place + 5
-        place = first + width * count
-        cells = tokens[first:place]
-        if len(cells) < width * count:
-            raise fault("more intervals", len(tokens))
+    def heading(self, place: int) -> tuple[str, int]:
+        """The name and entry width of the tier that starts here with its class, name, start and end."""
+        if place + 4 > len(self.all) or self.all[place] not in _WIDTHS:
+            raise self.fault("the start of a tier; is the count of intervals above right?", place)
+        return _text(self.all[place + 1]), _WIDTHS[self.all[place]]
+
+    def tier(self, name: str, width: int, cells: list[str], places: range | list[int]) -> NamedTier:
+        """From the tokens of its entries, and their places."""
         try:
-            tiers.append((name, _intervals(cells) if width == 3 else None))
+            labels = list(map(_label, cells[width - 1 :: width]))
+            starts, ends = np.array(cells[::width], float), np.array(cells[width - 2 :: width], float)
         except ValueError:
-            wrong = next(
-                k for k, cell in enumerate(cells) if not (cell[0] == '"' if k % 3 == 2 else _is_time(cell))
-            )
-            raise fault("a label in quotes" if wrong % 3 == 2 else "a time", first + wrong) from None
-    if place < len(tokens):
-        raise fault("the end of the file; is the count of tiers or intervals above right?", place)
-    return tiers
-
-
-def _intervals(cells: list[str]) -> Tier:
-    texts = {cell: _text(cell) for cell in set(cells[2::3])}
-    if any(cell[0] != '"' for cell in texts):
-        raise ValueError
-    starts, ends = (np.fromiter(map(float, cells[k::3]), float) for k in (0, 1))
-    return Tier([texts[cell] for cell in cells[2::3]], starts, ends)
-
-
-def _is_time(token: str) -> bool:
-    try:
-        float(token)
-    except ValueError:
-        return False
-    return True
+            for number, cell in enumerate(cells):
+                is_label = number % width == width - 1
+                try:
+                    _label(cell) if is_label else float(cell)
+                except ValueError:
+                    raise self.fault("a label in quotes" if is_label else "a time", places[number]) from None
+            raise
+        return NamedTier(name, Tier(labels, starts, ends), is_points=width == 2)
 
 
 def _text(token: str) -> str:
     return token[1:-1].replace('""', '"').strip()
 
 
-def several_speakers(speakers: list[str], path: Path) -> VoiceclustError:
-    listed = ", ".join(map(repr, speakers[:12])) + ", ..." * (len(speakers) > 12)
-    return VoiceclustError(f"has {len(speakers)} speakers: {listed}; choose one with --speaker", path)
+@lru_cache(maxsize=1 << 16)  # a corpus's files repeat their labels, and then share one copy of each
+def _label(token: str) -> str:
+    if token[0] != '"':
+        raise ValueError(token)
+    return _text(token)
 
 
-def parse_speakers(text: str, path: Path, *, tier: str | None = None) -> list[Alignment]:
-    """An alignment for each speaker with a phone tier. `tier` is that tier's name, or its number in Praat."""
-    tiers = {
-        number: (name, one) for number, (name, one) in enumerate(_all_tiers(text, path), 1) if one is not None
-    }
-    speaker_of = {number: name.rpartition(_SPEAKER_MARK)[0] for number, (name, _) in tiers.items()}
-    role_of = {number: name.rpartition(_SPEAKER_MARK)[2].lower() for number, (name, _) in tiers.items()}
+def _tier_by_tier(tokens: _Tokens) -> list[NamedTier]:
+    """File type, object class, start, end and count; then each tier's heading, count and entries."""
+    if tokens.all[1:2] != ['"TextGrid"']:
+        raise tokens.fault("a TextGrid", 1)
+    if len(tokens.all) == 4 and "<absent>" in tokens.text:
+        return []
+    tiers, place = [], 5
+    for _ in range(tokens.count(4)):
+        name, width = tokens.heading(place)
+        first = place + 5
+        place = first + width * tokens.count(place + 4)
+        if place > len(tokens.all):
+            raise tokens.fault("more intervals", place)
+        tiers.append(tokens.tier(name, width, tokens.all[first:place], range(first, place)))
+    if place < len(tokens.all):
+        raise tokens.fault("the end of the file; is the count of tiers or intervals above right?", place)
+    return tiers
 
-    def listed(numbers: list[int]) -> str:
-        return ", ".join(f"{number} {tiers[number][0]!r}" for number in numbers[:20]) or "none"
 
-    if tier is None:
-        found = [number for number in tiers if _PHONE_TIER.search(role_of[number])]
-        found = found or [number for number in tiers if _LIKELY_PHONE_TIER.search(role_of[number])]
-    else:
-        found = [number for number in tiers if tier == tiers[number][0]]
-        found = found or [number for number in tiers if tier.lower() in (role_of[number], str(number))]
-    if not found:
-        lacks, advice = "no phone tier", "; if one holds phones, name it with --tier"
-        if tier is not None:
-            lacks, advice = f"no tier {tier!r}", suggestion(tier, (name for name, _ in tiers.values()))
-        raise VoiceclustError(f"has {lacks}; its interval tiers are {listed(list(tiers))}{advice}", path)
-    phones_of: dict[str, list[int]] = {}
-    for number in [number for number in found if any(tiers[number][1].labels)] or found[:1]:
-        phones_of.setdefault(speaker_of[number], []).append(number)
-    words_of = {
-        speaker_of[number]: tiers[number][1]
-        for number in reversed(tiers)
-        if _WORD_TIER.search(role_of[number]) and not _PHONE_TIER.search(role_of[number])
-    }
-    for numbers in phones_of.values():
-        if len(numbers) > 1:
-            cause = f"has {len(numbers)} phone tiers: {listed(numbers)}; give --tier one's name or number"
-            raise VoiceclustError(cause, path)
-    is_spoken = any(
-        name == "sources" and len(one) and _SOURCE.search(one.labels[0]) for name, one in tiers.values()
-    )
-    kind = SPOKEN if is_spoken else "TextGrid"
+def _in_time_order(tokens: _Tokens) -> list[NamedTier]:
+    """File type, start, end and count; all the headings; then entries, each after its tier's number."""
+    headings = [tokens.heading(4 + 4 * number) for number in range(tokens.count(3))]
+    places: list[list[int]] = [[] for _ in headings]
+    place = 4 + 4 * len(headings)
+    while place < len(tokens.all):
+        number = tokens.count(place, "a tier's number") - 1
+        if not 0 <= number < len(headings):
+            raise tokens.fault("a tier's number", place)
+        first, place = place + 1, place + 1 + headings[number][1]
+        places[number] += range(first, place)
+    if place > len(tokens.all):
+        raise tokens.fault("more", place)
     return [
-        Alignment(path.stem, path, tiers[number][1], words_of.get(speaker), format=kind, speaker=speaker)
-        for speaker, (number,) in phones_of.items()
+        tokens.tier(name, width, [tokens.all[at] for at in of_tier], of_tier)
+        for (name, width), of_tier in zip(headings, places, strict=True)
     ]
 
 
 def format_textgrid(tiers: Mapping[str, Tier]) -> str:
     """A long TextGrid. Intervals of no length are left out, as Praat cannot hold them."""
-    import textgrid
+    end = round(max((float(tier.ends[-1]) for tier in tiers.values() if len(tier)), default=1.0), 7)
+    begin = round(min([0.0, *(float(tier.starts[0]) for tier in tiers.values() if len(tier))]), 7)
+    parts = [
+        'File type = "ooTextFile"\nObject class = "TextGrid"\n\n',
+        f"xmin = {begin}\nxmax = {end}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:\n",
+    ]
+    for number, (name, tier) in enumerate(tiers.items(), 1):
+        rows = _without_gaps(tier, begin, end)
+        parts.append(
+            f'\titem [{number}]:\n\t\tclass = "IntervalTier"\n\t\tname = {_quoted(name)}\n'
+            f"\t\txmin = {begin}\n\t\txmax = {end}\n\t\tintervals: size = {len(rows)}\n"
+        )
+        parts += [
+            f"\t\t\tintervals [{place}]:\n\t\t\t\txmin = {start}\n"
+            f"\t\t\t\txmax = {stop}\n\t\t\t\ttext = {_quoted(label)}\n"
+            for place, (label, start, stop) in enumerate(rows, 1)
+        ]
+    return "".join(parts)
 
-    class Kept(io.StringIO):
-        def close(self) -> None:  # the writer closes its file
-            pass
 
-    end = max((float(tier.ends[-1]) for tier in tiers.values() if len(tier)), default=1.0)
-    begin = min([0.0, *(float(tier.starts[0]) for tier in tiers.values() if len(tier))])
-    grid = textgrid.TextGrid(minTime=begin, maxTime=round(end, 7))
-    for name, tier in tiers.items():
-        intervals = textgrid.IntervalTier(name.replace('"', '""'), begin, grid.maxTime)
-        for label, start, stop in tier.rows():
-            if round(stop, 7) > round(start, 7):
-                intervals.add(round(start, 7), round(stop, 7), label)
-        grid.append(intervals)
-    grid.write(written := Kept())
-    return written.getvalue()
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _without_gaps(tier: Tier, begin: float, end: float) -> list[tuple[str, float, float]]:
+    """Praat's intervals cover the whole time, and do not overlap."""
+    rows, reached = [], begin
+    for label, start, stop in Tier(tier.labels, tier.starts.round(7), tier.ends.round(7)).rows():
+        if stop > max(start, reached):
+            if start > reached:
+                rows.append(("", reached, start))
+            rows.append((label, max(start, reached), stop))
+            reached = stop
+    return [*rows, ("", reached, end)] if end > reached else rows

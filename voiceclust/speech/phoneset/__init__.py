@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
 from typing import Any
 
+from voiceclust.speech.phoneset.noises import noise_kind
+from voiceclust.speech.phoneset.tones import split_tone
+
 PAUSE = "pau"
 UNALIGNED = "spn"
 IPA, XSAMPA = "ipa", "xsampa"
@@ -14,6 +17,7 @@ SILENCE_NAMES = frozenset(
      "<p:>", "<p>", "<sil>", "<sp>", "<pau>", "<s>", "</s>", "<eps>", "[sil]", "{sil}", "{sp}", "{pause}"]
 )  # fmt: skip
 _UNALIGNED_NAMES = {UNALIGNED, "nsn", "<unk>", "<oov>", "<usb>", "<nib>", "<noise>", "+spn+", "+nsn+"}
+# How much a shared feature counts in finding the nearest phone; any other counts 1.
 _WEIGHTS = {"vc": 8, "ctype": 4, "vheight": 2, "vfront": 2, "cplace": 2, "cregion": 2, "cvox": 2}
 
 
@@ -32,7 +36,7 @@ def described(symbol: str, notation: str) -> Mapping[str, str] | None:
 class PhoneSet:
     """`phones` gives each phone's values of `features`, which have Festival's names without the `ph_`.
 
-    The first of `silences` is the name that every kind of pause gets.
+    The first of `silences` is the name that every pause gets, other than the `noises`.
     """
 
     name: str
@@ -43,6 +47,8 @@ class PhoneSet:
     in_festival: bool = False  # whether the user's Festival voice gives the features these very values
     notation: str = ""  # IPA or XSAMPA, which also describe symbols that `phones` lacks
     ignores_case: bool = False
+    tones: tuple[str, ...] = ()  # the notations of tones.py in which labels add a tone to a phone
+    noises: Mapping[str, str] = field(default_factory=dict)  # a breath's or noise's label, and its silence
 
     @property
     def pause(self) -> str:
@@ -63,18 +69,30 @@ class PhoneSet:
         return phone in self.phones or phone in self.silences or bool(described(phone, self.notation))
 
     def read(self, label: str) -> tuple[str, str | None]:
-        """The phone that a label means, and its stress if the label gives one. A tone stays in the name."""
+        """The phone that a label means, and its stress if the label gives one."""
+        if label in self.noises:
+            return self.noises[label], None
         if label in self.phones and label not in self.silences:
             return label, None
-        if label in self.silences or label.lower() in SILENCE_NAMES:
-            return self.pause, None
-        if label.lower() in _UNALIGNED_NAMES:
+        if label.lower() in _UNALIGNED_NAMES and label not in self.silences:
             return UNALIGNED, None
+        if (kind := noise_kind(label)) and kind in self.noises.values():
+            return kind, None
+        if kind or label in self.silences or label.lower() in SILENCE_NAMES:
+            return self.pause, None
+        label = split_tone(label, self.tones)[0]
         label = unicodedata.normalize("NFC", label)
         for phone, stress in ((label, None), self._without_stress(label)):
             if self._key(phone) in self._phone_of_key:
                 return self._phone_of_key[self._key(phone)], stress
-        return (phone, stress) if described(phone, self.notation) else (label, None)
+        is_sure = self.tones or (self.marks and not self.phones) or described(phone, self.notation)
+        return (phone, stress) if is_sure and phone else (label, None)
+
+    def tone(self, label: str) -> str | None:
+        """The tone that a label adds to its phone. In a set without `tones`, it stays in the phone's name."""
+        if not self.tones or label in self.phones or self.read(label)[0] in self.silences:
+            return None
+        return split_tone(label, self.tones)[1]
 
     def _without_stress(self, label: str) -> tuple[str, str | None]:
         from voiceclust.speech.phoneset import ipa, xsampa
@@ -119,10 +137,11 @@ class PhoneSet:
 
     def to_header(self) -> dict[str, Any]:
         header = {one.name: getattr(self, one.name) for one in fields(self)}
-        return {**header, "phones": dict(self.phones), "marks": dict(self.marks)}
+        header |= {key: dict(header[key]) for key in ("phones", "marks", "noises")}
+        return {key: value for key, value in header.items() if value or key not in ("tones", "noises")}
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "PhoneSet":
         phones = {phone: tuple(values) for phone, values in header["phones"].items()}
-        tuples = {key: tuple(header[key]) for key in ("features", "silences")}
+        tuples = {key: tuple(header.get(key, ())) for key in ("features", "silences", "tones")}
         return cls(**{**header, **tuples, "phones": phones})

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from voiceclust.speech.phoneset.tones import IPA_ACCENTS, IPA_LETTERS
+
 CORE = ("vc", "vlng", "vheight", "vfront", "vrnd", "ctype", "cplace", "cvox")
 FEATURES = (
     *CORE, "vtense", "vglide", "vnasal", "vrhotic", "cregion", "clateral", "clong", "casp", "csecond", "cair",
@@ -103,14 +105,7 @@ _SPELLINGS = str.maketrans(
         "ʤ": "dʒ", "\u200d": "",
     }
 )  # fmt: skip
-_TONE_ACCENTS = {
-    "\u030b": "5", "\u0301": "4", "\u0304": "3", "\u0300": "2", "\u030f": "1", "\u030c": "15", "\u0302": "51",
-    "\u1dc4": "35", "\u1dc5": "13", "\u1dc8": "343",
-}  # fmt: skip
-_TONES = {
-    **_TONE_ACCENTS,
-    **dict(zip("˩˨˧˦˥⁰¹²³⁴⁵⁶⁷⁸⁹0123456789", "1234501234567890123456789", strict=True)),
-}
+_TONES = {**IPA_ACCENTS, **IPA_LETTERS, **{digit: digit for digit in "0123456789"}}
 _TONE = re.compile(f"[{''.join(_TONES)}]")
 _GLIDES = {"j": "i", "w": "u", "ɥ": "y", "ɰ": "ɯ"}
 
@@ -120,29 +115,23 @@ def spelling(symbol: str) -> str:
     return unicodedata.normalize("NFD", symbol).translate(_SPELLINGS).replace("c\u0327", "ç")
 
 
-def split_tone(symbol: str) -> tuple[str, str]:
-    """The symbol without its tone marks, and the tone in digits, from 1 (low) to 5 (high) for IPA's marks."""
-    parts = unicodedata.normalize("NFD", symbol)
-    tone = "".join(_TONES[mark] for mark in _TONE.findall(parts))
-    return unicodedata.normalize("NFC", _TONE.sub("", parts)), tone
-
-
 def describe(symbol: str) -> Features | None:
     """A value for each of FEATURES, or None if the symbol is not one sound in IPA.
 
     >>> [describe("t͡ʃʰ")[feature] for feature in ("ctype", "cplace", "casp")]
     ['a', 'postalveolar', '+']
     """
-    plain, tone = split_tone(symbol)
-    plain = spelling(plain)
+    tone = "".join(_TONES[mark] for mark in _TONE.findall(unicodedata.normalize("NFD", symbol)))
+    plain = spelling(_TONE.sub("", unicodedata.normalize("NFD", symbol)))
     before = _LEADING_MARKS.get(plain[:1], {})
     letters, sounds = "", []
-    for character in plain[bool(before) :]:
+    for character in plain[1:] if before else plain:
         if character in _LETTERS:
             letters += character
             sounds.append(dict(_LETTERS[character]))
         elif character in _MARKS and sounds:
-            sounds[-1].update(_MARKS[character]["vheight" not in sounds[-1]])
+            in_vowel, in_consonant = _MARKS[character]
+            sounds[-1].update(in_vowel if "vheight" in sounds[-1] else in_consonant)
         else:
             return None
     if not 1 <= len(sounds) <= 4 or (sound := _joined(letters, sounds)) is None:

@@ -129,7 +129,7 @@ def _forward(
                 for column in range(observed.shape[1]):
                     score += observed[frame, column] * coefficients[state, column]
                 scores[state], scored_at[state] = score, frame + 1
-                best_score = max(best_score, score)
+                best_score = max(best_score, scores[state])
         leader = low
         for node in range(low, high + 1):
             if current[node] > 0:

@@ -24,5 +24,5 @@ def observe(frames: np.ndarray) -> np.ndarray:
     if len(static) < 3:
         static = np.repeat(static[:1], 3, axis=0)
     # The frame at a tick's middle, smoothed with those at its two edges.
-    static = (static[:-2:2] + 2 * static[1:-1:2] + static[2::2]) / 4
-    return np.column_stack([np.ones(len(static), np.float32), with_deltas(static)[:, : 2 * _STATIC]])
+    smooth = (static[:-2:2] + 2 * static[1:-1:2] + static[2::2]) / 4
+    return np.column_stack([np.ones(len(smooth), np.float32), with_deltas(smooth)[:, : 2 * _STATIC]])

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.corpus.aligning.mismatches import Timing, mismatches
-from voiceclust.corpus.aligning.scripts import Job, write_scripts
+from voiceclust.corpus.aligning.scripts import Job, Script, Timing, write_scripts
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault, raise_all, some_of
 from voiceclust.errors import VoiceclustError
@@ -19,12 +18,16 @@ from voiceclust.formats.digests import digest_of
 from voiceclust.hmm.ticks import TICK
 from voiceclust.signal.cache import CacheEntry, cache_folder
 from voiceclust.signal.survey import SoundOptions, survey_recordings
+from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.words import Word, unreadable
 
 LONGEST_MINUTES = 10
 FORMAT = "aligned from transcripts"  # as a summary names it
-_VERSION = 1  # keys the cache: raise it with any change to the timings
+_LONG_SECONDS, _MOST_WRONG = 60, 0.25  # a longer recording is kept unless this share of it is wrong
+_MARGIN_TICKS = 30  # words this near a wrong stretch are not trusted either
+_NO_WORD = Word("", ())
+_VERSION = 2  # keys the cache: raise it with any change to the timings
 
 
 class Aligned(NamedTuple):
@@ -71,11 +74,11 @@ def align_entries(
     alignments = []
     if jobs:
         timings = _cached_timings(jobs, phones, executor)
-        for one, job, timing, cause in zip(kept, jobs, timings, mismatches(timings), strict=True):
-            if cause:
+        for one, job, timing in zip(kept, jobs, timings, strict=True):
+            if cause := _mismatch(timing):
                 left_out.append(Fault.at("transcript does not match", cause, one.audio, one.name))
             else:
-                alignments.append(_alignment(one, job, timing))
+                alignments.append(_alignment(one, job.script, timing))
     place = {entry.name: number for number, entry in enumerate(entries)}
     return Aligned(alignments, sorted(left_out, key=lambda fault: place[fault.utterance or ""]))
 
@@ -145,13 +148,37 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
     return timings
 
 
-def _alignment(one: _Transcribed, job: Job, timing: Timing) -> Alignment:
-    edges = np.round(np.array([0, *timing.ends]) * TICK, 6)
-    edges[-1] = one.seconds
-    phones = Tier([job.script.labels[slot] for slot in timing.slots], edges[:-1], edges[1:])
-    # The slots are cut into a pause, a word, a pause and so on.
-    sizes = [size for lengths in job.script.lengths for size in (1, sum(lengths))]
+def _mismatch(timing: Timing) -> str:
+    """Why the recording is left out, or nothing. A long one loses only its wrong words, if they are few."""
+    ticks, wrong_ticks = timing.ends[-1], sum(end - start for start, end in timing.wrong)
+    if not wrong_ticks or (ticks * TICK > _LONG_SECONDS and wrong_ticks < _MOST_WRONG * ticks):
+        return ""
+    if wrong_ticks > ticks / 2:
+        return "does not say its transcript"
+    start, end = timing.wrong[0]
+    return f"does not say its transcript from {start * TICK:.1f} to {end * TICK:.1f} s"
+
+
+def _alignment(one: _Transcribed, script: Script, timing: Timing) -> Alignment:
+    ticks = np.array([0, *timing.ends])
+    edges = np.round(ticks * TICK, 6)
+    edges[-1] = round(one.seconds, 6)
+    # The slots are cut into parts: a pause, a word, a pause and so on.
+    sizes = [size for lengths in script.lengths for size in (1, sum(lengths))]
     part_of_phone = np.searchsorted(np.cumsum(sizes), timing.slots, "right")
     parts, firsts = np.unique(part_of_phone, return_index=True)
-    spellings = [one.words[part // 2].spelling if part % 2 else "" for part in parts.tolist()]
-    return Alignment(one.name, one.audio, phones, phones.runs(firsts.tolist(), spellings), format=FORMAT)
+    phones = Tier([script.labels[slot] for slot in timing.slots], edges[:-1], edges[1:])
+    words = [one.words[part // 2] if part % 2 else _NO_WORD for part in parts.tolist()]
+    word_tier = phones.runs(firsts.tolist(), [word.spelling for word in words])
+    if timing.wrong:
+        is_wrong = np.zeros(len(phones), bool)
+        for start, end in timing.wrong:
+            is_wrong |= (ticks[:-1] < end + _MARGIN_TICKS) & (ticks[1:] > start - _MARGIN_TICKS)
+        phones = _as_unaligned(phones, np.isin(part_of_phone, part_of_phone[is_wrong]), firsts)
+    return Alignment(one.name, one.audio, phones, word_tier, format=FORMAT)
+
+
+def _as_unaligned(phones: Tier, is_wrong: np.ndarray, first_phones: np.ndarray) -> Tier:
+    """With one unaligned phone, which gives no unit, for each wrong word or pause."""
+    kept = np.union1d(np.flatnonzero(~is_wrong), first_phones).tolist()
+    return phones.runs(kept, [UNALIGNED if is_wrong[place] else phones.labels[place] for place in kept])

@@ -1,46 +1,61 @@
-"""Telling which transcripts are not what their recordings say."""
+"""Telling where a transcript is not what its recording says.
+
+The aligner must find a path even then, and along it the sound is unlike the phones, tick after tick.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.hmm.misfit import deviations
-from voiceclust.hmm.ticks import TICK
+Stretch = tuple[int, int]  # the first tick, and the one after the last
 
-_WINDOW = 60  # ticks
-
-
-class Timing(NamedTuple):
-    """What aligning one recording gave."""
-
-    slots: list[int]  # of its script, those that were spoken
-    ends: list[int]  # the tick at which each ends
-    misfit: float  # the mean over its phones' ticks
-    worst_misfit: float  # the mean over its worst stretch, pauses included
-    worst_at: float  # seconds to the middle of that stretch
+_ALLOWANCE = 2.0  # of misfit above the corpus's usual, which a tick may have and count for nothing
+# A stretch is wrong once its misfit beyond that adds up to this: a third of a second of quite another sound.
+_LEAST_EXCESS = 190
+_LEAST_EXCESS_THROUGHOUT = 70  # likewise, for a recording whose phones are beyond the allowance on average
+_TIMES_THE_USUAL = 3.5  # in a noisy corpus, the excess must also be this many times a sentence's usual worst
+_SENTENCE_TICKS = 1000
 
 
-def fit_of(misfits: np.ndarray, is_phone: np.ndarray) -> tuple[float, float, float]:
-    """The last three fields of a `Timing`, from the misfit of each tick."""
-    window = min(_WINDOW, len(misfits))
-    running = np.concatenate([[0], np.cumsum(misfits, dtype=float)])
-    stretches = (running[window:] - running[:-window]) / _WINDOW
-    worst = int(stretches.argmax())
-    mean = float(misfits[is_phone].sum() / max(is_phone.sum(), 1))
-    return mean, float(stretches[worst]), (worst + window / 2) * TICK
+class TickFit(NamedTuple):
+    """For each tick of an aligned recording."""
+
+    misfits: np.ndarray
+    is_phone: np.ndarray  # and not a pause
 
 
-def mismatches(timings: Sequence[Timing]) -> list[str]:
-    """For each timing, why its transcript is not believed; or "" if it is."""
-    overall = deviations(np.array([timing.misfit for timing in timings]), 0.2)
-    local = deviations(np.array([timing.worst_misfit for timing in timings]), 0.4)
-    causes = []
-    for timing, whole, part in zip(timings, overall, local, strict=True):
-        if whole > 5:
-            causes.append("does not match its transcript")
-        elif part > 5:
-            causes.append(f"does not match its transcript near {timing.worst_at:.1f} s")
+def wrong_stretches(fits: Sequence[TickFit]) -> list[list[Stretch]]:
+    """For each recording, the stretches that do not say what they are aligned to, worst first."""
+    means = [fit.misfits[fit.is_phone].mean(dtype=float) if fit.is_phone.any() else 0.0 for fit in fits]
+    allowed = float(np.median(means)) + _ALLOWANCE
+    usual_worst = np.median([_worst(fit.misfits[:_SENTENCE_TICKS].astype(float) - allowed)[0] for fit in fits])
+    least = max(_LEAST_EXCESS, _TIMES_THE_USUAL * usual_worst)
+    found = []
+    for fit, mean in zip(fits, means, strict=True):
+        excess = fit.misfits.astype(float) - allowed
+        if mean > allowed and _worst(excess)[0] > _LEAST_EXCESS_THROUGHOUT:
+            found.append([(0, len(excess))])
         else:
-            causes.append("")
-    return causes
+            found.append(_stretches_above(excess, least))
+    return found
+
+
+def _stretches_above(excess: np.ndarray, least: float) -> list[Stretch]:
+    stretches = []
+    while (worst := _worst(excess))[0] > least:
+        stretches.append(worst[1])
+        excess[slice(*worst[1])] = -worst[0]  # so that no later stretch reaches across it
+    return stretches
+
+
+def _worst(excess: np.ndarray) -> tuple[float, Stretch]:
+    """The largest sum of neighbouring values, and where they lie.
+
+    >>> _worst(np.array([1.0, -3, 2, -1, 4, -9]))
+    (5.0, (2, 5))
+    """
+    running = np.concatenate([[0], np.cumsum(excess)])
+    end = int((running - np.minimum.accumulate(running)).argmax())
+    start = int(running[: end + 1].argmin())
+    return float(running[end] - running[start]), (start, end)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.corpus.aligning.mismatches import Stretch
 from voiceclust.hmm.ticks import STATES_A_PHONE
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import PhoneSet
@@ -40,6 +41,14 @@ class Job(NamedTuple):
     take: Take
     seconds: float
     script: Script
+
+
+class Timing(NamedTuple):
+    """What aligning one recording gave."""
+
+    slots: list[int]  # of its script, those that were spoken
+    ends: list[int]  # the tick at which each ends
+    wrong: list[Stretch]  # where the sound is not what the script says
 
 
 def write_scripts(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> tuple[list[Script], int]:

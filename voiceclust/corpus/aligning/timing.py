@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise, starmap
 import numpy as np
 
 from voiceclust.corpus.aligning.graphs import script_graph
-from voiceclust.corpus.aligning.mismatches import Timing, fit_of
-from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script
+from voiceclust.corpus.aligning.mismatches import TickFit, wrong_stretches
+from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, Timing
 from voiceclust.corpus.aligning.training import TEMPER, AcousticModel, train
 from voiceclust.executor import Executor
 from voiceclust.hmm.forward_backward import occupancies
@@ -33,7 +33,8 @@ def time_recordings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
     edges = [0, *(np.flatnonzero(np.diff(task_of_job)) + 1), len(jobs)]
     tasks = [jobs[start:end] for start, end in pairwise(edges)]
     results = executor.map(partial(_time_all, model=model), tasks, label="aligning")
-    return [timing for result in results for timing in result]
+    timings, fits = zip(*(one for result in results for one in result), strict=True)
+    return [one._replace(wrong=wrong) for one, wrong in zip(timings, wrong_stretches(fits), strict=True)]
 
 
 def _sample(jobs: Sequence[Job], phones: int) -> list[Job]:
@@ -48,7 +49,8 @@ def _sample(jobs: Sequence[Job], phones: int) -> list[Job]:
     return chosen
 
 
-def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[Timing]:
+def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[Timing, TickFit]]:
+    """What is wrong can only be told beside the whole corpus, so the timings do not have it yet."""
     graphs = [script_graph(job.script) for job in jobs]
     tied = model.trees.tied_states(np.concatenate([graph.contexts for graph in graphs]))
     tied_of_graphs = np.split(tied, np.cumsum([len(graph.contexts) for graph in graphs])[:-1])
@@ -60,7 +62,8 @@ def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[Timing]:
         slots, ends = choose_slots(job.script, expected)
         phones = np.repeat(job.script.phones[slots], np.diff(ends, prepend=0))
         misfits = phone_misfits(observed, model.monophones)[np.arange(len(phones)), phones]
-        timings.append(Timing(slots.tolist(), ends.tolist(), *fit_of(misfits, phones != PAUSE)))
+        fit = TickFit(misfits.astype(np.float16), phones != PAUSE)
+        timings.append((Timing(slots.tolist(), ends.tolist(), []), fit))
     return timings
 
 

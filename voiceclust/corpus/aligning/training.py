@@ -20,7 +20,7 @@ from voiceclust.hmm.ticks import LEVEL, STATES_A_PHONE, WIDTH
 from voiceclust.trees.arrays import sum_by
 from voiceclust.trees.threads import in_threads, serial_blas
 
-TEMPER = 0.15  # the power to which likelihoods are raised
+TEMPER = 0.12  # the power to which likelihoods are raised
 _SHARED_ROUNDS, _OWN_ROUNDS, _TIED_ROUNDS = 6, 4, 2
 _LEAST_SPEECH_LEVEL = -7  # 30 dB below the loud frames
 _UTTERANCES_A_PIECE = 16  # of work for a thread
@@ -41,7 +41,7 @@ def train(
     sample = _Sample(scripts, workers)
     untied = sample.contexts["state"]
     with serial_blas():
-        products = sum(ticks.T.astype(float) @ ticks for ticks in observed)
+        products = np.sum([ticks.T.astype(float) @ ticks for ticks in observed], axis=0)
         sums = sum_by(np.concatenate(list(map(_even_start, observed, scripts))), np.vstack(observed), states)
         monophones = SharedCovariance.fit(sums, products)
         for _ in range(_SHARED_ROUNDS):

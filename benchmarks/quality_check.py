@@ -12,7 +12,6 @@ from benchmarks.harness import Places
 from voiceclust.corpus.checking.check import check
 from voiceclust.corpus.reading import Corpus, read_corpus
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.files import write_text
 from voiceclust.formats.labels.htk_labels import format_htk
 
 KINDS = ("shifted", "swapped", "trimmed")
@@ -48,7 +47,7 @@ def plant(corpus: Corpus, folder: Path, count: int, seed: int) -> dict[str, str]
             shift = random.choice([-SHIFT, SHIFT])
             starts, ends = ((times + shift).clip(0, tier.ends[-1]) for times in (tier.starts, tier.ends))
             tier = Tier(tier.labels, starts, ends)
-        write_text(folder / f"{name}.lab", format_htk(tier))
+        (folder / f"{name}.lab").write_text(format_htk(tier), "utf-8")
     return planted
 
 

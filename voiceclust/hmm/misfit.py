@@ -8,7 +8,6 @@ from voiceclust.hmm.ticks import STATES_A_PHONE
 WORST_MISFIT = 10.0  # so that one click cannot outweigh a wrong phone
 _TICKS_AT_ONCE = 4096  # so that an hour's recording needs little memory
 _LEAST_LOG_ODDS = -30  # smaller numbers slow float32 down, and change nothing
-_DEVIATIONS_A_MAD = 1.4826  # for a Gaussian
 
 
 def phone_misfits(observed: np.ndarray, model: SharedCovariance) -> np.ndarray:
@@ -27,13 +26,3 @@ def phone_misfits(observed: np.ndarray, model: SharedCovariance) -> np.ndarray:
         odds = odds.reshape(STATES_A_PHONE, phones, -1).sum(axis=0)
         blocks.append(np.minimum(np.log(odds.sum(axis=0) / odds), WORST_MISFIT).T)
     return np.ascontiguousarray(np.concatenate(blocks))
-
-
-def deviations(values: np.ndarray, least_spread: float) -> np.ndarray:
-    """Distances from the median, in a spread that outliers do not widen.
-
-    >>> deviations(np.array([1.0, 1, 1, 5]), least_spread=2).tolist()
-    [0.0, 0.0, 0.0, 2.0]
-    """
-    offsets = values - np.median(values)
-    return offsets / max(_DEVIATIONS_A_MAD * float(np.median(np.abs(offsets))), least_spread)

@@ -8,9 +8,10 @@ from voiceclust.signal.acoustics import POWER, SHIFT
 TICK = 2 * SHIFT  # seconds; the frames' windows overlap so much that every second one says as much
 STATES_A_PHONE = 3
 _CEPSTRA = 12
-_STATIC = 1 + _CEPSTRA
-WIDTH = 1 + 2 * _STATIC
+_CHANNELS = 1 + _CEPSTRA
+WIDTH = 1 + 2 * _CHANNELS
 LEVEL = 1  # the column of log power, against the recording's loud frames
+STATIC = slice(1, 1 + _CHANNELS)  # the columns that are not deltas
 _QUIETEST = -14  # 61 dB down; below that, digital silence and room tone count as the same
 
 
@@ -25,4 +26,4 @@ def observe(frames: np.ndarray) -> np.ndarray:
         static = np.repeat(static[:1], 3, axis=0)
     # The frame at a tick's middle, smoothed with those at its two edges.
     smooth = (static[:-2:2] + 2 * static[1:-1:2] + static[2::2]) / 4
-    return np.column_stack([np.ones(len(smooth), np.float32), with_deltas(smooth)[:, : 2 * _STATIC]])
+    return np.column_stack([np.ones(len(smooth), np.float32), with_deltas(smooth)[:, : 2 * _CHANNELS]])

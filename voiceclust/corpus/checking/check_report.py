@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from voiceclust.corpus.checking.check import Findings, SuspectUnit
+from voiceclust.corpus.checking.check import SUSPECT, Findings
+from voiceclust.corpus.checking.suspects import SuspectUnit
 from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
-from voiceclust.corpus.faults import Fault, by_kind
-from voiceclust.corpus.reading import counted
+from voiceclust.corpus.faults import Fault, by_kind, counted
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.labels.praat import format_textgrid
 
 _LISTED = 10  # of each kind
+_ODD_LENGTH = 2.5  # times the usual
 
 
 def as_json(findings: Findings) -> str:
@@ -48,15 +49,11 @@ def as_text(findings: Findings) -> str:
         lines.append("  missing, of common phones: " + ", ".join(map(" ".join, diphones.missing[:_LISTED])))
     lines += [*_fault_lines("Error", findings.errors), *_fault_lines("Warning", findings.warnings)]
     if findings.utterances:
-        lines += ["", "Utterances whose labels fit worst (a score under 4 is ordinary):"]
+        lines += ["", f"Utterances whose labels fit worst (a score under {SUSPECT:g} is ordinary):"]
         lines += [f"  {one.score:5.1f}  {one.utterance}  {one.file}" for one in findings.utterances[:_LISTED]]
     if findings.units:
         lines += ["", "Units most likely to be misaligned:"]
-        lines += [
-            f"  {unit.score:5.1f}  {unit.file}{f' ({unit.utterance})' * (unit.utterance != unit.file.stem)}  "
-            f"{unit.start:.3f}-{unit.end:.3f} s  {_doubt(unit)}"
-            for unit in findings.units
-        ]
+        lines += map(_unit_line, findings.units)
     verdict = "the errors will stop a build" if findings.errors else "nothing here stops a build"
     counts = f"{counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}"
     return "\n".join([*lines, "", f"{counts}: {verdict}"]).replace(f" {corpus.folder}/", " ")
@@ -70,10 +67,17 @@ def _fault_lines(title: str, faults: Sequence[Fault]) -> Iterator[str]:
             yield f"  and {len(group) - _LISTED:,} more; --json lists all"
 
 
+def _unit_line(unit: SuspectUnit) -> str:
+    place = unit.file if unit.utterance == unit.file.stem else f"{unit.file} ({unit.utterance})"
+    return f"  {unit.score:5.1f}  {place}  {unit.start:.3f}-{unit.end:.3f} s  {_doubt(unit)}"
+
+
 def _doubt(unit: SuspectUnit) -> str:
     duration = unit.end - unit.start
-    reasons = [f"is more like {unit.sounds_like}"] * (unit.sounds_like != unit.phone)
-    if not 0.4 < duration / unit.usual_duration < 2.5:
+    reasons = []
+    if unit.sounds_like != unit.phone:
+        reasons.append(f"is more like {unit.sounds_like}")
+    if not 1 / _ODD_LENGTH < duration / unit.usual_duration < _ODD_LENGTH:
         reasons.append(f"lasts {duration * 1000:.0f} ms, usually {unit.usual_duration * 1000:.0f}")
     return f"{unit.phone} {' and '.join(reasons) or 'fits poorly'}"
 

@@ -1,32 +1,44 @@
-"""Recordings that are silent or clipped."""
+"""Recordings that are clipped, or that cannot be read to their end."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from voiceclust.corpus.faults import Fault
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor, batches
 from voiceclust.formats.audio import audio_length, read_audio
 
-_SILENT_PEAK = 10 ** (-50 / 20)
+UNREADABLE = "unreadable audio"
+_QUIETEST_PEAK = 10 ** (-50 / 20)  # below this, samples are equal because they have few bits
+_AT_THE_PEAK = 0.9995  # of it
 _FLAT_TOPS = 5  # runs of three samples at the peak; a recording that is only normalised touches it once
+_RECORDINGS_A_TASK = 32
 
 
-def sound_faults(audio: Path, name: str) -> list[Fault]:
-    """Clipping is sought at the recording's own peak, as it may have been turned down since."""
-    rate = audio_length(audio)[1]
-    size = np.abs(read_audio(audio, rate))
-    peak = float(size.max(initial=0))
-    if peak < _SILENT_PEAK:
-        level = f"its peak is at {20 * np.log10(peak):.0f} dB" if peak else "every sample is 0"
-        return [Fault.at("silent", f"is silent: {level}", audio, name)]
-    if peak > 2:
-        return [Fault.at("clipped", f"has samples up to {peak:,.0f}, where full scale is 1", audio, name)]
-    at_peak = np.flatnonzero(size >= 0.9995 * peak)
+def sound_faults(audio: Mapping[str, Path], executor: Executor) -> list[Fault]:
+    """Read every recording, given by its utterance's name."""
+    results = executor.map(_read_all, batches(list(audio.items()), _RECORDINGS_A_TASK), label="audio")
+    return [fault for result in results for fault in result]
+
+
+def _read_all(recordings: Sequence[tuple[str, Path]]) -> list[Fault]:
+    faults = []
+    for name, path in recordings:
+        try:
+            rate = audio_length(path)[1]
+            if len(tops := _flat_tops(read_audio(path, rate))) >= _FLAT_TOPS:
+                cause = f"is clipped in {len(tops):,} places, first at {tops[0] / rate:.2f} s"
+                faults.append(Fault.at("clipped", cause, path, name))
+        except VoiceclustError as error:
+            faults.append(Fault(UNREADABLE, str(error), name, path))
+    return faults
+
+
+def _flat_tops(samples: np.ndarray) -> np.ndarray:
+    """Where each starts. They are sought at the recording's own peak, as it may have been turned down since."""
+    sizes = np.abs(samples)
+    at_peak = np.flatnonzero(sizes >= max(_AT_THE_PEAK * sizes.max(initial=0), _QUIETEST_PEAK))
     flat = at_peak[:-2][at_peak[2:] - at_peak[:-2] == 2]
-    if (runs := np.count_nonzero(np.diff(flat, prepend=-2) > 1)) >= _FLAT_TOPS:
-        return [
-            Fault.at(
-                "clipped", f"is clipped in {runs:,} places, first at {flat[0] / rate:.2f} s", audio, name
-            )
-        ]
-    return []
+    return flat[np.diff(flat, prepend=-2) > 1]

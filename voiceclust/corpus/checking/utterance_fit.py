@@ -1,0 +1,156 @@
+"""How well each utterance's labels fit its sound, by a model of the phones that the corpus itself gives.
+
+The model is the aligner's first one, fitted to the thirds of the labelled phones. Most labels are right, so the
+wrong ones stand out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.executor import Executor, batches
+from voiceclust.hmm.gaussians import SharedCovariance
+from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
+from voiceclust.hmm.ticks import STATES_A_PHONE, TICK, WIDTH, observe
+from voiceclust.signal.takes import Take
+from voiceclust.speech.utterance import Utterance
+from voiceclust.trees.arrays import sum_by
+
+_PAUSE, _UNJUDGED = 0, -1  # among the phones' numbers
+_SMALLEST_SHIFT, _LARGEST_SHIFT = 3, 50  # ticks
+_CLEARLY_BETTER = 0.75  # of the misfit: what a shift must bring it below
+_LEAST_TICKS_TO_SHIFT = 50
+_UNLIKE_A_PAUSE = 0.7 * WORST_MISFIT
+_UTTERANCES_A_TASK = 32
+
+
+@dataclass(frozen=True, eq=False)
+class UtteranceFit:
+    utterance: Utterance
+    misfit: float  # the mean over the ticks of its phones, pauses apart
+    shift: float  # seconds to add to the labels' times for a clearly better fit, or 0
+    unlabelled_speech: float  # seconds of it before and after the labels
+    phone_misfits: np.ndarray  # (phones,)
+    sounds_like: list[str]  # for each phone
+
+
+class _Scores(NamedTuple):
+    """What a worker sends back of an `UtteranceFit`."""
+
+    misfit: float
+    shift: float
+    unlabelled_speech: float
+    phone_misfits: np.ndarray
+    likeliest_phones: np.ndarray
+
+
+class _Labelled(NamedTuple):
+    """What a worker needs of an utterance. The arrays have an entry a phone."""
+
+    take: Take
+    phones: np.ndarray  # their numbers
+    starts: np.ndarray
+    ends: np.ndarray
+
+    def states(self, ticks: int) -> np.ndarray:
+        """The state that the labels give each tick, or `_UNJUDGED`."""
+        times = (np.arange(ticks) + 0.5) * TICK
+        place = np.minimum(np.searchsorted(self.ends, times, "right"), len(self.ends) - 1)
+        start, end, phone = self.starts[place], self.ends[place], self.phones[place]
+        is_judged = (times >= start) & (times < end) & (phone != _UNJUDGED)
+        share = np.where(is_judged, times - start, 0) / np.maximum(end - start, 1e-9)
+        third = np.minimum((share * STATES_A_PHONE).astype(np.intp), STATES_A_PHONE - 1)
+        return np.where(is_judged, phone * STATES_A_PHONE + third, _UNJUDGED)
+
+
+def fit_utterances(corpus: Corpus, takes: Sequence[Take], executor: Executor) -> list[UtteranceFit]:
+    """The fit of each utterance, which must have times; none if no label covers any sound."""
+    silences = corpus.phoneset.silences
+    spoken = {phone for one in corpus.utterances for phone in one.phones.labels} - set(silences)
+    names = [corpus.phoneset.pause, *sorted(spoken)]
+    numbers = {name: number for number, name in enumerate(names)} | dict.fromkeys(silences, _PAUSE)
+    labelled = [
+        _Labelled(
+            take,
+            np.where(one.usable, [numbers[phone] for phone in one.phones.labels], _UNJUDGED),
+            one.phones.starts,
+            one.phones.ends,
+        )
+        for one, take in zip(corpus.utterances, takes, strict=True)
+    ]
+    tasks, states = batches(labelled, _UTTERANCES_A_TASK), len(names) * STATES_A_PHONE
+    sums, products = np.zeros((states, WIDTH)), np.zeros((WIDTH, WIDTH))
+    for own_sums, own_products in executor.map(partial(_tally, states=states), tasks, label="phones"):
+        sums += own_sums
+        products += own_products
+    if not sums[:, 0].any():
+        return []
+    model = SharedCovariance.fit(sums, products)
+    results = executor.map(partial(_score_all, model=model), tasks, label="alignments")
+    return [
+        UtteranceFit(
+            utterance,
+            scores.misfit,
+            scores.shift,
+            scores.unlabelled_speech,
+            scores.phone_misfits,
+            [names[number] for number in scores.likeliest_phones],
+        )
+        for utterance, scores in zip(corpus.utterances, chain.from_iterable(results), strict=True)
+    ]
+
+
+def _tally(utterances: Sequence[_Labelled], states: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sums and products that `SharedCovariance.fit` takes."""
+    sums, products = np.zeros((states, WIDTH)), np.zeros((WIDTH, WIDTH))
+    for one in utterances:
+        observed = observe(one.take.frames())
+        state = one.states(len(observed))
+        judged = observed[state != _UNJUDGED].astype(float)
+        sums += sum_by(state[state != _UNJUDGED], judged, states)
+        products += judged.T @ judged
+    return sums, products
+
+
+def _score_all(utterances: Sequence[_Labelled], model: SharedCovariance) -> list[_Scores]:
+    return [_score(one, phone_misfits(observe(one.take.frames()), model)) for one in utterances]
+
+
+def _score(one: _Labelled, heard: np.ndarray) -> _Scores:
+    """`heard` is (ticks, phones): each phone's misfit at each tick of the recording."""
+    # Labels may run past the recording, or be shifted out of it. There is only silence there.
+    ticks = max(len(heard), min(round(one.ends[-1] / TICK), 2 * len(heard)))
+    padded = np.full((ticks + 2 * _LARGEST_SHIFT, heard.shape[1]), WORST_MISFIT, np.float32)
+    padded[:, _PAUSE] = 0
+    padded[_LARGEST_SHIFT : _LARGEST_SHIFT + len(heard)] = heard
+    misfit, shift = _misfit_and_shift(padded, one.states(ticks) // STATES_A_PHONE)
+
+    running = np.vstack([np.zeros(heard.shape[1]), padded[_LARGEST_SHIFT:].cumsum(axis=0, dtype=float)])
+    firsts, lasts = (np.rint(times / TICK).clip(0, ticks).astype(np.intp) for times in (one.starts, one.ends))
+    means = (running[lasts] - running[firsts]) / np.maximum(lasts - firsts, 1)[:, None]  # (labels, phones)
+    own = np.where(one.phones != _UNJUDGED, means[np.arange(len(means)), one.phones], 0)
+
+    as_pause = np.concatenate([heard[: firsts[0], _PAUSE], heard[lasts[-1] :, _PAUSE]])
+    unlabelled_speech = float(np.count_nonzero(as_pause > _UNLIKE_A_PAUSE) * TICK)
+    return _Scores(misfit, shift, unlabelled_speech, own, means.argmin(axis=1))
+
+
+def _misfit_and_shift(padded: np.ndarray, phone_of_tick: np.ndarray) -> tuple[float, float]:
+    """`padded` has the phones' misfits at each tick, and at `_LARGEST_SHIFT` more on either side."""
+    # Long pauses fit under any labels, and would only dilute the evidence.
+    ticks = np.flatnonzero(phone_of_tick > _PAUSE)
+    cells = ticks * padded.shape[1] + phone_of_tick[ticks]  # one flat index is quicker than two
+    shifts = range(-_LARGEST_SHIFT, _LARGEST_SHIFT + 1)
+    sums = [padded[_LARGEST_SHIFT + shift :].ravel()[cells].sum() for shift in shifts]
+    unshifted, best = sums[_LARGEST_SHIFT], shifts[int(np.argmin(sums))]
+    is_shifted = (
+        abs(best) >= _SMALLEST_SHIFT
+        and min(sums) < _CLEARLY_BETTER * unshifted
+        and len(ticks) >= _LEAST_TICKS_TO_SHIFT
+    )
+    return float(unshifted / max(len(ticks), 1)), best * TICK if is_shifted else 0.0

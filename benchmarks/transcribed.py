@@ -37,7 +37,9 @@ def lj100_with_its_phones(places):
                 spellings.append(variants[letters].setdefault(phones, letters + "q" * len(variants[letters])))
             (folder / f"{path.stem}.lab").write_text(" ".join(spellings) + "\n")
             _link(folder / f"{path.stem}.flac", path.with_suffix(".flac"))
-        rows = [f"{spelling}\t{phones}\n" for of_word in variants.values() for phones, spelling in of_word.items()]
+        rows = [
+            f"{spelling}\t{phones}\n" for of_word in variants.values() for phones, spelling in of_word.items()
+        ]
         lexicon.write_text("".join(sorted(rows)))
     return folder, lexicon
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.corpus.aligning.scripts import Job, Script, Timing, write_scripts
+from voiceclust.corpus.checking.sound_faults import UNREADABLE, sound_faults
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault, raise_all, some_of
 from voiceclust.errors import VoiceclustError
@@ -18,6 +19,7 @@ from voiceclust.formats.digests import digest_of
 from voiceclust.hmm.ticks import TICK
 from voiceclust.signal.cache import CacheEntry, cache_folder
 from voiceclust.signal.survey import SoundOptions, survey_recordings
+from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.words import Word, unreadable
@@ -57,8 +59,15 @@ def align_entries(
         sound: what the survey of the recordings need not find out.
     """
     readable, left_out = _transcribed(entries, front_end)
-    paths, spans = [one.audio for one in readable], [one.span for one in readable]
-    takes = survey_recordings(paths, executor, spans=spans, options=sound).takes
+    try:
+        takes = _takes(readable, executor, sound)
+    except VoiceclustError:
+        # A file that is cut off has a sound header. Reading all of them to find such ones is only worth it now.
+        faults = sound_faults({one.name: one.audio for one in readable}, executor)
+        broken = {fault.utterance: fault for fault in faults if fault.kind == UNREADABLE}
+        left_out += broken.values()
+        readable = [one for one in readable if one.name not in broken]
+        takes = _takes(readable, executor, sound)
     scripts, phones = write_scripts([one.words for one in readable], front_end.phoneset)
     kept, jobs = [], []
     for one, take, script in zip(readable, takes, scripts, strict=True):
@@ -93,7 +102,7 @@ def _transcribed(entries: Sequence[Entry], front_end: FrontEnd) -> tuple[list[_T
         try:
             seconds = _length(entry.audio, entry)
         except VoiceclustError as error:
-            left_out.append(Fault("unreadable audio", str(error), entry.name, entry.audio))
+            left_out.append(Fault(UNREADABLE, str(error), entry.name, entry.audio))
             continue
         heard.append((entry, _Transcribed(entry.name, entry.audio, entry.span, seconds, [])))
         if round(seconds) > LONGEST_MINUTES * 60:
@@ -118,6 +127,11 @@ def _transcribed(entries: Sequence[Entry], front_end: FrontEnd) -> tuple[list[_T
         else:
             readable.append(one._replace(words=words))
     return readable, left_out
+
+
+def _takes(readable: Sequence[_Transcribed], executor: Executor, sound: SoundOptions | None) -> list[Take]:
+    paths, spans = [one.audio for one in readable], [one.span for one in readable]
+    return survey_recordings(paths, executor, spans=spans, options=sound).takes
 
 
 def _length(audio: Path, entry: Entry) -> float:
@@ -175,7 +189,8 @@ def _alignment(one: _Transcribed, script: Script, timing: Timing) -> Alignment:
         for start, end in timing.wrong:
             is_wrong |= (ticks[:-1] < end + _MARGIN_TICKS) & (ticks[1:] > start - _MARGIN_TICKS)
         phones = _as_unaligned(phones, np.isin(part_of_phone, part_of_phone[is_wrong]), firsts)
-    return Alignment(one.name, one.audio, phones, word_tier, format=FORMAT)
+    punctuation = [word.punctuation for word in words]
+    return Alignment(one.name, one.audio, phones, word_tier, format=FORMAT, punctuation=punctuation)
 
 
 def _as_unaligned(phones: Tier, is_wrong: np.ndarray, first_phones: np.ndarray) -> Tier:

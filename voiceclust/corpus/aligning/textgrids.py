@@ -110,4 +110,7 @@ def _textgrid(alignment: Alignment, pause: str) -> str:
     """As other aligners write them: words first, and pauses as empty intervals."""
     assert alignment.words is not None
     labels = ["" if label == pause else label for label in alignment.phones.labels]
-    return format_textgrid({"words": alignment.words, "phones": replace(alignment.phones, labels=labels)})
+    tiers = {"words": alignment.words, "phones": replace(alignment.phones, labels=labels)}
+    if alignment.punctuation and any(alignment.punctuation):
+        tiers["punctuation"] = replace(alignment.words, labels=alignment.punctuation)
+    return format_textgrid(tiers)

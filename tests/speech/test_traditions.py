@@ -10,7 +10,7 @@ import pytest
 from tests.corpus.corpora import put
 from tests.support import peer, shared
 from voiceclust.corpus.reading import read_corpus, read_utterance
-from voiceclust.speech.context import IN_SYLLABLE, Context
+from voiceclust.speech.context import IN_SYLLABLE, NEXT_SYLLABLE, Context, available_features
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import choose_phoneset
 from voiceclust.speech.phoneset.english import ARPABET
@@ -51,6 +51,12 @@ def test_tone_is_a_feature_of_the_syllable(text, phones, tones):
 def test_other_digits_and_accents_stay_in_the_name(text):
     utterance, _ = read(text)
     assert (utterance.phones.labels, utterance.own) == (text.replace("| ", "").split(), {})
+
+
+def test_trees_may_ask_about_the_next_syllables_tone():
+    utterance, phoneset = read("zh ang1 sh ang3 x ie4")
+    table = Context([utterance], phoneset).table(available_features([utterance], phoneset))
+    assert table[NEXT_SYLLABLE + "tone"].decoded().tolist() == ["3", "3", "4", "4", "0", "0"]
 
 
 def test_a_stray_digit_does_not_turn_stress_into_tone():

@@ -15,6 +15,10 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 IN_SYLLABLE = "R:SylStructure.parent."
 IN_WORD = IN_SYLLABLE + "parent."
+# To the first phone of a neighbouring syllable.
+PREVIOUS_SYLLABLE, NEXT_SYLLABLE = (
+    f"{IN_SYLLABLE}R:Syllable.{side}.R:SylStructure.daughter1." for side in "pn"
+)
 NEIGHBOURS = ("p.", "n.", "pp.", "nn.")
 # The features that have no meaning unless the labels give one of `Utterance.annotations`, by their last step.
 NEEDS = {
@@ -53,7 +57,7 @@ def available_features(utterances: Sequence[Utterance], phoneset: PhoneSet) -> l
             if varies_within(utterances, name):
                 features += [f"p.{name}", f"n.{name}"]
             if name == TONE:
-                features += [f"{IN_SYLLABLE}R:Syllable.{side}.daughter1.{TONE}" for side in "pn"]
+                features += [PREVIOUS_SYLLABLE + TONE, NEXT_SYLLABLE + TONE]
     return features
 
 

@@ -15,7 +15,14 @@ from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.protection import guarding_inputs, note_inputs
-from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, standard_features
+from voiceclust.speech.context import (
+    IN_SYLLABLE,
+    IN_WORD,
+    NEXT_SYLLABLE,
+    PREVIOUS_SYLLABLE,
+    Context,
+    standard_features,
+)
 from voiceclust.speech.item_features import Named
 from voiceclust.speech.own_features import as_text
 from voiceclust.speech.phoneset import PhoneSet
@@ -64,10 +71,10 @@ FIELDS = {
 # Own features follow those, with a key that starts as their path says.
 _OWN_KEYS = {
     "": "C-",
-    "p": "L-",
-    "n": "R-",
-    IN_SYLLABLE + "R:Syllable.p.daughter1": "L-Syl_",
-    IN_SYLLABLE + "R:Syllable.n.daughter1": "R-Syl_",
+    "p.": "L-",
+    "n.": "R-",
+    PREVIOUS_SYLLABLE: "L-Syl_",
+    NEXT_SYLLABLE: "R-Syl_",
 }
 
 
@@ -112,10 +119,11 @@ def _is_of_phone(feature: str) -> bool:
 def own_key(feature: str) -> str:
     """What stands between / and : before an own feature's value. It is also the feature's name in questions.
 
-    >>> own_key("tone"), own_key("n.tone"), own_key(IN_SYLLABLE + "R:Syllable.p.daughter1.tone")
+    >>> own_key("tone"), own_key("n.tone"), own_key(PREVIOUS_SYLLABLE + "tone")
     ('C-tone', 'R-tone', 'L-Syl_tone')
     """
-    path, _, name = feature.rpartition(".")
+    name = feature.rpartition(".")[2]
+    path = feature.removesuffix(name)
     start, rest = (_OWN_KEYS[path], name) if path in _OWN_KEYS else ("C-", feature)
     return start + "_".join(escape(part) if part else "" for part in rest.split("_"))
 

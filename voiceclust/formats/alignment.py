@@ -99,7 +99,7 @@ class Structure:
     def with_breaks(
         cls,
         syllable_of_phone: Sequence[int] | np.ndarray,
-        word_of_syllable: list[int],
+        word_of_syllable: Sequence[int] | np.ndarray,
         phrase_of_word: list[int],
         syllables: dict[str, list[str]],
         words: dict[str, list[str]],
@@ -114,7 +114,7 @@ class Structure:
             breaks[-1] = names[-1] = "BB"
         return cls(
             np.asarray(syllable_of_phone, np.int32),
-            np.array(word_of_syllable, np.int32),
+            np.asarray(word_of_syllable, np.int32),
             np.array(phrase_of_word, np.int32),
             syllables,
             {**words, "pbreak": breaks},

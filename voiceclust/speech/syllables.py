@@ -41,31 +41,32 @@ class Syllabifier:
             intervals = words.ends[:-1].searchsorted((phones.starts + phones.ends) / 2)
         else:
             intervals = np.zeros(len(names), np.intp)
-        intervals[np.fromiter(map(self._is_silence, names), bool, len(names))] = _SILENT
+        is_silent = np.fromiter(map(self._is_silence, names), bool, len(names))
+        intervals[is_silent] = _SILENT
         changes = ((intervals[1:] != intervals[:-1]).nonzero()[0] + 1).tolist()
         interval_of = intervals.tolist()
 
-        run_sizes: list[int] = []  # the phones in each syllable or run of pauses
-        run_syllables: list[int] = []
-        word_of_syllable: list[int] = []
-        phrase_of_word: list[int] = []
+        sizes: list[int] = []  # of each syllable
         stress: list[str] = []
+        syllable_counts: list[int] = []  # of each word
         word_intervals: list[int] = []
+        phrase_of_word: list[int] = []
         phrase = 0
         for start, end in pairwise([0, *changes, len(names)] if names else []):
-            if interval_of[start] == _SILENT:
-                run_sizes.append(end - start)
-                run_syllables.append(_SILENT)
-                phrase += start > 0
-                continue
-            for size, mark in self._syllables_of(names[start:end], stresses[start:end], tones[start:end]):
-                run_sizes.append(size)
-                run_syllables.append(len(stress))
-                word_of_syllable.append(len(word_intervals))
-                stress.append(mark)
-            word_intervals.append(interval_of[start])
-            phrase_of_word.append(phrase)
-        syllable_of_phone = np.array(run_syllables, np.int32).repeat(run_sizes)
+            if interval_of[start] != _SILENT:
+                own_sizes, own_stress = self._syllables_of(
+                    names[start:end], stresses[start:end], tones[start:end]
+                )
+                sizes += own_sizes
+                stress += own_stress
+                syllable_counts.append(len(own_sizes))
+                word_intervals.append(interval_of[start])
+                phrase_of_word.append(phrase)
+            elif start > 0:
+                phrase += 1
+        syllable_of_phone = intervals.astype(np.int32)  # pauses stay _SILENT
+        syllable_of_phone[~is_silent] = np.arange(len(sizes)).repeat(sizes)
+        word_of_syllable = np.arange(len(syllable_counts), dtype=np.int32).repeat(syllable_counts)
         of_words = {"name": [words.labels[at] if words else "0" for at in word_intervals]}
         if words and punctuation:
             of_words["punc"] = [punctuation[at] or "0" for at in word_intervals]
@@ -73,8 +74,8 @@ class Syllabifier:
             syllable_of_phone, word_of_syllable, phrase_of_word, {"stress": stress}, of_words
         )
 
-    def _syllabify(self, word: tuple[str, ...], stresses: Marks, tones: Marks) -> list[tuple[int, str]]:
-        """Each syllable's size and stress.
+    def _syllabify(self, word: tuple[str, ...], stresses: Marks, tones: Marks) -> tuple[list[int], list[str]]:
+        """The syllables' sizes, and their stresses.
 
         A vowel takes the longest onset that rises in sonority, and an s before a stop. IPA and SAMPA may mark
         stress on a consonant, which then starts the syllable.
@@ -85,10 +86,9 @@ class Syllabifier:
             while edge - 1 > previous and self._may_precede(word[edge - 1], word[edge:nucleus]):
                 edge -= 1
             edges.append(next((place for place in range(previous + 1, nucleus) if stresses[place]), edge))
-        return [
-            (last - first, max(filter(None, stresses[first:last]), default="0"))
-            for first, last in pairwise([*edges, len(word)])
-        ]
+        spans = list(pairwise([*edges, len(word)]))
+        marks = [max(filter(None, stresses[first:last]), default="0") for first, last in spans]
+        return [last - first for first, last in spans], marks
 
     def _nuclei(self, word: tuple[str, ...], tones: Marks) -> list[int]:
         """The places of the vowels. A phone with a tone is one, unless it is known to be a consonant."""

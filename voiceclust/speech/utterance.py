@@ -2,11 +2,10 @@
 
 import sys
 from collections import ChainMap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -53,13 +52,18 @@ class Utterance:
         return given
 
 
-class _Reading(NamedTuple):
-    """What one label means."""
+class _Memo(dict):
+    """A function's answers. Over a corpus's phones it takes half the time that functools.cache does."""
 
-    phone: str
-    stress: str | None
-    tone: str | None
-    spelling: str
+    def __init__(self, function: Callable[[str], str | None]):
+        self._function = function
+
+    def __missing__(self, label: str) -> str | None:
+        self[label] = self._function(label)
+        return self[label]
+
+    def of_each(self, labels: list[str]) -> list:
+        return list(map(self.__getitem__, labels))
 
 
 class UtteranceBuilder:
@@ -74,36 +78,32 @@ class UtteranceBuilder:
     def __init__(self, phoneset: PhoneSet):
         self.phoneset = phoneset
         self._syllabifier = Syllabifier(phoneset)
-        self._read = cache(self._reading)
-
-    def _reading(self, label: str) -> _Reading:
-        return _Reading(*self.phoneset.read(label), self.phoneset.tone(label), sys.intern(label))
+        self._phones = _Memo(lambda label: phoneset.read(label)[0])
+        self._stresses = _Memo(lambda label: phoneset.read(label)[1])
+        self._tones = _Memo(phoneset.tone)
 
     def __call__(self, alignment: Alignment) -> Utterance:
         tier, structure, own = alignment.phones, alignment.structure, alignment.own
-        readings = list(map(self._read, tier.labels))
-        sources: Sequence[int] = range(len(tier))  # each phone's place among the labels
-        starts, ends = tier.starts, tier.ends
-        if structure is None and alignment.contexts is None:
-            pause = self.phoneset.pause
-            sources, starts, ends = _with_plain_pauses([one.phone == pause for one in readings], tier)
-            readings = _taken(readings, sources, self._read(""))
-            own = {name: _taken(values, sources, UNMARKED) for name, values in own.items()}
-        else:  # the file has an entry for each of these phones, so they stay as they are
+        labels, starts, ends = tier.labels, tier.starts, tier.ends
+        names = self._phones.of_each(labels)
+        sources: Sequence[int] = range(len(labels))  # each phone's place among the file's labels
+        if structure is not None or alignment.contexts is not None:
+            # The file has an entry for each of these phones, so they stay as they are.
             known = self.phoneset.phones
-            readings = [
-                one._replace(phone=one.spelling) if one.spelling in known else one for one in readings
-            ]
-        names, stresses, tones, spellings = map(list, zip(*readings, strict=True)) if readings else ([],) * 4
+            names = [label if label in known else name for label, name in zip(labels, names, strict=True)]
+        elif plain := _with_plain_pauses(tier, names, self.phoneset.pause):
+            sources, starts, ends = plain
+            labels, names = _taken(labels, sources, ""), _taken(names, sources, self.phoneset.pause)
+            own = {name: _taken(values, sources, UNMARKED) for name, values in own.items()}
+        stresses, tones = self._stresses.of_each(labels), self._marked_tones(labels)
         phones = Tier(names, starts, ends)
         usable = ends > starts
         if UNALIGNED in names:
             usable &= np.array(names) != UNALIGNED
         if alignment.ignored:
             usable &= ~np.isin(sources, alignment.ignored)
-        marked_tones = tones if self.phoneset.tones and any(tones) else None
         structure = structure or self._syllabifier.structure(
-            phones, stresses, marked_tones, alignment.words, alignment.punctuation
+            phones, stresses, tones, alignment.words, alignment.punctuation
         )
         return Utterance(
             name=alignment.name,
@@ -115,12 +115,15 @@ class UtteranceBuilder:
             contexts=alignment.contexts,
             words=alignment.words,
             stresses=None if alignment.structure else stresses,
-            spellings=spellings,
-            own=_with_tones(own, marked_tones, structure),
-            tones=marked_tones,
+            spellings=list(map(sys.intern, labels)),
+            own=_with_tones(own, tones, structure),
+            tones=tones,
             punctuation=alignment.punctuation,
             context_fields=alignment.context_fields,
         )
+
+    def _marked_tones(self, labels: list[str]) -> list[str | None] | None:
+        return tones if self.phoneset.tones and any(tones := self._tones.of_each(labels)) else None
 
     def again(self, utterance: Utterance) -> Utterance:
         """The utterance with the syllables that this phone set's vowels give, unless its file gave some."""
@@ -144,17 +147,14 @@ class UtteranceBuilder:
             labels = [phone if phone == source.pause else spelling for phone, spelling in pairs]
             stresses = stresses and [None] * len(stresses)
 
-        silences = {*source.silences, *source.noises} - target.noises.keys()
-
-        def reading(label: str) -> _Reading:
-            if label in target.phones or label in target.noises.values():
-                return _Reading(label, None, None, label)
-            return self._read("" if label in silences else label)
-
-        readings = list(map(reading, labels))
-        stresses = stresses and [old or new.stress for old, new in zip(stresses, readings, strict=True)]
-        phones = replace(utterance.phones, labels=[one.phone for one in readings])
-        tones = [one.tone for one in readings] if any(one.tone for one in readings) else utterance.tones
+        kept = {*target.phones, *target.noises.values()}
+        pauses = {*source.silences, *source.noises} - kept - target.noises.keys()
+        labels = ["" if label in pauses else label for label in labels]
+        names = [label if label in kept else self._phones[label] for label in labels]
+        stresses = stresses and [
+            old or self._stresses[label] for old, label in zip(stresses, labels, strict=True)
+        ]
+        phones, tones = replace(utterance.phones, labels=names), self._marked_tones(labels) or utterance.tones
         utterance = self.again(replace(utterance, phones=phones, stresses=stresses, tones=tones))
         return replace(utterance, own=_with_tones(utterance.own, tones, utterance.structure))
 
@@ -163,25 +163,34 @@ def _taken(values: list, sources: Sequence[int], for_gap: object) -> list:
     return list(map([*values, for_gap].__getitem__, sources))  # _GAP, as an index, is the last entry
 
 
-def _with_plain_pauses(is_pause: list[bool], tier: Tier) -> tuple[list[int], np.ndarray, np.ndarray]:
-    """Make gaps pauses, merge neighbouring pauses and drop empty ones.
+def _with_plain_pauses(
+    tier: Tier, names: list[str], pause: str
+) -> tuple[list[int], np.ndarray, np.ndarray] | None:
+    """Make gaps pauses, merge neighbouring pauses and drop empty ones. `names` are the tier's phones.
 
-    Gives each remaining phone's place in the tier or _GAP, its start and its end.
+    Gives each remaining phone's place in the tier or _GAP, its start and its end; None if all stays as it is.
     """
-    starts, ends, sources = tier.starts, tier.ends, np.arange(len(tier))
-    pauses = np.array(is_pause, bool)
-    if len(gaps := (starts[1:] - ends[:-1] > ROUNDING).nonzero()[0] + 1):
-        sources, pauses = np.insert(sources, gaps, _GAP), np.insert(pauses, gaps, True)
-        ends = np.insert(ends, gaps, starts[gaps])
+    starts, ends, sources = tier.starts, tier.ends, list(range(len(names)))
+    is_abutting = starts[1:].tobytes() == ends[:-1].tobytes()
+    if not is_abutting:
+        gaps = np.flatnonzero(starts[1:] - ends[:-1] > ROUNDING) + 1
+        sources, ends = np.insert(sources, gaps, _GAP).tolist(), np.insert(ends, gaps, starts[gaps])
+        names = _taken(names, sources, pause)
     edges = np.maximum.accumulate(np.concatenate((starts[:1], ends)))  # small overlaps go
-    # A pause stays if it has some length, and is the last of its run.
-    kept = (~pauses | (edges[1:] > edges[:-1])).nonzero()[0]
-    is_dropped = pauses[kept]
-    is_dropped[:-1] &= is_dropped[1:]
-    is_dropped[-1:] = False
-    kept = kept[~is_dropped]
-    edges = np.concatenate((edges[:1], edges[1:][kept]))
-    return sources[kept].tolist(), edges[:-1], edges[1:]
+    # A pause stays if it has some length, and is the last such of its run.
+    dropped, run_start = [], None  # going backwards, where the run that has its pause begins
+    for place in reversed([place for place, name in enumerate(names) if name == pause]):
+        joins_next, is_empty = run_start == place + 1, edges[place] == edges[place + 1]
+        if joins_next or is_empty:
+            dropped.append(place)
+        if joins_next or not is_empty:
+            run_start = place
+    if is_abutting and not dropped:
+        return None
+    is_kept = np.ones(len(edges), bool)
+    is_kept[1:][dropped] = False
+    edges = edges[is_kept]
+    return list(compress(sources, is_kept[1:].tolist())), edges[:-1], edges[1:]
 
 
 def _with_tones(own: Mapping[str, list], tones: Marks | None, structure: Structure) -> Mapping[str, list]:

@@ -267,3 +267,11 @@ def test_words_that_only_repeat_the_phones_are_no_words(tmp_path):
     for words, is_kept in ((phones, False), (Tier.of([("a", 0, 1), ("bee", 1, 3)]), True)):
         path = put(tmp_path / "u.TextGrid", format_textgrid({"words": words, "phones": phones}))
         assert (read_labels(path)[0].words is not None) == is_kept
+
+
+@pytest.mark.parametrize("edit", [("xmax = 1.0\n", "xmax=1.0\n"), ("xmax = 2.0\n", "xmax = 2.0 ! was = 3\n")])
+def test_a_long_textgrid_that_was_edited_by_hand(edit, tmp_path):
+    tier = Tier.of([('a = "1"', 0, 1), ("b", 1, 2)])
+    text = format_textgrid({"phones": tier})
+    for edited in (text, text.replace(*edit)):
+        assert read_labels(put(tmp_path / "u.TextGrid", edited))[0].phones.rows() == tier.rows()

@@ -148,10 +148,13 @@ def _completed_timit(alignment: Alignment, audio: Path | None) -> Alignment:
 def check_times(alignment: Alignment) -> None:
     """Refuse times that are out of range or, with OverlapError, out of order."""
     phones, path = alignment.phones, alignment.path
-    within = "" if alignment.name == path.stem else f" in {alignment.name!r}"
-    for tier in filter(None, (phones, alignment.words)):
-        if not (np.abs(tier.starts).max() <= MAX_SECONDS and np.abs(tier.ends).max() <= MAX_SECONDS):
-            raise VoiceclustError(f"a time{within} is not a number, or is past {MAX_SECONDS:,.0f} s", path)
+    times = np.concatenate(
+        [times for tier in (phones, alignment.words or phones) for times in (tier.starts, tier.ends)]
+    )
+    if not np.abs(times).max(initial=0) <= MAX_SECONDS:
+        raise VoiceclustError(
+            f"a time{_within(alignment)} is not a number, or is past {MAX_SECONDS:,.0f} s", path
+        )
     wrong = phones.ends < phones.starts
     wrong[1:] |= phones.starts[1:] < phones.ends[:-1] - ROUNDING
     if wrong.any():
@@ -163,5 +166,9 @@ def check_times(alignment: Alignment) -> None:
             else f"overlaps {phones.labels[place - 1]!r}, which ends at {phones.ends[place - 1]:g} s"
         )
         raise OverlapError(
-            f"times are out of order{within}: {label!r} starts at {start:g} s and {cause}", path
+            f"times are out of order{_within(alignment)}: {label!r} starts at {start:g} s and {cause}", path
         )
+
+
+def _within(alignment: Alignment) -> str:
+    return "" if alignment.name == alignment.path.stem else f" in {alignment.name!r}"

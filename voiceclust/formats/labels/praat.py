@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,9 @@ _TOKEN = re.compile(
     r'(?:[^"!0-9.+\-\[]++|\[[0-9]*+\]|![^\n]*+)*+'
     r'(?:("(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?[0-9][^\s!]*+)|.|\Z)'
 )
+# In the long form each of them follows "= ", and a search for that is three times as quick.
+_TOKEN_OF_LONG_FORM = re.compile(r'= ("[^"]*+"(?:"[^"]*+")*+|[-0-9]\S*+)')
+_COMMENT = re.compile(r"![^\n!]*?= ")  # one that would mislead that search
 _CHRONOLOGICAL = '"Praat chronological TextGrid text file"'
 _WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens in an entry: its times and its label
 # `speak` writes a tier that gives each unit's recording and times there.
@@ -39,7 +43,12 @@ def parse_textgrid(text: str, path: Path, tier: str | None = None) -> list[Align
 
 def parse_named_tiers(text: str, path: Path) -> list[NamedTier]:
     """Every tier. The textgrid package's reader fails on many real files."""
-    tokens = _Tokens(text, path)
+    if "xmin = " in text[:200] and not _COMMENT.search(text):
+        with suppress(
+            VoiceclustError
+        ):  # a token that was missed upsets the counts, and the full search decides
+            return _tier_by_tier(_Tokens(text, path, _TOKEN_OF_LONG_FORM.findall(text)))
+    tokens = _Tokens(text, path, list(filter(None, _TOKEN.findall(text))))
     return _in_time_order(tokens) if tokens.all[:1] == [_CHRONOLOGICAL] else _tier_by_tier(tokens)
 
 
@@ -50,9 +59,8 @@ def parse_tiers(text: str, path: Path) -> list[tuple[str, Tier]]:  # RENAMED
 class _Tokens:
     """A file's strings and numbers, by their places."""
 
-    def __init__(self, text: str, path: Path):
-        self.text, self.path = text, path
-        self.all: list[str] = list(filter(None, _TOKEN.findall(text)))
+    def __init__(self, text: str, path: Path, tokens: list[str]):
+        self.text, self.path, self.all = text, path, tokens
 
     def fault(self, expected: str, place: int) -> VoiceclustError:
         match = next(islice((match for match in _TOKEN.finditer(self.text) if match[1]), place, None), None)
@@ -76,7 +84,7 @@ class _Tokens:
         """From the tokens of its entries, and their places."""
         try:
             labels = list(map(_label, cells[width - 1 :: width]))
-            starts, ends = np.array(cells[::width], float), np.array(cells[width - 2 :: width], float)
+            starts, ends = _times(cells[::width], cells[width - 2 :: width])
         except ValueError:
             for number, cell in enumerate(cells):
                 is_label = number % width == width - 1
@@ -86,6 +94,13 @@ class _Tokens:
                     raise self.fault("a label in quotes" if is_label else "a time", places[number]) from None
             raise
         return NamedTier(name, Tier(labels, starts, ends), is_points=width == 2)
+
+
+def _times(starts: list[str], ends: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    if starts[1:] == ends[:-1]:  # as they usually are, and then half the numbers need no converting
+        edges = np.array(starts[:1] + ends, float)
+        return edges[:-1].copy(), edges[1:]
+    return np.array(starts, float), np.array(ends, float)
 
 
 def _text(token: str) -> str:

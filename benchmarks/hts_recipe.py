@@ -172,10 +172,10 @@ class Recipe:
         rows = [line.split() for line in (self.folder / "cmp.stats").read_text().splitlines()]
         write_lines(self.folder / "dur.stats", (" ".join([*row[:3], row[2]]) for row in rows))
 
-    def cluster(self, mdl):
+    def cluster(self, mdl, merge="T"):
         questions, start = (self.folder / "questions.hed").read_text(), time.perf_counter()
         for kind, (models, states, streams, occupancy, threshold) in KINDS.items():
-            write_lines(self.folder / "kind.cnf", [f"MINLEAFOCC = {occupancy}"])
+            write_lines(self.folder / "kind.cnf", [f"MINLEAFOCC = {occupancy}", f"TREEMERGE = {merge}"])
             trees = [f"TB {0 if mdl else threshold} {kind}_s{n}_ {{*.state[{n}]{streams}}}" for n in states]
             script = [f'RO 0 "{models}.stats"', "TR 0", questions, "TR 3", *trees, f'ST "{kind}.inf"']
             self.edit(models, script, flags="-C kind.cnf -r 1 -m -a 1.0" if mdl else "-C kind.cnf -r 1")
@@ -199,7 +199,7 @@ class Recipe:
         """The frames of the held-out sentences' spectra."""
         (self.folder / "generated").mkdir(exist_ok=True)
         models = "-H all_cmp.mmf -N all_dur.mmf -M generated cmp.tied dur.tied"
-        self.run([self.hts / "HMGenS"], f"-C syn.cnf -S generate.scp -c 0 {models}")
+        self.run([self.hts / "HMGenS"], f"-B -C syn.cnf -S generate.scp -c 0 {models}")
         return np.concatenate(
             [np.fromfile(path, "<f4") for path in sorted(self.folder.glob("generated/*.mgc"))]
         )
@@ -223,7 +223,7 @@ class Recipe:
         figures["log likelihood a frame, clustered"] = self.reestimate()
         self.untie()
         self.gather_statistics()
-        self.cluster(mdl)
+        self.cluster(mdl, merge="F")  # HHEd's CM crashes on merged leaves, its own too
         figures["tied states, second clustering"] = self.leaves()
         figures["log likelihood a frame, clustered again"] = self.reestimate()
         self.edit("cmp", ["MU +1 {*.state[2-6].stream[1-4].mix}"], output="two")

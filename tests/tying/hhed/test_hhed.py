@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from tests.support import shared, voiceclust
 from tests.tying.htk_files import CLUSTER, LABELS, MMF, QUESTIONS, STATS, mutated, write_inputs
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.htk.htk_config import HhedConfig
 from voiceclust.formats.htk.htk_lists import read_model_list
 from voiceclust.formats.htk.hts_questions import answer_questions, read_questions
 from voiceclust.formats.hts_trees import read_trees
 from voiceclust.formats.mmf import read_mmf
 from voiceclust.trees.criteria.gaussian import Streams
-from voiceclust.tying.clustering import tie_states
 from voiceclust.tying.hhed import hhed
+from voiceclust.tying.hhed.growing import grow_as_hhed, hhed_statistics
 
 
 def partition(names):
@@ -59,8 +60,7 @@ def test_trees_partition_the_contexts_as_hhed_s_do(small, kind):
 
 @pytest.mark.parametrize(
     ("file", "streams", "tolerance"),
-    # HHEd's single-precision squares cost its log F0 variances up to 2%.
-    [("tied_cmp.mmf", [0], 1e-4), ("tied_dur.mmf", range(5), 1e-4), ("tied_cmp.mmf", [1, 2, 3], 0.03)],
+    [("tied_cmp.mmf", [0], 1e-4), ("tied_dur.mmf", range(5), 1e-4), ("tied_cmp.mmf", [1, 2, 3], 1e-4)],
 )
 def test_tied_parameters_are_hhed_s(small, file, streams, tolerance):
     labels = (small / "full.list").read_text().split()
@@ -73,11 +73,14 @@ def test_the_large_tree_is_hhed_s():
     labels = [label.decode() for label in case["labels"]]
     answers = answer_questions(read_questions(shared("data/hts/questions/en_hts_qst001.hed"), labels), labels)
     streams = Streams((75,), (False,), case["variance_floor"])
-    statistics = streams.statistics(case["occupancy"], np.hstack([case["mean"], case["variance"]]))
+    parameters = np.hstack([case["mean"], case["variance"]])
+    statistics = hhed_statistics(streams, case["occupancy"], np.zeros((len(labels), 0)), parameters)
+    config = HhedConfig(apply_mdl=True, min_leaf_occupancy=10)
+    ours = grow_as_hhed(streams, statistics, answers, config, threshold=0, leaves=None, workers=None)
     (theirs,) = read_trees(shared("data/hts/large/state2.inf"))
-    assert partition(tie_states(streams, statistics, answers).states(answers)) == partition(
-        theirs.lookup(labels)
-    )
+    assert (ours.state_of_context + 1).tolist() == [
+        int(name.split("_")[-1]) for name in theirs.lookup(labels)
+    ]
 
 
 @pytest.fixture

@@ -17,6 +17,9 @@ from voiceclust.trees.tree import IS
 YES_NO = ("yes", "no")
 _BLOCK_ROWS = 256  # answers turned into floats at a time
 _PIECE_ROWS = 1 << 10  # enough work to be worth a thread
+_ANSWERS_WORTH_CLASSES = 1 << 24  # a smaller table does not repay finding them and importing SciPy
+_ROWS_WORTH_CLASSES = 200  # of a node
+_CLASS_COST = 8  # adding a row to a class takes as long as tallying this many of its answers by BLAS
 _SCORED_AT_ONCE = 1 << 17
 
 
@@ -73,6 +76,11 @@ class BestAnswer(Search):
             rows = self._bits[start : start + _BLOCK_ROWS]
             block = np.unpackbits(bits[:, start // 8 : (start + _BLOCK_ROWS) // 8], axis=1, count=len(rows))
             rows[:] = np.packbits(block.T.copy(), axis=1)
+        self._classes = None
+        if len(table) * len(self._columns) >= _ANSWERS_WORTH_CLASSES:
+            from voiceclust.trees.search.answer_classes import AnswerClasses
+
+            self._classes = AnswerClasses(self._bits)
 
     def candidates(self, table: YesNoTable) -> np.ndarray:
         """The columns that the root may ask: the first of each set that all rows answer alike."""
@@ -113,6 +121,9 @@ class BestAnswer(Search):
         self, criterion: Criterion, nodes: Frontier, node: int, questions: np.ndarray, workers: int
     ) -> np.ndarray:
         """The summed statistics of each question's yes side: (questions, statistics)."""
+        is_large = nodes.sizes[node] >= _ROWS_WORTH_CLASSES
+        if is_large and self._classes and self._classes.runs * _CLASS_COST < len(questions):
+            return self._classes.tally(criterion, nodes, node, workers).take(questions, axis=0)
         first = int(nodes.starts[node])
         end = first + int(nodes.sizes[node])
 

@@ -90,12 +90,19 @@ def _spelt(language: str, number: int | str, purpose: str = "CARDINAL") -> str:
 def _number(language: str, minus: str, whole: str, decimals: str) -> str:
     whole = re.sub(r"\D", "", whole) or "0"
     is_code = len(whole) > _MOST_DIGITS or (len(whole) > 1 and int(whole[0]) == 0)
-    if decimals and (language == ENGLISH or is_code or len(whole + decimals) > _MOST_DIGITS):
-        point = "point" if language == ENGLISH else ""
-        return f"{_number(language, minus, whole, '')} {point} {_digits(language, decimals)}"
-    words = _digits(language, whole) if is_code else _spelt(language, f"{whole}.{decimals or 0}")
-    # The word for minus is taken from an example, since the rules lose it before a fraction.
-    return f"{_spelt(language, -2).removesuffix(_spelt(language, 2))} {words}" if minus else words
+    words = _digits(language, whole) if is_code else _spelt(language, int(whole))
+    if decimals:
+        if (point := _word_for_point(language)) is None:
+            return f"{whole}{decimals}"  # stays in digits, and so is named as unreadable
+        words = f"{words} {point} {_digits(language, decimals)}"
+    return f"{_spelt(language, -7).removesuffix(_spelt(language, 7))} {words}" if minus else words
+
+
+def _word_for_point(language: str) -> str | None:
+    """None where fractions are not read digit by digit: the library garbles those."""
+    before, after = (re.escape(_digits(language, digits)) for digits in ("7", "58"))
+    found = re.fullmatch(f"{before}(.+){after}", _spelt(language, "7.58"))
+    return found[1] if found else None
 
 
 def _digits(language: str, digits: str) -> str:

@@ -19,7 +19,7 @@ def corrected_cyrillic(
     language: str, tokens: list[Token], said: list[list[Pronunciation]]
 ) -> list[list[Pronunciation]]:
     """`said` has the spoken words of each token."""
-    is_russian = language.lower().partition("-")[0] == "ru"
+    is_russian = language.partition("-")[0] == "ru"
     corrected = []
     for token, words in zip(tokens, said, strict=True):
         if token.stressed is not None and len(words) == 1:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from voiceclust.text.cyrillic import corrected_cyrillic
-from voiceclust.text.espeak_phones import spoken_words
-from voiceclust.text.espeak_process import MAX_LINE_BYTES, shared_process
+from voiceclust.text.espeak_phones import has_tones, spoken_words, with_whole_tones
+from voiceclust.text.espeak_process import IN_OWN_NAMES, MAX_LINE_BYTES, shared_process
 from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.tokens import SENTENCE_ENDS, Token
 from voiceclust.text.words import Pronunciation, Word
@@ -27,7 +27,8 @@ class EspeakReader:
     """Reads tokens in one of espeak-ng's languages. The words in `corrections` are said as it has them."""
 
     def __init__(self, language: str, corrections: Lexicon | None = None):
-        self.language, self.corrections = language, corrections or Lexicon()
+        self.language = language.replace("_", "-").lower()  # pt_BR is pt-br
+        self.corrections = corrections or Lexicon()
 
     def read(self, tokens: list[Token]) -> list[Word]:
         words = []
@@ -73,7 +74,10 @@ class EspeakReader:
 
 @lru_cache(maxsize=1 << 14)
 def _read_line(language: str, line: str) -> list[Pronunciation]:
-    return spoken_words(shared_process(language).phonemes(line))
+    printed = shared_process(language).phonemes(line)
+    if has_tones(printed):
+        printed = with_whole_tones(printed, shared_process(language, IN_OWN_NAMES).phonemes(line))
+    return spoken_words(printed)
 
 
 def _is_beyond(language: str, text: str, spoken: list[Pronunciation]) -> bool:

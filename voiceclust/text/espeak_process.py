@@ -15,15 +15,16 @@ from voiceclust.errors import VoiceclustError, suggestion
 
 PROGRAM = "espeak-ng"
 SEPARATOR = "_"
+IN_IPA, IN_OWN_NAMES = "--ipa", "-x"
 MAX_LINE_BYTES = 990  # the program reads 1,000 bytes at a time, and would cut a longer line anywhere
 PATIENCE_SECONDS = 20.0
 
 # It makes the sound even when quiet, so the fastest ordinary speed halves its work. Text is UTF-8.
-_OPTIONS = ("-q", "-s", "449", "-z", "-b", "1", "--ipa", f"--sep={SEPARATOR}")
+_OPTIONS = ("-q", "-s", "449", "-z", "-b", "1", f"--sep={SEPARATOR}")
 # An answer has a line for each clause, so we cannot know how many. These phonemes, which no word gives, follow
 # each request, and their echo ends the answer.
 _END_REQUEST = b"[[k'p,t'k]]\n"
-_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]+)*")
+_LANGUAGE = re.compile(r"[A-Za-z]{2,4}(-[A-Za-z0-9]+)*")
 _HOW_TO_INSTALL = (
     "`apt install espeak-ng`, `dnf install espeak-ng` or `brew install espeak-ng`, "
     "or on Windows `winget install eSpeak-NG.eSpeak-NG`"
@@ -33,10 +34,10 @@ _HOW_TO_INSTALL = (
 class EspeakProcess:
     """One language's process. Threads take turns, and a process that has died is started again."""
 
-    def __init__(self, language: str):
+    def __init__(self, language: str, notation: str = IN_IPA):
         if not _LANGUAGE.fullmatch(language):
             raise VoiceclustError(f"{language!r} is not a language code such as es or en-us")
-        self.language = language
+        self.language, self.notation = language, notation
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -76,7 +77,7 @@ class EspeakProcess:
                 f"install it with {_HOW_TO_INSTALL}"
             )
         self._process = subprocess.Popen(
-            [program, *_OPTIONS, "-v", self.language],
+            [program, *_OPTIONS, self.notation, "-v", self.language],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -107,14 +108,14 @@ class EspeakProcess:
         return line
 
 
-def shared_process(language: str) -> EspeakProcess:
+def shared_process(language: str, notation: str = IN_IPA) -> EspeakProcess:
     """The one that all front ends of this language use. A forked worker gets its own."""
-    return _process_of(language, os.getpid())
+    return _process_of(language, notation, os.getpid())
 
 
 @cache
-def _process_of(language: str, owner: int) -> EspeakProcess:
-    return EspeakProcess(language)
+def _process_of(language: str, notation: str, owner: int) -> EspeakProcess:
+    return EspeakProcess(language, notation)
 
 
 def _forward(output: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:

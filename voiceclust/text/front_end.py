@@ -13,7 +13,7 @@ from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import UNKNOWN, choose_phoneset
-from voiceclust.speech.utterance import Interpreter, Utterance
+from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 from voiceclust.text.espeak import EspeakReader
 from voiceclust.text.labelled import reader_for_labels
 from voiceclust.text.letter_reader import LetterReader
@@ -75,7 +75,7 @@ class FrontEnd:
         on_unreadable : is told each word that cannot be read, and the rest is spoken. Without it, such a word
             is an error.
         """
-        builder = Interpreter(phoneset)
+        builder = UtteranceBuilder(phoneset)
         for number, tokens in enumerate(stretches(text), 1):
             words = self.reader.read(tokens)
             if missing := unreadable(words):
@@ -88,15 +88,19 @@ class FrontEnd:
 
     def _alignment(self, name: str, words: list[Word], pause: str) -> Alignment:
         labels = [pause]
-        rows = [("", 0.0, 1.0)]
+        rows, punctuation = [("", 0.0, 1.0)], [""]
         for word, has_pause in zip(words, [*self.pauses.pauses(words), True], strict=True):
             start = len(labels)
             labels += word.pronunciations[0]
             rows.append((word.spelling, start, len(labels)))
+            punctuation.append(word.punctuation)
             if has_pause:
                 labels.append(pause)
                 rows.append(("", len(labels) - 1, len(labels)))
-        return Alignment(name, Path(name), Tier.untimed(labels), Tier.of(rows), timed=False)
+                punctuation.append("")
+        return Alignment(
+            name, Path(name), Tier.untimed(labels), Tier.of(rows), timed=False, punctuation=punctuation
+        )
 
     def prepare(self) -> None:
         """Do now what the first words would have to wait for: start espeak-ng, or load a lexicon and its trees."""

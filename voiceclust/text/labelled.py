@@ -36,13 +36,19 @@ def reader_for_labels(
     words = _aligned_words(utterances, phoneset)
     if lexicon is not None:
         words |= _listed_words(lexicon, spelling)
-    in_arpabet = sum(count for phone, count in phones.items() if TIMIT.read(phone)[0] in TIMIT.phones)
     from_cmudict = None
-    if in_arpabet > _ENOUGH * phones.total() and cmudict.are_english(list(words)[:_WORDS_TO_TELL_ENGLISH]):
+    if _are_arpabet(phones) and cmudict.are_english(list(words)[:_WORDS_TO_TELL_ENGLISH]):
         from_cmudict = {label: spelling.of(label) for label in cmudict.LABELS}
     if not words and not from_cmudict:
         return None
     return LexiconReader.of(Lexicon.of(words), phoneset, from_cmudict=from_cmudict)
+
+
+def _are_arpabet(phones: Counter[str]) -> bool:
+    """In any of its forms. Its consonants are those of many alphabets, so there must be a vowel of it too."""
+    known = [phone for phone in phones if TIMIT.read(phone)[0] in TIMIT.phones]
+    has_vowel = any(TIMIT.is_vowel(TIMIT.read(phone)[0]) for phone in known)
+    return has_vowel and sum(phones[phone] for phone in known) > _ENOUGH * phones.total()
 
 
 class _VoiceSpelling:

@@ -100,8 +100,8 @@ def _number(language: str, minus: str, whole: str, decimals: str) -> str:
 
 def _word_for_point(language: str) -> str | None:
     """None where fractions are not read digit by digit: the library garbles those."""
-    before, after = (re.escape(_digits(language, digits)) for digits in ("7", "58"))
-    found = re.fullmatch(f"{before}(.+){after}", _spelt(language, "7.58"))
+    seven, five, eight = (re.escape(_spelt(language, digit)) for digit in (7, 5, 8))
+    found = re.fullmatch(f"{seven}(.+){five} ?{eight}", _spelt(language, "7.58"))
     return found[1] if found else None
 
 

@@ -42,7 +42,7 @@ def tokenize(text: str) -> list[Token]:
     following: list[list[str]] = []
     for chunk in _visible(text).split():
         for place, piece in enumerate(_TIGHT_BREAK.split(chunk)):
-            is_break = place % 2 == 1 and not set(piece) & set("<>")
+            is_break = place % 2 == 1 and chunk not in ("<", ">")
             before, core, after = (piece, "", "") if is_break else _peeled(piece)
             if following:
                 following[-1].append(before)

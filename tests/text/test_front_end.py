@@ -88,7 +88,7 @@ def test_labels_without_words_need_a_lexicon_in_their_phones(tmp_path):
 
 
 def test_festival_utterances_give_words_with_their_stress(arctic):
-    corpus = read_corpus(arctic, only=["arctic_a0001"])
+    corpus = read_corpus(arctic, only=["cmu_us_arctic_slt_a0001"])
     assert said(corpus.front_end, "danger") == ["d ey1 n jh er0"]
 
 

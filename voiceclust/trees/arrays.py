@@ -1,6 +1,11 @@
-"""Small NumPy idioms for items that lie in runs, such as the rows of one node after another."""
+"""Small NumPy idioms for items that lie in runs, such as the rows of one node after another.
+
+They call arrays' methods, which cost a microsecond less than NumPy's functions: small trees are mostly calls.
+"""
 
 import numpy as np
+
+TINY = np.finfo(float).tiny  # a floor for divisors that may be 0
 
 
 def ceil_div(dividend: int, divisor: int) -> int:
@@ -13,7 +18,7 @@ def exclusive_cumsum(sizes: np.ndarray) -> np.ndarray:
     >>> exclusive_cumsum(np.array([2, 0, 3])).tolist()
     [0, 2, 2]
     """
-    return np.cumsum(sizes) - sizes
+    return sizes.cumsum() - sizes
 
 
 def begins_run(values: np.ndarray) -> np.ndarray:
@@ -29,7 +34,12 @@ def run_starts(values: np.ndarray) -> np.ndarray:
     >>> run_starts(np.array([7, 7, 4, 9, 9])).tolist()
     [0, 2, 3]
     """
-    return np.flatnonzero(begins_run(values))
+    return begins_run(values).nonzero()[0]
+
+
+def run_sizes(starts: np.ndarray, total: int) -> np.ndarray:
+    """The inverse of `exclusive_cumsum`, for `total` items."""
+    return np.concatenate([starts[1:], [total]]) - starts
 
 
 def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -38,7 +48,7 @@ def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     >>> spans(np.array([10, 3]), np.array([2, 3])).tolist()
     [10, 11, 3, 4, 5]
     """
-    return np.repeat(starts - exclusive_cumsum(counts), counts) + np.arange(counts.sum())
+    return (starts - exclusive_cumsum(counts)).repeat(counts) + np.arange(counts.sum())
 
 
 def stable_order(keys: np.ndarray, bound: int) -> np.ndarray:
@@ -46,9 +56,31 @@ def stable_order(keys: np.ndarray, bound: int) -> np.ndarray:
 
     NumPy sorts integers of up to 16 bits by radix, several times faster than wider ones.
     """
-    return np.argsort(keys.astype(np.min_scalar_type(bound)), kind="stable")
+    return keys.astype(np.min_scalar_type(bound)).argsort(kind="stable")
 
 
 def sum_by(group: np.ndarray, rows: np.ndarray, groups: int) -> np.ndarray:
     """The sum of each group's rows. `group` is (rows,), `rows` (rows, width), and the result (groups, width)."""
     return np.column_stack([np.bincount(group, column, groups) for column in rows.T])
+
+
+def sort_with_order(keys: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
+    """Integers from 0 to `bound`, sorted, and the stable order that sorts them.
+
+    Sorting them with their places in the low bits is several times faster than argsort.
+    """
+    bits = len(keys).bit_length()
+    if int(bound).bit_length() + bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    return packed, order
+
+
+def take_like(rows: np.ndarray, chosen: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """`rows[chosen]`, laid out in memory as `like` is: by row or by column. Arithmetic on mixed layouts is slow."""
+    return rows.take(chosen, axis=0) if like.flags.c_contiguous else rows.T.take(chosen, axis=1).T

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voiceclust.trees.arrays import exclusive_cumsum, spans, stable_order
+from voiceclust.trees.arrays import TINY, exclusive_cumsum, spans, stable_order
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import IS, LEAF, SWITCH, Tree
 
@@ -45,7 +45,7 @@ class Frontier:
     @cached_property
     def node(self) -> np.ndarray:
         """(entries,): the node of each entry."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
     def take(self, nodes: np.ndarray) -> "Frontier":
         entries = spans(self.starts[nodes], self.sizes[nodes])
@@ -91,12 +91,12 @@ class Splits:
 
 def answer(kind: np.ndarray, operand: np.ndarray, switches: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """The branch that each cell takes at its question, or -1 where it is unknown. All but `switches` are (cells,)."""
-    equality = kind == IS
-    branch = ((equality & (cells != operand)) | (~equality & (cells >= operand))).astype(np.int32)
+    is_equality = kind == IS
+    branch = ((is_equality & (cells != operand)) | (~is_equality & (cells >= operand))).astype(np.int32)
     unknown = np.isnan(cells)
     if len(switches):
-        switched = np.flatnonzero((kind == SWITCH) & ~unknown)
-        branch[switched] = switches[(operand[switched] + cells[switched]).astype(np.intp)]
+        switched = ((kind == SWITCH) & ~unknown).nonzero()[0]
+        branch[switched] = switches.take((operand.take(switched) + cells.take(switched)).astype(np.intp))
     branch[unknown] = -1
     return branch
 
@@ -110,7 +110,7 @@ def divide(
     If its weight is below `indivisible`, it goes whole down the branch with the largest share.
     """
     counts = splits.child_count
-    asking = np.flatnonzero(counts)
+    asking = counts.nonzero()[0]
     if len(asking) < len(frontier):
         frontier = frontier.take(asking)
     rows, weights = frontier.rows, frontier.weights
@@ -122,25 +122,22 @@ def divide(
     branch = answer(per_entry(splits.kind), per_entry(splits.operand), splits.switches, cells)
     first, total = exclusive_cumsum(counts), int(counts.sum())
     child = per_entry(first) + branch
-    if (unknown := branch < 0).any():
+    if len(unknown := (branch < 0).nonzero()[0]):
         weights = np.ones(len(rows)) if weights is None else weights
-        known = ~unknown
+        child[unknown] = total  # a spare child, which sorts last and is cut off
         if shares is None:
-            shares = np.bincount(child[known], weights[known], total)
-        parent = np.repeat(np.arange(len(counts)), counts)
-        shares = shares / np.maximum(np.bincount(parent, shares)[parent], np.finfo(float).tiny)
-        if (light := unknown & (weights < indivisible)).any():
-            heaviest = np.lexsort((-shares, parent))[first[asking]]
-            child[light] = heaviest[frontier.node[light]]
-            known, unknown = known | light, unknown & ~light
-        lost = asking[frontier.node[unknown]]
-        copies = spans(first[lost], counts[lost])
-        portions = np.repeat(weights[unknown], counts[lost]) * shares[copies]
-        real = portions > 0
-        child = np.concatenate([child[known], copies[real]])
-        rows = np.concatenate([rows[known], np.repeat(rows[unknown], counts[lost])[real]])
-        weights = np.concatenate([weights[known], portions[real]])
-    order = stable_order(child, total)
-    return Frontier(
-        rows.take(order), None if weights is None else weights[order], np.bincount(child, minlength=total)
-    )
+            shares = np.bincount(child, weights, total + 1)[:total]
+        parent = np.arange(len(counts)).repeat(counts)
+        shares = shares / np.maximum(np.bincount(parent, shares)[parent], TINY)
+        node = asking[frontier.node[unknown]]
+        if (is_light := weights[unknown] < indivisible).any():
+            child[unknown[is_light]] = np.lexsort((-shares, parent))[first[node[is_light]]]
+            unknown, node = unknown[~is_light], node[~is_light]
+        copies = spans(first[node], counts[node])
+        portions = weights[unknown].repeat(counts[node]) * shares[copies]
+        child = np.concatenate([child, np.where(portions > 0, copies, total)])
+        rows = np.concatenate([rows, rows[unknown].repeat(counts[node])])
+        weights = np.concatenate([weights, portions])
+    sizes = np.bincount(child, minlength=total)[:total]
+    order = stable_order(child, total)[: sizes.sum()]
+    return Frontier(rows.take(order), None if weights is None else weights.take(order), sizes)

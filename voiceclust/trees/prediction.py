@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclust.trees.arrays import sum_by
+from voiceclust.trees.arrays import TINY, run_starts, sum_by
 from voiceclust.trees.routing import route, spread
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
@@ -37,7 +37,7 @@ def predict(
 
 def class_shares(tree: Tree) -> np.ndarray:
     """For each node of a tree of class weights, each class's share."""
-    return tree.value / np.maximum(tree.value.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    return tree.value / np.maximum(tree.value.sum(axis=1, keepdims=True), TINY)
 
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:
@@ -61,8 +61,9 @@ def confusion_matrix(
 def likeliest_leaves(tree: Tree, table: Table) -> np.ndarray:
     """The leaf that gets the largest share of each row."""
     rows, leaves, shares = spread(tree, table)
-    order = np.lexsort((-shares, rows))
-    return leaves[order[np.searchsorted(rows[order], np.arange(len(table)))]]
+    starts = run_starts(rows)
+    largest = np.flatnonzero(shares == np.maximum.reduceat(shares, starts)[rows]) if len(rows) else starts
+    return leaves[largest[run_starts(rows[largest])]]
 
 
 def mean_distances_to_members(

@@ -4,12 +4,12 @@
 shares. `descend` does as `spread` does, but shows the rows at every node on the way.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.trees.arrays import exclusive_cumsum, spans
+from voiceclust.trees.arrays import TINY, exclusive_cumsum, spans
 from voiceclust.trees.frontier import Frontier, Splits, answer, divide
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
@@ -24,6 +24,13 @@ class Portions(NamedTuple):
     rows: np.ndarray
     leaves: np.ndarray
     shares: np.ndarray
+
+    def take(self, entries: np.ndarray) -> "Portions":
+        return Portions(self.rows[entries], self.leaves[entries], self.shares[entries])
+
+    @classmethod
+    def joined(cls, parts: Iterable["Portions"]) -> "Portions":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def route(
@@ -61,13 +68,12 @@ def spread(
         return portions
     table, finished = _as_asked(tree, table, unseen_is_unknown), []
     while len(is_done):
-        finished.append([array[is_done] for array in portions])
-        portions = _into_every_branch(tree, *(array[~is_done] for array in portions))
+        finished.append(portions.take(is_done))
+        portions = into_every_branch(tree, portions.take(~is_done), tree.weight)
         _advance(tree, table, portions.rows, portions.leaves)
         is_done = tree.is_leaf.take(portions.leaves)
-    rows, leaves, shares = map(np.concatenate, zip(*finished, strict=True))
-    order = np.argsort(rows, kind="stable")  # it only has to merge a few sorted runs
-    return Portions(rows[order], leaves[order], shares[order])
+    portions = Portions.joined(finished)
+    return portions.take(portions.rows.argsort(kind="stable"))  # it only has to merge a few sorted runs
 
 
 def descend(
@@ -107,16 +113,16 @@ def _advance(tree: Tree, table: Table, rows: np.ndarray | None, stops: np.ndarra
             answered = np.flatnonzero(branch >= 0)
             moving, nodes, branch = moving.take(answered), nodes.take(answered), branch.take(answered)
         stops[moving] = nodes = np.add(tree.first_child.take(nodes), branch, dtype=np.intp)
-        onward = np.flatnonzero(~tree.is_leaf.take(nodes))
+        onward = (~tree.is_leaf.take(nodes)).nonzero()[0]
         moving, nodes = moving.take(onward), nodes.take(onward)
 
 
-def _into_every_branch(tree: Tree, rows: np.ndarray, nodes: np.ndarray, shares: np.ndarray) -> Portions:
-    """Each entry divided among those children of its node that had training weight."""
-    counts = tree.child_count[nodes]
-    children = spans(tree.first_child[nodes], counts)
-    weights = tree.weight[children].astype(np.float64)
-    totals = np.maximum(np.add.reduceat(weights, exclusive_cumsum(counts)), np.finfo(float).tiny)
-    shares = np.repeat(shares, counts) * (weights / np.repeat(totals, counts))
-    kept = np.flatnonzero(shares > 0)
-    return Portions(np.repeat(rows, counts)[kept], children[kept], shares[kept])
+def into_every_branch(tree: Tree, stuck: Portions, node_weights: np.ndarray) -> Portions:
+    """Each entry, which stands at a question, divided among the children by their `node_weights`, (nodes,)."""
+    counts = tree.child_count[stuck.leaves]
+    children = spans(tree.first_child[stuck.leaves], counts)
+    weights = node_weights[children].astype(np.float64, copy=False)
+    totals = np.maximum(np.add.reduceat(weights, exclusive_cumsum(counts)), TINY)
+    shares = stuck.shares.repeat(counts) * (weights / totals.repeat(counts))
+    kept = (shares > 0).nonzero()[0]
+    return Portions(stuck.rows.repeat(counts)[kept], children[kept], shares[kept])

@@ -54,13 +54,13 @@ class Column:
     def ranks(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct known data in order, and each row's place among them or UNKNOWN."""
         data = self.data
-        if data.dtype.kind == "i" and data.itemsize <= 2 and len(data):
-            lowest = int(data.min())
-            shifted = data.astype(np.intp) - lowest
-            present = np.bincount(shifted) > 0
-            present[0] &= self.field.values is None or lowest != UNKNOWN
-            levels = np.flatnonzero(present) + lowest
-            return levels, (np.cumsum(present) - 1).astype(code_type(len(levels)))[shifted]
+        if len(data) and (shifted := _as_small_offsets(data)) is not None:  # counting is faster than sorting
+            offsets, lowest = shifted
+            present = np.bincount(offsets) > 0
+            if lowest == UNKNOWN and self.field.values is not None:
+                present[0] = False
+            levels = (np.flatnonzero(present) + lowest).astype(data.dtype)
+            return levels, (present.cumsum() - 1).astype(code_type(len(levels))).take(offsets)
         known = self.known
         levels, places = np.unique(data[known], return_inverse=True)
         ranks = np.full(len(data), UNKNOWN, code_type(len(levels)))
@@ -86,6 +86,18 @@ class Column:
         unseen = UNKNOWN if unseen_is_unknown else len(field.values)
         codes = [*(field.codes.get(value, unseen) for value in self.field.values), UNKNOWN]
         return Column(field, np.array(codes, code_type(len(field.values)))[self.data])
+
+
+def _as_small_offsets(data: np.ndarray) -> tuple[np.ndarray, int] | None:
+    """Whole numbers that lie close together, as offsets from the lowest, and that lowest. Otherwise None."""
+    lowest, highest = float(data.min()), float(data.max())
+    if not (highest - lowest <= max(4 * len(data), 256) and abs(lowest) < 1 << 30):  # NaN fails too
+        return None
+    offsets = data.astype(np.intp)
+    if data.dtype.kind == "f" and not (offsets == data).all():
+        return None
+    offsets -= int(lowest)
+    return offsets, int(lowest)
 
 
 class Table:

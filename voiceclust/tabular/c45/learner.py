@@ -9,7 +9,13 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.c45.gain_ratio import GainRatio
-from voiceclust.trees.c45.pessimistic import Decision, LabelledTree, Pruner, collapse, strip_impossible_values
+from voiceclust.trees.c45.pessimistic import (
+    Decision,
+    LabelledTree,
+    PessimisticPruner,
+    collapse,
+    strip_impossible_values,
+)
 from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.grower import grow
 from voiceclust.trees.packed import PackedTable
@@ -106,7 +112,7 @@ def fit_c45(
         return collapse(grow(search, criterion, rows=rows, weights=data.weights, workers=workers))
 
     def trial(unpruned: LabelledTree, cycles: list[Cycle]) -> Trial:
-        pruner = Pruner(unpruned, table, data.target, confidence, workers or available_cores())
+        pruner = PessimisticPruner(unpruned, table, data.target, confidence, workers or available_cores())
         pruned = pruner.run(data.weights)
         return Trial(
             unpruned, strip_impossible_values(pruned) if subsets else pruned, pruner.decisions, cycles

@@ -3,14 +3,29 @@
 Each row's value and class are one small integer, so a tally is a count of integers and reads no statistics.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from voiceclust.trees.arrays import begins_run, sort_with_order
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.search.by_sorting import ValueSums
 from voiceclust.trees.table import UNKNOWN, Table
 
 _MAX_COUNTED_VALUES = 256  # past this, sorting a column costs less than a counter for each value at each node
 _GROUP_CELLS = 1 << 22
+
+
+class ValueSums(NamedTuple):
+    """One entry for each known value that a column takes in each node, in order of node, column and value.
+
+    A pair is one column at one node: the node times the group's number of columns, plus the column's place.
+    A row of sums is a weight and then each class's weight.
+    """
+
+    pair: np.ndarray  # (values,)
+    rank: np.ndarray  # (values,): a place in the group's `levels`
+    sums: np.ndarray  # (values, 1 + classes): of the rows with this value or, for numbers, with this or less
+    known: np.ndarray  # (pairs, 1 + classes): of all the rows with a known value
 
 
 class ColumnGroup:
@@ -81,16 +96,10 @@ class ColumnGroup:
             keys = np.append(keys[others], filled % classes + self._commonest)
         if not (is_known := keys < len(self.levels) * classes).all():
             node, keys, weights = node[is_known], keys[is_known], weights[is_known]
-        keys, bits = node * (self._slots * classes) + keys, len(keys).bit_length()
-        if (len(frontier) * self._slots * classes).bit_length() + bits < 64:
-            # Sorting keys with the entry in their low bits is several times faster than argsort.
-            keys = np.sort(keys << bits | np.arange(len(keys)))
-            keys, order = keys >> bits, keys & ((1 << bits) - 1)
-        else:
-            keys = keys[order := np.argsort(keys, kind="stable")]
+        size = self._slots * classes
+        keys, order = sort_with_order(node * size + keys, len(frontier) * size)
         slots = keys // classes
-        is_new = np.ones(len(slots), bool)
-        np.not_equal(slots[1:], slots[:-1], out=is_new[1:])
+        is_new = begins_run(slots)
         starts = np.flatnonzero(is_new)
         # Each cell's row of sums has its weight first, and then its classes.
         places = np.cumsum(is_new) * (classes + 1) + (keys - slots * classes) - classes

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.c45.class_tallies import ColumnGroup, column_groups
+from voiceclust.trees.c45.class_tallies import ColumnGroup, ValueSums, column_groups
 from voiceclust.trees.c45.information import (
     EPSILON,
     SLACK,
@@ -18,7 +18,6 @@ from voiceclust.trees.c45.information import (
 from voiceclust.trees.c45.value_groups import group_values
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
-from voiceclust.trees.search.by_sorting import ValueSums
 from voiceclust.trees.search.rule import Batch, Search
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
@@ -121,16 +120,16 @@ class GainRatio(Search):
         self, group: ColumnGroup, cells: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
         pairs, sizes = len(weight), cells.sums[:, 0]
-        branches = np.bincount(cells.node, sizes >= self.min_cases - SLACK, pairs)
-        gain = criterion.cost(cells.known) - np.bincount(cells.node, criterion.cost(cells.sums), pairs)
+        branches = np.bincount(cells.pair, sizes >= self.min_cases - SLACK, pairs)
+        gain = criterion.cost(cells.known) - np.bincount(cells.pair, criterion.cost(cells.sums), pairs)
         gain = np.where(branches >= 2, gain / weight, -np.inf)
-        logs = np.bincount(cells.node, weighted_log(sizes), pairs)
+        logs = np.bincount(cells.pair, weighted_log(sizes), pairs)
         information = split_information(logs, cells.known[:, 0], weight)
         if self.subsets:
             width = len(group.numbers)
             is_grouped = np.tile(self._values[group.numbers] > 2, pairs // width)
-            kept = np.flatnonzero(is_grouped[cells.node] & (sizes > 0.5 + SLACK))
-            pair = cells.node[kept]
+            kept = np.flatnonzero(is_grouped[cells.pair] & (sizes > 0.5 + SLACK))
+            pair = cells.pair[kept]
             try:
                 found = group_values(
                     pair, cells.sums[kept], cells.known, weight, criterion, self.min_cases, self.use_gain
@@ -151,12 +150,12 @@ class GainRatio(Search):
     ) -> None:
         known, low = cells.known[:, 0], cells.sums[:, 0]
         least = np.maximum(np.minimum(0.1 * known / (criterion.width - 1), 25), self.min_cases) - SLACK
-        fits = (low >= least[cells.node]) & (low <= (known - least)[cells.node])
+        fits = (low >= least[cells.pair]) & (low <= (known - least)[cells.pair])
         fits[:-1] &= group.next_distinct.take(cells.rank[:-1]) < group.levels.take(cells.rank[1:])
         cuts = np.flatnonzero(fits[:-1])
         if not len(cuts):
             return
-        pair, cost = cells.node[cuts], np.empty(len(cuts))
+        pair, cost = cells.pair[cuts], np.empty(len(cuts))
         for start in range(0, len(cuts), _SCORED_AT_ONCE):
             part = slice(start, start + _SCORED_AT_ONCE)
             below = cells.sums.take(cuts[part], axis=0)

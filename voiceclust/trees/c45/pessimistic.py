@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.trees.arrays import spans
+from voiceclust.trees.arrays import exclusive_cumsum, run_starts, spans
 from voiceclust.trees.c45.information import EPSILON, SLACK
-from voiceclust.trees.frontier import Frontier, Splits, answer, divide
+from voiceclust.trees.frontier import Frontier, answer
 from voiceclust.trees.packed import PackedTable
-from voiceclust.trees.routing import descend
+from voiceclust.trees.routing import Portions, descend, into_every_branch
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree
 
+# Release 8's table of one-sided normal deviates, between which it interpolates.
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATIONS = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
-_MARGIN = 0.1
+_MARGIN = 0.1  # of estimated errors: a simpler tree may be this much worse
 _TRACE = 1e-30
 _ENTRIES_AT_ONCE = 1 << 16  # enough work to be worth a thread
 
@@ -78,8 +79,11 @@ class Decision(NamedTuple):
     outcome: str
 
 
-class Pruner:
-    """Prunes a level of nodes at a time, from the bottom up, in a copy of the tree's arrays."""
+class PessimisticPruner:
+    """Prunes a level of nodes at a time, from the bottom up, in a copy of the tree's arrays.
+
+    Each test is kept, made a leaf, or replaced by its heaviest branch: whichever has the fewest estimated errors.
+    """
 
     def __init__(
         self,
@@ -89,69 +93,73 @@ class Pruner:
         confidence: float,
         workers: int = 1,
     ):
+        """`classes` is (table rows,)."""
         self._tree = replace(grown.tree, **{name: getattr(grown.tree, name).copy() for name in NODE_ARRAYS})
         self._labels, self._errors = grown.labels.copy(), np.zeros(len(grown.tree))
         self._table, self._classes, self._confidence = table, classes, confidence
-        self._settled = np.zeros_like(grown.tree.value)  # the class weights of complete rows
+        # What each node has of the rows with no unknown value, whose way down no other row can change.
+        self._complete = np.zeros_like(grown.tree.value)  # (nodes, classes)
+        self._complete_weight = np.zeros(len(grown.tree))
         self._workers = workers
         self.decisions: list[Decision] = []
 
     def run(self, weights: np.ndarray | None = None) -> LabelledTree:
-        rows = len(self._table)
-        self._prune(np.array([0]), Frontier(np.arange(rows), weights, np.array([rows])))
+        self._prune(np.array([0]), Frontier.of_root(np.arange(len(self._table)), weights))
         tree, kept = self._tree.subtree(0)
         return LabelledTree.of(tree, self._labels[kept], self._errors[kept])
 
-    def _class_weights(self, frontier: Frontier, is_counted: np.ndarray | None = None) -> np.ndarray:
+    def _class_weights(
+        self, rows: np.ndarray, group: np.ndarray, weights: np.ndarray | None, groups: int
+    ) -> np.ndarray:
         count = self._tree.value.shape[1]
-        keys = frontier.node * count + self._classes[frontier.rows]
-        weights = frontier.weights
-        if is_counted is not None:
-            weights = is_counted if weights is None else weights * is_counted
-        return np.bincount(keys, weights, len(frontier) * count).reshape(-1, count)
+        return np.bincount(group * count + self._classes[rows], weights, groups * count).reshape(-1, count)
 
     def _as_leaves(self, class_weights: np.ndarray) -> np.ndarray:
-        weight = class_weights.sum(axis=1)
-        return estimated_errors(weight, weight - class_weights.max(axis=1), self._confidence)
+        by_class = class_weights.T.copy()  # NumPy is slow to reduce a short last axis
+        weight = by_class.sum(axis=0)
+        return estimated_errors(weight, weight - by_class.max(axis=0), self._confidence)
 
     def _prune(self, roots: np.ndarray, entries: Frontier) -> None:
+        """Send the entries down from `roots`, noting what each node gets; then decide from the bottom up."""
         tree, levels = self._tree, []
         for nodes, frontier in descend(tree, self._table, roots, entries, reweigh=True):
-            weights = self._class_weights(frontier)
-            is_complete = self._table.is_complete[frontier.rows]
-            self._settled[nodes] = (
-                weights if is_complete.all() else self._class_weights(frontier, is_complete)
-            )
+            rows, group = frontier.rows, frontier.node
+            weights = complete = self._class_weights(rows, group, frontier.weights, len(nodes))
+            if not (is_complete := self._table.is_complete[rows]).all():
+                counted = is_complete if frontier.weights is None else frontier.weights * is_complete
+                complete = self._class_weights(rows, group, counted, len(nodes))
+            self._complete[nodes], self._complete_weight[nodes] = complete, complete.sum(axis=1)
             is_best = weights >= weights.max(axis=1, keepdims=True) - SLACK
             held = self._labels[nodes]
             self._labels[nodes] = np.where(is_best[np.arange(len(nodes)), held], held, is_best.argmax(axis=1))
             tree.value[nodes], tree.weight[nodes] = weights, weights.sum(axis=1)
-            self._errors[nodes] = self._as_leaves(weights)
             # A bare copy lets go of the arrays that the frontier has cached.
-            levels.append((nodes, Frontier(frontier.rows, frontier.weights, frontier.sizes)))
+            levels.append((nodes, Frontier(rows, frontier.weights, frontier.sizes)))
+        every = np.concatenate([nodes for nodes, _ in levels])
+        self._errors[every] = self._as_leaves(tree.value[every])
         while levels:
             self._decide(*levels.pop())
 
     def _decide(self, level: np.ndarray, frontier: Frontier) -> None:
         tree = self._tree
-        places = np.flatnonzero(tree.child_count[level] > 0)
+        places = tree.child_count[level].nonzero()[0]
         if not len(places):
             return
         nodes = level[places]
         counts = tree.child_count[nodes]
-        children, starts = spans(tree.first_child[nodes], counts), np.cumsum(counts) - counts
+        children, starts = spans(tree.first_child[nodes], counts), exclusive_cumsum(counts)
         as_leaf, as_tree = self._errors[nodes], np.add.reduceat(self._errors[children], starts)
         weight = tree.weight[children]
-        is_heaviest = weight >= np.repeat(np.maximum.reduceat(weight, starts), counts) - SLACK
+        is_heaviest = weight >= np.maximum.reduceat(weight, starts).repeat(counts) - SLACK
         heaviest = np.maximum.reduceat(np.where(is_heaviest, children, 0), starts)
-        as_branch = as_leaf.copy()
-        deep = np.flatnonzero(tree.child_count[heaviest] > 0)
-        share = np.cumsum(frontier.sizes[places[deep]]) // _ENTRIES_AT_ONCE
 
         def estimate(part: np.ndarray) -> None:
-            as_branch[part] = self._estimate(nodes[part], heaviest[part], frontier.take(places[part]))
+            as_branch[part] = self._as_branch(nodes[part], heaviest[part], frontier.take(places[part]))
 
-        list(in_threads(estimate, np.split(deep, np.flatnonzero(np.diff(share)) + 1), self._workers))
+        as_branch = as_leaf.copy()  # which is right where the heaviest branch is a leaf
+        if len(deep := tree.child_count[heaviest].nonzero()[0]):
+            thread = frontier.sizes[places[deep]].cumsum() // _ENTRIES_AT_ONCE
+            list(in_threads(estimate, np.split(deep, run_starts(thread)[1:]), self._workers))
 
         is_cut = as_leaf <= np.minimum(as_tree, as_branch) + _MARGIN
         is_raised = ~is_cut & (as_branch <= as_tree + _MARGIN)
@@ -166,53 +174,51 @@ class Pruner:
                 array[raised] = array[heaviest[is_raised]]
             self._prune(raised, frontier.take(places[is_raised]))
 
-    def _estimate(self, nodes: np.ndarray, heaviest: np.ndarray, entries: Frontier) -> np.ndarray:
+    def _as_branch(self, nodes: np.ndarray, heaviest: np.ndarray, entries: Frontier) -> np.ndarray:
         """The estimated errors of each node's heaviest branch, if it were fed all the node's entries.
 
-        Its own complete rows would go where they are now, so they are counted there and not sent again.
+        Its own complete rows would go where they are now, so they are not sent again, and only the leaves
+        that the other entries reach have their errors estimated afresh.
         """
-        tree = self._tree
-        is_moved = self._children_taken(nodes, entries, tree.first_child[nodes]) != heaviest[entries.node]
-        frontier = _only(entries, is_moved | ~self._table.is_complete[entries.rows])
-        errors, origin, nodes = np.zeros(len(nodes)), np.arange(len(nodes)), heaviest
-        ends: list[tuple[np.ndarray, np.ndarray]] = []
-        while len(nodes):
-            is_reached = frontier.sizes > 0
-            errors += np.bincount(origin, self._errors[nodes] * ~is_reached, len(errors))
-            counts = tree.child_count[nodes] * is_reached
-            if len(leaves := np.flatnonzero(is_reached & (counts == 0))):
-                ends.append(
-                    (origin[leaves], self._class_weights(frontier)[leaves] + self._settled[nodes[leaves]])
-                )
-            if not counts.any():
-                break
-            children, shares = spans(tree.first_child[nodes], counts), None
-            if not self._table.is_complete[frontier.rows].all():
-                taken = self._children_taken(nodes, frontier, np.cumsum(counts) - counts)
-                shares = np.bincount(taken + 1, frontier.weights, len(children) + 1)[1:]
-                shares = shares + self._settled[children].sum(axis=1)
-            questions = tree.kind[nodes], tree.column[nodes], tree.operand[nodes]
-            frontier = divide(
-                self._table, frontier, Splits(*questions, counts, tree.gain[nodes], tree.switches), shares
-            )
-            nodes, origin = children, np.repeat(origin, counts)
-        if ends:
-            origin, weights = map(np.concatenate, zip(*ends, strict=True))
-            errors += np.bincount(origin, self._as_leaves(weights), len(errors))
-        return errors
+        tree, start = self._tree, heaviest.repeat(entries.sizes)
+        is_sent = self._children(entries.rows, nodes.repeat(entries.sizes)) != start
+        is_sent |= ~self._table.is_complete[entries.rows]
+        weights = np.ones(len(start)) if entries.weights is None else entries.weights
+        # The "rows" of these portions are places among the entries.
+        moving, arrived = Portions(np.arange(len(start)), start, weights).take(is_sent.nonzero()[0]), []
+        if not len(moving.rows):
+            return self._errors[heaviest]
+        while len(moving.rows):
+            moving = self._one_level_down(moving, entries.rows.take(moving.rows))
+            is_inner = tree.child_count.take(moving.leaves) > 0
+            arrived.append(moving.take((~is_inner).nonzero()[0]))
+            moving = moving.take(is_inner.nonzero()[0])
+        entry, reached, weights = Portions.joined(arrived)
+        leaves, place = (np.bincount(reached) > 0).nonzero()[0], np.empty(len(tree), np.intp)
+        place[leaves] = np.arange(len(leaves))
+        leaf = place.take(reached)  # of each portion, among `leaves`
+        added = self._class_weights(entries.rows.take(entry), leaf, weights, len(leaves))
+        rises = self._as_leaves(self._complete[leaves] + added) - self._errors[leaves]
+        above = np.empty(len(leaves), np.intp)  # which of `nodes` each leaf lies under
+        above[leaf] = entries.node.take(entry)
+        return self._errors[heaviest] + np.bincount(above, rises, len(nodes))
 
-    def _children_taken(self, nodes: np.ndarray, frontier: Frontier, first: np.ndarray) -> np.ndarray:
-        """Each entry's branch plus its node's `first`, or -1 at a leaf or for an unknown value."""
-        tree, node = self._tree, nodes[frontier.node]
-        kind, cells = tree.kind[node], self._table.gather(tree.column[node], frontier.rows)
-        branch = answer(kind, tree.operand[node], tree.switches, cells)
-        return np.where((branch < 0) | (kind == LEAF), -1, first[frontier.node] + branch)
+    def _one_level_down(self, moving: Portions, rows: np.ndarray) -> Portions:
+        """An unknown value follows every branch, by what it gets of these portions and has of complete rows."""
+        moved = Portions(moving.rows, self._children(rows, moving.leaves), moving.shares)
+        if not len(stuck := (moved.leaves < 0).nonzero()[0]):
+            return moved
+        moved = moved.take((moved.leaves >= 0).nonzero()[0])
+        node_weights = np.bincount(moved.leaves, moved.shares, len(self._tree)) + self._complete_weight
+        return Portions.joined([moved, into_every_branch(self._tree, moving.take(stuck), node_weights)])
 
-
-def _only(frontier: Frontier, is_kept: np.ndarray) -> Frontier:
-    kept = np.flatnonzero(is_kept)
-    weights = None if frontier.weights is None else frontier.weights[kept]
-    return Frontier(frontier.rows[kept], weights, np.bincount(frontier.node[kept], minlength=len(frontier)))
+    def _children(self, rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """The child that each row goes to from its node, or -1 for an unknown value."""
+        tree, cells = self._tree, self._table.gather(self._tree.column.take(nodes), rows)
+        branch = answer(tree.kind.take(nodes), tree.operand.take(nodes), tree.switches, cells)
+        children = np.add(tree.first_child.take(nodes), branch, dtype=np.intp)
+        children[branch < 0] = -1
+        return children
 
 
 def strip_impossible_values(pruned: LabelledTree) -> LabelledTree:
@@ -228,7 +234,7 @@ def strip_impossible_values(pruned: LabelledTree) -> LabelledTree:
         if values <= 2:
             waiting.extend((child, possible) for child in tree.children(node))
             continue
-        run, last = tree.switches[int(operand[node]) :][: values + 1].copy(), child_count[node] - 1
+        run, last = tree.branches(node).copy(), child_count[node] - 1
         if column in possible:
             run[(run == last) & ~possible[column]] = -1
             child_count[node] -= last not in run

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from voiceclust.trees.arrays import take_like
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.tally import Answers, node_sums, yes_sums
-
-TINY = np.finfo(float).tiny
 
 
 class Criterion:
@@ -37,7 +36,7 @@ class Criterion:
 
         `yes` is (questions, width), `wholes` (nodes, width) and `whole` (questions,).
         """
-        return self.cost(wholes)[whole] - self.cost(yes) - self.cost(wholes.take(whole, axis=0) - yes)
+        return self.cost(wholes)[whole] - self.cost(yes) - self.cost(take_like(wholes, whole, yes) - yes)
 
     def noise(self, sums: np.ndarray) -> np.ndarray:
         """(sets,): a gain that rounding alone could give."""

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria.criterion import TINY, Criterion
+from voiceclust.trees.arrays import TINY
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.tally import Answers, yes_sums
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voiceclust.trees.arrays import take_like
 from voiceclust.trees.criteria.criterion import Criterion
 
 _LAST_RESORT = 1e-6
@@ -27,18 +28,28 @@ class _SampleSpread(Criterion):
         return sums[:, 1 : 1 + self.channels] / np.maximum(sums[:, :1], 1e-300) + self.centre
 
     def gain(self, yes: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
-        def corrected(costs: np.ndarray, weight: np.ndarray) -> np.ndarray:
-            return costs * self._correction(weight / np.maximum(weight - 1, weight / 2))
-
-        no, cost = wholes.take(whole, axis=0) - yes, self.cost(wholes)
+        no, cost = take_like(wholes, whole, yes), self.cost(wholes)
+        no -= yes
         yes_cost, no_cost = self.cost(yes), self.cost(no)
-        before = corrected(cost, wholes[:, 0]).take(whole)
-        fall = before - corrected(yes_cost, yes[:, 0]) - corrected(no_cost, no[:, 0])
+        is_idle = yes_cost + no_cost >= (cost - self._rounding(wholes)).take(whole)
+        before = self._corrected(cost, wholes[:, 0]).take(whole)
+        fall = before - self._corrected(yes_cost, yes[:, 0])
+        fall -= self._corrected(no_cost, no[:, 0])
         # A real gain that the correction outweighs stays positive, and keeps its rank.
-        gains = np.maximum(fall, 0) + _LAST_RESORT * (2 * before + fall)
-        return gains * (yes_cost + no_cost < (cost - self._rounding(wholes)).take(whole))
+        gains = np.maximum(fall, 0)
+        gains += _LAST_RESORT * (2 * before + fall)
+        gains[is_idle] = 0
+        return gains
+
+    def _corrected(self, costs: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """The costs by the sample spread. Below a weight of 2, n / (n - 1) is held at 2."""
+        ratio = weight - 1
+        if len(weight) and weight.min() < 2:
+            ratio = np.maximum(ratio, weight / 2)
+        return costs * self._correction(np.divide(weight, ratio, out=ratio))
 
     def _rounding(self, sums: np.ndarray) -> np.ndarray:
+        """A fall in the plain cost that rounding alone could give."""
         raise NotImplementedError
 
     def noise(self, sums: np.ndarray) -> np.ndarray:

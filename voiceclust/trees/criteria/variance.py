@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from voiceclust.trees.criteria.criterion import TINY, Criterion
+from voiceclust.trees.arrays import TINY, take_like
+from voiceclust.trees.criteria.criterion import Criterion
 
 
 class Variance(Criterion):
@@ -32,7 +33,7 @@ class Variance(Criterion):
         if self.width == 2:
             squared = (yes[:, 1] - weight * means[:, 1].take(whole)) ** 2
         else:
-            excess = means.take(whole, axis=0)
+            excess = take_like(means, whole, yes)
             excess *= yes[:, :1]
             excess -= yes
             squared = np.einsum("ij,ij->i", excess, excess)

@@ -1,14 +1,12 @@
 """Choosing, for each node, the yes-or-no question with the largest gain."""
 
-from functools import partial
-
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.search.best_splits import BestSplits
-from voiceclust.trees.search.by_sorting import tally_by_sorting
+from voiceclust.trees.search.by_sorting import SortedQuestions
 from voiceclust.trees.search.listed import ListedQuestions, narrow_levels
 from voiceclust.trees.search.rule import TIE, Batch, Search, least_weight, smaller_siblings
 from voiceclust.trees.search.stepped import ReachedQuestions, SteppedQuestions, Steps
@@ -158,30 +156,22 @@ class BestQuestion(Search):
                 True,
             )
         columns = [column for column in self._sorted if best.allowed[:, column].any()]
-        threads = workers if len(frontier.rows) >= _ROWS_WORTH_A_THREAD else 1
-        found = in_threads(partial(self._best_sorted, best), columns, threads)
-        for column, (node, gains, operands) in zip(columns, found, strict=True):
-            nodes, leader = best.offer(node, gains, np.full(len(node), column))
-            splits.kind[nodes] = LESS if self.table.fields[column].values is None else IS
-            splits.operand[nodes], is_placed[nodes] = operands[leader], False
-        return is_placed
-
-    def _best_sorted(self, best: BestSplits, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The nodes where a column has a question worth asking, and the gain and operand of its best there."""
-        column = self.table.columns[number]
-        values = tally_by_sorting(column, best.batch.frontier, best.criterion)
-        weight, least = values.sums[:, 0], np.where(best.allowed[:, number], best.least, np.inf)
-        wholes = values.known if best.criterion.additive else best.batch.totals
-        fits = np.flatnonzero(
-            (weight >= least[values.node]) & (weight <= (wholes[:, 0] - least)[values.node])
+        if not columns:
+            return is_placed
+        questions, threads = (
+            SortedQuestions(best),
+            workers if len(frontier.rows) >= _ROWS_WORTH_A_THREAD else 1,
         )
-        node = values.node[fits]
-        gains = best.gains(values.sums, fits, wholes, node)
-        leaders = best.leaders(node, gains)
-        ranks = values.rank[fits[leaders]]
-        if column.field.values is None:
-            ranks += 1  # "this value or less" is "less than the next"
-        return node[leaders], gains[leaders], column.ranks[0][ranks]
+        found = in_threads(
+            lambda column: questions.leaders(self.table.columns[column], best.allowed[:, column]),
+            columns,
+            threads,
+        )
+        for column, leaders in zip(columns, found, strict=True):
+            nodes, leader = best.offer(leaders.nodes, leaders.gains, np.full(len(leaders.nodes), column))
+            splits.kind[nodes] = LESS if self.table.fields[column].values is None else IS
+            splits.operand[nodes], is_placed[nodes] = leaders.operands[leader], False
+        return is_placed
 
     def _place_thresholds(self, frontier: Frontier, splits: Splits, nodes: np.ndarray) -> None:
         """Move each threshold onto a step or midway between its neighbours, in the column's own precision."""

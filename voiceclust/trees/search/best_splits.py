@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclust.trees.arrays import run_starts
+from voiceclust.trees.arrays import run_sizes, run_starts
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
 from voiceclust.trees.search.rule import TIE, Batch
@@ -27,16 +27,17 @@ class BestSplits:
         self.splits = Splits.none(len(batch.frontier))
         self.by_column: np.ndarray | None = None  # (nodes, columns): if set, it collects the best gains
 
-    def gains(self, yes: np.ndarray, chosen: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
-        """`Criterion.gain` of `yes[chosen]`, a few questions at a time."""
-        gains = np.empty(len(chosen))
+    def gains(
+        self, yes: np.ndarray, chosen: np.ndarray | None, wholes: np.ndarray, whole: np.ndarray
+    ) -> np.ndarray:
+        """`Criterion.gain` of `yes[chosen]`, or of all `yes`, a few questions at a time."""
+        gains = np.empty(len(whole))
         step = max(_SUMS_AT_ONCE // self.criterion.width, _LEAST_QUESTIONS_AT_ONCE)
-        for start in range(0, len(chosen), step):
+        for start in range(0, len(whole), step):
             part = slice(start, start + step)
-            low, high = int(whole[part].min()), int(whole[part].max())
-            gains[part] = self.criterion.gain(
-                yes.take(chosen[part], axis=0), wholes[low : high + 1], whole[part] - low
-            )
+            low, high = int(whole[part].min()), int(whole[part].max())  # only these wholes need a cost
+            sums = yes[part] if chosen is None else yes.take(chosen[part], axis=0)
+            gains[part] = self.criterion.gain(sums, wholes[low : high + 1], whole[part] - low)
         return gains
 
     def offer_histograms(
@@ -109,5 +110,5 @@ class BestSplits:
         starts = run_starts(node)
         nodes, best = node[starts], np.fmax.reduceat(gains, starts)
         bar = np.where(best > self.needed[nodes], best * TIE, np.inf)
-        close = np.flatnonzero(gains >= np.repeat(bar, np.diff(starts, append=len(node))))
+        close = (gains >= bar.repeat(run_sizes(starts, len(node)))).nonzero()[0]
         return close[run_starts(node[close])]

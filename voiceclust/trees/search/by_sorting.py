@@ -1,50 +1,102 @@
-"""Columns with many values, which are tallied by sorting each node's rows."""
+"""Columns with many values, tallied by sorting, so that the cost follows the rows and not nodes times values.
 
-from dataclasses import dataclass
+Once a node's rows are in order of value, each yes side is a run of them, and its sums are the difference of two
+running sums. Arrays of sums are (width, entries) here, so that every step runs along adjacent numbers.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.trees.criteria.criterion import Criterion
-from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.arrays import begins_run, sort_with_order
+from voiceclust.trees.search.best_splits import BestSplits
 from voiceclust.trees.table import UNKNOWN, Column
 
-
-@dataclass(frozen=True)
-class ValueSums:
-    """One entry for each known value that a column takes in each node, in order of node and value."""
-
-    node: np.ndarray
-    rank: np.ndarray  # into the column's distinct values
-    sums: np.ndarray  # of the rows with this value or, for numbers, with this value or less
-    known: np.ndarray  # one row a node: the sums of all its rows with a known value
+_SUM_BITS = 61  # an int64 holds any sum or difference of two such sums
 
 
-def tally_by_sorting(column: Column, frontier: Frontier, criterion: Criterion) -> ValueSums:
-    """Tally a column by sorting, so that the cost follows the rows and not nodes times distinct values."""
-    levels, ranks = column.ranks
-    rank_bits, keys = (len(levels) + 1).bit_length(), ranks.take(frontier.rows).astype(np.intp) - UNKNOWN
-    # NumPy sorts integers of up to 16 bits by radix, several times faster than anything wider.
-    order = np.argsort(keys.astype(np.uint8 if rank_bits <= 8 else np.uint16), kind="stable")
-    for digits, count in ((keys >> 16, len(levels) >> 16), (frontier.node, len(frontier) - 1)):
-        if count:
-            order = order.take(
-                np.argsort(digits.astype(np.min_scalar_type(count)).take(order), kind="stable")
-            )
-    cell = frontier.node << rank_bits | keys.take(order)
-    is_ordered = column.field.values is None
-    running = np.zeros((len(keys) + 1, criterion.width))
-    running[1:] = criterion.in_order(frontier, order, frontier.node if is_ordered else cell)
-    lanes = running if criterion.width % 2 else running.view(np.complex128)  # two sums in the time of one
-    np.cumsum(lanes, axis=0, out=lanes)
+class Leaders(NamedTuple):
+    """The nodes where a column has a question worth asking, and the gain and operand of its best there."""
 
-    ends = np.flatnonzero(np.append(cell[1:] != cell[:-1], True)) + 1
-    cell = cell[ends - 1]
-    node, rank = cell >> rank_bits, (cell & ((1 << rank_bits) - 1)) + UNKNOWN
-    begins, known_from = np.append(0, ends[:-1]), frontier.starts
-    if (unknown := rank == UNKNOWN).any():
-        known_from = known_from.copy()
-        known_from[node[unknown]] = ends[unknown]
-        node, rank, begins, ends = (array[~unknown] for array in (node, rank, begins, ends))
-    sums = running.take(ends, axis=0)
-    sums -= running.take(known_from[node] if is_ordered else begins, axis=0)
-    return ValueSums(node, rank, sums, running[frontier.starts + frontier.sizes] - running[known_from])
+    nodes: np.ndarray
+    gains: np.ndarray
+    operands: np.ndarray
+
+
+class _FixedPoint(NamedTuple):
+    """Numbers as whole multiples of a tiny unit.
+
+    Running sums of integers are ten times as fast as those of floats, and lose nothing when they are subtracted.
+    """
+
+    multiples: np.ndarray  # (width, entries), int64
+    units: np.ndarray  # (width, 1): powers of two, so that counts stay exact
+
+    @classmethod
+    def of(cls, terms: np.ndarray) -> "_FixedPoint":
+        """From (entries, width)."""
+        terms = np.array(terms.T, np.float64, order="C")
+        exponents = np.frexp(np.abs(terms).sum(axis=1, keepdims=True))[1]
+        units = np.ldexp(1.0, np.maximum(exponents - _SUM_BITS, np.finfo(float).minexp))
+        terms /= units
+        return cls(np.rint(terms, out=terms).astype(np.int64), units)
+
+
+class SortedQuestions:
+    """Finds a column's best question at each node of one batch."""
+
+    def __init__(self, best: BestSplits):
+        self._best, self._frontier, self._criterion = best, best.batch.frontier, best.criterion
+        if self._criterion.additive:
+            self._terms = _FixedPoint.of(self._frontier.weighted(self._criterion.searched))
+
+    def leaders(self, column: Column, is_allowed: np.ndarray) -> Leaders:
+        """`is_allowed`, (nodes,), says where the column may be asked about."""
+        best, frontier, is_ordered = self._best, self._frontier, column.field.values is None
+        levels, ranks = column.ranks
+        # A key holds a node and, below it, a rank. Unknown values come first in their node.
+        unknown_keys = np.arange(len(frontier)) * (len(levels) + 1)
+        keys = (unknown_keys - UNKNOWN).repeat(frontier.sizes)
+        keys += ranks.take(frontier.rows)
+        keys, order = sort_with_order(keys, len(frontier) * (len(levels) + 1))
+        running, units = self._running_sums(order, frontier.node if is_ordered else keys)
+        before_known = running.take(keys.searchsorted(unknown_keys, "right"), axis=1)
+        known = (running.take(frontier.starts + frontier.sizes, axis=1) - before_known) * units
+        wholes = known.T if self._criterion.additive else best.batch.totals
+
+        # Each value's last entry ends a yes side. `before` has the running sums where that side begins: at the
+        # node's first known entry for a threshold, and at the value's own first entry for `is`.
+        is_edge = np.append(begins_run(keys), True)
+        fits = is_edge[1:]
+        if is_ordered:
+            before = before_known.repeat(frontier.sizes, axis=1)
+        else:
+            edges = is_edge.nonzero()[0]
+            before = running.take(edges[:-1], axis=1).repeat(np.diff(edges), axis=1)
+            fits &= keys != unknown_keys.repeat(frontier.sizes)
+        sums = np.subtract(running[:, 1:], before, out=before)
+        least, weight = np.where(is_allowed, best.least, np.inf), sums[0] * units[0]
+        fits &= weight >= least.repeat(frontier.sizes)
+        fits &= weight <= (wholes[:, 0] - least).repeat(frontier.sizes)
+        ends = fits.nonzero()[0]
+        yes = sums.take(ends, axis=1).astype(np.float64)
+        yes *= units
+
+        node = frontier.node.take(ends)
+        gains = best.gains(yes.T, None, wholes, node)
+        winners = best.leaders(node, gains)
+        nodes = node[winners]
+        rank = keys[ends[winners]] - unknown_keys[nodes] + UNKNOWN
+        # "This value or less" is "less than the next".
+        return Leaders(nodes, gains[winners], levels[rank + 1 if is_ordered else rank])
+
+    def _running_sums(self, order: np.ndarray, groups: np.ndarray) -> _FixedPoint:
+        """Zeros, and then the sums so far of the entries in `order`."""
+        if self._criterion.additive:
+            multiples, units = self._terms.multiples.take(order, axis=1), self._terms.units
+        else:
+            multiples, units = _FixedPoint.of(self._criterion.in_order(self._frontier, order, groups))
+        running = np.empty((len(multiples), len(order) + 1), np.int64)
+        running[:, 0] = 0
+        multiples.cumsum(axis=1, out=running[:, 1:])
+        return _FixedPoint(running, units)

@@ -1,6 +1,6 @@
 """Columns with few values, whose questions can all be listed and answered before growing starts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,71 +8,66 @@ import numpy as np
 from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.table import Column, Table
+from voiceclust.trees.table import UNKNOWN, Column, Table
 from voiceclust.trees.tree import IS, LESS, SWITCH
 
 # Past these numbers of distinct values, sorting a column costs less than listing its questions.
 MAX_LISTED_NUMBERS = 128
 MAX_LISTED_VALUES = 160
-_TRANSPOSED_ROWS = 4096  # at a time; a multiple of 8
-
-
-class _Listed(NamedTuple):
-    column: int
-    kind: int
-    operand: float
-    answers: bytes  # a bit a row
+_WORD_BITS = 64
+# The answers of the value of rank r, in row r, to "is it the q-th?" and to "is it at most the q-th?", in column q.
+_SAME = np.eye(MAX_LISTED_VALUES + 1, dtype=bool)
+_AT_MOST = np.tri(MAX_LISTED_NUMBERS + 1, dtype=bool).T
 
 
 def narrow_levels(column: Column) -> np.ndarray | None:
-    """The known values in order, if they are few enough to list. It is far cheaper than `Column.ranks`."""
-    data = column.data if column.known.all() else column.data[column.known]
-    if column.field.values is not None:
-        levels = np.flatnonzero(np.bincount(data)).astype(data.dtype)
-        return levels if len(levels) <= MAX_LISTED_VALUES else None
-    if len(set(data[: 4 * MAX_LISTED_NUMBERS].tolist())) > MAX_LISTED_NUMBERS:
-        return None  # the first rows show most wide columns up
-    fits_byte = len(data) and data.min() >= 0 and data.max() < 256
-    if fits_byte and ((small := data.astype(np.uint8)) == data).all():
-        levels = np.flatnonzero(np.bincount(small)).astype(data.dtype)
-    else:
-        data = np.sort(data)
-        levels = np.append(data[:1], data[1:][data[1:] != data[:-1]])
-    return levels if len(levels) <= MAX_LISTED_NUMBERS else None
+    """The known values in order, if they are few enough to list."""
+    most = MAX_LISTED_NUMBERS if column.field.values is None else MAX_LISTED_VALUES
+    if column.field.values is None:
+        first = column.data[: 4 * most]
+        if len(first) > most and len(set(first[first == first].tolist())) > most:
+            return None  # the first rows show most wide columns up, which spares sorting them
+    levels = column.ranks[0]
+    return levels if len(levels) <= most else None
+
+
+class _Questions(NamedTuple):
+    """Some questions of one kind about one column."""
+
+    column: int
+    kind: int
+    operands: np.ndarray
+    answers: np.ndarray  # (the column's known values + 1, questions); the last row is for unknown
 
 
 class ListedQuestions:
     """Questions that are the same at every node, with each row's answers packed into bits.
 
-    All questions of the columns with `levels` are listed, and the classes of every column. Of a column's
-    questions that divide the rows alike, only the first is kept. After them comes one "is it unknown?" for
-    each column with unknown values; `unknown` points each question to its column's, or holds -1.
+    All questions of the columns with `levels` are listed, and the classes of every column. After them comes one
+    "is it unknown?" for each column with unknown values; `unknown` points each question to its column's, or
+    holds -1.
     """
 
     def __init__(self, table: Table, levels: Sequence[np.ndarray | None]):
-        rows = len(table)
-        listed: dict[tuple[int, bytes], _Listed] = {}
-        gaps: dict[int, bytes] = {}
-        switches: list[int] = []
+        listed, gaps, switches = list[_Questions](), list[_Questions](), list[int]()
         for number, column in enumerate(table.columns):
-            if not column.known.all():
-                gaps[number] = np.packbits(~column.known).tobytes()
-            for kind, operands, answers in _questions(column, levels[number], switches):
-                sides = np.packbits(answers, axis=1)
-                # Taken relative to the first row's answer, a question and its opposite look the same.
-                alike = np.packbits(answers ^ answers[:, :1], axis=1)
-                for place in np.flatnonzero(alike.any(axis=1)).tolist():
-                    key = (number, alike[place].tobytes())
-                    listed.setdefault(key, _Listed(number, kind, operands[place], sides[place].tobytes()))
-        self.column = np.array([question.column for question in listed.values()], np.int32)
-        self.kind = np.array([question.kind for question in listed.values()], np.int8)
-        self.operand = np.array([question.operand for question in listed.values()], np.float64)
+            if column.field.values is not None and column.field.classes:
+                listed.append(_about_classes(number, column, switches))
+            if levels[number] is not None:
+                listed.append(_about_values(number, column))
+            if listed and listed[-1].column == number and not column.known.all():
+                is_unknown = np.arange(len(column.ranks[0]) + 1) == len(column.ranks[0])
+                gaps.append(_Questions(number, IS, np.zeros(1), is_unknown[:, None]))
+        counts = [len(questions.operands) for questions in listed]
+        self.column = np.repeat(np.array([questions.column for questions in listed], np.int32), counts)
+        self.kind = np.repeat(np.array([questions.kind for questions in listed], np.int8), counts)
+        self.operand = np.concatenate([np.zeros(0), *(questions.operands for questions in listed)])
         self.switches = np.array(switches, np.int32)
-        place_of_gap = {number: len(listed) + place for place, number in enumerate(gaps)}
-        self.unknown = np.array([place_of_gap.get(number, -1) for number in self.column.tolist()], np.intp)
-        self.count = len(listed) + len(gaps)
-        packed = b"".join([*(question.answers for question in listed.values()), *gaps.values()])
-        self._bits = _transposed(np.frombuffer(packed, np.uint8).reshape(self.count, ceil_div(rows, 8)), rows)
+        place_of_gap = np.full(len(table.columns), -1)
+        place_of_gap[[gap.column for gap in gaps]] = len(self.column) + np.arange(len(gaps))
+        self.unknown = place_of_gap[self.column]
+        self.count = len(self.column) + len(gaps)
+        self._bits = _packed_answers(table, [*listed, *gaps], self.count)
 
     def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> np.ndarray:
         """The sums of each yes side: (nodes, count, width)."""
@@ -83,35 +78,35 @@ class ListedQuestions:
         return criterion.tally(frontier, answers, self.count, workers)
 
 
-def _questions(
-    column: Column, levels: np.ndarray | None, switches: list[int]
-) -> Iterator[tuple[int, list, np.ndarray]]:
-    """(kind, operands, answers of shape (questions, rows)). The runs of subset questions are added to `switches`."""
+def _about_values(number: int, column: Column) -> _Questions:
+    levels = column.ranks[0]
+    if column.field.values is None:
+        count = max(len(levels) - 1, 0)
+        return _Questions(number, LESS, levels[1:], _AT_MOST[: len(levels) + 1, :count])
+    # Of two values, the second's question is the first's turned round; a lone value divides nothing.
+    count = len(levels) - 1 if 0 < len(levels) <= 2 and column.known.all() else len(levels)
+    return _Questions(number, IS, levels[:count], _SAME[: len(levels) + 1, :count])
+
+
+def _about_classes(number: int, column: Column, switches: list[int]) -> _Questions:
+    """The runs of these subset questions are added to `switches`."""
     field = column.field
-    if field.values is not None and field.classes:
-        runs = np.ones((len(field.classes), len(field.values) + 1), bool)
-        for run, members in zip(runs, field.classes.values(), strict=True):
-            run[[field.codes[value] for value in members if value in field.codes]] = False
-        offsets = len(switches) + runs.shape[1] * np.arange(len(runs))
-        switches.extend(runs.ravel().tolist())
-        yield SWITCH, offsets.tolist(), (~runs).take(column.data, axis=1)
-    if levels is not None:
-        if field.values is None:
-            yield LESS, levels[1:].tolist(), column.data < levels[1:, None]
-        else:
-            yield IS, levels.tolist(), column.data == levels[:, None]
+    runs = np.ones((len(field.classes), len(field.values or ()) + 1), bool)
+    for run, members in zip(runs, field.classes.values(), strict=True):
+        run[[field.codes[value] for value in members if value in field.codes]] = False
+    offsets = len(switches) + runs.shape[1] * np.arange(len(runs))
+    switches.extend(runs.ravel().tolist())
+    return _Questions(number, SWITCH, offsets, ~runs.T[np.append(column.ranks[0], UNKNOWN)])
 
 
-def _transposed(bits: np.ndarray, rows: int) -> np.ndarray:
-    """From (questions, rows / 8) to (rows, questions / 8), so that a row's answers lie together."""
-    packed = np.zeros((rows, ceil_div(len(bits), 8)), np.uint8)
-    for start in range(0, rows, _TRANSPOSED_ROWS):
-        end = start + _TRANSPOSED_ROWS
-        answers = np.unpackbits(bits[:, start // 8 : end // 8], axis=1)[:, : rows - start]
-        # This is np.packbits(answers, axis=0), which is slow along that axis.
-        block = np.zeros((packed.shape[1], answers.shape[1]), np.uint8)
-        for bit in range(8):
-            every_eighth = answers[bit::8]
-            block[: len(every_eighth)] |= every_eighth * np.uint8(128 >> bit)
-        packed[start:end] = block.T
-    return packed
+def _packed_answers(table: Table, listed: Sequence[_Questions], count: int) -> np.ndarray:
+    """(rows, bytes): a bit for each question. The answers are packed once a value, and rows look theirs up."""
+    words, start = np.zeros((ceil_div(count, _WORD_BITS), len(table)), np.uint64), 0
+    for column, _, operands, answers in listed:
+        first_word, shift = divmod(start, _WORD_BITS)
+        start += len(operands)
+        placed = np.zeros((len(answers), ceil_div(shift + len(operands), _WORD_BITS) * _WORD_BITS), bool)
+        placed[:, shift : shift + len(operands)] = answers
+        for word, by_value in enumerate(np.packbits(placed, axis=1).view(np.uint64).T, first_word):
+            words[word] |= by_value.take(table.columns[column].ranks[1])
+    return np.ascontiguousarray(words.T).view(np.uint8)

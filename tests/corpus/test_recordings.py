@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.corpus.corpora import small_corpus
+from tests.corpus.corpora import copy, demo, put, small_corpus
 from voiceclust import Executor, VoiceclustError, read_corpus
 from voiceclust.corpus.own_frames import find_frame_files
 from voiceclust.corpus.preparing import ready_for_voice
+from voiceclust.formats.alignment import Tier
+from voiceclust.formats.labels.htk_labels import format_htk
 
 
 def test_a_silent_take_is_left_out_and_named(tmp_path):
@@ -32,3 +34,13 @@ def test_padded_frames_are_refused(tmp_path):
     for padded in (lambda _: 1500, lambda length: -(-int(length * 50) // 64) * 64):
         with pytest.raises(VoiceclustError, match="cut off any padding"):
             find(padded)
+
+
+def test_labels_spread_evenly_stop_a_voice(tmp_path):
+    for number in range(1, 13):
+        phones = demo(number).phones
+        edges = np.linspace(0, phones.ends[-1], len(phones) + 1)
+        put(tmp_path / f"u{number}.lab", format_htk(Tier(phones.labels, edges[:-1], edges[1:])))
+        copy(number, audio=tmp_path / f"u{number}.flac")
+    with pytest.raises(VoiceclustError, match="the labels do not fit the recordings"):
+        ready_for_voice(read_corpus(tmp_path), Executor(1))

@@ -16,6 +16,7 @@ from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment
 from voiceclust.signal.survey import SoundOptions, Survey, survey_recordings
 from voiceclust.speech.context import available_features
+from voiceclust.speech.own_features import is_sparse, own_names
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import Utterance
 
@@ -125,7 +126,7 @@ class Corpus:
 
     def summary(self) -> str:
         """What was recognised and what was left out; once the recordings are surveyed, also what they showed."""
-        clauses = [self._size(), *self._silence()]
+        clauses = [self._size(), *self._silence(), *self._own_features()]
         if left_out := self._counts_left_out():
             clauses.append(f"left out: {', '.join(left_out)}")
         lines = ["; ".join(clauses)]
@@ -158,9 +159,26 @@ class Corpus:
         pauses = [
             label for label in sorted(self.labels) if self.phoneset.read(label)[0] == self.phoneset.pause
         ]
-        if not pauses:
-            return ["no label is a known name for silence"]
-        return ["silence is " + " ".join(label or '""' for label in pauses)]
+        clauses = ["no label is a known name for silence"]
+        if pauses:
+            clauses = ["silence is " + " ".join(label or '""' for label in pauses)]
+        if noises := sorted(self.labels.keys() & self.phoneset.noises.keys()):
+            clauses.append(f"breaths and noises are {some_of(noises, _NAMES_SHOWN, ' ')}")
+        return clauses
+
+    def _own_features(self) -> list[str]:
+        """Tones are among them."""
+        fields = {name for one in self.utterances for name in one.context_fields}
+        names = [name for name in own_names(self.utterances) if name not in fields]
+        sparse = [name for name in names if is_sparse(self.utterances, name)]
+        clauses = []
+        if fields:
+            clauses.append(f"{counted(len(fields), 'field')} of full contexts")
+        if asked := [name for name in names if name not in sparse]:
+            clauses.append(f"own features: {some_of(asked)}")
+        if sparse:
+            clauses.append(f"too many values to ask about in {some_of(sparse)}")
+        return clauses
 
     def _counts_left_out(self) -> list[str]:
         unusable = sum(len(one.phones) - int(one.usable.sum()) for one in self.utterances)

@@ -1,9 +1,12 @@
 """Reading the label files of a corpus's entries, to one alignment an utterance."""
 
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from voiceclust.corpus.choosing import Choice, Chosen, narrowed, of_one_speaker, uniquely_named
@@ -22,7 +25,7 @@ from voiceclust.speech.phoneset.choice import UNKNOWN
 _LONGEST_PHONE_NAMES = 3.5  # letters, on average
 _WORTH_WORKERS = 400  # fewer files are read before workers would have started
 _FILES_A_TASK = 128
-_TEXTS_TO_A_STRAY = 4  # among so many transcripts, one that reads as labels only looks like them
+_TEXTS_TO_A_STRAY = 4  # among so many transcripts, a file that reads otherwise is still one of them
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Labels:
     unlabelled: list[Path] = field(default_factory=list)  # recordings
     generated: int = 0  # files that voiceclust wrote, which a voice must not learn from
     files: list[Path] = field(default_factory=list)  # of labels or transcripts, chosen or not
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """Of each phone's label, as the files spell it."""
+        return Counter(chain.from_iterable(alignment.phones.labels for alignment in self.alignments))
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class LabelFiles:
                 if fault := _fault_in(alignment, name):
                     faults.append(fault)
                 else:
-                    alignments.append(replace(alignment, name=name))
+                    alignments.append(alignment if alignment.name == name else replace(alignment, name=name))
                     recordings[name] = entry.recordings
         alignments.sort(key=lambda alignment: alignment.name)
         return Labels(
@@ -109,6 +117,19 @@ def are_words(labels: Counter[str]) -> bool:
     return sum(len(label) * count for label, count in spoken.items()) > _LONGEST_PHONE_NAMES * spoken.total()
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles. Searching them for garbage would take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@collector_paused()
 def _read_batch(files: Sequence[tuple[Path, Path | None]], tier: str | None) -> list[list[Alignment] | Fault]:
     return [read_label_file(path, audio, tier) for path, audio in files]
 
@@ -124,7 +145,7 @@ def _read_all(entries: list[Entry], tier: str | None, executor: Executor) -> lis
 def _with_labels(entry: Entry, read: list[Alignment] | Fault) -> Entry:
     if isinstance(read, Fault):
         return replace(entry, alignments=(), fault=read)
-    if any(utterance_name(alignment.name) != entry.stem for alignment in read):
+    if any(one.name != entry.name and utterance_name(one.name) != entry.stem for one in read):
         cause = "holds the labels of other utterances; give it the extension .mlf or .ctm"
         return replace(entry, alignments=(), fault=Fault.at(UNREADABLE, cause, entry.file))
     return replace(entry, alignments=tuple(read))
@@ -132,6 +153,8 @@ def _with_labels(entry: Entry, read: list[Alignment] | Fault) -> Entry:
 
 def _without_transcripts(entries: list[Entry]) -> tuple[list[Entry], list[Path]]:
     """Plain text is a transcript, unless files of its kind in its folder hold labels: then it is damaged."""
+    if all(entry.alignments and entry.alignments[0].timed for entry in entries):
+        return entries, []
 
     def kind(entry: Entry) -> tuple[Path, str]:
         return entry.file.parent, suffix_of(entry.file)
@@ -140,10 +163,11 @@ def _without_transcripts(entries: list[Entry]) -> tuple[list[Entry], list[Path]]
         return entry.fault is not None and entry.fault.kind == PLAIN_TEXT
 
     texts = Counter(kind(entry) for entry in entries if is_plain_text(entry))
-    readable = Counter(kind(entry) for entry in entries if entry.alignments)
+    readable = {kind(entry) for entry in entries if entry.alignments}
+    others = Counter(map(kind, entries)) - texts
     timed = {kind(entry) for entry in entries if entry.alignments and entry.alignments[0].timed}
-    of_transcripts = {one for one in texts if texts[one] >= _TEXTS_TO_A_STRAY * readable[one] > 0}
-    of_labels = timed or readable.keys()
+    of_transcripts = {one for one in texts if texts[one] >= _TEXTS_TO_A_STRAY * others[one] > 0}
+    of_labels = timed or readable
 
     def is_transcript(entry: Entry) -> bool:
         if kind(entry) in of_transcripts:

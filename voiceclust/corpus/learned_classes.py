@@ -14,7 +14,7 @@ from voiceclust.signal.acoustics import LOG_F0, POWER, frame_spans
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
-from voiceclust.speech.utterance import Interpreter, Utterance
+from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 
 MOST_CLASSES = 16
 _ENOUGH = 60  # examples of a phone; recordings that add none that are needed are not measured
@@ -106,7 +106,7 @@ def with_learned_classes(
         phoneset = _with_borrowed_features(given, statistics)
     else:
         phoneset = _learned_phoneset(given, statistics, _vowels(corpus.utterances, statistics))
-    utterances = list(map(Interpreter(phoneset).again, corpus.utterances))
+    utterances = list(map(UtteranceBuilder(phoneset).again, corpus.utterances))
     return replace(corpus, phoneset=phoneset, utterances=utterances)
 
 

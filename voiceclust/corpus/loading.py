@@ -12,7 +12,7 @@ from voiceclust.corpus.discovery import Listing, suffix_of
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.finding import transcribed_entries
-from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, read_label_files
+from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, collector_paused, read_label_files
 from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES
 from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
 from voiceclust.errors import VoiceclustError
@@ -23,7 +23,7 @@ from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
-from voiceclust.speech.utterance import Interpreter
+from voiceclust.speech.utterance import UtteranceBuilder
 
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
@@ -48,7 +48,8 @@ class Loader:
     def load(self, *, align: bool) -> Corpus:
         if align and (entries := transcribed_entries(self.listing)):
             return self._from_transcripts(entries)
-        label_files = read_label_files(self.listing, self.choice, self.tier, self.executor)
+        with collector_paused():
+            label_files = read_label_files(self.listing, self.choice, self.tier, self.executor)
         may_align = not (label_files.labels_recordings or self.listing.are_labels_chosen)
         if may_align and (entries := transcribed_entries(self.listing)):
             return self._from_transcripts(entries)
@@ -75,7 +76,7 @@ class Loader:
         return phoneset.name in _READ_BY_CMUDICT and str(self.language).lower().partition("-")[0] == "en"
 
     def _phoneset_of(self, labels: Labels) -> PhoneSet:
-        counts = _label_counts(labels)
+        counts = labels.counts
         wanted = None if self.phoneset == LEARNED else self.phoneset
         phoneset = choose_phoneset(counts, self.listing.phoneset, wanted)
         if phoneset.name == UNKNOWN.name and self.phoneset is None and are_words(counts):
@@ -111,6 +112,7 @@ class Loader:
         corpus = self._corpus(labels, phoneset, CorpusText(front_end, known=texts))
         return replace(corpus, alignments=labels.alignments)
 
+    @collector_paused()
     def _corpus(self, labels: Labels, phoneset: PhoneSet, text: CorpusText) -> Corpus:
         listing, recordings = self.listing, labels.recordings
         # Kaldi's recordings may lie outside the folder.
@@ -119,11 +121,11 @@ class Loader:
         return Corpus(
             self.choice.corpus,
             phoneset,
-            utterances=list(map(Interpreter(phoneset), labels.alignments)),
+            utterances=list(map(UtteranceBuilder(phoneset), labels.alignments)),
             audio={name: paths[0] for name, paths in recordings.items() if len(paths) == 1},
             doubtful_audio={name: list(paths) for name, paths in recordings.items() if len(paths) > 1},
             formats=Counter(alignment.format for alignment in labels.alignments),
-            labels=_label_counts(labels),
+            labels=labels.counts,
             faults=labels.faults,
             left_out=labels.left_out,
             transcripts=labels.transcripts,
@@ -155,10 +157,3 @@ class Loader:
                 "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
             )
         return VoiceclustError(cause, place)
-
-
-def _label_counts(labels: Labels) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for alignment in labels.alignments:
-        counts.update(alignment.phones.labels)
-    return counts

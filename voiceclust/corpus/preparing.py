@@ -1,5 +1,6 @@
 """What precedes every build of a voice."""
 
+from voiceclust.corpus.checking.corpus_fit import require_fitting_labels
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor
 
@@ -7,4 +8,6 @@ from voiceclust.executor import Executor
 def ready_for_voice(corpus: Corpus, executor: Executor) -> Corpus:
     """The corpus without its useless takes. Stops at any fault that would ruin a voice."""
     corpus.require_audio()
-    return corpus.without_useless_takes(executor)
+    corpus = corpus.without_useless_takes(executor)
+    require_fitting_labels(corpus, executor)
+    return corpus

@@ -27,7 +27,7 @@ from voiceclust.formats.protection import note_inputs
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
-from voiceclust.speech.utterance import Interpreter, Utterance
+from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
@@ -169,7 +169,7 @@ def read_utterance(
         if len(alignments) != 1:
             raise VoiceclustError(f"holds {len(alignments)} utterances; give a file with one", labels)
         alignment = alignments[0]
-    utterance = Interpreter(phoneset)(alignment)
+    utterance = UtteranceBuilder(phoneset)(alignment)
     if not len(utterance.phones):
         raise VoiceclustError("holds no phones", alignment.path)
     return utterance

@@ -61,12 +61,16 @@ def transcripts_in(labels: Labels) -> tuple[list[Entry], Labels]:
 
 
 def _words(alignment: Alignment) -> list[str]:
+    """Each with the punctuation that follows it."""
     if alignment.words is None and alignment.structure:
         return alignment.structure.words.get("name", [])
-    tier = alignment.words or (
-        alignment.phones if are_words(Counter(alignment.phones.labels)) else Tier.of([])
-    )
-    return [word for word in tier.labels if UNKNOWN.read(word)[0] != UNKNOWN.pause]
+    words = alignment.words.labels if alignment.words else []
+    if not words and are_words(Counter(alignment.phones.labels)):
+        words = alignment.phones.labels
+    marks = alignment.punctuation or [""] * len(words)
+    return [
+        word + mark for word, mark in zip(words, marks, strict=True) if UNKNOWN.read(word)[0] != UNKNOWN.pause
+    ]
 
 
 def with_alignments(
@@ -103,16 +107,21 @@ def _joined(name: str, parts: Sequence[tuple[Entry, Alignment]]) -> Alignment:
     """One alignment for a recording. What lies between its segments is unaligned, and so gives no units."""
     phones: list[_Row] = []
     words: list[_Row] = []
+    punctuation: list[str] = []
     starts = [(entry.span[0], alignment) for entry, alignment in parts if entry.span]
     for start, alignment in sorted(starts, key=lambda part: part[0]):
         reached = phones[-1][2] if phones else 0.0
         if start > reached:
             phones.append((UNALIGNED, reached, start))
             words.append(("<unk>", reached, start))
+            punctuation.append("")
+        punctuation += alignment.punctuation or [""] * len(alignment.words or ())
         # Where padded segments overlap, the earlier one keeps the time.
         for rows, tier in ((phones, alignment.phones), (words, alignment.words)):
             rows += [
                 (label, max(start + begin, reached), max(start + end, reached))
                 for label, begin, end in (tier.rows() if tier else ())
             ]
-    return replace(parts[0][1], name=name, phones=Tier.of(phones), words=Tier.of(words))
+    return replace(
+        parts[0][1], name=name, phones=Tier.of(phones), words=Tier.of(words), punctuation=punctuation
+    )

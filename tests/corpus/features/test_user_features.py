@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.corpus.corpora import put, small_corpus
+from tests.corpus.corpora import demo, put, small_corpus
 from tests.support import voiceclust
 from voiceclust import VoiceclustError, features, read_corpus
 from voiceclust.corpus.features.user_values import parse_settings, with_own_features
 from voiceclust.corpus.reading import read_utterance
+from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.speech.phoneset.english import ARPABET
 
 
@@ -105,3 +108,12 @@ def test_phone_classes_from_the_command_line(folder, tmp_path):
     assert {phone for _, low, phone in rows if low == "+"} == {"AA", "AH"}
     with pytest.raises(VoiceclustError, match="'hiss' has phones that are unknown: SS"):
         read_corpus(folder, phone_classes={"hiss": "S SS"})
+
+
+def test_a_further_tier_reaches_the_summary_and_what_is_to_be_spoken(tmp_path):
+    alignment = demo(1)
+    emphasis = replace(alignment.words, labels=["strong" if word else "" for word in alignment.words.labels])
+    tiers = {"words": alignment.words, "phones": alignment.phones, "emphasis": emphasis}
+    grid = put(tmp_path / "u.TextGrid", format_textgrid(tiers))
+    assert "own features: emphasis" in read_corpus(tmp_path).summary()
+    assert "strong" in read_utterance(grid, ARPABET).own["emphasis"]

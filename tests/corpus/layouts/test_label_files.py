@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.corpus.corpora import copy, demo, put, small_corpus
@@ -48,3 +50,15 @@ def test_what_align_wrote_serves_only_where_there_is_nothing_else(tmp_path):
         (tmp_path / f"{name}.TextGrid").unlink()
         put(tmp_path / f"{name}.lab", "what was said")
     assert label_files(tmp_path) == ["aligned/u1.TextGrid", "aligned/u2.TextGrid"]
+
+
+def test_an_aligner_s_json_is_labels_and_a_recogniser_s_is_not(tmp_path):
+    for number in range(1, 5):
+        copy(number, audio=tmp_path / f"u{number}.flac")
+        put(tmp_path / f"whisper/u{number}.json", '{"text": "what was said", "words": [{"word": "what"}]}')
+    with pytest.raises(VoiceclustError, match="holds no label files"):
+        read_corpus(tmp_path)
+    for number in range(1, 5):
+        entries = [[start, end, label] for label, start, end in demo(number).phones.rows()]
+        put(tmp_path / f"mfa/u{number}.json", json.dumps({"tiers": {"phones": {"entries": entries}}}))
+    assert label_files(tmp_path) == [f"mfa/u{number}.json" for number in range(1, 5)]

@@ -52,12 +52,12 @@ def _a_few(paths: Sequence[Path]) -> Sequence[Path]:
 
 
 def _told_by_content(paths: Iterable[Path], recordings: RecordingIndex, tier: str | None) -> list[Path]:
-    """The files that are named as recordings are, and of a kind that holds phones with times."""
+    """The files that are named as recordings are, where their kind in their folder holds phones with times."""
     kinds = defaultdict(list)
     for path in paths:
         is_named_so = utterance_name(path.stem) in recordings or not len(recordings)
         if is_named_so and suffix_of(path) not in _NEVER_LABELS:
-            kinds[suffix_of(path)].append(path)
+            kinds[path.parent, suffix_of(path)].append(path)
     found = []
     for files in kinds.values():
         if any(_has_timed_phones(path, tier) for path in _a_few(files)):

@@ -169,3 +169,10 @@ def test_questions_keep_to_the_chosen_features_and_the_users_classes():
         questions = {question.name: question.patterns for question in make_questions(corpus, executor=SERIAL)}
         assert questions["RR-hiss=+"] == ("*=S/A:*", "*=Z/A:*")
         assert not [name for name in questions if name.startswith("LL-") or "Syl_Stress" in name]
+
+
+def test_a_tones_digits_are_names_and_get_no_thresholds(tmp_path):
+    put(tmp_path / "u.lab", "\n".join(["m", "a˥˩", "n", "a˧˥", "ʂ", "a˨˩˦"]))
+    names = {question.name for question in make_questions(tmp_path)}
+    assert {"C-tone==51", "R-Syl_tone==214"} <= names
+    assert not [name for name in names if "tone<=" in name]

@@ -54,8 +54,8 @@ class Tier:
     """Labelled intervals, in seconds."""
 
     labels: list[str]
-    starts: np.ndarray
-    ends: np.ndarray
+    starts: np.ndarray  # (intervals,)
+    ends: np.ndarray  # (intervals,)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -68,10 +68,12 @@ class Tier:
 
     @classmethod
     def untimed(cls, labels: list[str]) -> "Tier":
+        """A second for each label, which only keeps their order."""
         edges = np.arange(len(labels) + 1.0)
         return cls(labels, edges[:-1], edges[1:])
 
     def rows(self) -> list[tuple[str, float, float]]:
+        """Each interval's label, start and end."""
         return list(zip(self.labels, self.starts.tolist(), self.ends.tolist(), strict=True))
 
     def runs(self, firsts: Sequence[int], labels: list[str]) -> "Tier":
@@ -87,12 +89,12 @@ class Structure:
     The dictionaries hold one text per item under Festival's feature names; an absent feature is "0".
     """
 
-    syllable_of_phone: np.ndarray
-    word_of_syllable: np.ndarray
-    phrase_of_word: np.ndarray
+    syllable_of_phone: np.ndarray  # (phones,)
+    word_of_syllable: np.ndarray  # (syllables,)
+    phrase_of_word: np.ndarray  # (words,)
     syllables: dict[str, list[str]]  # stress, accented
     words: dict[str, list[str]]  # name, pos, pbreak, and punc from the word's token
-    phrase_names: list[str]
+    phrase_names: list[str]  # the break that ends each: B, or BB for a major one
     stray_words: int = 0  # so many of the last words have syllables but no place among the other words
 
     @classmethod
@@ -130,7 +132,7 @@ class Alignment:
     path: Path
     phones: Tier
     words: Tier | None = None
-    structure: Structure | None = None
+    structure: Structure | None = None  # where the file gives syllables
     contexts: list[str] | None = None  # a full-context label for each phone
     ignored: list[int] = field(default_factory=list)  # phones that the file marks as unfit for use
     timed: bool = True

@@ -56,10 +56,12 @@ def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:
     names = festival_names(phoneset, {*seen, *phoneset.phones, "0"} - _unused(phoneset, seen))
     phone_of = {name: phone for phone in sorted(names) for name in names[phone]}
     fields, kind, operand = list(tree.fields), tree.kind.copy(), tree.operand.copy()
+    # A SWITCH's operand is where its run starts in `switches`. Equal runs are stored once.
     runs, offsets = [tree.switches], {}
     size = len(tree.switches)
     for column, field in enumerate(tree.fields):
         path, _, last = field.name.rpartition(".")
+        # `answers` gets the old feature's value for each of Festival's names.
         if last.startswith("ph_"):
             answers = [phoneset.value(phone, last.removeprefix("ph_")) for phone in phone_of.values()]
             fields[column] = Field(f"{path}.name".lstrip("."), tuple(phone_of))
@@ -70,6 +72,7 @@ def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:
             continue
         for node in np.flatnonzero((tree.column == column) & ~tree.is_leaf).tolist():
             wanted = set(tree.branch_values(node))
+            # The branch for each name, 0 for yes and 1 for no, and last for a name that is not listed.
             run = np.array([answer not in wanted for answer in [*answers, None]], np.int32)
             if (run == 0).sum() == 1:
                 kind[node], operand[node] = IS, run.argmin()

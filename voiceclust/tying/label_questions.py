@@ -38,12 +38,16 @@ def field_questions(slot: Slot, values: Collection[str], *, is_escaped: bool) ->
         yield slot_question(
             f"{slot.name}<={limit}", slot, (value for number, value in listed if number <= limit)
         )
-    single = sorted(
+    single = [
         value for value in values if (number := numbers.get(value, 0)) <= _SMALL_NUMBER and number % 1 == 0
-    )
+    ]
     if len(single) <= _MOST_NAMES:
-        for value in single:
-            yield slot_question(f"{slot.name}=={unquote(value)}", slot, [value])
+        yield from value_questions(slot, single)
+
+
+def value_questions(slot: Slot, values: Iterable[str]) -> Iterator[Question]:
+    for value in sorted(values):
+        yield slot_question(f"{slot.name}=={unquote(value)}", slot, [value])
 
 
 def _between(numbers: Collection[float]) -> set[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -78,6 +79,14 @@ _OWN_KEYS = {
 }
 
 
+class FieldValues(NamedTuple):
+    """One field of many labels."""
+
+    values: list[str]  # as the labels spell them
+    codes: np.ndarray  # (phones,) places among the values
+    is_ordered: bool = True  # false where digits are only names, as a tone's are
+
+
 def escape(value: str) -> str:
     """Letters and digits stay; other bytes become %XX, so that no value holds a separator or a wildcard."""
     return re.sub(rb"[^A-Za-z0-9]", lambda match: b"%%%02X" % match[0][0], value.encode()).decode() or "0"
@@ -143,7 +152,7 @@ def utterance_labels(
     fields = field_values(utterances, phoneset, own_features, with_standard=not keep_theirs)
     columns = [
         map([f"/{key}:{value}" for value in values].__getitem__, codes.tolist())
-        for key, (values, codes) in fields.items()
+        for key, (values, codes, _) in fields.items()
     ]
     tails = map("".join, zip(*columns, strict=True))
     if keep_theirs:
@@ -154,8 +163,8 @@ def utterance_labels(
 
 def field_values(
     utterances: Sequence[Utterance], phoneset: PhoneSet, own_features: Sequence[str], *, with_standard: bool
-) -> dict[str, tuple[list[str], np.ndarray]]:
-    """By key, a field's values as labels spell them, and for each phone the place of its value among those."""
+) -> dict[str, FieldValues]:
+    """The fields by their keys: those of FIELDS if `with_standard`, and then the own features."""
     if is_learned(phoneset):
         # Learned vowels vary with the recordings at hand, and new sentences must be labelled as training was.
         phoneset = PhoneSet(LEARNED, (), {}, phoneset.silences)
@@ -164,11 +173,12 @@ def field_values(
     for key, (_, feature) in FIELDS.items() if with_standard else ():
         column = context.festival_column(feature)  # an HTS question cannot be answered "unknown"
         values = column.field.values or map(str, range(int(column.data.max(initial=0)) + 1))
-        fields[key] = list(map(escape, values)), column.data
+        fields[key] = FieldValues(list(map(escape, values)), column.data)
     for feature in own_features:
         own = context.column(feature).decoded().tolist() if context.has(feature) else [None] * len(context)
         distinct, codes = Named.of([None if value != value else value for value in own])  # NaN is unknown
-        fields[own_key(feature)] = list(map(_own_text, distinct)), codes
+        is_ordered = not any(isinstance(value, str) for value in distinct)
+        fields[own_key(feature)] = FieldValues(list(map(_own_text, distinct)), codes, is_ordered)
     return fields
 
 

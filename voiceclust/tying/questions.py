@@ -19,7 +19,7 @@ from voiceclust.formats.protection import guarding_inputs
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import TONE
 from voiceclust.tying.acoustic_classes import acoustic_classes
-from voiceclust.tying.label_questions import field_questions, slot_question
+from voiceclust.tying.label_questions import field_questions, slot_question, value_questions
 from voiceclust.tying.labels import (
     FIELDS,
     NO_PHONE,
@@ -168,10 +168,13 @@ def _their_single_phones(spellings: dict[str, list[str]], phoneset: PhoneSet) ->
 def _about_our_fields(corpus: Corpus, chosen: set[str]) -> Iterator[Question]:
     fields = field_values(corpus.utterances, corpus.phoneset, own_features_of(corpus), with_standard=True)
     ends = [*(f"/{key}:*" for key in fields), ""][1:]
-    for (key, (values, codes)), end in zip(fields.items(), ends, strict=True):
+    for (key, (values, codes, is_ordered)), end in zip(fields.items(), ends, strict=True):
         if key not in FIELDS or FIELDS[key][1] in chosen:
             slot = Slot(FIELDS[key][0] if key in FIELDS else unquote(key), f"*/{key}:", end)
-            yield from field_questions(slot, {values[code] for code in np.unique(codes)}, is_escaped=True)
+            met = {values[code] for code in np.unique(codes)}
+            yield from (
+                field_questions(slot, met, is_escaped=True) if is_ordered else value_questions(slot, met)
+            )
 
 
 def _about_their_fields(layout: Layout, labels: Sequence[str], ignored: set[str]) -> Iterator[Question]:

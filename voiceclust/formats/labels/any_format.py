@@ -43,7 +43,11 @@ def read_labels(
 ) -> list[Alignment]:
     """The utterances in a label file: one, in most formats.
 
-    `tier` and `speaker` choose where the file has several. `audio` gives the rate for times in samples.
+    Args:
+        path: the file, in any format.
+        tier: the phone tier's name or number, where the usual names do not settle it.
+        speaker: whose labels to read, where the file has several speakers.
+        audio: the recording, which gives the rate for times in samples.
     """
     path = Path(path)
     alignments = read_unchecked(path, tier=tier, audio=audio)

@@ -15,7 +15,7 @@ _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 
 class _Relation:
-    """Rows of node, item, up, down, next and previous."""
+    """A tree or list of items, from rows of node, item, up, down, next and previous. Node "0" is none."""
 
     def __init__(self, text: str, name: str):
         start = text.find(f"\nRelation {name} ")
@@ -75,6 +75,7 @@ def _parse(text: str, path: Path) -> Alignment:
     lines = dict(_ITEM.findall(head, head.index("\nStream_Items")))
 
     def features(items: list[str], *names: str) -> dict[str, list[str]]:
+        """Each named feature of each item, with "0" where it has none."""
         found = [dict(_FEATURE.findall(lines[item])) if item else {} for item in items]
         columns = {name: [item.get(name, "0") for item in found] for name in names}
         return {
@@ -83,6 +84,7 @@ def _parse(text: str, path: Path) -> Alignment:
         }
 
     def places(items: list[str], parents: dict[str, str], among: list[str]) -> np.ndarray:
+        """The place of each item's parent `among` those, or -1."""
         place = {item: number for number, item in enumerate(among)}
         return np.array([place.get(parents.get(item, ""), -1) for item in items], np.int32)
 
@@ -92,6 +94,7 @@ def _parse(text: str, path: Path) -> Alignment:
         _Relation(links, "Token").parents(),
         set(_Relation(links, "Intonation").parents().values()),
     )
+    # Words that have syllables but are missing from the Word relation.
     stray = sorted({above[item] for item in syllables if item in above} - set(words))
     words += stray
     structure = Structure(

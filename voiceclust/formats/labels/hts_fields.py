@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from urllib.parse import unquote
 
 from voiceclust.formats.alignment import UNMARKED, own_name, own_value
@@ -18,6 +19,7 @@ from voiceclust.formats.alignment import UNMARKED, own_name, own_value
 PLACES = {"C": 0, "L": -1, "R": 1, "LL": -2, "RR": 2}  # each phone's offset from the centre
 NOT_APPLICABLE = ("x", "xx")
 
+_JOINS = {"L": ("-",), "R": ("+",), "LL": ("^", "~"), "RR": ("=",)}  # to the next phone inwards
 _HEAD = ""  # the key of what comes before the first section
 _KEY = re.compile(r"(/[\w%-]+:|/[A-Z]/)")
 # A decimal or negative number, a time signature, a ToBI boundary tone, or letters and digits.
@@ -119,62 +121,55 @@ class Layout:
 
     def _slots(self) -> list[Slot]:
         known = next((names for mark, names in _KNOWN_LAYOUTS if mark.search(self._labels[0])), {})
-        keys = list(self._separators)
-        around = []  # each value's section, number, the text before and after it, and the next section
-        for key, following in zip(keys, [*keys[1:], ""], strict=True):
-            texts = list(self._separators[key])
-            texts[0] = key + texts[0]
-            texts[-1] += following
-            around += [(key, at, texts[at], texts[at + 1], following) for at in range(len(texts) - 1)]
-        uses = Counter((before[-1:], after[:1]) for _, _, before, after, _ in around)
-        slots, names = [], set()
-        for key, number, before, after, following in around:
-            is_first, is_last = number == 0, number == len(self._separators[key]) - 2
-            if (
-                uses[before[-1:], after[:1]] > 1
-            ):  # other values stand between the same two, so name the section
-                before = before if is_first or key == _HEAD else f"{key}*{before}"
-                after = after if is_last or not following else f"{after}*{following}"
+        following = dict(pairwise([*self._separators, ""]))  # each section's next key
+        around: dict[
+            tuple[str, int], tuple[str, str]
+        ] = {}  # a value's section and number: its two separators
+        for key, separators in self._separators.items():
+            texts = [key + separators[0], *separators[1:]]
+            texts[-1] += following[key]
+            around |= {(key, number): pair for number, pair in enumerate(pairwise(texts))}
+        uses = Counter((before[-1:], after[:1]) for before, after in around.values())
+        slots: dict[str, Slot] = {}
+        for (key, number), (before, after) in around.items():
+            is_first, is_last = number == 0, (key, number + 1) not in around
+            # Where other values stand between the same two characters, the keys tell the sections apart.
+            is_ambiguous = uses[before[-1:], after[:1]] > 1
+            if is_ambiguous and key != _HEAD and not is_first:
+                before = f"{key}*{before}"
+            if is_ambiguous and following[key] and not is_last:
+                after = f"{after}*{following[key]}"
+            if key != _HEAD or not is_first:
+                before = f"*{before}"
+            if following[key] or not is_last:
+                after = f"{after}*"
             name = _field_name(key, number, known, is_alone=is_first and is_last)
-            if name in names:  # /A: and /a:
+            while name in slots:  # /A: and /a:
                 name += "_2"
-            names.add(name)
-            starts_label, ends_label = is_first and key == _HEAD, is_last and not following
-            slots.append(
-                Slot(
-                    name,
-                    before if starts_label else f"*{before}",
-                    after if ends_label else f"{after}*",
-                    key,
-                    number,
-                )
-            )
-        return slots
+            slots[name] = Slot(name, before, after, key, number)
+        return list(slots.values())
+
+    def _phones_in_head(self, head: list[Slot]) -> dict[str, Slot]:
+        """The centre phone stands between - and +. The others are known by what joins them on."""
+        separators = self._separators[_HEAD]
+        pairs = [before[-1:] + after[:1] for before, after in pairwise(separators)]
+        if "-+" not in pairs:
+            return {}
+        centre = pairs.index("-+")
+        places = {"C": head[centre]}
+        for place, joins in _JOINS.items():
+            at = centre + PLACES[place]
+            if 0 <= at < len(head) and separators[at + 1 if at < centre else at] in joins:
+                places[place] = head[at]
+        return places
 
     def _phone_slots(
         self, slots: list[Slot], sample: list[dict[str, str]]
     ) -> tuple[dict[str, Slot], list[Slot]]:
         """The slot of the phone at each place, and any that repeat one of those."""
-        head, separators = [slot for slot in slots if slot.section == _HEAD], self._separators[_HEAD]
-        centre = next(
-            (at for at in range(len(head)) if separators[at][-1:] + separators[at + 1][:1] == "-+"), 0
-        )
-        # In the head, a phone is known by what joins it to the next one inwards.
-        joins = {
-            "C": (0, None),
-            "L": (0, ("-",)),
-            "R": (1, ("+",)),
-            "LL": (-1, ("^", "~")),
-            "RR": (2, ("=",)),
-        }
-        places = {
-            place: head[centre + PLACES[place]]
-            for place, (gap, marks) in joins.items()
-            if 0 <= centre + PLACES[place] < len(head)
-            and (marks is None or separators[centre + gap] in marks)
-        }
+        places = self._phones_in_head([slot for slot in slots if slot.section == _HEAD])
         repeats = []
-        # Elsewhere, by holding the phone that stands at that offset.
+        # Any other is known by holding the phone that stands at that offset.
         others = [slot for slot in slots if slot not in places.values()]
         others = [slot for slot in others if slot.section == _HEAD or _NUMBERED_KEY.fullmatch(slot.section)]
         columns = self._columns(sample, {slot.section for slot in others})
@@ -198,7 +193,10 @@ class Layout:
         for key in keys:
             texts = [sections.get(key) for sections in labels]
             separators = list(map(re.escape, self._separators[key]))
-            exact, loose = (re.compile(f"({value})".join(separators)) for value in (self._value, ".*?"))
+            exact = re.compile(f"({self._value})".join(separators))
+            # For values that hold separators. Each but the last ends at the first chance, which bounds the search.
+            inner = "".join(f"(?>(.*?){separator})" for separator in separators[1:-1])
+            loose = re.compile(f"{separators[0]}{inner}(.*){separators[-1]}")
             rows: dict[str | None, tuple] = dict.fromkeys(texts, (None,) * (len(separators) - 1))
             for text in rows:
                 if text is not None and (match := exact.fullmatch(text) or loose.fullmatch(text)):

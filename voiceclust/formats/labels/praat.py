@@ -1,5 +1,6 @@
 """Praat TextGrids: long, short and chronological."""
 
+import io
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -42,7 +43,11 @@ def parse_textgrid(text: str, path: Path, tier: str | None = None) -> list[Align
 
 
 def parse_named_tiers(text: str, path: Path) -> list[NamedTier]:
-    """Every tier. The textgrid package's reader fails on many real files."""
+    """Every tier.
+
+    The textgrid package writes our files but does not read: it fails on short files with point tiers, on
+    comments and on times past a tier's end, and it rounds times and drops empty intervals.
+    """
     if "xmin = " in text[:200] and not _COMMENT.search(text):
         with suppress(
             VoiceclustError
@@ -154,37 +159,30 @@ def _in_time_order(tokens: _Tokens) -> list[NamedTier]:
 
 def format_textgrid(tiers: Mapping[str, Tier]) -> str:
     """A long TextGrid. Intervals of no length are left out, as Praat cannot hold them."""
+    import textgrid
+
+    class Kept(io.StringIO):
+        def close(self) -> None:  # the writer closes its file
+            pass
+
     end = round(max((float(tier.ends[-1]) for tier in tiers.values() if len(tier)), default=1.0), 7)
     begin = round(min([0.0, *(float(tier.starts[0]) for tier in tiers.values() if len(tier))]), 7)
-    parts = [
-        'File type = "ooTextFile"\nObject class = "TextGrid"\n\n',
-        f"xmin = {begin}\nxmax = {end}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:\n",
-    ]
-    for number, (name, tier) in enumerate(tiers.items(), 1):
-        rows = _without_gaps(tier, begin, end)
-        parts.append(
-            f'\titem [{number}]:\n\t\tclass = "IntervalTier"\n\t\tname = {_quoted(name)}\n'
-            f"\t\txmin = {begin}\n\t\txmax = {end}\n\t\tintervals: size = {len(rows)}\n"
-        )
-        parts += [
-            f"\t\t\tintervals [{place}]:\n\t\t\t\txmin = {start}\n"
-            f"\t\t\t\txmax = {stop}\n\t\t\t\ttext = {_quoted(label)}\n"
-            for place, (label, start, stop) in enumerate(rows, 1)
+    grid = textgrid.TextGrid(minTime=begin, maxTime=end)
+    for name, tier in tiers.items():
+        written = textgrid.IntervalTier(name.replace('"', '""'), begin, end)
+        # Not `add`, which searches for the place of each interval: these are in order already.
+        written.intervals = [
+            textgrid.Interval(start, stop, label) for label, start, stop in _with_length(tier)
         ]
-    return "".join(parts)
+        grid.append(written)
+    grid.write(file := Kept())
+    return file.getvalue()
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
-
-
-def _without_gaps(tier: Tier, begin: float, end: float) -> list[tuple[str, float, float]]:
-    """Praat's intervals cover the whole time, and do not overlap."""
-    rows, reached = [], begin
-    for label, start, stop in Tier(tier.labels, tier.starts.round(7), tier.ends.round(7)).rows():
-        if stop > max(start, reached):
-            if start > reached:
-                rows.append(("", reached, start))
-            rows.append((label, max(start, reached), stop))
-            reached = stop
-    return [*rows, ("", reached, end)] if end > reached else rows
+def _with_length(tier: Tier) -> list[tuple[str, float, float]]:
+    """The rows that have some length, once each starts no earlier than the one before ends."""
+    ends = tier.ends.round(7)
+    starts = np.maximum(tier.starts.round(7), np.append(-np.inf, np.maximum.accumulate(ends))[:-1])
+    return [
+        (label, start, end) for label, start, end in Tier(tier.labels, starts, ends).rows() if end > start
+    ]

@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from unittest import mock
 
 import numpy as np
+from voiceclust.synthesis.selection import select
 
 import voiceclust as vc
 from benchmarks.corpora import name_list, prompts, wagons_voice
@@ -15,14 +16,13 @@ from benchmarks.harness import places_from_arguments
 from voiceclust.formats.festival import sexpr
 from voiceclust.signal.acoustics import sptk
 from voiceclust.signal.distances import choose_distance
-from voiceclust.synthesis.selection import select
 from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
-from voiceclust.units.build import Material
-from voiceclust.units.space import Space
+from voiceclust.units.building.build import Material
+from voiceclust.units.building.space import Space
 
 SPEAK_IN_FESTIVAL = """(begin (voice_msu_ru_nsh_clunits)
   (mapcar (lambda (name)

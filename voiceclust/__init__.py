@@ -10,6 +10,7 @@ from voiceclust.errors import VoiceclustError
 
 if TYPE_CHECKING:
     from voiceclust import durations as durations
+    from voiceclust.corpus.aligning.textgrids import align as align
     from voiceclust.corpus.checking.check import check as check
     from voiceclust.corpus.features.phone_table import features as features
     from voiceclust.corpus.reading import Corpus as Corpus
@@ -21,8 +22,12 @@ if TYPE_CHECKING:
     from voiceclust.report import tree_graphviz as tree_graphviz
     from voiceclust.report import tree_text as tree_text
     from voiceclust.report import write_report as write_report
-    from voiceclust.synthesis.evaluation import evaluate as evaluate
+    from voiceclust.synthesis.any_voice import open_any_voice as open_any_voice
+    from voiceclust.synthesis.evaluation.evaluate import evaluate as evaluate
+    from voiceclust.synthesis.packing.pack import pack as pack
+    from voiceclust.synthesis.speaking import save_speech as save_speech
     from voiceclust.synthesis.speaking import speak as speak
+    from voiceclust.synthesis.speaking import speak_pieces as speak_pieces
     from voiceclust.tabular.c45 import fit_c45 as fit_c45
     from voiceclust.tabular.c45 import run_c45 as run_c45
     from voiceclust.tabular.cart.learner import fit_cart as fit_cart
@@ -35,13 +40,15 @@ if TYPE_CHECKING:
     from voiceclust.tabular.wagon import make_wagon_desc as make_wagon_desc
     from voiceclust.tabular.wagon import wagon as wagon
     from voiceclust.tabular.wagon import wagon_test as wagon_test
+    from voiceclust.text.front_end import make_front_end as make_front_end
+    from voiceclust.text.lts.training import lts as lts
     from voiceclust.trees.table import Column as Column
     from voiceclust.trees.table import Table as Table
     from voiceclust.tying.hhed import hhed as hhed
     from voiceclust.tying.labels import write_full_context_labels as write_full_context_labels
     from voiceclust.tying.questions import make_questions as make_questions
     from voiceclust.tying.tie import tie as tie
-    from voiceclust.units.build import build as build
+    from voiceclust.units.building.build import build as build
     from voiceclust.units.tables import distances as distances
     from voiceclust.units.voice import Voice as Voice
     from voiceclust.units.voice import open_voice as open_voice
@@ -49,12 +56,18 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "corpus.aligning.textgrids": ["align"],
+    "corpus.checking.check": ["check"],
+    "corpus.features.phone_table": ["features"],
+    "corpus.reading": ["Corpus", "read_corpus"],
     "executor": ["Executor"],
     "formats.htsvoice": ["read_htsvoice"],
     "models": ["export"],
     "report": ["show", "tree_graphviz", "tree_text", "write_report"],
-    "corpus.checking.check": ["check"],
-    "corpus.reading": ["Corpus", "read_corpus"],
+    "synthesis.any_voice": ["open_any_voice"],
+    "synthesis.evaluation.evaluate": ["evaluate"],
+    "synthesis.packing.pack": ["pack"],
+    "synthesis.speaking": ["save_speech", "speak", "speak_pieces"],
     "tabular.c45": ["fit_c45", "run_c45"],
     "tabular.cart.learner": ["fit_cart"],
     "tabular.cart.run": ["run_cart"],
@@ -63,16 +76,15 @@ _MODULES = {
     "tabular.model": ["load_table_model"],
     "tabular.reading": ["read_dataset"],
     "tabular.wagon": ["make_estdir", "make_wagon_desc", "wagon", "wagon_test"],
+    "text.front_end": ["make_front_end"],
+    "text.lts.training": ["lts"],
     "trees.table": ["Column", "Table"],
     "tying.hhed": ["hhed"],
     "tying.labels": ["write_full_context_labels"],
     "tying.questions": ["make_questions"],
     "tying.tie": ["tie"],
-    "units.build": ["build"],
-    "synthesis.evaluation": ["evaluate"],
-    "synthesis.speaking": ["speak"],
+    "units.building.build": ["build"],
     "units.tables": ["distances"],
-    "corpus.features.phone_table": ["features"],
     "units.voice": ["Voice", "open_voice"],
 }
 __all__ = ["VoiceclustError", "durations"]

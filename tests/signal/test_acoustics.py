@@ -34,7 +34,7 @@ def test_pitch_and_pitchmarks_of_a_pulse_train(f0):
     samples = (sum(np.cos(2 * np.pi * f0 * k * times) / k for k in range(1, 9)) / 5).astype(np.float32)
     frames = analyse(samples)
     assert np.exp(frames[20:-20, LOG_F0]) == pytest.approx(f0, rel=0.02)
-    cycles = pitchmarks(samples, RATE, frames)[10:-10] * f0
+    cycles = pitchmarks(samples, RATE, frames[:, LOG_F0])[10:-10] * f0
     assert cycles == pytest.approx(np.arange(len(cycles)) + round(cycles[0]), abs=0.03)
 
 

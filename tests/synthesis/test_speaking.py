@@ -5,13 +5,13 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
+from voiceclust.synthesis.selection import best_path, join_costs
 
 from tests.support import DEMO, demo_names, voiceclust
 from voiceclust import VoiceclustError, build, evaluate, open_voice, speak
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.praat import format_textgrid
-from voiceclust.synthesis.selection import best_path, join_costs
 from voiceclust.synthesis.speaking import concatenate
 
 

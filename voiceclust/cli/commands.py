@@ -3,14 +3,17 @@
 # The commands of each sub-folder, and what each does.
 _GROUPS = {
     "voices": {
-        "build": "cluster a corpus's units into a voice",
+        "build": "a voice from recordings, with transcripts or labels",
         "lookup": "candidate units for a phone in a context",
-        "speak": "select and join units into a WAV file",
+        "speak": "text or labels to sound",
         "evaluate": "score a voice on held-out utterances",
+        "pack": "one file that speaks without the corpus",
         "export": "write a model for Festival or Flite",
         "report": "a page, a text or a graph that shows a model",
     },
     "corpora": {
+        "align": "time the words and phones of transcripts, as TextGrids",
+        "lts": "letter-to-sound trees from a pronouncing dictionary",
         "check": "find what is wrong with a corpus",
         "features": "a corpus's features, for wagon or as full-context labels",
         "distances": "a distance matrix and a feature table per unit type",

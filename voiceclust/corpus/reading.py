@@ -137,13 +137,14 @@ def _named_files(folder: Path, *options: object) -> list[Path]:
 
 
 def as_corpus(
-    corpus: Corpus | StrPath, only: StrPath | Iterable[str] | None, executor: Executor | None
+    corpus: Corpus | StrPath, only: StrPath | Iterable[str] | None, executor: Executor | None, **options: Any
 ) -> Corpus:
     """What public functions do with their first argument: a folder is read, and a Corpus is used as it is."""
     if not isinstance(corpus, Corpus):
-        return read_corpus(corpus, only=only, executor=executor)
-    if only is not None:
-        raise VoiceclustError("give `only` to read_corpus, or pass the corpus's folder")
+        return read_corpus(corpus, only=only, executor=executor, **options)
+    for name, value in {"only": only, **options}.items():
+        if value is not None:
+            raise VoiceclustError(f"give `{name}` to read_corpus, or pass the corpus's folder")
     return corpus
 
 

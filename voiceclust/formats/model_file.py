@@ -116,6 +116,11 @@ class ModelFile:
                 raise ValueError(f"{name} is longer than it says")
             return array
 
+    @property
+    def names(self) -> list[str]:
+        """Those of all its arrays."""
+        return [name.removesuffix(".npy") for name in self._archive.namelist() if name.endswith(".npy")]
+
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._archive.NameToInfo
 

@@ -80,7 +80,7 @@ def voice_subject(voice: "Voice") -> Subject:
     numbers = np.cumsum(tree.is_leaf)
     numbers -= np.repeat((numbers - tree.is_leaf)[voice.roots], np.diff(edges))
     nodes = _nodes(tree, wording, lambda node: Leaf(f"leaf {numbers[node]}"))
-    sizes = np.array([len(voice.members(node)) for node in range(len(tree))])
+    sizes = np.array([len(voice.lists.members(node)) for node in range(len(tree))])
     outlines = []
     for type_, first, last in zip(voice.types, edges, edges[1:], strict=False):
         arrays = {name: getattr(tree, name)[first:last] for name in NODE_ARRAYS}

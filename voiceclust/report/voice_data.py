@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from voiceclust.report.own_models import phone_wording
+from voiceclust.signal.embedding import squared_distances
 from voiceclust.trees.table import Column, Table
-from voiceclust.units.clustering import squared_distances
 from voiceclust.units.inventory import UnitType
-from voiceclust.units.lookup import Walker
+from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.voice import Voice
 
 CANDIDATES = 10  # as many as `lookup` lists by default
@@ -35,7 +35,7 @@ class VoiceData:
             for root, end in zip(voice.roots, [*voice.roots[1:], len(tree)], strict=True):
                 is_listed[self._list_inner(root + np.flatnonzero(~tree.is_leaf[root:end]), root)] = True
         for node in np.flatnonzero(~is_listed).tolist():
-            self.answering[node], units, costs = voice.candidates(node, self.count)
+            self.answering[node], units, costs = voice.lists.at(node, self.count)
             self.candidates[node, : len(units)], self.costs[node, : len(units)] = units, costs
         offsets = voice.array("points").astype(np.float32) - tree.value[voice.array("leaf")]
         self.distances = np.einsum("ij,ij->i", offsets, offsets)
@@ -45,7 +45,7 @@ class VoiceData:
 
         Returns the nodes that are done. Where rounding could change the order, the voice must be asked.
         """
-        units, done = self.voice.members(root), list[int]()
+        units, done = self.voice.lists.members(root), list[int]()
         if len(units) <= self.count:
             return done
         points, step = self.voice.array("points")[units].astype(np.float32), _CELLS_AT_ONCE // len(units) + 1
@@ -62,18 +62,20 @@ class VoiceData:
 
     def absent_types(self) -> dict[str, int]:
         """The phone set's phones that have no units, with the type that stands in. Diphones are too many."""
-        voice, walker = self.voice, Walker(self.voice)
+        voice = self.voice
         if voice.unit == "diphone":
             return {}
         present, parts = {one.phone for one in voice.types}, sorted({one.part for one in voice.types})
         phones = [one for one in voice.phoneset.phones if voice.phoneset.read(one)[0] not in present]
         names = [UnitType(phone, part).name for phone in phones for part in parts]
-        return {name: walker.resolve(name)[0] for name in names}
+        return {name: voice.type_names.resolve(name)[0] for name in names}
 
     def for_page(self) -> dict[str, Any]:
         voice, tree, wording = self.voice, self.voice.tree, phone_wording(self.voice.phoneset)
         phones = sorted({"0", *voice.phoneset.phones, *(type_.phone for type_ in voice.types)})
-        implied = Walker(voice).completed(Table([Column.categorical("p.name", phones)]))
+        implied = GivenFeatures(voice.phoneset, tree.fields).completed(
+            Table([Column.categorical("p.name", phones)])
+        )
         asked = set(tree.column[~tree.is_leaf].tolist())
         fields = [
             {

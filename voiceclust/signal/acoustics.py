@@ -85,7 +85,7 @@ def analyse(samples: np.ndarray, ranges: Ranges = USUAL_RANGES) -> np.ndarray:
         power += np.float32(_FLOOR)
         block[:, POWER] = np.log(power.sum(axis=1) / _trusted_bins(FULL_BAND))
         block[:, : ORDER + 1] = np.log(power, out=power) @ warp + slope
-    frames[:, LOG_F0] = _log_f0(samples, len(frames), ranges)
+    frames[:, LOG_F0] = track_log_f0(samples, len(frames), ranges)
     return frames
 
 
@@ -95,7 +95,8 @@ def amplify(frames: np.ndarray, gain: float) -> None:
     frames[:, POWER] += np.float32(2 * np.log(gain))
 
 
-def _log_f0(samples: np.ndarray, frames: int, ranges: Ranges) -> np.ndarray:
+def track_log_f0(samples: np.ndarray, frames: int, ranges: Ranges) -> np.ndarray:
+    """(frames,), of samples at RATE: log F0, or 0 where there is no voicing."""
     narrow = resample(samples, RATE, _PITCH_RATE)
     hop = round(2 * SHIFT * _PITCH_RATE)
     # RAPT finds nothing in audio scaled to 1 and refuses short input. Its dither draws numbers in pairs and

@@ -10,7 +10,7 @@ LANDMARKS = 192
 
 # Weights beside the cepstrum's 1. Duration enters as its square root, in which spread hardly grows with length.
 _DURATION, _LOG_F0, _POWER = 4.6, 1.0, 0.08
-_JOIN_ORDER, _JOIN_POWER, _JOIN_LOG_F0 = 12, 0.15, 3.0
+JOIN_ORDER, _JOIN_POWER, JOIN_LOG_F0 = 12, 0.15, 3.0
 
 
 def part_means(frames: np.ndarray, first: np.ndarray, last: np.ndarray, parts: int) -> np.ndarray:
@@ -45,9 +45,18 @@ def duration_term(seconds: np.ndarray) -> np.ndarray:
 
 
 def join_frames(channels: np.ndarray) -> np.ndarray:
-    """What is compared across a join, from rows of `weighted_channels`."""
-    prosody = channels[:, -2:] * np.array([_JOIN_POWER / _POWER, _JOIN_LOG_F0 / _LOG_F0], np.float32)
-    return np.column_stack([channels[:, :_JOIN_ORDER], prosody])
+    """What is compared across a join, from rows of `weighted_channels`: JOIN_ORDER cepstra, power and log F0."""
+    prosody = channels[:, -2:] * np.array([_JOIN_POWER / _POWER, JOIN_LOG_F0 / _LOG_F0], np.float32)
+    return np.column_stack([channels[:, :JOIN_ORDER], prosody])
+
+
+def squared_distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(centres, points), from arrays of (centres, dimensions) and (points, dimensions)."""
+    centres, points = centres.astype(np.float32), points.astype(np.float32)
+    distances = (-2 * centres) @ points.T
+    distances += np.einsum("ij,ij->i", points, points)
+    distances += np.einsum("ij,ij->i", centres, centres)[:, None]
+    return np.maximum(distances, 0, out=distances)
 
 
 def principal(points: np.ndarray) -> np.ndarray:

@@ -1,19 +1,18 @@
-"""Pitch marks, at which Festival cuts and overlaps a voice's waveforms."""
+"""Pitch marks, at which waveforms are cut and overlapped."""
 
 import numpy as np
 
-from voiceclust.signal.acoustics import LOG_F0, SHIFT
+from voiceclust.signal.acoustics import SHIFT
 
 _UNVOICED_STEP = 0.01
 
 
-def pitchmarks(samples: np.ndarray, rate: int, frames: np.ndarray) -> np.ndarray:
+def pitchmarks(samples: np.ndarray, rate: int, log_f0: np.ndarray) -> np.ndarray:
     """Times a period apart, on the peaks of the smoothed waveform; evenly spaced where there is no voicing."""
     smooth = np.convolve(samples, np.hanning(max(rate // 700, 3)), "same")
     smooth *= (
         1 if (smooth.astype(np.float64) ** 3).sum() >= 0 else -1
     )  # the sharper peaks, whichever way they point
-    log_f0 = frames[:, LOG_F0]
     periods = np.where(log_f0 > 0, rate / np.exp(log_f0), 0).tolist()
     marks: list[int] = []
     mark, was_voiced = 0, False

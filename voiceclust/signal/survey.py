@@ -48,6 +48,7 @@ class SoundOptions:
     def __post_init__(self) -> None:
         if self.pitch_range is not None:
             lowest, highest = self.pitch_range
+            object.__setattr__(self, "pitch_range", (lowest, highest))  # a saved model gives a list
             if not (lowest >= LOWEST_PITCH and 1.5 * lowest <= highest <= HIGHEST_PITCH):
                 raise VoiceclustError(
                     f"the pitch range must lie within {LOWEST_PITCH} to {HIGHEST_PITCH} Hz and span a fifth "

@@ -1,121 +1,167 @@
-"""From labels to sound: select units, then join their waveforms."""
+"""From text or labels to sound, with any kind of voice."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from voiceclust.corpus.reading import read_utterance
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.audio import read_audio, write_wav
+from voiceclust.formats.audio_output import STANDARD_OUTPUT, audio_output
 from voiceclust.formats.files import StrPath, check_writable, write_text
-from voiceclust.formats.labels.any_format import spare_labels
-from voiceclust.formats.labels.praat import SPOKEN, format_textgrid
-from voiceclust.synthesis.selection import between_pauses, select
-from voiceclust.units.voice import Voice, as_voice
+from voiceclust.formats.labels.praat import format_textgrid
+from voiceclust.formats.protection import guarding_inputs, note_inputs
+from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.any_voice import AnyVoice, as_any_voice, duration_model_of
+from voiceclust.synthesis.concatenation.phrases import speak_phrases
+from voiceclust.synthesis.speech import Manner, Speech
+from voiceclust.synthesis.utterances import Labels, timed_as_predicted, utterances_to_speak
+from voiceclust.units.voice import Voice
 
-_FADE = 0.005  # seconds on each side of a join
-_SEARCH = 0.008  # how far a cut may move either way: together, a period of the lowest voice
-
-
-@dataclass(frozen=True, eq=False)
-class Speech:
-    samples: np.ndarray
-    rate: int
-    units: Tier  # each chosen unit's type, and its times in `samples`
-    sources: list[str]  # each one's recording and times there
-    substitutes: dict[str, str]
+if TYPE_CHECKING:
+    from voiceclust.durations.model import DurationModel
 
 
+@guarding_inputs()
 def speak(
-    voice: Voice | StrPath,
-    labels: StrPath,
+    voice: "AnyVoice | StrPath",
+    labels: "Labels | None" = None,
     output: StrPath | None = None,
     *,
     textgrid: StrPath | None = None,
+    **options: Any,
+) -> Speech:
+    """Speak labels or text, and give all the sound at once.
+
+    Args:
+        voice: a voice or an .htsvoice, open or as a file.
+        labels: a label file; phones between spaces, with `|` between words; an utterance of a corpus; or what
+            `durations.predict` gave.
+        output: a sound file to write, in the format of its extension.
+        textgrid: a TextGrid to write, with each unit and where it was recorded.
+        **options: those of `speak_pieces`, such as `text`, `rate` and `pitch`.
+    """
+    pieces = speak_pieces(voice, labels, **options)
+    _check_outputs(output, textgrid)
+    speech = Speech.joined(list(pieces))
+    save_speech([speech], output, textgrid=textgrid)
+    return speech
+
+
+def speak_pieces(
+    voice: "AnyVoice | StrPath",
+    labels: "Labels | None" = None,
+    *,
+    text: str | Iterable[str] | None = None,
+    rate: float = 1,
+    pitch: float = 0,
+    features: Mapping[str, Any] | None = None,
+    durations: "DurationModel | StrPath | None" = None,
+    follow_times: bool = False,
+    join_weight: float = 1,
     tier: str | None = None,
     speaker: str | None = None,
-    join_weight: float = 1,
-    follow_times: bool = False,
-) -> Speech:
-    """Speak a label file, or phones between spaces with `|` between words, into a WAV file.
+    on_unreadable: Callable[[str], object] | None = None,
+) -> Iterator[Speech]:
+    """Speak a phrase at a time, in bounded memory. Each piece is made only when it is asked for.
 
-    A larger `join_weight` gives fewer joins. With `follow_times`, units of about the labels' lengths are chosen.
+    Args:
+        voice: a voice or an .htsvoice, open or as a file.
+        labels: as for `speak`.
+        text: in place of labels, a string, or lines as they come.
+        rate: the speed, from 0.5 to 3.
+        pitch: semitones above the speaker's own, from -6 to 6.
+        features: values for the voice's own features, such as {"style": "calm"}: one for all phones, a list with
+            one for each, or a function of the utterance.
+        durations: a duration model, whose lengths guide the choice of units and set the pauses.
+        follow_times: let the labels' times do that.
+        join_weight: above 1, fewer joins at the price of a worse fit.
+        tier: the TextGrid tier with the phones, by name or number.
+        speaker: the speaker's name before " - phones", in a TextGrid that has several.
+        on_unreadable: is told each word of `text` that the voice cannot read, and the rest is spoken. Without it,
+            such a word is an error.
     """
-    voice = as_voice(voice)
-    utterance = read_utterance(labels, voice.phoneset, tier=tier, speaker=speaker)
-    _check_outputs(voice, utterance.path, output, textgrid)
-    if follow_times and not utterance.timed:
+    voice = as_any_voice(voice)
+    if voice.path is not None:
+        note_inputs(voice.path)
+    if follow_times and durations is not None:
+        raise VoiceclustError("give either a duration model or the labels' times to follow, not both")
+    utterances, is_timing = utterances_to_speak(voice, labels, text, features, tier, speaker, on_unreadable)
+    manner = Manner(rate, pitch, join_weight, follow_times or is_timing)
+    model = None if manner.follow_times else duration_model_of(voice, durations)
+    return (piece for utterance in utterances for piece in speak_utterance(voice, utterance, manner, model))
+
+
+def speak_utterance(
+    voice: AnyVoice, utterance: Utterance, manner: Manner, model: "DurationModel | None" = None
+) -> Iterator[Speech]:
+    """An utterance that is in the voice's phone set."""
+    if manner.follow_times and not utterance.timed:
         raise VoiceclustError("has no times to follow", utterance.path)
-    pause = voice.phoneset.pause
-    if (not utterance.timed or voice.unit == "diphone") and any(
-        type_.phone == pause for type_ in voice.types
-    ):
-        utterance = between_pauses(utterance, pause)
-    selection = select(voice, [utterance], join_weight=join_weight, follow_times=follow_times)
-    units = selection.units
-    if not len(units):
-        raise VoiceclustError("is too short for one diphone", utterance.path)
-    samples, edges = concatenate(voice, units)
-    types, recordings, starts, ends = (
-        voice.array(name)[units] for name in ("type", "utterance", "start", "end")
-    )
-    chosen = Tier([voice.types[type_].name for type_ in types], edges[:-1], edges[1:])
-    names = voice.recordings.names
-    sources = [
-        f"{names[n]} {start:.3f} {end:.3f}" for n, start, end in zip(recordings, starts, ends, strict=True)
-    ]
-    if output is not None:
-        write_wav(output, samples, voice.recordings.rate, synthetic=True)
+    if model is not None:
+        utterance = timed_as_predicted(utterance, voice.phoneset, model)
+    has_lengths = manner.follow_times or model is not None
+    if isinstance(voice, Voice):
+        seconds = utterance.phones.ends - utterance.phones.starts if has_lengths else None
+        yield from speak_phrases(voice, utterance, manner, seconds)
+    else:
+        samples, phones = voice.samples(utterance, manner.rate, manner.pitch, has_lengths)
+        yield Speech(samples, voice.rate, phones, [""] * len(phones), {}, np.zeros(0))
+
+
+class Saved(NamedTuple):
+    """What `save_speech` wrote."""
+
+    units: int
+    seconds: float
+    substitutes: dict[str, str]
+
+
+def save_speech(
+    pieces: Iterable[Speech], output: StrPath | None, *, textgrid: StrPath | None = None
+) -> Saved:
+    """Write speech as it comes, and keep none of it.
+
+    Args:
+        pieces: from `speak_pieces`.
+        output: a sound file, in the format of its extension, or "-" for a WAV stream on standard output.
+        textgrid: a TextGrid to write, with each unit and where it was recorded.
+    """
+    _check_outputs(output, textgrid)
+    units, seconds, substitutes, silenced = 0, 0.0, {}, []
+    for piece in _written(iter(pieces), output):
+        units, seconds = units + len(piece.units), seconds + len(piece.samples) / piece.rate
+        substitutes.update(piece.substitutes)
+        if textgrid is not None:
+            silenced.append(replace(piece, samples=np.zeros(0, np.float32)))
     if textgrid is not None:  # the corpus reader knows this file by its `sources` tier, and passes it over
-        write_text(textgrid, format_textgrid({"phones": chosen, "sources": replace(chosen, labels=sources)}))
-    return Speech(samples, voice.recordings.rate, chosen, sources, selection.substitutes)
+        whole = Speech.joined(silenced)
+        tiers: dict[str, Tier] = {
+            "phones": whole.units,
+            "sources": replace(whole.units, labels=whole.sources),
+        }
+        write_text(textgrid, format_textgrid(tiers))
+    return Saved(units, seconds, substitutes)
 
 
-def _check_outputs(voice: Voice, labels: Path, output: StrPath | None, textgrid: StrPath | None) -> None:
-    for path in filter(None, (output, textgrid)):
-        check_writable(path, [voice.path, labels])
-        spare_labels(Path(path), lambda alignment: alignment.format == SPOKEN)
-        voice.recordings.spare(Path(path))
+def _written(pieces: Iterator[Speech], output: StrPath | None) -> Iterator[Speech]:
+    if output is None:
+        yield from pieces
+    elif (first := next(pieces, None)) is not None:
+        with audio_output(output, first.rate, synthetic=True) as write:
+            for piece in chain([first], pieces):
+                write(piece.samples)
+                yield piece
+
+
+def _check_outputs(output: StrPath | None, textgrid: StrPath | None) -> None:
+    for path in (output, textgrid):
+        if path is not None and path != STANDARD_OUTPUT:
+            check_writable(path)
+    if textgrid == STANDARD_OUTPUT:
+        raise VoiceclustError("only the sound can go to standard output; give the TextGrid a name")
     if output and textgrid and Path(output).resolve() == Path(textgrid).resolve():
         raise VoiceclustError("cannot be both the sound and the TextGrid", output)
-
-
-def concatenate(voice: Voice, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The units' samples, and the time of each one's start and of the end.
-
-    Neighbours in a recording stay one piece. Each further piece is cut where it best continues the
-    waveform before it, and faded in over it.
-    """
-    rate, start, end = voice.recordings.rate, voice.array("start"), voice.array("end")
-    fade, reach = round(_FADE * rate), round(_SEARCH * rate)
-    margin = fade + reach
-    rising = (0.5 - 0.5 * np.cos(np.pi * (np.arange(2 * fade) + 0.5) / (2 * fade))).astype(np.float32)
-    pieces, edges, length = [], [], 0
-    tail = np.zeros(2 * fade, np.float32)
-    for run in np.split(units, np.flatnonzero(voice.is_join(units)) + 1):
-        first, last = start[run[0]], end[run[-1]]
-        path = voice.recordings.path(voice.array("utterance")[run[0]])
-        samples = read_audio(path, rate, first - margin / rate, last + (margin + 2 * fade) / rate)
-        size = max(round((last - first) * rate), 2 * fade)
-        shift = _best_shift(
-            tail, samples[: 2 * reach + 2 * fade], min(reach + size - 2 * fade, 2 * reach), reach
-        )
-        piece = samples[shift : reach + size + 2 * fade].copy()
-        piece[: 2 * fade] = tail + rising * (piece[: 2 * fade] - tail)
-        inner = np.rint((start[run[1:]] - first) * rate) + reach - shift
-        pieces.append(piece[: -2 * fade])
-        edges += [length, *(length + np.clip(inner, 0, len(pieces[-1])))]
-        length += len(pieces[-1])
-        tail = piece[-2 * fade :]
-    samples = np.concatenate([*pieces, tail * rising[::-1]])
-    return samples, np.array([0, *(np.array(edges[1:]) + fade), len(samples)]) / rate
-
-
-def _best_shift(tail: np.ndarray, head: np.ndarray, latest: int, unmoved: int) -> int:
-    """Where in `head` a window looks most like `tail`."""
-    if not tail.any():
-        return unmoved
-    windows = np.lib.stride_tricks.sliding_window_view(head, len(tail))[: latest + 1]
-    return int((windows @ tail / (np.linalg.norm(windows, axis=1) + 1e-9)).argmax())

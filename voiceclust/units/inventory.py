@@ -22,7 +22,9 @@ class UnitType(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.phone + f"/{self.part}" * bool(self.part) + f"-{self.following}" * bool(self.following)
+        if self.following:
+            return f"{self.phone}-{self.following}"
+        return f"{self.phone}/{self.part}" if self.part else self.phone
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +32,18 @@ class Inventory:
     """Units in the order of the recordings. A unit's features are those of `segment`: a diphone's first phone."""
 
     types: list[UnitType]
-    type: np.ndarray
+    type: np.ndarray  # (units,), as are the rest
     utterance: np.ndarray
-    segment: np.ndarray
+    segment: np.ndarray  # among the phones of all the utterances
     start: np.ndarray
     end: np.ndarray
 
     def __len__(self) -> int:
         return len(self.type)
+
+    @property
+    def has_whole_phones(self) -> bool:
+        return not any(type_.part or type_.following for type_ in self.types)
 
     def by_type(self) -> list[np.ndarray]:
         order = np.argsort(self.type, kind="stable")
@@ -68,5 +74,5 @@ def cut_units(utterances: Sequence[Utterance], kind: str, *, usable_only: bool =
             edges[:, 1:].ravel(),
         )
         keys, type_ = np.unique(code[segment] * parts + np.arange(len(segment)) % parts, return_inverse=True)
-        types = [UnitType(phones[key // parts], int(key % parts + 1) * (parts > 1)) for key in keys]
+        types = [UnitType(phones[key // parts], int(key % parts + 1) if parts > 1 else 0) for key in keys]
     return Inventory(types, type_.astype(np.int32), utterance[segment].astype(np.int32), segment, start, end)

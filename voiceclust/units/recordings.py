@@ -1,70 +1,144 @@
-"""Where a voice's recordings are. The voice holds no audio itself."""
+"""A voice's recordings: which they are, and their samples."""
 
 import os
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
-from voiceclust.corpus.reading import Corpus
+import numpy as np
+
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.audio import AUDIO_SUFFIXES, audio_length, is_synthetic
-from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.audio import audio_length, read_audio
+from voiceclust.formats.files import StrPath
+from voiceclust.signal.acoustics import USUAL_RANGES, Ranges
+from voiceclust.signal.cache import cache_folder, recording_digest, require_unchanged
+from voiceclust.signal.survey import Survey
+from voiceclust.signal.takes import Take
+
+BLOCK = 8192  # samples that are read and kept together
+FULL_SCALE = 32768
+BLOCKS_KEPT = 8192  # 128 MB
 
 
 @dataclass(frozen=True)
 class Recordings:
+    """The lists have an entry for each utterance. Format version 1 lacks those with defaults."""
+
     folder: str
     names: list[str]
     files: list[str]  # relative to the folder
     seconds: list[float]
     rate: int  # the commonest
     is_festvox: bool
+    digests: list[str] = field(default_factory=list)  # of the files' bytes
+    sound_digests: list[str] = field(default_factory=list)  # of their samples, whatever the format
+    gains: list[float] = field(default_factory=list)  # that even out their levels
+    offsets: list[float] = field(default_factory=list)  # DC, which is removed
+    sound_options: dict[str, Any] = field(default_factory=dict)  # `SoundOptions` that treat others alike
 
     @classmethod
-    def of(cls, corpus: Corpus, lengths: list[tuple[float, int]]) -> "Recordings":
-        names = [utterance.name for utterance in corpus.utterances]
-        files = [Path(os.path.relpath(corpus.audio[name], corpus.folder)).as_posix() for name in names]
-        rate = Counter(rate for _, rate in lengths).most_common(1)[0][0]
-        is_festvox = (corpus.folder / "festvox").is_dir()
-        return cls(str(corpus.folder), names, files, [seconds for seconds, _ in lengths], rate, is_festvox)
+    def of(cls, corpus: Corpus, lengths: list[tuple[float, int]], survey: Survey) -> "Recordings":
+        takes = survey.takes
+        return cls(
+            folder=str(corpus.folder),
+            names=[utterance.name for utterance in corpus.utterances],
+            files=[Path(os.path.relpath(take.path, corpus.folder)).as_posix() for take in takes],
+            seconds=[seconds for seconds, _ in lengths],
+            rate=Counter(rate for _, rate in lengths).most_common(1)[0][0],
+            is_festvox=(corpus.folder / "festvox").is_dir(),
+            digests=[take.digest for take in takes],
+            sound_digests=[take.sound_digest for take in takes],
+            gains=[take.gain for take in takes],
+            offsets=[take.offset for take in takes],
+            sound_options=asdict(survey.options),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the samples that were read."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    def to_header(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(Recordings)}
 
     def moved_to(self, folder: StrPath | None) -> "Recordings":
         return self if folder is None else replace(self, folder=str(Path(folder).absolute()))
 
-    def spare(self, output: Path) -> None:
-        """Refuse to write over a recording of the voice, or a held-out one beside them."""
-        if (
-            not output.is_file()
-            or output.resolve().suffix.lower() not in AUDIO_SUFFIXES
-            or is_synthetic(output)
-        ):
-            return
-        places = {path for number in range(len(self.files)) for path in self._places(number)}
-        check_writable(output, places)
-        if output.parent.resolve() in {
-            folder.resolve() for folder in {path.parent for path in places if path.exists()}
-        }:
-            raise VoiceclustError("is a recording in the voice's corpus; choose another name", output)
+    def samples(self, number: int, first: int, count: int) -> np.ndarray:
+        """A stretch of a recording at the voice's rate and level, between -1 and 1. Beyond its ends is silence."""
+        return from_blocks(lambda block: self._block(number, block), first, count)
 
-    def _places(self, number: int) -> list[Path]:
-        """Where a recording may be."""
-        file = Path(self.files[number])
-        # As in relpath, `..` goes by the names and not through a link.
-        return [Path(os.path.normpath(self.folder / file)), self.folder / file, Path(self.folder, file.name)]
+    @property
+    def ranges(self) -> Ranges:
+        """The speaker's pitch range and the recordings' bandwidth."""
+        options = self.sound_options
+        if not options:
+            return USUAL_RANGES
+        lowest, highest = options["pitch_range"]
+        return Ranges(lowest, highest, options["bandwidth"])
+
+    def frames(self, number: int) -> np.ndarray:
+        """A recording's analysis, as the build had it."""
+        path, (gain, offset) = self.path(number), self._level(number)
+        return Take(
+            path, None, recording_digest(path), self.ranges, cache_folder(), offset=offset, gain=gain
+        ).frames()
+
+    def _level(self, number: int) -> tuple[float, float]:
+        return (self.gains[number], self.offsets[number]) if self.gains else (1.0, 0.0)
 
     def path(self, number: int) -> Path:
-        """A recording's file, once it is known to be there and as long as it was."""
-        paths = self._places(number)
-        path = next((path for path in paths if path.is_file()), None)
-        if path is None:
-            raise VoiceclustError(
-                "this recording of the voice is gone; give the corpus's new folder with --audio "
-                "(to evaluate, --voice-audio; to open_voice, audio=)",
-                paths[0],
-            )
-        if abs((seconds := audio_length(path)[0]) - self.seconds[number]) > 0.01:
+        """A recording's file, once it is known to be there and as it was."""
+        if (path := self._paths.get(number)) is None:
+            path = self._paths[number] = self._find(number)
+        if self.digests:
+            require_unchanged(path, self.digests[number])
+        elif abs((seconds := audio_length(path)[0]) - self.seconds[number]) > 0.01:
             raise VoiceclustError(
                 f"lasts {seconds:.2f} s, but {self.seconds[number]:.2f} s when the voice was built; build it again",
                 path,
             )
         return path
+
+    def _find(self, number: int) -> Path:
+        file = os.path.join(self.folder, self.files[number])  # noqa: PTH118 - speaking waits for this
+        # As in relpath, `..` goes by the names and not through a link.
+        places = [os.path.normpath(file), file, os.path.join(self.folder, os.path.basename(file))]  # noqa: PTH118, PTH119
+        if (found := next(filter(os.path.isfile, places), None)) is None:
+            raise VoiceclustError(
+                "this recording of the voice is gone; give the corpus's new folder with --audio "
+                "(to evaluate, --voice-audio; to open_voice, audio=)",
+                places[0],
+            )
+        return Path(found)
+
+    @cached_property
+    def _paths(self) -> dict[int, Path]:
+        return {}
+
+    @cached_property
+    def _block(self) -> Callable[[int, int], np.ndarray]:
+        return lru_cache(BLOCKS_KEPT)(self._read_block)
+
+    def _read_block(self, number: int, block: int) -> np.ndarray:
+        """Always the same block in 16 bits, however it is asked for, so that a packed voice can sound just the same."""
+        gain, offset = self._level(number)
+        start, end = block * BLOCK / self.rate, (block + 1) * BLOCK / self.rate
+        samples = read_audio(self.path(number), self.rate, start, end, offset=offset)
+        samples *= np.float32(gain * FULL_SCALE)
+        return np.rint(samples, out=samples).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
+
+
+def from_blocks(read_block: Callable[[int], np.ndarray], first: int, count: int) -> np.ndarray:
+    """A stretch, as floats, of sound that lies in 16-bit blocks from sample 0 on."""
+    samples = np.zeros(count, np.float32)
+    for block in range(max(first, 0) // BLOCK, (first + count - 1) // BLOCK + 1):
+        origin = block * BLOCK
+        part = read_block(block)[max(first - origin, 0) : first + count - origin]
+        place = max(origin - first, 0)
+        samples[place : place + len(part)] = part
+    samples *= np.float32(1 / FULL_SCALE)
+    return samples

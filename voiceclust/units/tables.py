@@ -15,9 +15,9 @@ from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.speech.context import varying
 from voiceclust.trees.table import Column, Table
-from voiceclust.units.build import Material
+from voiceclust.units.building.material import Material
+from voiceclust.units.building.space import Space
 from voiceclust.units.names import file_stem
-from voiceclust.units.space import Space
 
 MAX_MATRIX_UNITS = 30_000  # 3.6 GB
 _INDEX = "units.tsv"

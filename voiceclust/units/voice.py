@@ -1,215 +1,252 @@
 """A built voice: its trees, its units, and the file that holds them."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.model_file import ModelFile, save_model
+from voiceclust.formats.model_file import ModelFile, model_bytes, save_model
 from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.trees.routing import route
-from voiceclust.trees.table import Column, Table
+from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
-from voiceclust.units.clustering import squared_distances
+from voiceclust.units.arrays import StoredArrays, Units
 from voiceclust.units.inventory import UnitType
-from voiceclust.units.lookup import Lookup, Walker
+from voiceclust.units.lookup.candidates import CandidateLists
+from voiceclust.units.lookup.descent import Descent
+from voiceclust.units.lookup.finder import Finder, Lookup
+from voiceclust.units.lookup.given import GivenFeatures
+from voiceclust.units.lookup.type_names import TypeNames
+from voiceclust.units.packed_recordings import PackedRecordings, Sound
 from voiceclust.units.recordings import Recordings
+from voiceclust.units.scales import Scales
+
+if TYPE_CHECKING:
+    from voiceclust.text.front_end import FrontEnd
 
 KIND = "voice"
-_PER_UNIT = ("type", "utterance", "start", "end", "leaf", "kept", "points", "joins")
-_ARRAYS = (*_PER_UNIT, "features", "roots", "list_edges", "listed", "costs")
-_REMEMBERED_LISTS = 50_000
+_FEW_UNITS = 5
 
 
+@dataclass(eq=False, repr=False)
 class Voice:
-    """One tree for each unit type, joined into `tree` at `roots`. Units are numbered as they were recorded.
+    """One tree for each unit type, joined into `tree`. It can be pickled, and used from several threads."""
 
-    `array(name)` gives, for each unit, its `type`, `utterance`, `start`, `end`, own `leaf`, whether it is
-    `kept` or pruned, its place among the `points` of its type, and the frames at its `joins`.
-    """
-
-    history = ""  # what the build read; a voice that was opened has none
+    phoneset: PhoneSet
+    unit: str  # phone, half, third or diphone
+    is_partition: bool
+    types: list[UnitType]
+    recordings: Recordings
+    tree: Tree
+    arrays: Mapping[str, np.ndarray]  # docs/model-files.md lists them; `units` and `lists` give them by name
+    scales: Scales
+    own_features: list[str] = field(default_factory=list)  # the user's, and tone
+    front_end_header: dict[str, Any] | None = None  # with the arrays `text.*`
+    durations_header: dict[str, Any] | None = None  # of a duration model that was packed with it
+    history: str = ""  # what the build read; a voice that was opened has none
     path: Path | None = None  # the file that it was opened from, or last saved to
 
-    def __init__(
-        self,
-        phoneset: PhoneSet,
-        unit: str,
-        is_partition: bool,
-        types: list[UnitType],
-        recordings: Recordings,
-        tree: Tree,
-        array: Callable[[str], np.ndarray],
-    ):
-        self.phoneset, self.unit, self.is_partition = phoneset, unit, is_partition
-        self.types, self.recordings, self.tree = types, recordings, tree
-        self.array = cache(array)
-        self.roots, self._edges, self._listed, self._costs = map(
-            self.array, ("roots", "list_edges", "listed", "costs")
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was worked out from the fields."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.arrays)
+
+    @cached_property
+    def roots(self) -> np.ndarray:
+        """(types,): the node at which each type's tree begins."""
+        return self.arrays["roots"]
+
+    @cached_property
+    def descent(self) -> Descent:
+        return Descent(self.tree, self.roots)
+
+    @cached_property
+    def lists(self) -> CandidateLists:
+        return CandidateLists(self.arrays, self.descent, self.units, self.is_partition)
+
+    @cached_property
+    def type_names(self) -> TypeNames:
+        return TypeNames(self.phoneset, self.unit, self.types, self.tree.weight[self.roots])
+
+    @cached_property
+    def front_end(self) -> "FrontEnd | None":
+        """What turns text into this voice's phones; None if it speaks only labels."""
+        if self.front_end_header is None:
+            return None
+        from voiceclust.text.front_end import FrontEnd
+
+        return FrontEnd.restored(self.front_end_header, self.arrays.__getitem__)
+
+    @property
+    def sound_digests(self) -> list[str]:
+        """Of the recordings that it was built from."""
+        return self.recordings.sound_digests
+
+    @property
+    def sound_options(self) -> dict[str, Any]:
+        """The `SoundOptions` that analyse other recordings as its own were."""
+        return self.recordings.sound_options
+
+    @cached_property
+    def helpers(self) -> dict[type, Any]:
+        """What speaking works out from the voice and keeps while it is open, by its class."""
+        return {}
+
+    @cached_property
+    def _finder(self) -> Finder:
+        given = GivenFeatures(self.phoneset, self.tree.fields, self.own_features)
+        names = self.recordings.names
+        return Finder(self.types, names, self.units, self.descent, self.lists, self.type_names, given)
+
+    def array(self, name: str) -> np.ndarray:
+        """One of the voice's arrays, read-only: for example each unit's `type`, `utterance`, `start` or `end`."""
+        if name not in self.arrays:
+            raise VoiceclustError(f"a voice has no array {name!r}{suggestion(name, self.arrays)}")
+        return self.arrays[name]
+
+    def lookup(self, phone: str, features: Mapping[str, Any] | None = None, *, count: int = 10) -> Lookup:
+        """The best candidates for a unit type in a context. Any context has an answer.
+
+        Args:
+            phone: a phone as labels spell it, with its stress or tone if you like; `a/1` or `a-b` for the other
+                kinds of unit. One without units gives way to the most similar.
+            features: any of the context's features, by name. Where a question asks for one that is missing or has
+                an unseen value, both branches are followed. A neighbour's name implies its distinctive features.
+            count: how many candidates to give.
+        """
+        return self._finder.lookup(phone, features or {}, count)
+
+    def lookup_batch(self, table: Table | Any, *, count: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        """`lookup` for many contexts: units and costs, each (rows, count). Too few are padded with -1 and inf.
+
+        Args:
+            table: a `Table`, or a pandas or Polars data frame, with a column for each feature that is given. The
+                unit type is in the column `unit` or else `name`.
+            count: how many candidates to give for each row.
+        """
+        if not isinstance(table, Table):
+            from voiceclust.formats.tables.data_frames import table_of
+
+            table = table_of(table)
+        return self._finder.lookup_batch(table, count)
+
+    def features(self) -> Table:
+        """The features of every unit."""
+        return Table(map(Column, self.tree.fields, self.units.features), len(self.units))
+
+    def unit_table(self) -> Table:
+        """A row for each unit: its type, utterance, times, leaf and whether it was kept; then its features."""
+        units = self.units
+        own = [Column.numeric("leaf", units.leaf), Column.numeric("kept", units.kept)]
+        return Table([*self._where(np.arange(len(units))), *own, *self.features().columns])
+
+    def leaf_table(self, count: int = 10) -> Table:
+        """A row for each of every leaf's best `count` candidates: the leaf, the cost, and where the unit is."""
+        leaves = np.flatnonzero(self.tree.is_leaf).tolist()
+        offers = [self.lists.at(leaf, min(count, len(self.lists.stored(leaf)) or count)) for leaf in leaves]
+        leaf = Column.numeric("leaf", np.repeat(leaves, [len(offer.units) for offer in offers]))
+        cost = Column.numeric("cost", np.concatenate([offer.costs for offer in offers]))
+        return Table([leaf, cost, *self._where(np.concatenate([offer.units for offer in offers]))])
+
+    def _where(self, numbers: np.ndarray) -> list[Column]:
+        units = self.units
+        return [
+            Column(Field("unit", tuple(type_.name for type_ in self.types)), units.type[numbers]),
+            Column(Field("utterance", tuple(self.recordings.names)), units.utterance[numbers]),
+            Column.numeric("start", units.start[numbers]),
+            Column.numeric("end", units.end[numbers]),
+        ]
+
+    def summary(self) -> str:
+        kept, sizes = self.units.kept, np.bincount(self.units.type, minlength=len(self.types))
+        lines = [self.history] if self.history else []
+        lines.append(
+            f"{int(kept.sum()):,} units of {len(self.types):,} types in {int(self.tree.is_leaf.sum()):,} leaves; "
+            f"{int((~kept).sum()):,} pruned"
         )
-        self._backed_off: dict[tuple[int, int], tuple[int, np.ndarray, np.ndarray]] = {}
-        self._walker = Walker(self)
+        rare = {type_.phone for type_, size in zip(self.types, sizes, strict=True) if size < _FEW_UNITS}
+        if rare and self.unit != "diphone":
+            lines.append(f"fewer than {_FEW_UNITS} units: {' '.join(sorted(rare))}")
+        return "\n".join(lines)
 
     def save(self, path: StrPath) -> None:
+        save_model(path, KIND, *self._contents(), self.tree)
+        self.path = Path(path).absolute()
+
+    def size(self) -> int:
+        """The bytes that its file takes."""
+        return len(model_bytes(KIND, *self._contents(), self.tree))
+
+    def _contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         header = {
             "phoneset": self.phoneset.to_header(),
             "unit": self.unit,
             "partition": self.is_partition,
             "types": self.types,
-            "recordings": vars(self.recordings),
+            "recordings": self.recordings.to_header(),
+            "scales": self.scales._asdict(),
+            "own_features": self.own_features,
+            "front_end": self.front_end_header,
+            "durations": self.durations_header,
         }
-        save_model(path, KIND, header, {name: self.array(name) for name in _ARRAYS}, self.tree)
-        self.path = Path(path).absolute()
-
-    def lookup(self, phone: str, features: Mapping[str, Any] | None = None, *, count: int = 10) -> Lookup:
-        """The best `count` candidates for a unit type in a context. Any context has an answer.
-
-        A missing feature or an unseen value stops the descent, too few units back it up, and a phone without
-        units gives way to the most similar one. A neighbour's name implies its distinctive features.
-        """
-        return self._walker.lookup(phone, features or {}, count)
-
-    def lookup_batch(self, table: Table, *, count: int = 10) -> tuple[np.ndarray, np.ndarray]:
-        """`lookup` for each row of a table: (units, costs), each with `count` columns.
-
-        The unit type is in the column `unit` or else `name`. A type with too few units is padded with -1 and inf.
-        """
-        if count < 1:
-            raise VoiceclustError(f"count must be at least 1, not {count}")
-        named = table["unit" if "unit" in table else "name"]
-        if named.field.values is None or not named.known.all():
-            raise VoiceclustError(f"every row needs a unit type in the column {named.field.name!r}")
-        types = np.array([self._walker.resolve(name)[0] for name in named.field.values], np.intp)
-        nodes = route(
-            self.tree,
-            self._walker.completed(table, named),
-            roots=self.roots[types[named.data]],
-            unseen_is_unknown=True,
-        )
-        places = self._edges[nodes, None] + np.arange(count)
-        units, costs = self._listed.take(places, mode="clip"), self._costs.take(places, mode="clip")
-        short = np.flatnonzero(self._edges[nodes + 1] - self._edges[nodes] < count)
-        distinct, which = np.unique(nodes[short], return_inverse=True)
-        other_units, other_costs = (
-            np.full((len(distinct), count), -1),
-            np.full((len(distinct), count), np.inf),
-        )
-        for row, node in enumerate(distinct.tolist()):
-            _, found, at = self.candidates(node, count)
-            other_units[row, : len(found)], other_costs[row, : len(found)] = found, at
-        units[short], costs[short] = other_units[which], other_costs[which]
-        return units, costs
-
-    def candidates(self, node: int, count: int | None = None) -> tuple[int, np.ndarray, np.ndarray]:
-        """The node that answers for `node`, and its units and their costs, best first: by default, a whole list."""
-        first, last = self._edges.item(node), self._edges.item(node + 1)
-        if count is None:
-            count = last - first or self._longest_list
-        if last - first >= count:
-            return node, self._listed[first : first + count], self._costs[first : first + count]
-        if (node, count) not in self._backed_off:
-            if len(self._backed_off) > _REMEMBERED_LISTS:
-                self._backed_off.clear()
-            self._backed_off[node, count] = self._back_off(node, count)
-        return self._backed_off[node, count]
-
-    def _back_off(self, node: int, count: int) -> tuple[int, np.ndarray, np.ndarray]:
-        parent, is_leaf = self.tree.parent, self.tree.is_leaf[node]
-        members = self.members(node)
-        # In a voice of nearest units, any node can list as many as a leaf does.
-        if self.is_partition or is_leaf or count > self._longest_list:
-            while len(members) < count and parent[node] >= 0:
-                node = int(parent[node])
-                members = self.members(node)
-        if not self.is_partition:
-            members = self.members(int(self.roots[self.type_of(node)]))
-        costs = squared_distances(self.tree.value[node : node + 1], self.array("points")[members])[0]
-        order = np.argsort(costs, kind="stable")[:count]
-        return node, members[order], costs[order]
-
-    def nearest_type(self, wanted: UnitType) -> int:
-        """The number of a type or, if it has no units, of the one with the most similar phones."""
-        return self._walker.nearest_type(wanted)
-
-    @cached_property
-    def follows(self) -> np.ndarray:
-        """Whether each unit starts where the one before it ends, in one recording."""
-        utterance, start, end = map(self.array, ("utterance", "start", "end"))
-        return np.append(False, (utterance[1:] == utterance[:-1]) & (np.abs(start[1:] - end[:-1]) < 1e-6))
-
-    def is_join(self, units: np.ndarray) -> np.ndarray:
-        """For each unit of a sequence but the first, whether it was recorded apart from the one before."""
-        return (units[1:] != units[:-1] + 1) | ~self.follows[units[1:]]
-
-    def type_of(self, node: int) -> int:
-        return int(np.searchsorted(self.roots, node, "right")) - 1
-
-    def members(self, node: int) -> np.ndarray:
-        """The kept units whose own context leads through `node`."""
-        order, first, last = self._in_tree_order
-        return order[first[node] : last[node]]
-
-    @cached_property
-    def _in_tree_order(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The kept units in an order that gives every node one run of them, and where the runs start and end."""
-        tree, leaf, units = self.tree, self.array("leaf"), np.flatnonzero(self.array("kept"))
-        levels = [self.roots]
-        while len(inner := levels[-1][~tree.is_leaf[levels[-1]]]):
-            levels.append(np.concatenate([tree.first_child[inner], tree.first_child[inner] + 1]))
-        sizes, first = np.bincount(leaf[units], minlength=len(tree)), np.zeros(len(tree), np.intp)
-        pairs = [np.split(nodes, 2) for nodes in levels[1:]]
-        for yes, no in reversed(pairs):
-            sizes[tree.parent[yes]] = sizes[yes] + sizes[no]
-        first[self.roots] = np.cumsum(sizes[self.roots]) - sizes[self.roots]
-        for yes, no in pairs:
-            first[yes] = first[tree.parent[yes]]
-            first[no] = first[yes] + sizes[yes]
-        return units[np.argsort(first[leaf[units]], kind="stable")], first, first + sizes
-
-    @cached_property
-    def _longest_list(self) -> int:
-        return int(np.diff(self._edges).max())
-
-    def features(self) -> Table:
-        """The features of every unit."""
-        return Table(map(Column, self.tree.fields, self.array("features")), len(self.array("type")))
-
-    def summary(self) -> str:
-        kept, sizes = self.array("kept"), np.bincount(self.array("type"))
-        lines = [
-            self.history,
-            f"{int(kept.sum()):,} units of {len(self.types):,} types in {int(self.tree.is_leaf.sum()):,} leaves; "
-            f"{int((~kept).sum()):,} pruned",
-        ]
-        if self.unit != "diphone":
-            rare = sorted({type_.phone for type_, size in zip(self.types, sizes, strict=True) if size < 5})
-            lines.append(f"fewer than 5 units: {' '.join(rare)}" * bool(rare))
-        return "\n".join(filter(None, lines))
+        sound = self.recordings.sound.arrays() if isinstance(self.recordings, PackedRecordings) else {}
+        return header, {**self.arrays, **sound}
 
     def __repr__(self) -> str:
         return f"<Voice: {len(self.types)} {self.unit} types from {len(self.recordings.names):,} recordings>"
 
 
+def pause_types(types: list[UnitType], phoneset: PhoneSet) -> np.ndarray:
+    """(types,): whether each is silence from end to end."""
+    return np.array([type_.phone in phoneset.silences and not type_.following for type_ in types], bool)
+
+
 def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
-    """Open a saved voice. `audio` is the corpus's folder, if it has moved since the build."""
+    """Open a saved voice, packed or not.
+
+    Args:
+        path: the file that `build` or `pack` wrote.
+        audio: the corpus's folder, if it has moved since the build. A packed voice needs none.
+    """
     file = ModelFile(path, [KIND])
     with file.reading():
-        header = file.header
-        voice = Voice(
+        header, tree = file.header, file.tree()
+        phoneset, types = (
             PhoneSet.from_header(header["phoneset"]),
-            header["unit"],
-            header["partition"],
-            [UnitType(*type_) for type_ in header["types"]],
-            Recordings(**header["recordings"]).moved_to(audio),
-            file.tree(),
-            file.array,
+            [UnitType(*one) for one in header["types"]],
         )
-    voice.path = Path(path).absolute()
-    return voice
+        arrays = StoredArrays(file, [name for name in file.names if not name.startswith(("tree.", "sound."))])
+        if "sound.flac" in file:
+            recordings: Recordings = PackedRecordings(
+                **header["recordings"], sound=Sound.read(file), source=str(path)
+            )
+        else:
+            recordings = Recordings(**header["recordings"]).moved_to(audio)
+        if file.version == 1:
+            scales = Scales.of(Units(arrays), tree, pause_types(types, phoneset))
+        else:
+            scales = Scales(**header["scales"])
+        return Voice(
+            phoneset=phoneset,
+            unit=header["unit"],
+            is_partition=header["partition"],
+            types=types,
+            recordings=recordings,
+            tree=tree,
+            arrays=arrays,
+            scales=scales,
+            own_features=header.get("own_features", []),
+            front_end_header=header.get("front_end"),
+            durations_header=header.get("durations"),
+            path=Path(path).absolute(),
+        )
 
 
 def as_voice(voice: Voice | StrPath) -> Voice:

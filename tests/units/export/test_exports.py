@@ -4,11 +4,11 @@ import subprocess
 import numpy as np
 import pytest
 import soundfile
+from voiceclust.synthesis.selection import select
 
 from tests.support import DEMO, festival, peer, shared, voiceclust
 from voiceclust import VoiceclustError, build, export, open_voice, read_corpus
 from voiceclust.formats.festival import sexpr
-from voiceclust.synthesis.selection import select
 from voiceclust.units.export import festival as festival_export
 from voiceclust.units.export.catalogue import Catalogue
 

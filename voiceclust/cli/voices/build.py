@@ -4,18 +4,19 @@ from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_f
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.voices.unit_options import add_unit_arguments
 from voiceclust.formats.files import check_writable
-from voiceclust.units.build import CANDIDATES, MIN_LEAF, PARTITION_MIN_LEAF, build
+from voiceclust.units.building.build import CANDIDATES, MIN_LEAF, PARTITION_MIN_LEAF, build
 
 
 def main(arguments: list[str]) -> None:
     parser = command_parser(
         "build",
-        "Cluster a corpus's units: one tree for each unit type.",
+        "Build a voice from recordings, with labels or with transcripts.",
         "voiceclust build data/demo -o demo.voice",
     )
     parser.add_argument("-o", "--output", required=True, metavar="VOICE", help="the file to write")
     add_corpus_arguments(parser)
     add_unit_arguments(parser)
+    parser.add_argument("--ban", metavar="FILE", help="units to leave out, by recording and time")
     group = parser.add_argument_group("trees")
     group.add_argument("--matrices", metavar="DIR", help="your own distance matrix for each unit type")
     group.add_argument(
@@ -51,7 +52,7 @@ def main(arguments: list[str]) -> None:
     started = time.perf_counter()
     check_writable(options.output)
     passed = ["unit", "distance", "frames", "matrices", "partition", "min_leaf", "balance", "min_gain"]
-    passed += ["candidates", "prune", "keep_outliers"]
+    passed += ["candidates", "prune", "keep_outliers", "ban"]
     voice = build(
         corpus_from(options),
         options.output,

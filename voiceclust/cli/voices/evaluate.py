@@ -3,13 +3,28 @@ import json
 from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.voices.voice_options import add_voice_arguments, voice_from
-from voiceclust.synthesis.evaluation import evaluate
+from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate
+
+_TITLES = {
+    "mcd_db": "spectral distortion, dB",
+    "pitch_semitones": "pitch error, semitones",
+    "duration_ms": "duration error, ms",
+    "joins": "joins a phone",
+    "jump_db": "spectrum's jump at joins, dB",
+    "natural_jump_db": "  in the recordings",
+    "jump_semitones": "pitch's jump at joins, semitones",
+    "natural_jump_semitones": "  in the recordings",
+    "opinion": "predicted opinion, 1 to 5",
+    "natural_opinion": "  of the recordings",
+    "mean_candidate_db": "mean of a unit's candidates, dB",
+    "best_candidate_db": "best of them, dB",
+}
 
 
 def main(arguments: list[str]) -> None:
     parser = command_parser(
         "evaluate",
-        "Compare the units that a voice offers and selects with held-out recordings.",
+        "Speak held-out sentences, and compare the sound with their recordings.",
         "voiceclust evaluate my.voice my-corpus --only held-out.txt",
     )
     add_voice_arguments(parser, "--voice-audio")  # --audio is for the held-out corpus
@@ -17,19 +32,34 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--count", type=positive, default=20, metavar="N", help="candidates to score (default: 20)"
     )
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--durations", metavar="MODEL", help="speak with this duration model")
+    parser.add_argument(
+        "--opinion", action="store_true", help="also predict listeners' opinion (the `opinion` extra)"
+    )
+    parser.add_argument("--json", action="store_true", help="with the scores of each sentence")
     options = parser.parse_args(arguments)
 
+    voice = voice_from(options)
     scores = evaluate(
-        voice_from(options),
-        corpus_from(options),
+        voice,
+        corpus_from(options, front_end=voice.front_end),
         count=options.count,
         join_weight=options.join_weight,
+        durations=options.durations,
+        opinion=options.opinion,
         executor=executor_from(options),
     )
-    text = (
-        f"{scores.units:,} held-out units\n"
-        f"candidates: mean {scores.mean_candidate_db:.3f} dB, best {scores.best_candidate_db:.3f} dB\n"
-        f"selected: {scores.mcd_db:.3f} dB, duration error {scores.duration_ms:.1f} ms, joins {scores.joins:.3f}"
-    )
-    print(json.dumps(vars(scores)) if options.json else text)
+    print(json.dumps(vars(scores)) if options.json else _as_text(scores))
+
+
+def _as_text(scores: VoiceScores) -> str:
+    lines = [
+        f"{len(scores.sentences):,} held-out sentences, {scores.units:,} phones; means, with 95% intervals"
+    ]
+    for name, title in _TITLES.items():
+        if (mean := getattr(scores, name)) is not None:
+            interval = (
+                " ({:.2f} to {:.2f})".format(*scores.intervals[name]) if name in scores.intervals else ""
+            )
+            lines.append(f"{title:<34}{mean:6.2f}{interval}")
+    return "\n".join(lines)

@@ -4,11 +4,13 @@ import sys
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.units.voice import open_voice
 
+_ANSWERS = {True: "yes", False: "no", None: "both"}
+
 
 def main(arguments: list[str]) -> None:
     parser = command_parser(
         "lookup",
-        "List the best units for a phone in a context. Features that you leave out are backed off from.",
+        "List the best units for a phone in a context. A question about a feature that you leave out goes both ways.",
         "voiceclust lookup demo.voice AE1 p.name=K n.name=T --count 5 --path",
     )
     parser.add_argument("voice", metavar="VOICE")
@@ -31,13 +33,17 @@ def main(arguments: list[str]) -> None:
     if options.json:
         path = [{"question": question, "answer": answer} for question, answer in found.path]
         candidates = [candidate._asdict() for candidate in found.candidates]
-        print(
-            json.dumps(
-                {"type": found.type, "substitute": found.substitute, "path": path, "candidates": candidates}
-            )
-        )
+        about = {
+            "type": found.type,
+            "substitute": found.substitute,
+            "path": path,
+            "leaves": len(found.leaves),
+        }
+        print(json.dumps({**about, "candidates": candidates}))
         return
     for question, answer in found.path if options.path else ():
-        print(f"{'yes' if answer else 'no':<4}{question}")
+        print(f"{_ANSWERS[answer]:<5}{question}")
+    if options.path and len(found.leaves) > 1:
+        print(f"the mean of {len(found.leaves):,} leaves")
     for utterance, start, end, cost in found.candidates:
         print(f"{utterance}\t{start:.3f}\t{end:.3f}\t{cost:.4f}")

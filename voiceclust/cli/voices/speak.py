@@ -1,35 +1,83 @@
 import sys
+from collections.abc import Iterator
 
 from voiceclust.cli.corpora.corpus_options import add_label_arguments
 from voiceclust.cli.parser import command_parser
 from voiceclust.cli.voices.voice_options import add_voice_arguments, voice_from
-from voiceclust.synthesis.speaking import speak
+from voiceclust.corpus.features.user_values import parse_settings
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.audio_output import STANDARD_OUTPUT
+from voiceclust.synthesis.speaking import save_speech, speak_pieces
 
 
 def main(arguments: list[str]) -> None:
     parser = command_parser(
         "speak",
-        "Select a voice's units for some phones, and join them.",
-        'voiceclust speak demo.voice "G UH1 D | M AO1 R N IH0 NG" -o morning.wav',
+        "Speak text or labels with a voice or an .htsvoice.",
+        'voiceclust speak demo.voice --text "Good morning." -o morning.wav',
     )
     add_voice_arguments(parser)
-    parser.add_argument("labels", metavar="LABELS", help="a label file, or phones with | between words")
-    parser.add_argument("-o", "--output", required=True, metavar="OUT.wav")
-    parser.add_argument("--textgrid", metavar="FILE", help="also write the chosen units")
+    parser.add_argument(
+        "labels", nargs="?", metavar="LABELS", help="a label file, or phones with | between words"
+    )
+    parser.add_argument("--text", help="text to read in place of LABELS; - is standard input, in UTF-8")
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="OUT",
+        help="a .wav, .flac or other sound file; - is standard output",
+    )
+    parser.add_argument(
+        "--rate", type=float, default=1, metavar="R", help="the speed, from 0.5 to 3 (default: 1)"
+    )
+    parser.add_argument(
+        "--pitch", type=float, default=0, metavar="SEMITONES", help="from -6 to 6 (default: 0)"
+    )
+    parser.add_argument(
+        "--feature",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one of the voice's own features: a value, or one a phone between commas",
+    )
+    parser.add_argument("--durations", metavar="MODEL", help="prefer units as long as this model predicts")
     parser.add_argument("--follow-times", action="store_true", help="prefer units as long as the labels say")
+    parser.add_argument("--textgrid", metavar="FILE", help="also write the chosen units")
     add_label_arguments(parser)
-    options = parser.parse_args(arguments)
+    options = parser.parse_intermixed_args(arguments)
+    if (options.labels is None) == (options.text is None):
+        parser.error("give either LABELS or --text")
 
-    speech = speak(
+    is_stream = options.text == "-"
+    pieces = speak_pieces(
         voice_from(options),
         options.labels,
-        options.output,
-        textgrid=options.textgrid,
+        text=_standard_input() if is_stream else options.text,
+        rate=options.rate,
+        pitch=options.pitch,
+        features=parse_settings(options.feature),
+        durations=options.durations,
+        follow_times=options.follow_times,
+        join_weight=options.join_weight,
         tier=options.tier,
         speaker=options.speaker,
-        join_weight=options.join_weight,
-        follow_times=options.follow_times,
+        on_unreadable=_name_unreadable if is_stream else None,
     )
-    for missing, used in speech.substitutes.items():
+    saved = save_speech(pieces, options.output, textgrid=options.textgrid)
+    for missing, used in saved.substitutes.items():
         print(f"{missing} has no units; used {used}", file=sys.stderr)
-    print(f"wrote {options.output}: {len(speech.units)} units, {len(speech.samples) / speech.rate:.2f} s")
+    if options.output != STANDARD_OUTPUT:
+        print(f"wrote {options.output}: {saved.units} units, {saved.seconds:.2f} s")
+
+
+def _standard_input() -> Iterator[str]:
+    try:
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as lines:
+            yield from lines
+    except UnicodeDecodeError:
+        raise VoiceclustError("is not UTF-8; pass it through iconv first", "standard input") from None
+
+
+def _name_unreadable(word: str) -> None:
+    print(f"cannot read {word!r}; left out", file=sys.stderr)

@@ -1,12 +1,12 @@
-"""The options of every command that plays a voice's recordings."""
+"""The options of every command that speaks."""
 
 import argparse
 
-from voiceclust.units.voice import Voice, open_voice
+from voiceclust.synthesis.any_voice import AnyVoice, open_any_voice
 
 
 def add_voice_arguments(parser: argparse.ArgumentParser, audio_flag: str = "--audio") -> None:
-    parser.add_argument("voice", metavar="VOICE")
+    parser.add_argument("voice", metavar="VOICE", help="a voice, packed or not, or an .htsvoice")
     parser.add_argument(
         audio_flag,
         dest="voice_audio",
@@ -18,5 +18,5 @@ def add_voice_arguments(parser: argparse.ArgumentParser, audio_flag: str = "--au
     )
 
 
-def voice_from(options: argparse.Namespace) -> Voice:
-    return open_voice(options.voice, audio=options.voice_audio)
+def voice_from(options: argparse.Namespace) -> AnyVoice:
+    return open_any_voice(options.voice, audio=options.voice_audio)

@@ -40,7 +40,7 @@ class Catalogue:
         self.entries: list[Entry] = []
         # Pruned units stay: Festival joins to a unit with no predecessor for free, and plays it from time 0.
         for unit, (number, follows) in enumerate(
-            zip(self.numbers.tolist(), voice.follows.tolist(), strict=True)
+            zip(self.numbers.tolist(), voice.units.follows.tolist(), strict=True)
         ):
             self._add(f"{self.types[type_[unit]]}_{number}", unit, follows)
 

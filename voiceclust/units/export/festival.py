@@ -14,14 +14,13 @@ from voiceclust.formats.festival.clunits import format_leaf, format_params
 from voiceclust.formats.festival.est_track import write_track
 from voiceclust.formats.festival.wagon_tree import format_tree
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
-from voiceclust.signal.acoustics import SHIFT
+from voiceclust.signal.acoustics import LOG_F0, SHIFT
 from voiceclust.signal.cache import cache_folder, cached_frames
-from voiceclust.signal.embedding import join_frames, weighted_channels
+from voiceclust.signal.embedding import join_frames, squared_distances, weighted_channels
 from voiceclust.signal.pitchmarks import pitchmarks
 from voiceclust.speech.festival_questions import for_festival
 from voiceclust.speech.phoneset.english import RADIO
 from voiceclust.trees.tree import Tree
-from voiceclust.units.clustering import squared_distances
 from voiceclust.units.export.catalogue import Catalogue
 from voiceclust.units.inventory import UnitType
 from voiceclust.units.names import identifier
@@ -46,8 +45,8 @@ def export_festival(
     renamed = {other: names[0] for names in catalogue.spellings.values() for other in names[1:]}
     inventory = RADIO.phones if is_english else voice.phoneset.phones if voice.phoneset.in_festival else {}
     for phone in sorted({*inventory} - {*trees, *renamed}):  # Festival stops at a phone with no tree
-        lender = voice.nearest_type(UnitType(voice.phoneset.read(phone)[0]))
-        _, units, costs = voice.candidates(int(voice.roots[lender]), 10)
+        lender = voice.type_names.nearest(UnitType(voice.phoneset.read(phone)[0]))
+        _, units, costs = voice.lists.at(int(voice.roots[lender]), 10)
         trees[phone] = f"({format_leaf(catalogue.lend(phone, units), _COST_SCALE * (costs - costs[0]))})"
 
     params: dict[str, object] = {
@@ -100,10 +99,12 @@ def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
 
 def _listed_at(voice: Voice, node: int) -> tuple[np.ndarray, np.ndarray]:
     """A leaf's list or, for a node that lost its question, the best of what its leaves list."""
-    leaves = [] if voice.tree.is_leaf[node] else np.unique(voice.array("leaf")[voice.members(node)]).tolist()
+    leaves = (
+        [] if voice.tree.is_leaf[node] else np.unique(voice.array("leaf")[voice.lists.members(node)]).tolist()
+    )
     if not leaves:
-        return voice.candidates(node)[1:]
-    lists = [voice.candidates(leaf)[1] for leaf in leaves]
+        return voice.lists.at(node)[1:]
+    lists = [voice.lists.at(leaf)[1] for leaf in leaves]
     units = np.unique(np.concatenate(lists))
     costs = squared_distances(voice.tree.value[node : node + 1], voice.array("points")[units])[0]
     best = np.argsort(costs, kind="stable")[: len(lists[0])]
@@ -142,7 +143,7 @@ def _write_recording(task: tuple[Path, Path, Path, int, Path]) -> None:
     """The track's times are the pitch marks, and its frames are what Festival compares at a join."""
     source, wav, track, rate, cache = task
     samples, frames = read_audio(source, rate), cached_frames(source, cache)[0]
-    marks = pitchmarks(samples, rate, frames)
+    marks = pitchmarks(samples, rate, frames[:, LOG_F0])
     write_wav(wav, samples, rate)
     nearest = np.minimum(np.rint(marks / SHIFT).astype(np.intp), len(frames) - 1)
     write_track(track, marks, join_frames(weighted_channels(frames)[nearest]))

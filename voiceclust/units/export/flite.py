@@ -14,13 +14,13 @@ from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset.english import FEATURES
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.threads import serial_blas
-from voiceclust.units.clustering import Settings, cluster_points
+from voiceclust.units.building.clustering import ClusterSettings, cluster_points
 from voiceclust.units.export.catalogue import Catalogue
 from voiceclust.units.names import identifier
 from voiceclust.units.voice import Voice
 
 MAX_UNITS = 65_534  # Flite counts units and nodes in 16 bits; leaves of 10 keep the nodes below that too
-_SETTINGS = Settings(
+_SETTINGS = ClusterSettings(
     partition=False, min_leaf=10, balance=0, min_gain=0, candidates=20, prune=0, keep_outliers=True
 )
 _NOT_IN_FLITE = ("words_out", "punc", "pos")
@@ -48,10 +48,10 @@ def export_flite(voice: Voice, folder: StrPath, name: str) -> list[Path]:
             clusters = cluster_points(
                 table.take(units), voice.array("points")[units].astype(np.float32), settings
             )
-        edges = np.cumsum(clusters.list_sizes)[:-1]
+        edges = np.cumsum(clusters.lists.sizes)[:-1]
         lists = zip(
-            np.split(catalogue.numbers[units[clusters.listed]], edges),
-            np.split(clusters.costs, edges),
+            np.split(catalogue.numbers[units[clusters.lists.listed]], edges),
+            np.split(clusters.lists.costs, edges),
             strict=True,
         )
         leaves = [format_leaf(numbers.tolist(), costs.tolist()) for numbers, costs in lists]

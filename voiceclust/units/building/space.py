@@ -9,7 +9,7 @@ import numpy as np
 from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.signal.distances import Distance, distance_matrix, distance_rows
 from voiceclust.signal.embedding import from_landmarks, landmarks, principal
-from voiceclust.units.store import Measures
+from voiceclust.units.building.store import Measures
 
 MAX_EXACT_UNITS = 2000  # past this, a computed distance is known only through landmarks
 

@@ -1,9 +1,12 @@
 """One unit type's tree, and the candidates at its leaves."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.signal.embedding import squared_distances
 from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.grower import grow
@@ -12,14 +15,15 @@ from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
-from voiceclust.units.ridge import predict_points
-from voiceclust.units.space import Space
+from voiceclust.units.building.ridge import predict_points
 
 # Chosen on a tenth of the Russian training list; docs/figures.md has the method.
 _PREDICTED_SHARE = 0.75  # of each target that the tree is grown on; the rest is the unit itself
 _SEARCHED_DIMENSIONS = 16
 _SHRINKAGE = 2.0
 _OUTLIER_SPREADS = 6.0
+_DEVIATIONS_A_MEDIAN = 1.4826  # standard deviations in a normal distribution's median deviation
+_ENOUGH_TO_JUDGE = 20  # units, below which none is an outlier
 _USEFUL_MARGIN = 0.1  # a candidate that costs this much more than its leaf's best is chosen 1/e as often
 
 _LEAVES_AT_ONCE = 256
@@ -27,7 +31,7 @@ _POOL = 4096  # units that those leaves are compared with, which keeps a large t
 
 
 @dataclass(frozen=True)
-class Settings:
+class ClusterSettings:
     partition: bool
     min_leaf: int
     balance: float
@@ -37,27 +41,30 @@ class Settings:
     keep_outliers: bool
 
 
+class Lists(NamedTuple):
+    sizes: np.ndarray  # (nodes,); only leaves have lists
+    listed: np.ndarray  # the lists end to end, each with its best unit first
+    costs: np.ndarray  # beside `listed`
+
+
 @dataclass(frozen=True, eq=False)
-class Clusters:
+class TypeClusters:
     """Units are numbered within the type. The tree's nodes hold centres among the `points`."""
 
     tree: Tree
     points: np.ndarray
     leaf: np.ndarray  # of each unit's own context
     kept: np.ndarray
-    list_sizes: np.ndarray  # one a node; only leaves have lists
-    listed: np.ndarray
-    costs: np.ndarray
-
-
-def cluster(table: Table, space: Space, settings: Settings) -> Clusters:
-    matrix = space.matrix if settings.partition and space.has_matrix else None
-    return cluster_points(table, space.points(), settings, matrix)
+    lists: Lists
 
 
 def cluster_points(
-    table: Table, points: np.ndarray, settings: Settings, matrix: np.ndarray | None = None
-) -> Clusters:
+    table: Table, points: np.ndarray, settings: ClusterSettings, matrix: np.ndarray | None = None
+) -> TypeClusters:
+    """Grow the tree of one type, from its units' features and (units, dimensions) points.
+
+    A partition is grown on `matrix`, (units, units), if there is one.
+    """
     predicted = predict_points(table, points)
     kept = np.ones(len(points), bool) if settings.keep_outliers else ~_outliers(points - predicted)
     search = BestQuestion(
@@ -74,24 +81,31 @@ def cluster_points(
     if not settings.partition:
         tree = shrink(tree, _SHRINKAGE)
 
-    def lists() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        if settings.partition:
-            return _members(tree, points, leaf, kept)
-        return _nearest(tree, points, leaf, kept, settings.candidates)
+    def lists() -> Lists:
+        return list_candidates(tree, points, leaf, kept, None if settings.partition else settings.candidates)
 
     if settings.prune:
         kept = _most_useful(tree, kept, *lists(), round(len(points) * (1 - settings.prune)))
     tree = replace(tree, value=tree.value.astype(np.float16))
-    return Clusters(tree, points.astype(np.float16), leaf, kept, *lists())
+    return TypeClusters(tree, points.astype(np.float16), leaf, kept, lists())
+
+
+def list_candidates(
+    tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray, count: int | None
+) -> Lists:
+    """At each leaf, the `count` kept units nearest its centre; or, for None, its own."""
+    return _members(tree, points, leaf, kept) if count is None else _nearest(tree, points, leaf, kept, count)
 
 
 def _outliers(residuals: np.ndarray) -> np.ndarray:
     """Units far from what their context predicts: mislabelled, misaligned or disturbed."""
     distances = np.linalg.norm(residuals, axis=1)
     middle = np.median(distances)
-    spread = 1.4826 * np.median(np.abs(distances - middle))
+    spread = _DEVIATIONS_A_MEDIAN * np.median(np.abs(distances - middle))
     return (
-        (distances > middle + _OUTLIER_SPREADS * spread) & (distances > 2 * middle) & (len(distances) >= 20)
+        (distances > middle + _OUTLIER_SPREADS * spread)
+        & (distances > 2 * middle)
+        & (len(distances) >= _ENOUGH_TO_JUDGE)
     )
 
 
@@ -100,32 +114,17 @@ def _node_means(tree: Tree, leaf: np.ndarray, points: np.ndarray) -> np.ndarray:
     leaves, starts = np.unique(leaf[order], return_index=True)
     sums = np.zeros((len(tree), points.shape[1]), np.float32)
     sums[leaves] = np.add.reduceat(points[order], starts)
-    for nodes in reversed(tree.levels()):
-        first = tree.first_child[nodes := nodes[~tree.is_leaf[nodes]]]
-        sums[nodes] = sums[first] + sums[first + 1]
-    return sums / tree.weight[:, None].astype(np.float32)
+    return tree.sum_upward(sums) / tree.weight[:, None].astype(np.float32)
 
 
-def squared_distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
-    centres, points = centres.astype(np.float32), points.astype(np.float32)
-    distances = (-2 * centres) @ points.T
-    distances += np.einsum("ij,ij->i", points, points)
-    distances += np.einsum("ij,ij->i", centres, centres)[:, None]
-    return np.maximum(distances, 0, out=distances)
-
-
-def _members(
-    tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _members(tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray) -> Lists:
     units = np.flatnonzero(kept)
     costs = ((points[units] - tree.value[leaf[units]]) ** 2).sum(axis=1)
     order = np.lexsort((costs, leaf[units]))
-    return np.bincount(leaf[units], minlength=len(tree)), units[order], costs[order]
+    return Lists(np.bincount(leaf[units], minlength=len(tree)), units[order], costs[order])
 
 
-def _nearest(
-    tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _nearest(tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray, count: int) -> Lists:
     units, leaves = np.flatnonzero(kept), np.flatnonzero(tree.is_leaf)
     count, pool_size, usable = min(count, len(units)), max(_POOL, 8 * count), points[units]
     listed, costs = np.empty((len(leaves), count), np.intp), np.empty((len(leaves), count), np.float32)
@@ -135,14 +134,15 @@ def _nearest(
             to_block = squared_distances(centres[:: len(centres) // 16 + 1], usable).min(axis=0)
             to_block[np.isin(leaf[units], leaves[block])] = 0
             pool = np.sort(np.argpartition(to_block, pool_size)[:pool_size])
-        # With the unit in a key's low half, one partial sort finds both, and ties go to the earlier unit.
+        # Floats that are not negative sort as their bits do. So with the cost in a 64-bit key's high half and the
+        # unit in its low half, one partial sort finds both, and ties go to the earlier unit.
         keys = np.empty((len(centres), len(pool), 2), "<u4")
         keys[..., 0], keys[..., 1] = units[pool], squared_distances(centres, usable[pool]).view(np.uint32)
         packed = keys.view("<u8")[..., 0]
         packed.partition(count - 1, axis=1)
         best = np.sort(packed[:, :count], axis=1)
         listed[block], costs[block] = best & 0xFFFFFFFF, (best >> 32).astype(np.uint32).view(np.float32)
-    return tree.is_leaf * count, listed.ravel(), costs.ravel()
+    return Lists(tree.is_leaf * count, listed.ravel(), costs.ravel())
 
 
 def _alike(centres: np.ndarray) -> list[np.ndarray]:
@@ -168,3 +168,30 @@ def _most_useful(
     chosen = np.zeros_like(kept)
     chosen[np.argsort(np.where(kept, -use, np.inf), kind="stable")[: max(count, 1)]] = True
     return chosen & kept
+
+
+def joined_clusters(
+    clusters: list[TypeClusters], members: list[np.ndarray]
+) -> tuple[Tree, dict[str, np.ndarray]]:
+    """A voice's tree and arrays. Clusters number nodes and units within a type; a voice numbers them throughout.
+
+    `members` has each type's units, by the voice's numbers.
+    """
+    tree, roots = Tree.join([one.tree for one in clusters])
+    places = np.argsort(np.concatenate(members))
+
+    def as_recorded(by_type: Iterable[np.ndarray]) -> np.ndarray:
+        return np.concatenate(list(by_type))[places]
+
+    listed = [units.astype(np.int32)[one.lists.listed] for one, units in zip(clusters, members, strict=True)]
+    return tree, {
+        "roots": roots,
+        "leaf": as_recorded(one.leaf + root for one, root in zip(clusters, roots, strict=True)).astype(
+            np.int32
+        ),
+        "kept": as_recorded(one.kept for one in clusters),
+        "points": as_recorded(one.points for one in clusters),
+        "list_edges": np.append(0, np.cumsum(np.concatenate([one.lists.sizes for one in clusters]))),
+        "listed": np.concatenate(listed),
+        "costs": np.concatenate([one.lists.costs for one in clusters]).astype(np.float32, copy=False),
+    }

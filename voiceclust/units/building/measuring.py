@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,13 @@ import numpy as np
 from voiceclust.corpus.own_frames import FrameFile
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.signal.acoustics import SHIFT, frame_spans
-from voiceclust.signal.cache import cache_folder, cached_frames
+from voiceclust.signal.acoustics import LOG_F0, SHIFT, frame_spans
 from voiceclust.signal.distances import Distance
 from voiceclust.signal.embedding import PARTS, duration_term, join_frames, part_means, weighted_channels
+from voiceclust.signal.takes import Take
 from voiceclust.trees.tree import spans
+from voiceclust.units.building.store import Cuts, Measures, Store
 from voiceclust.units.inventory import Inventory
-from voiceclust.units.store import Measures, Store
 
 _RECORDINGS_A_TASK = 16
 
@@ -27,13 +27,13 @@ _RECORDINGS_A_TASK = 16
 @contextmanager
 def measure_units(
     inventory: Inventory,
-    audio: list[Path],
+    takes: list[Take],
     own_frames: list[FrameFile] | None,
     distance: Distance | None,
     executor: Executor,
 ) -> Iterator[Store]:
-    """`audio` and `own_frames` have one file for each of the inventory's utterances."""
-    tasks = list(_tasks(inventory, audio, own_frames, distance))
+    """`takes` and `own_frames` have one entry for each of the inventory's utterances."""
+    tasks = list(_tasks(inventory, takes, own_frames, distance))
     try:
         with tempfile.TemporaryFile() as file:  # it has no name, so a killed build cannot leave it behind
             store = Store(file, len(inventory.types))
@@ -50,9 +50,9 @@ def measure_units(
 class _Task:
     """A few recordings, and their units in the order in which they were spoken."""
 
-    audio: list[Path]
+    takes: list[Take]
     own_frames: list[FrameFile] | None
-    cache: Path
+    cuts: int  # places in a unit where it may be joined, evenly spaced from its start to its end
     left_context: float | None  # None if the distance compares no frames
     recording: np.ndarray
     type: np.ndarray
@@ -67,17 +67,16 @@ class _Task:
 
 
 def _tasks(
-    inventory: Inventory, audio: list[Path], own_frames: list[FrameFile] | None, distance: Distance | None
+    inventory: Inventory, takes: list[Take], own_frames: list[FrameFile] | None, distance: Distance | None
 ) -> Iterator[_Task]:
-    cache = cache_folder()
-    for first in range(0, len(audio), _RECORDINGS_A_TASK):
+    for first in range(0, len(takes), _RECORDINGS_A_TASK):
         files = slice(first, first + _RECORDINGS_A_TASK)
         units = slice(*np.searchsorted(inventory.utterance, [files.start, files.stop]))
         if units.stop > units.start:
             yield _Task(
-                audio=audio[files],
+                takes=takes[files],
                 own_frames=own_frames and own_frames[files],
-                cache=cache,
+                cuts=3 if inventory.has_whole_phones else 2,
                 left_context=None if distance is None else distance.left_context,
                 recording=inventory.utterance[units] - first,
                 type=inventory.type[units],
@@ -86,7 +85,7 @@ def _tasks(
             )
 
 
-class _Cut(NamedTuple):
+class _Spans(NamedTuple):
     """Frames, of which unit i has `frames[first[i]:last[i]]`."""
 
     frames: np.ndarray
@@ -94,26 +93,25 @@ class _Cut(NamedTuple):
     last: np.ndarray
 
     @classmethod
-    def by_times(cls, frames: np.ndarray, times: np.ndarray, start: np.ndarray, end: np.ndarray) -> "_Cut":
+    def by_times(cls, frames: np.ndarray, times: np.ndarray, start: np.ndarray, end: np.ndarray) -> "_Spans":
         """Every unit gets at least one frame."""
         first = np.minimum(np.searchsorted(times, start), len(times) - 1)
         return cls(frames, first, np.maximum(np.searchsorted(times, end), first + 1))
 
     @classmethod
-    def joined(cls, cuts: list["_Cut"]) -> "_Cut":
+    def joined(cls, cuts: list["_Spans"]) -> "_Spans":
         frames, first, last = map(np.concatenate, zip(*cuts, strict=True))
         sizes = np.array([len(cut.frames) for cut in cuts])
         offsets = np.repeat(np.cumsum(sizes) - sizes, [len(cut.first) for cut in cuts])
         return cls(frames, first + offsets, last + offsets)
 
-    def take(self, units: np.ndarray) -> "_Cut":
-        return _Cut(self.frames, self.first[units], self.last[units])
+    def take(self, units: np.ndarray) -> "_Spans":
+        return _Spans(self.frames, self.first[units], self.last[units])
 
 
-def _measure(task: _Task) -> tuple[Measures, np.ndarray, int]:
-    """The units' measures in order of type, their join frames as spoken, and the recordings analysed."""
-    standard, compared, analysed = _cut_recordings(task)
-    joins = np.stack([join_frames(standard.frames[edge]) for edge in (standard.first, standard.last)], axis=1)
+def _measure(task: _Task) -> tuple[Measures, Cuts]:
+    """The units' measures in order of type, and the places where they may be cut, in the order spoken."""
+    standard, compared, cuts = _cut_recordings(task)
 
     by_type = np.argsort(task.type, kind="stable")
     seconds = (task.end - task.start)[by_type]
@@ -126,24 +124,34 @@ def _measure(task: _Task) -> tuple[Measures, np.ndarray, int]:
         else:
             counts = compared.last - compared.first
             frames = compared.frames[spans(compared.first, counts)]
-    return Measures(embedding, seconds, own_embedding, counts, frames), joins.astype(np.float16), analysed
+    return Measures(embedding, seconds, own_embedding, counts, frames), cuts
 
 
-def _cut_recordings(task: _Task) -> tuple[_Cut, _Cut | None, int]:
-    """Our frames; those that the distance compares, unless it is the plain embedding; the recordings analysed."""
-    standard, compared, analysed = [], [], 0
+def _cut_recordings(task: _Task) -> tuple[_Spans, _Spans | None, Cuts]:
+    """Our frames; those that the distance compares, unless it is the plain embedding; and the cuts."""
+    standard, compared, cuts = [], [], []
     early_start = task.start_with_context()
-    for number, audio in enumerate(task.audio):
-        frames, is_new = cached_frames(audio, task.cache)
-        analysed += is_new
-        units, channels = task.recording == number, weighted_channels(frames)
-        padded = np.vstack([channels, channels[-1:]])  # a join at a unit's end may lie past the last frame
-        standard.append(_Cut(padded, *frame_spans(task.start[units], task.end[units], len(frames))))
-        if task.own_frames:
-            times, channels = task.own_frames[number].read(len(frames) * SHIFT)
-        elif task.left_context is not None:
-            times = np.arange(len(frames)) * SHIFT + SHIFT / 2
-        else:
-            continue
-        compared.append(_Cut.by_times(channels, times, early_start[units], task.end[units]))
-    return _Cut.joined(standard), _Cut.joined(compared) if compared else None, analysed
+    for take, numbers in groupby(
+        range(len(task.takes)), task.takes.__getitem__
+    ):  # utterances may share a file
+        frames, recordings = take.frames(), list(numbers)
+        channels, units = weighted_channels(frames), np.isin(task.recording, recordings)
+        start, end = task.start[units], task.end[units]
+        standard.append(_Spans(channels, *frame_spans(start, end, len(frames))))
+        at_cuts = (
+            np.rint(np.linspace(start, end, task.cuts, axis=1) / SHIFT)
+            .astype(np.intp)
+            .clip(0, len(frames) - 1)
+        )
+        joins = join_frames(channels[at_cuts.ravel()]).astype(np.float16)
+        cuts.append(Cuts(joins.reshape(*at_cuts.shape, joins.shape[1]), frames[at_cuts, LOG_F0] > 0))
+        for number in recordings:
+            if task.own_frames:
+                times, channels = task.own_frames[number].read(len(frames) * SHIFT)
+            elif task.left_context is not None:
+                times = np.arange(len(frames)) * SHIFT + SHIFT / 2
+            else:
+                continue
+            units = task.recording == number
+            compared.append(_Spans.by_times(channels, times, early_start[units], task.end[units]))
+    return _Spans.joined(standard), _Spans.joined(compared) if compared else None, Cuts.joined(cuts)

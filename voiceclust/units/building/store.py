@@ -1,7 +1,7 @@
 """Units' measures, which arrive by recording and wait on disk until their type's turn."""
 
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,17 @@ class Measures:
 
     def unit_frames(self) -> UnitFrames:
         return UnitFrames(self.frames, self.frame_edges, self.seconds)
+
+
+class Cuts(NamedTuple):
+    """The sound at the places where some units may be joined."""
+
+    frames: np.ndarray  # (units, cuts, channels)
+    is_voiced: np.ndarray  # (units, cuts)
+
+    @classmethod
+    def joined(cls, parts: list["Cuts"]) -> "Cuts":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Parked:
@@ -50,11 +61,10 @@ class Store:
     def __init__(self, file: IO[bytes], type_count: int):
         self._file, self._type_count = file, type_count
         self._batches: list[dict[str, _Parked]] = []
-        self._joins: list[np.ndarray] = []
-        self.analysed = 0  # recordings that were not in the cache
+        self._cuts: list[Cuts] = []
 
-    def add(self, types: np.ndarray, measures: Measures, joins: np.ndarray, analysed: int) -> None:
-        """`measures` are in order of type; `types` and `joins` are in the order of the recordings."""
+    def add(self, types: np.ndarray, measures: Measures, cuts: Cuts) -> None:
+        """`measures` are in order of type; `types` and `cuts` are in the order of the recordings."""
         unit_edges = np.append(0, np.cumsum(np.bincount(types, minlength=self._type_count)))
         frame_edges = measures.frame_edges[unit_edges]
         self._batches.append(
@@ -63,8 +73,7 @@ class Store:
                 for name, array in vars(measures).items()
             }
         )
-        self._joins.append(joins)
-        self.analysed += analysed
+        self._cuts.append(cuts)
 
     def of_type(self, type_: int) -> Measures:
         batches = [batch for batch in self._batches if batch["seconds"].has(type_)]
@@ -72,7 +81,7 @@ class Store:
             **{name: np.concatenate([batch[name].rows(type_) for batch in batches]) for name in batches[0]}
         )
 
-    def take_joins(self) -> np.ndarray:
-        """Each unit's frames at its start and its end. The store keeps no copy."""
-        joins, self._joins = np.concatenate(self._joins), []
-        return joins
+    def take_cuts(self) -> Cuts:
+        """Every unit's cuts. The store keeps no copy."""
+        cuts, self._cuts = Cuts.joined(self._cuts), []
+        return cuts

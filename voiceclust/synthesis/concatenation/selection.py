@@ -1,0 +1,152 @@
+"""Choosing a unit for each slot of a phrase, by a Viterbi search over target and join costs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voiceclust.signal.embedding import duration_term
+from voiceclust.synthesis.concatenation import costs as weights
+from voiceclust.synthesis.concatenation.costs import Costs, TypeTable, jumps
+from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.units.inventory import PARTS
+from voiceclust.units.voice import Voice
+
+BEAM = 100  # candidates a slot
+_NEIGHBOUR_FIRST = 1.0  # how far the right neighbour moves a piece up in the queue for those places
+_USUAL_JOIN = 1.5  # what continuing a candidate of the slot before may be expected to save
+_LAST_RESORT = 100
+
+
+class _Column(NamedTuple):
+    """One slot's candidates, each with the cheapest path that ends in it."""
+
+    units: np.ndarray  # rising
+    ends: np.ndarray  # their rows of `TypeTable.cuts`, where the slot ends
+    totals: np.ndarray
+    previous: np.ndarray  # each path's place in the column before
+
+
+class Selection:
+    """Selects for the phrases of one utterance.
+
+    Args:
+        voice: whose units are chosen.
+        targets: the utterance's.
+        join_weight: above 1, joins cost more.
+        seconds: (targets,): the lengths to prefer, beside those that the trees expect.
+        barred_recording: one whose units are only a last resort.
+    """
+
+    def __init__(
+        self,
+        voice: Voice,
+        targets: Targets,
+        join_weight: float = 1,
+        seconds: np.ndarray | None = None,
+        barred_recording: int | None = None,
+    ):
+        self._voice, self._targets, self._join_weight = voice, targets, join_weight
+        self._costs: Costs = voice.helpers.get(Costs) or voice.helpers.setdefault(Costs, Costs(voice))
+        self._lengths = None if seconds is None else duration_term(np.maximum(seconds, 0))
+        silence = self._costs.silence
+        self._as_neighbours = [silence, *self._costs.as_neighbour[targets.types].tolist(), silence]
+        self._own_columns = [
+            column
+            for column, field in enumerate(voice.tree.fields)
+            if field.name in voice.own_features and field.values is not None
+        ]
+        self._barred = barred_recording
+
+    def choose(self, slots: list[Slot]) -> list[int]:
+        """The unit of each slot."""
+        columns: list[_Column] = []
+        for slot in slots:
+            if slot.part == 0 or not columns:
+                listed = self._targets.offer(self._voice, slot.target).units
+                centre = self._targets.centre(self._voice, slot.target)
+            columns.append(self._advance(columns[-1] if columns else None, slot, listed, centre))
+        place, chosen = int(columns[-1].totals.argmin()), []
+        for column in reversed(columns):
+            chosen.append(column.units.item(place))
+            place = column.previous.item(place)
+        return chosen[::-1]
+
+    def _advance(self, before: _Column | None, slot: Slot, listed: np.ndarray, centre: np.ndarray) -> _Column:
+        table = self._costs.table(self._targets.types[slot.target])
+        scale = self._join_weight * (weights.PHONE_EDGE if self._starts_a_phone(slot) else 1)
+        is_beside_same = self._is_beside_same(table, slot)
+        in_pool: Any = (
+            np.zeros(len(table.units), bool) if self._voice.is_partition else is_beside_same.any(axis=0)
+        )
+        in_pool[self._costs.place.take(listed)] = True
+        if before is not None:
+            continued, continuing = self._continuations(before, table, slot)
+            in_pool[continuing] |= not self._voice.is_partition
+        pool = in_pool.nonzero()[0]
+
+        same = is_beside_same.take(pool, axis=1).sum(axis=0, dtype=np.float32)
+        costs = self._target_costs(table, pool, slot, centre) - weights.OTHER_NEIGHBOUR * same
+        unjoined = np.full(len(table.units), np.inf, np.float32)  # each one's total if it just goes on
+        if before is not None:
+            unjoined[continuing] = before.totals.take(continued)
+        if len(pool) > BEAM:
+            promise = costs - _NEIGHBOUR_FIRST * same + np.minimum(unjoined.take(pool), scale * _USUAL_JOIN)
+            best = promise.argpartition(BEAM)[:BEAM]
+            best.sort()
+            pool, costs = pool.take(best), costs.take(best)
+
+        previous = np.zeros(len(pool), np.intp)
+        if before is not None:
+            totals = jumps(before.ends, table.cuts[slot.part].take(pool, axis=0))
+            totals *= np.float32(scale * weights.JOIN_WEIGHT)
+            totals += before.totals
+            previous = totals.argmin(axis=1)
+            joined = totals[np.arange(len(pool)), previous] + np.float32(scale * weights.JOIN_PENALTY)
+            unjoined = unjoined.take(pool)
+            goes_on = unjoined <= joined
+            previous[goes_on] = continued.take(continuing.searchsorted(pool[goes_on]))
+            costs += np.minimum(joined, unjoined)
+        costs -= costs.min()  # so that totals say how far each path is behind
+        return _Column(table.units.take(pool), table.cuts[slot.part + 1].take(pool, axis=0), costs, previous)
+
+    def _starts_a_phone(self, slot: Slot) -> bool:
+        type_ = self._voice.types[self._targets.types[slot.target]]
+        return slot.part == 0 and type_.part <= 1 and not type_.following
+
+    def _is_beside_same(self, table: TypeTable, slot: Slot) -> np.ndarray:
+        """(sides, units): whether each had the slot's neighbour, on each side where the slot meets another phone."""
+        sides = [side for side in (0, 1) if self._meets_a_phone(slot, side)]
+        wanted = [[self._as_neighbours[slot.target + 2 * side]] for side in sides]
+        if len(sides) == 1:
+            return table.neighbours[sides[0] : sides[0] + 1] == wanted[0][0]
+        return table.neighbours[sides] == np.array(wanted, np.int32).reshape(-1, 1)
+
+    def _meets_a_phone(self, slot: Slot, side: int) -> bool:
+        if side == 0:
+            return self._starts_a_phone(slot)
+        type_ = self._voice.types[self._targets.types[slot.target]]
+        is_last_part = type_.part in (0, PARTS[self._voice.unit])
+        return slot.part == self._targets.parts - 1 and is_last_part and not type_.following
+
+    def _continuations(self, before: _Column, table: TypeTable, slot: Slot) -> tuple[np.ndarray, np.ndarray]:
+        """The places in `before` of the pieces whose recordings go on as this slot needs, and where in `table`."""
+        wanted = before.units if slot.part else self._costs.successor.take(before.units)
+        places = self._costs.place.take(wanted)
+        continued = (table.units.take(places, mode="clip") == wanted).nonzero()[0]
+        return continued, places.take(continued)
+
+    def _target_costs(self, table: TypeTable, pool: np.ndarray, slot: Slot, centre: np.ndarray) -> np.ndarray:
+        """But for a constant, which changes no choice."""
+        toward = np.ones(table.parts.shape[2], np.float32)
+        toward[:-1] = -2 * (centre @ table.axes[slot.part])
+        costs = table.parts[slot.part].take(pool, axis=0) @ toward
+        share = 1 / self._targets.parts
+        if self._lengths is not None and not self._targets.is_pause[slot.target]:
+            costs += 2 * share * weights.TIMING * (table.lengths.take(pool) - self._lengths[slot.target]) ** 2
+        for column in self._own_columns:
+            if (wanted := self._targets.table.columns[column].data[slot.target]) >= 0:
+                differs = self._voice.units.features[column].take(table.units.take(pool)) != wanted
+                costs += share * weights.OTHER_OWN_VALUE / len(self._own_columns) * differs
+        if self._barred is not None:
+            costs[self._voice.units.utterance.take(table.units.take(pool)) == self._barred] += _LAST_RESORT
+        return costs

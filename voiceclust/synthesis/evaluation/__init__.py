@@ -1,0 +1,1 @@
+"""Scoring a voice on recordings that it was not built from."""

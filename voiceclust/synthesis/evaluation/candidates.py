@@ -1,0 +1,51 @@
+"""How near a voice's candidate lists come to held-out units. This scores the trees, before any selection."""
+
+import numpy as np
+
+from voiceclust.signal.acoustics import CEPSTRUM, frame_spans
+from voiceclust.signal.takes import Take
+from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.concatenation.targets import Targets
+from voiceclust.synthesis.evaluation.comparison import TO_DB
+from voiceclust.trees.arrays import spans
+from voiceclust.units.inventory import cut_units
+from voiceclust.units.voice import Voice
+
+
+def candidate_distances(
+    voice: Voice, utterances: list[Utterance], takes: list[Take], count: int
+) -> list[np.ndarray]:
+    """For each held-out unit that is not a pause, its distance in dB to each of its first `count` candidates."""
+    from voiceclust.signal.warping import warped
+
+    offered, held_out = [], []
+    for utterance, take in zip(utterances, takes, strict=True):
+        asked = cut_units([utterance], voice.unit, usable_only=False)
+        targets = Targets.of(voice, utterance, asked)
+        last = asked.segment + (voice.unit == "diphone")
+        scored = np.flatnonzero(
+            utterance.usable[asked.segment] & utterance.usable[last] & ~np.array(targets.is_pause, bool)
+        )
+        offered += [targets.offer(voice, target).units[:count] for target in scored.tolist()]
+        held_out.append(_cepstra(take.frames(), asked.start[scored], asked.end[scored]))
+    if not offered:
+        return []
+    needed, places = np.unique(np.concatenate(offered), return_inverse=True)
+    units = voice.units
+    own = [
+        _cepstra(
+            voice.recordings.frames(units.utterance.item(group[0])), units.start[group], units.end[group]
+        )
+        for group in np.split(needed, np.flatnonzero(np.diff(units.utterance[needed])) + 1)
+    ]
+    frames, counts = map(np.concatenate, zip(*own, *held_out, strict=True))
+    sizes = list(map(len, offered))
+    held_out_places = len(needed) + np.repeat(np.arange(len(offered)), sizes)
+    distances = warped(frames, np.append(0, np.cumsum(counts)), held_out_places, places)
+    return np.split(TO_DB * distances, np.cumsum(sizes)[:-1])
+
+
+def _cepstra(frames: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some units' frames end to end, and how many each has."""
+    first, last = frame_spans(start, end, len(frames))
+    return frames[spans(first, last - first), CEPSTRUM], last - first

@@ -1,0 +1,176 @@
+"""Speaking held-out sentences, and scoring the sound against their recordings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.reading import as_corpus
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.audio import resample
+from voiceclust.formats.digests import trained_on
+from voiceclust.formats.files import StrPath
+from voiceclust.signal.acoustics import RATE, SHIFT, analyse
+from voiceclust.signal.survey import SoundOptions
+from voiceclust.signal.takes import Take
+from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.any_voice import AnyVoice, as_any_voice, duration_model_of
+from voiceclust.synthesis.evaluation.candidates import candidate_distances
+from voiceclust.synthesis.evaluation.comparison import Sentence, compare, jumps
+from voiceclust.synthesis.evaluation.opinion import opinion_model, predicted_opinion
+from voiceclust.synthesis.speaking import speak_utterance
+from voiceclust.synthesis.speech import Manner, Speech
+from voiceclust.synthesis.utterances import in_terms_of, with_needed_pauses
+from voiceclust.units.voice import Voice
+
+if TYPE_CHECKING:
+    from voiceclust.durations.model import DurationModel
+
+
+@dataclass(frozen=True)
+class VoiceScores:
+    """Means over the sentences, pauses apart. A score is None where it does not apply, or was not asked for."""
+
+    units: int  # the phones that were scored
+    mcd_db: float | None  # mel-cepstral distortion, after time warping
+    pitch_semitones: float | None  # the mean error where both are voiced
+    duration_ms: float | None  # the root mean squared error in the phones' lengths
+    joins: float | None  # for each phone
+    jump_db: float | None  # how much the spectrum changes across a join
+    jump_semitones: float | None  # and the pitch
+    natural_jump_db: float | None  # the same in the recordings, across their phones' middles and edges
+    natural_jump_semitones: float | None
+    opinion: float | None  # predicted, from 1 to 5
+    natural_opinion: float | None
+    mean_candidate_db: (
+        float | None
+    )  # from a held-out unit to its candidates; compare only voices of one kind of unit
+    best_candidate_db: float | None
+    intervals: dict[str, tuple[float, float]]  # of 95%, for each score that several sentences have
+    sentences: list[dict[str, Any]]  # each one's `utterance` and scores
+
+
+def evaluate(
+    voice: "AnyVoice | StrPath",
+    corpus: Corpus | StrPath,
+    *,
+    only: StrPath | Iterable[str] | None = None,
+    count: int = 20,
+    join_weight: float = 1,
+    durations: "DurationModel | StrPath | None" = None,
+    opinion: bool = False,
+    executor: Executor | None = None,
+) -> VoiceScores:
+    """Speak each held-out utterance from its labels, without their times, and compare the sound with its recording.
+
+    Args:
+        voice: a voice or an .htsvoice, open or as a file.
+        corpus: recordings that the voice was not built from, with labels or transcripts.
+        only: the utterances to use, or a file that lists them.
+        count: how many candidates `mean_candidate_db` and `best_candidate_db` look at.
+        join_weight: as for `speak`.
+        durations: as for `speak`.
+        opinion: also predict listeners' opinion, which needs the `opinion` extra.
+        executor: where the recordings are analysed.
+    """
+    if count < 1:
+        raise VoiceclustError(f"count must be at least 1, not {count}")
+    voice, executor, manner = as_any_voice(voice), executor or Executor(), Manner(join_weight=join_weight)
+    model = duration_model_of(voice, durations)
+    if opinion:
+        opinion_model()
+    if not isinstance(corpus, Corpus):
+        corpus, only = as_corpus(corpus, only, executor, front_end=voice.front_end), None
+    corpus = replace(as_corpus(corpus, only, executor), sound=SoundOptions(**voice.sound_options))
+    corpus.require_audio()
+    corpus = corpus.without_useless_takes(executor)
+    takes = corpus.survey(executor).takes
+    _require_held_out(voice, corpus, takes)
+    utterances = [
+        with_needed_pauses(voice, in_terms_of(voice.phoneset, one, corpus.phoneset))
+        for one in corpus.utterances
+    ]
+
+    sentences = []
+    for utterance, take in zip(utterances, takes, strict=True):
+        is_scored = utterance.usable & ~np.isin(utterance.phones.labels, voice.phoneset.silences)
+        if is_scored.any():
+            speech = Speech.joined(list(speak_utterance(voice, utterance, manner, model)))
+            sentences.append(_score(speech, utterance, is_scored, take, isinstance(voice, Voice), opinion))
+    if not sentences:
+        raise VoiceclustError("has no phones to score", corpus.folder)
+    distances = candidate_distances(voice, utterances, takes, count) if isinstance(voice, Voice) else []
+    return _summed_up(sentences, distances)
+
+
+def _require_held_out(voice: AnyVoice, corpus: Corpus, takes: list[Take]) -> None:
+    digests = {one.name: [take.sound_digest] for one, take in zip(corpus.utterances, takes, strict=True)}
+    seen = set(trained_on(voice.sound_digests, digests))
+    if isinstance(voice, Voice) and not voice.sound_digests:  # format version 1 has only names and lengths
+        own = dict(zip(voice.recordings.names, voice.recordings.seconds, strict=True))
+        lengths = zip(corpus.utterances, corpus.require_audio(), strict=True)
+        seen = {one.name for one, (seconds, _) in lengths if own.get(one.name) == seconds}
+    for utterance in corpus.utterances:
+        if utterance.name in seen:
+            cause = "is in the voice, so it cannot test it; list held-out ones with --only"
+            raise VoiceclustError(cause, utterance.path)
+
+
+def _score(
+    speech: Speech, utterance: Utterance, is_scored: np.ndarray, take: Take, has_joins: bool, opinion: bool
+) -> dict[str, Any]:
+    edges = np.append(utterance.phones.starts, utterance.phones.ends[-1])
+    # The utterance may be a stretch of a long recording.
+    first, last = (max(round(time / SHIFT), 0) for time in (edges[0], edges[-1]))
+    frames = take.frames()
+    recorded = Sentence(frames[min(first, len(frames) - 1) : last + 1], edges - first * SHIFT)
+    unit_edges = np.append(speech.units.starts, speech.units.ends[-1])
+    rough_edges = np.interp(
+        np.linspace(0, len(speech.units), len(edges)), np.arange(len(unit_edges)), unit_edges
+    )
+    spoken = Sentence(analyse(resample(speech.samples, speech.rate, RATE), take.ranges), rough_edges)
+
+    scores = {
+        "utterance": utterance.name,
+        "units": int(is_scored.sum()),
+        **compare(spoken, recorded, is_scored)._asdict(),
+    }
+    if has_joins:
+        starts, ends = recorded.edges[:-1][is_scored], recorded.edges[1:][is_scored]
+        scores["joins"] = len(speech.joins) / is_scored.sum()
+        scores["jump_db"], scores["jump_semitones"] = jumps(spoken.frames, speech.joins)
+        natural = jumps(recorded.frames, np.append(ends, (starts + ends) / 2))
+        scores["natural_jump_db"], scores["natural_jump_semitones"] = natural
+    if opinion:
+        scores["opinion"] = predicted_opinion(speech.samples, speech.rate)
+        scores["natural_opinion"] = predicted_opinion(take.samples(RATE, max(edges[0], 0), edges[-1]), RATE)
+    return {
+        name: value for name, value in scores.items() if value == value
+    }  # NaN where there was nothing to measure
+
+
+def _summed_up(sentences: list[dict[str, Any]], distances: list[np.ndarray]) -> VoiceScores:
+    means: dict[str, Any] = {field.name: None for field in fields(VoiceScores)}
+    intervals = {}
+    for name in means.keys() - {"units"}:
+        if values := [sentence[name] for sentence in sentences if name in sentence]:
+            means[name] = float(np.mean(values))
+        if len(values) > 1:
+            intervals[name] = interval(values)
+    if distances:
+        means["mean_candidate_db"] = float(np.mean([row.mean() for row in distances]))
+        means["best_candidate_db"] = float(np.mean([row.min() for row in distances]))
+    means["units"] = sum(sentence["units"] for sentence in sentences)
+    means.update(intervals=dict(sorted(intervals.items())), sentences=sentences)
+    return VoiceScores(**means)
+
+
+def interval(values: list[float]) -> tuple[float, float]:
+    """Student's 95% interval for the mean of two or more values."""
+    from scipy.special import stdtrit
+
+    margin = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values))
+    return float(np.mean(values) - margin), float(np.mean(values) + margin)

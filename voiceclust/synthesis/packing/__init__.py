@@ -1,0 +1,1 @@
+"""One file that speaks by itself, as small as is asked."""

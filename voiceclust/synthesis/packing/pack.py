@@ -1,0 +1,154 @@
+"""Putting a voice's sound, front end and durations in its own file."""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.protection import guarding_inputs, note_inputs
+from voiceclust.synthesis.any_voice import duration_model_of
+from voiceclust.synthesis.concatenation.joining import margin_of
+from voiceclust.synthesis.concatenation.phrases import LEAD_IN, LEAD_OUT
+from voiceclust.synthesis.packing.usefulness import by_usefulness, count_uses
+from voiceclust.trees.tree import NODE_ARRAYS
+from voiceclust.units.building.trimming import trimmed
+from voiceclust.units.packed_recordings import PackedRecordings, Sound
+from voiceclust.units.voice import Voice, as_voice, pause_types
+
+if TYPE_CHECKING:
+    from voiceclust.durations.model import DurationModel
+
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+_TREE_SHARE = 0.07  # of a budget
+_CANDIDATES = 20  # in a trimmed voice's lists
+_SHRINKING = 0.6  # a round keeps at least this share of the size, and then the units' uses are counted again
+_MOST_ROUNDS = 4
+_PROBED_STRETCHES = 100
+
+
+@guarding_inputs()
+def pack(
+    voice: Voice | StrPath,
+    output: StrPath,
+    *,
+    size: int | str | None = None,
+    durations: "DurationModel | StrPath | None" = None,
+) -> Voice:
+    """Write one file that speaks with no corpus. It holds the speaker's recordings, but no path.
+
+    Args:
+        voice: open, or as a file.
+        output: the file to write.
+        size: the most bytes that it may take, or text such as "25MB". The least useful units are dropped to fit.
+            Without it, the packed voice gives just the same samples.
+        durations: a duration model for it to speak with.
+    """
+    voice, budget = as_voice(voice), None if size is None else parse_size(size)
+    if voice.path is not None:
+        note_inputs(voice.path)
+    check_writable(output)
+    if voice.front_end is not None:  # with all that it would otherwise fetch or train on first need
+        header, arrays = voice.front_end.saved(whole=True)
+        voice = replace(voice, front_end_header=header, arrays={**voice.arrays, **arrays})
+    if durations is not None and (model := duration_model_of(voice, durations)) is not None:
+        header, arrays = model.saved()
+        own = {name: array for name, array in voice.arrays.items() if not name.startswith("durations.")}
+        voice = replace(voice, durations_header=header, arrays=own | arrays)
+    packed = _with_sound(voice) if budget is None else _within(voice, budget)
+    packed.save(output)
+    return packed
+
+
+def parse_size(size: int | str) -> int:
+    """Bytes. A bare number below 10,000 is megabytes.
+
+    >>> parse_size("25 MB"), parse_size("1,5g"), parse_size("25"), parse_size(800_000)
+    (25000000, 1500000000, 25000000, 800000)
+    """
+    match = re.fullmatch(r"(\d+(?:[.,]\d{1,2})?) *((?:[kmg]i?)?)(b?)", str(size).strip().lower())
+    if match is None:
+        raise VoiceclustError(f"a size is written as 25MB or 800kB, not {size!r}")
+    number = float(match[1].replace(",", "."))
+    is_bare = not (match[2] or match[3]) and number < 10_000
+    return round(number * _MULTIPLES["m" if is_bare else match[2]])
+
+
+def _with_sound(voice: Voice) -> Voice:
+    header = voice.recordings.to_header()
+    header.update(folder="", files=[], digests=[], is_festvox=False)
+    recordings = PackedRecordings(**header, sound=Sound.of(voice.recordings, _stretches(voice)))
+    return replace(voice, recordings=recordings, history="", path=None)
+
+
+def _stretches(voice: Voice) -> np.ndarray:
+    """All that speaking could read, as rows of recording, first sample and number of samples."""
+    units, rate = voice.units, voice.recordings.rate
+    kept = np.flatnonzero(units.kept)
+    start, end = units.start[kept], units.end[kept]
+    # Each unit is two spans. They meet, unless it is a long pause, of which only the edges are played.
+    middle, is_pause = (start + end) / 2, pause_types(voice.types, voice.phoneset)[units.type[kept]]
+    early = np.where(is_pause, np.minimum(middle, start + LEAD_OUT), middle)
+    late = np.where(is_pause, np.maximum(middle, end - LEAD_IN), middle)
+    spans = np.rint(np.column_stack([start, early, late, end]) * rate).astype(np.int64).reshape(-1, 2)
+    firsts, lasts = spans[:, 0] - margin_of(rate), spans[:, 1] + margin_of(rate)
+    recording = units.utterance[kept].repeat(2)
+    heads = np.flatnonzero(np.append(True, (recording[1:] != recording[:-1]) | (firsts[1:] > lasts[:-1])))
+    firsts = np.minimum.reduceat(firsts, heads)
+    return np.column_stack([recording[heads], firsts, np.maximum.reduceat(lasts, heads) - firsts])
+
+
+def _within(whole: Voice, budget: int) -> Voice:
+    """Units are dropped in rounds, since those that stay take over the uses of those that go."""
+    stretches = _stretches(whole)
+    probe = stretches[:: len(stretches) // _PROBED_STRETCHES + 1]
+    bytes_a_sample = len(Sound.of(whole.recordings, probe).flac) / probe[:, 2].sum()
+
+    def estimate(voice: Voice) -> float:
+        stretches = _stretches(voice)
+        return voice.size() + stretches.nbytes + bytes_a_sample * stretches[:, 2].sum()
+
+    if estimate(whole) < 1.2 * budget and (packed := _with_sound(whole)).size() <= budget:
+        return packed
+    bytes_a_node = sum(getattr(whole.tree, name)[:1].nbytes for name in NODE_ARRAYS)
+    most_nodes = int(_TREE_SHARE * budget / bytes_a_node)
+
+    def best_within(voice: Voice, order: np.ndarray, room: float) -> Voice:
+        """The first units of `order`, as many as fit."""
+        fewest, most = len(voice.types), len(order)
+        while True:
+            smaller = trimmed(voice, np.sort(order[:most]), most_nodes, _CANDIDATES)
+            if (excess := estimate(smaller) - room) <= 0 or most == fewest:
+                return smaller
+            costs = _bytes_of_units(voice, bytes_a_sample)[order[:most]]
+            most = max(
+                most - 1 - int(np.searchsorted(np.cumsum(costs[::-1]), 0.9 * excess + 0.002 * room)), fewest
+            )
+
+    size = estimate(whole)
+    rounds = int(np.clip(np.ceil(np.log(budget / size) / np.log(_SHRINKING)), 1, _MOST_ROUNDS))
+    voice = whole
+    for room in np.geomspace(size, budget, rounds + 1)[1:]:
+        before = voice
+        order = by_usefulness(before, count_uses(before, whole), _bytes_of_units(before, bytes_a_sample))
+        voice = best_within(before, order, room)
+    while (excess := (packed := _with_sound(voice)).size() - budget) > 0:
+        if len(voice.units) == len(voice.types):
+            least = f"{packed.size() / 1e6:.2f} MB"
+            raise VoiceclustError(
+                f"takes {least} with only one unit of each type; give a larger size", whole.path
+            )
+        voice = best_within(before, order, estimate(voice) - excess)
+    return packed
+
+
+def _bytes_of_units(voice: Voice, bytes_a_sample: float) -> np.ndarray:
+    """(units,): about what each one takes in the file."""
+    units = voice.units
+    seconds = units.end - units.start
+    is_pause = pause_types(voice.types, voice.phoneset)[units.type]
+    samples = np.where(is_pause, np.minimum(seconds, LEAD_IN + LEAD_OUT), seconds) * voice.recordings.rate
+    beside = units.points[:1].nbytes + units.joins[:1].nbytes + units.features[:, :1].nbytes
+    return bytes_a_sample * (samples + margin_of(voice.recordings.rate)) + beside

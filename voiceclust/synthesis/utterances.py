@@ -1,0 +1,131 @@
+"""What is to be spoken, in whatever form it was given, as utterances in a voice's phone set."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from voiceclust.corpus.features.user_values import with_own_features
+from voiceclust.corpus.reading import read_utterance
+from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.alignment import Tier
+from voiceclust.formats.files import StrPath
+from voiceclust.speech.phoneset import PhoneSet
+from voiceclust.speech.utterance import Interpreter, Utterance
+from voiceclust.synthesis.any_voice import AnyVoice
+from voiceclust.units.voice import Voice
+
+if TYPE_CHECKING:
+    from voiceclust.durations.model import DurationModel
+    from voiceclust.durations.timing import Timing
+
+Labels: TypeAlias = "StrPath | Utterance | Timing"
+
+_ADDED_PAUSE = 0.2  # seconds
+
+
+def utterances_to_speak(
+    voice: AnyVoice,
+    labels: "Labels | None",
+    text: str | Iterable[str] | None,
+    features: Mapping[str, Any] | None,
+    tier: str | None,
+    speaker: str | None,
+    on_unreadable: Callable[[str], object] | None,
+) -> tuple[Iterable[Utterance], bool]:
+    """The utterances, and whether their times are predictions to follow. The arguments are those of `speak_pieces`."""
+    if (labels is None) == (text is None):
+        raise VoiceclustError("give either labels or text to speak")
+    for name in features or ():
+        if name not in voice.own_features:
+            known = (
+                suggestion(name, voice.own_features) or f"; it has {', '.join(voice.own_features) or 'none'}"
+            )
+            raise VoiceclustError(f"the voice has no feature of its own called {name!r}{known}")
+    if text is not None:
+        if voice.front_end is None:
+            raise VoiceclustError(
+                "cannot read text, as nothing told it how words are said; build it with --language or --lexicon",
+                voice.path,
+            )
+        sentences = _at_least_one(voice.front_end.utterances(text, voice.phoneset, on_unreadable))
+        return (with_own_features([sentence], features or {})[0] for sentence in sentences), False
+    assert labels is not None
+    if isinstance(labels, str | os.PathLike):
+        utterance = read_utterance(labels, voice.phoneset, tier=tier, speaker=speaker)
+    else:
+        utterance = labels if isinstance(labels, Utterance) else _with_times(labels.utterance, labels.seconds)
+        utterance = in_terms_of(voice.phoneset, utterance, voice.phoneset)
+    utterance = with_own_features([utterance], features or {})[0]
+    return [with_needed_pauses(voice, utterance)], not isinstance(labels, str | os.PathLike | Utterance)
+
+
+def _at_least_one(sentences: Iterator[Utterance]) -> Iterator[Utterance]:
+    if (first := next(sentences, None)) is None:
+        raise NothingToSayError("the text holds no word to speak")
+    yield first
+    yield from sentences
+
+
+class NothingToSayError(VoiceclustError):
+    """The text is empty, or only punctuation."""
+
+
+def in_terms_of(phoneset: PhoneSet, utterance: Utterance, source: PhoneSet) -> Utterance:
+    """An utterance that was read in the phone set `source`."""
+    return Interpreter(phoneset).respelt(utterance, source)
+
+
+def timed_as_predicted(utterance: Utterance, phoneset: PhoneSet, model: "DurationModel") -> Utterance:
+    from voiceclust.durations.prediction import predict
+
+    is_same = model.phoneset.name == phoneset.name
+    timing = predict(model, utterance if is_same else in_terms_of(model.phoneset, utterance, phoneset))
+    return _with_times(utterance, timing.seconds)
+
+
+def _with_times(utterance: Utterance, seconds: np.ndarray) -> Utterance:
+    """The word tier goes, since its times no longer hold; the words are in the utterance's structure."""
+    edges = np.append(0, np.cumsum(seconds))
+    phones = Tier(utterance.phones.labels, edges[:-1], edges[1:])
+    return replace(utterance, phones=phones, timed=True, words=None, stresses=None)
+
+
+def with_needed_pauses(voice: AnyVoice, utterance: Utterance) -> Utterance:
+    """Phones without times get a pause at each end that lacks one. So does anything that is spoken in diphones."""
+    pause = voice.phoneset.pause
+    if isinstance(voice, Voice):
+        is_needed = not utterance.timed or voice.unit == "diphone"
+        is_needed = is_needed and any(type_.phone == pause for type_ in voice.types)
+    else:
+        is_needed = not utterance.timed and not utterance.contexts
+    return _between_pauses(utterance, pause) if is_needed else utterance
+
+
+def _between_pauses(utterance: Utterance, pause: str) -> Utterance:
+    phones = utterance.phones
+    before, after = int(phones.labels[0] != pause), int(phones.labels[-1] != pause)
+    if not (before or after):
+        return utterance
+
+    def padded(values: Any, filler: Any) -> list:
+        return [*[filler][:before], *values, *[filler][:after]]
+
+    edges = np.array(padded([*phones.starts, phones.ends[-1]], 0.0))
+    if before:
+        edges[0] = edges[1] - _ADDED_PAUSE
+    if after:
+        edges[-1] = edges[-2] + _ADDED_PAUSE
+    of_phone = np.array(padded(utterance.structure.syllable_of_phone, -1), np.int32)
+    return replace(
+        utterance,
+        phones=Tier(padded(phones.labels, pause), edges[:-1], edges[1:]),
+        usable=np.array(padded(utterance.usable, False)),
+        structure=replace(utterance.structure, syllable_of_phone=of_phone),
+        stresses=utterance.stresses and padded(utterance.stresses, None),
+        spellings=utterance.spellings and padded(utterance.spellings, ""),
+        contexts=None,
+        own={name: padded(values, None) for name, values in utterance.own.items()},
+    )

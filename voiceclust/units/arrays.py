@@ -1,0 +1,116 @@
+"""A voice's arrays, by name and with their shapes. Each is read from the voice's file when it is first used."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from voiceclust.formats.model_file import ModelFile
+
+EDGE, GAP = -1, -2  # neighbours: the end of the utterance, and a phone that is no unit
+
+
+class StoredArrays(Mapping[str, np.ndarray]):
+    """The arrays of an open file. Pickled, they become a plain dictionary that needs no file."""
+
+    def __init__(self, file: ModelFile, names: list[str]):
+        self._file, self._names = file, names
+        self._read: dict[str, np.ndarray] = {}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._read:
+            self._read[name] = read_only(self._file.array(name))
+        return self._read[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __reduce__(self) -> tuple:
+        return dict, (list(self.items()),)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
+
+
+class Units:
+    """A voice's units, numbered as they were recorded."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]):
+        self._arrays = arrays
+
+    def __len__(self) -> int:
+        return len(self.type)
+
+    @cached_property
+    def type(self) -> np.ndarray:
+        """(units,): the number of each one's type."""
+        return self._arrays["type"]
+
+    @cached_property
+    def utterance(self) -> np.ndarray:
+        """(units,): the number of each one's recording."""
+        return self._arrays["utterance"]
+
+    @cached_property
+    def start(self) -> np.ndarray:
+        """(units,): seconds into the utterance."""
+        return self._arrays["start"]
+
+    @cached_property
+    def end(self) -> np.ndarray:
+        return self._arrays["end"]
+
+    @cached_property
+    def leaf(self) -> np.ndarray:
+        """(units,): the node that each one's own context reaches."""
+        return self._arrays["leaf"]
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """(units,): false for one that was pruned, and is never a candidate."""
+        return self._arrays["kept"]
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """(units, dimensions): each one's acoustics, among those of its type."""
+        return self._arrays["points"]
+
+    @cached_property
+    def joins(self) -> np.ndarray:
+        """(units, cuts, channels): `join_frames` at the start, in the middle if it may be cut there, and at the end."""
+        return self._arrays["joins"]
+
+    @cached_property
+    def is_voiced(self) -> np.ndarray:
+        """(units, cuts): at the same places. Format version 1 does not say, so there none is."""
+        return self._arrays["voiced"] if "voiced" in self._arrays else np.zeros(self.joins.shape[:2], bool)
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        """(fields, units): each one's context, coded as the trees' fields are."""
+        return self._arrays["features"]
+
+    @cached_property
+    def follows(self) -> np.ndarray:
+        """(units,): whether each starts where the one before it ends, in one recording."""
+        in_one_recording = self.utterance[1:] == self.utterance[:-1]
+        return np.append(False, in_one_recording & (np.abs(self.start[1:] - self.end[:-1]) < 1e-6))
+
+    @cached_property
+    def neighbours(self) -> np.ndarray:
+        """(2, units): the types recorded before and after each one, or EDGE or GAP. A trimmed voice stores them."""
+        if "neighbours" in self._arrays:
+            return self._arrays["neighbours"]
+        apart = np.where(self.utterance[1:] == self.utterance[:-1], GAP, EDGE)
+        before, after = (
+            np.where(self.follows[1:], types, apart) for types in (self.type[:-1], self.type[1:])
+        )
+        return np.array([np.append(EDGE, before), np.append(after, EDGE)], np.int32)

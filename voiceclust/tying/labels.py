@@ -113,6 +113,8 @@ def has_own_contexts(corpus: Corpus) -> bool:
 
 def own_features_of(corpus: Corpus) -> list[str]:
     """The features beyond FIELDS that the corpus's labels get, in order."""
+    if has_own_contexts(corpus) and all(one.own is one.context_fields for one in corpus.utterances):
+        return []  # without parsing their fields
     chosen, standard = corpus.feature_names, set(standard_features(corpus.phoneset))
     own = [feature for feature in chosen if feature not in standard and not _is_of_phone(feature)]
     if has_own_contexts(corpus):  # which hold their fields and tones already

@@ -45,7 +45,7 @@ def with_contexts(alignment: Alignment) -> Alignment:
         contexts=tier.labels,
         structure=_english_structure(tier.labels),
         format="HTS full-context",
-        own=ChainMap(dict(alignment.own), fields),  # type: ignore[arg-type]
+        own=ChainMap(dict(alignment.own), fields) if alignment.own else fields,  # type: ignore[arg-type]
         context_fields=fields,
     )
 

@@ -1,5 +1,7 @@
 """Durations: from labels to a saved model, beside wagon on a table that is already dumped; and prediction."""
 
+from dataclasses import replace
+
 from benchmarks.duration_rivals import festvox_table, ljspeech, wagon_command
 from benchmarks.harness import Job, voiceclust
 from voiceclust import durations
@@ -27,11 +29,13 @@ def jobs(places, size):
     yield Job(
         f"durations train, {name}, {phones}",
         voiceclust("durations", "train", *arguments, "-o", model),
-        lambda: durations.train(corpus, only=only).save(model),
+        lambda model=model: durations.train(corpus, only=only).save(model),
         "wagon (one tree, features given)",
         peer,
     )
     tree = durations.load(model) if model.exists() else durations.train(read)
+    tree = replace(tree, digests=frozenset())  # so that `test` scores the very corpus that it is timed on
+    model = folder / f"{size}.forgetful"
     tree.save(model)
     yield Job(
         f"durations test, {name}",
@@ -39,13 +43,14 @@ def jobs(places, size):
         lambda: durations.test(model, corpus, only=only),
     )
     yield Job(f"durations of {phones}, from utterances", function=lambda: durations.predict_all(tree, read))
-    features = DurationContext(read.utterances, read.phoneset).table(tree.features)
-    yield Job(f"durations of {phones}, from features", function=lambda: tree.run(features))
+    context = DurationContext(read.utterances, read.phoneset)
+    features = context.table(tree.features)
+    yield Job(f"durations of {phones}, from features", function=lambda: tree.run(features, context.names))
+    yield Job(
+        f"durations train --boost, {name}",
+        voiceclust("durations", "train", *arguments, "-o", boosted, "--boost"),
+    )
     if size != "tenfold":
-        yield Job(
-            f"durations train --boost, {name}",
-            voiceclust("durations", "train", *arguments, "-o", boosted, "--boost"),
-        )
         sentence = read.utterances[0].path
         yield Job(
             "durations predict, one sentence",

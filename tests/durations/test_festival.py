@@ -6,7 +6,7 @@ import pytest
 from tests.support import festival
 from voiceclust import durations
 from voiceclust.corpus.reading import read_corpus
-from voiceclust.durations.features import COUNTS, OWN, DurationContext
+from voiceclust.durations.features import COUNT_PREFIX, COUNTS, DurationContext
 from voiceclust.formats.festival import sexpr
 
 RUSSIAN = '(load "festvox/msu_ru_nsh_phoneset.scm") (msu_ru_nsh::select_phoneset)'
@@ -43,7 +43,7 @@ def test_festival_gives_the_russian_durations(model, count, request, russian, ru
 
 
 def test_our_counts_are_the_same_in_scheme(russian, russian_split, russian_tree, tmp_path):
-    corpus, features = russian_split[1], [OWN + name for name in COUNTS]
+    corpus, features = russian_split[1], [COUNT_PREFIX + name for name in COUNTS]
     (export,) = durations.export_festival(russian_tree, tmp_path)
     theirs = after_duration(export, [one.path for one in corpus.utterances], features, RUSSIAN, russian)
     table = DurationContext(corpus.utterances, corpus.phoneset).table(features)

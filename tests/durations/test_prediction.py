@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.durations.models import forgetful
 from tests.support import DEMO
 from voiceclust import VoiceclustError, durations
 from voiceclust.corpus.reading import read_corpus
@@ -12,6 +13,8 @@ from voiceclust.durations.timing import save_all
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.praat import format_textgrid
+from voiceclust.formats.model_file import ModelFile, save_model
+from voiceclust.speech.phoneset.english import RADIO
 
 HELLO = "sil HH AH0 L OW1 | W ER1 L D sil"
 FIRST = DEMO / "demo_001.TextGrid"
@@ -49,7 +52,7 @@ def test_a_corpus_gives_what_its_files_do(demo, demo_model):
 
 
 def test_scores_are_those_of_the_predictions(demo, demo_tree):
-    timings, result = durations.predict_all(demo_tree, demo), durations.test(demo_tree, DEMO)
+    timings, result = durations.predict_all(demo_tree, demo), durations.test(forgetful(demo_tree), DEMO)
     phones = np.concatenate([timing.phones for timing in timings])
     predicted = 1000 * np.concatenate([timing.seconds for timing in timings])
     actual = 1000 * np.concatenate([one.phones.ends - one.phones.starts for one in demo.utterances])
@@ -113,9 +116,9 @@ def test_written_labels_read_back(demo_tree, tmp_path_factory, name, form, phone
 def test_the_labels_that_were_read_are_never_written_over(demo_tree, tmp_path):
     path = tmp_path / FIRST.name
     path.write_bytes(FIRST.read_bytes())
-    with pytest.raises(VoiceclustError, match="times would be lost"):
+    with pytest.raises(VoiceclustError, match="is a label file that voiceclust did not write"):
         durations.predict(demo_tree, path).save(path)
-    with pytest.raises(VoiceclustError, match="times would be lost"):
+    with pytest.raises(VoiceclustError, match="is a label file that voiceclust did not write"):
         save_all(durations.predict_all(demo_tree, tmp_path), tmp_path)
     assert path.read_bytes() == FIRST.read_bytes()
 
@@ -141,3 +144,28 @@ def test_a_damaged_model_is_refused_or_unharmed(demo_tree, tmp_path_factory, pla
         assert str(path) in str(error)
     else:
         assert text == durations.predict(demo_tree, HELLO).format()
+
+
+def test_a_timing_is_an_utterance_with_the_predicted_times(demo, demo_tree):
+    given = demo.utterances[0]
+    timing = durations.predict(demo_tree, given, rate=0.5)
+    timed = timing.as_utterance()
+    assert timed.phones.labels == given.phones.labels
+    assert timed.phones.ends - timed.phones.starts == pytest.approx(timing.seconds)
+    last_phones = [np.searchsorted(one.phones.ends, one.words.ends - 1e-6).tolist() for one in (given, timed)]
+    assert last_phones[0] == last_phones[1]
+
+
+def test_labels_in_another_phone_set_get_the_same_times_and_stay_in_it(demo_tree):
+    timing = durations.predict(demo_tree, "pau k ae1 t pau", phoneset=RADIO)
+    assert timing.phones == ["pau", "k", "ae", "t", "pau"]
+    assert timing.seconds == pytest.approx(durations.predict(demo_tree, "sil K AE1 T sil").seconds)
+
+
+def test_a_model_survives_in_another_models_file(demo, demo_model, tmp_path):
+    header, arrays = demo_model.saved()
+    save_model(tmp_path / "host", "voice", {"durations": header}, {"roots": np.zeros(1), **arrays}, None)
+    file = ModelFile(tmp_path / "host")
+    restored = durations.DurationModel.restored(file.header["durations"], file.array)
+    timings = [durations.predict(model, demo.utterances[0]) for model in (demo_model, restored)]
+    np.testing.assert_array_equal(timings[0].seconds, timings[1].seconds)

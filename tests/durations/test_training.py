@@ -6,6 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.durations.models import forgetful
 from tests.support import DEMO
 from voiceclust import VoiceclustError, durations
 from voiceclust.corpus.reading import read_corpus
@@ -60,7 +61,7 @@ def test_an_unseen_phone_follows_its_features(demo):
         return replace(utterance, usable=usable)
 
     model = durations.train(replace(demo, utterances=list(map(relabelled, demo.utterances))))
-    result = durations.test(model, demo)
+    result = durations.test(forgetful(model), demo)
     assert result.unseen == ["D", "SH"]
     phones = np.concatenate([one.phones.labels for one in demo.utterances])
     actual = np.concatenate([one.phones.ends - one.phones.starts for one in demo.utterances])
@@ -135,7 +136,7 @@ def test_the_held_out_sample_is_of_unseen_phones(demo, demo_model):
     assert len(sample.phones) == demo_model.training["held_out"]["phones"]
     rmse = 1000 * np.sqrt(np.mean((sample.predicted - sample.actual) ** 2))
     assert rmse == pytest.approx(demo_model.training["held_out"]["rmse_ms"], rel=1e-4)
-    assert rmse > 1.1 * durations.test(demo_model, demo).rmse_ms
+    assert rmse > 1.1 * durations.test(forgetful(demo_model), demo).rmse_ms
 
 
 def test_backfitting_approaches_ridge_regression():

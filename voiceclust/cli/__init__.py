@@ -6,8 +6,8 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from voiceclust import __version__
 from voiceclust.cli.commands import COMMANDS, MODULES
@@ -37,7 +37,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from voiceclust.formats.protection import guarding_inputs
 
-        with nullcontext() if command == "hhed" else guarding_inputs():
+        with warnings.catch_warnings(), guarding_inputs():
+            warnings.showwarning = lambda message, *_: print(
+                f"voiceclust {command}: {message}", file=sys.stderr
+            )
             status = importlib.import_module(MODULES[command]).main(rest) or 0
         sys.stdout.flush()
         return status

@@ -2,8 +2,9 @@
 
 from voiceclust.durations.festival import export_festival
 from voiceclust.durations.model import DurationModel, load
-from voiceclust.durations.prediction import predict, predict_all, test, unseen_phones
+from voiceclust.durations.prediction import predict, predict_all, unseen_phones
 from voiceclust.durations.scores import Evaluation, Score
+from voiceclust.durations.testing import test
 from voiceclust.durations.timing import Timing
 from voiceclust.durations.training import train
 

@@ -31,6 +31,7 @@ _SEQUENCES: dict[tuple[str, ...], float] = {
     },
 }
 _SWEEPS = 4
+_BANDS = 16  # of a measured feature, such as a speaking rate, whose values seldom repeat
 
 
 @dataclass(eq=False)
@@ -69,11 +70,14 @@ def fit_terms(table: Table, targets: np.ndarray) -> tuple[list[Term], np.ndarray
 
 
 def _cells(table: Table, features: Sequence[str]) -> np.ndarray:
+    """For each row, a number that stands for its combination of values."""
     cells = np.zeros(len(table), np.intp)
     for name in features:
         codes = table[name].data
+        if codes.dtype.kind == "f" or codes.min() < 0:
+            codes = np.searchsorted(np.quantile(codes, np.arange(1, _BANDS) / _BANDS, method="lower"), codes)
         cells *= int(codes.max()) + 1
         cells += codes
-        if cells.max() > len(cells):
+        if cells.max() > len(cells):  # most combinations never occur, so number those that do
             cells = np.unique(cells, return_inverse=True)[1]
     return cells

@@ -1,15 +1,17 @@
 """An ensemble of z-scores: tables for sequences of phones, then LightGBM's trees for what those leave."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from voiceclust.durations.additive import fit_terms
-from voiceclust.durations.examples import Examples
+from voiceclust.durations.examples import FOLDS, Examples
 from voiceclust.durations.phone_lengths import PhoneLengths
 from voiceclust.durations.single_tree import HeldOut
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.ensemble import from_lightgbm, lookup_tree, sum_of_leaves
+from voiceclust.trees.ensemble import from_lightgbm, lookup_tree
+from voiceclust.trees.prediction import predict
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 
@@ -34,6 +36,7 @@ def fit_ensemble(examples: Examples, lengths: PhoneLengths, threads: int) -> tup
     """Trees that add up to a z-score. One held-out fold decides how many there are."""
     lightgbm, mask = require_lightgbm(), examples.held_out()[0]
     asked = examples.table.select(name for name in examples.table.names if name not in _FOR_TABLES_ONLY)
+    asked, ranked_values = _ranked(asked)
     settings = _settings(len(examples), threads)
 
     def dataset(rows: np.ndarray, targets: np.ndarray, **options: Any) -> Any:
@@ -45,15 +48,18 @@ def fit_ensemble(examples: Examples, lengths: PhoneLengths, threads: int) -> tup
             **options,
         )
 
-    def start(rows: np.ndarray) -> tuple[list[Tree], Any]:
+    def tables_and_rest(rows: np.ndarray) -> tuple[list[Tree], Any]:
         seen = examples.take(rows)
         z_scores = lengths.z_scores(seen.codes, seen.seconds)
         tables, explained = _tables(seen.table, z_scores)
         return tables, dataset(rows, z_scores - explained)
 
-    tables, training = start(~mask)
+    tables, training = tables_and_rest(~mask)
     unseen = examples.take(mask)
-    z_scores = sum_of_leaves(*Tree.join(tables), unseen.table)[:, 0] if tables else np.zeros(len(unseen))
+    z_scores = np.zeros(len(unseen))
+    if tables:
+        joined, roots = Tree.join(tables)
+        z_scores = predict(joined, unseen.table, roots=roots)[:, 0]
     left = lengths.z_scores(unseen.codes, unseen.seconds) - z_scores
     booster = lightgbm.train(
         settings,
@@ -66,9 +72,29 @@ def fit_ensemble(examples: Examples, lengths: PhoneLengths, threads: int) -> tup
     held_out = HeldOut(np.flatnonzero(mask), lengths.seconds(unseen.codes, z_scores))
 
     if mask.mean() > _WORTH_REFITTING:
-        tables, training = start(np.ones(len(examples), bool))
-        booster = lightgbm.train(settings, training, booster.best_iteration * 5 // 4)
-    return [*tables, *from_lightgbm(booster.dump_model(), asked.fields)], held_out
+        tables, training = tables_and_rest(np.ones(len(examples), bool))
+        booster = lightgbm.train(settings, training, booster.best_iteration * FOLDS // (FOLDS - 1))
+    trees = from_lightgbm(booster.dump_model(), asked.fields)
+    return [*tables, *(_unranked(tree, ranked_values) for tree in trees)], held_out
+
+
+def _ranked(table: Table) -> tuple[Table, dict[int, np.ndarray]]:
+    """The table in whole numbers, as `from_lightgbm` needs it; and by column, the values that ranks replace."""
+    columns, values = list(table.columns), {}
+    for number, column in enumerate(columns):
+        if column.data.dtype.kind == "f":
+            values[number], ranks = np.unique(column.data, return_inverse=True)
+            columns[number] = replace(column, data=ranks)
+    return Table(columns, len(table)), values
+
+
+def _unranked(tree: Tree, ranked_values: dict[int, np.ndarray]) -> Tree:
+    """A threshold between two ranks moves to between their values."""
+    operand = tree.operand.copy()
+    for column, values in ranked_values.items():
+        nodes = (tree.column == column) & ~tree.is_leaf
+        operand[nodes] = np.interp(operand[nodes], np.arange(len(values)), values)
+    return replace(tree, operand=operand)
 
 
 def _settings(rows: int, threads: int) -> dict[str, Any]:

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.durations.features import (
     PAUSES_IN_A_ROW,
     DurationContext,
-    pause_features,
-    speech_features,
+    chosen_features,
     timed_seconds,
     whole_pauses,
 )
@@ -18,17 +17,19 @@ from voiceclust.durations.scores import count_left_out
 from voiceclust.errors import VoiceclustError
 from voiceclust.speech.context import varying
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.folds import folds
 from voiceclust.trees.table import Column, Field, Table
 
 FOLDS = 5
 _ENOUGH_HELD_OUT = 50_000  # further folds would not change a choice
 _FEWEST_PHONES = 10
+_LONGEST_STRETCH = 50  # phones held out together, where there are too few utterances
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """One row a segment. The table always has the column `name`."""
+    """One row a segment. The table always has the column `name`, and no unknown value."""
 
     table: Table
     seconds: np.ndarray
@@ -54,20 +55,23 @@ class Examples:
         """Masks of the folds to hold out in turn: whole utterances or, in a few long ones, stretches."""
         groups, count = self.utterance, max(FOLDS, len(self) // _ENOUGH_HELD_OUT)
         if len(np.unique(groups)) < 2 * count:
-            groups = np.arange(len(self)) // np.clip(len(self) // (2 * count), 1, 50)
+            groups = np.arange(len(self)) // np.clip(len(self) // (2 * count), 1, _LONGEST_STRETCH)
         fold = folds(len(self), count, seed=0, groups=groups)
-        return [fold == number for number in range(min(-(-_ENOUGH_HELD_OUT * count // len(self)), count))]
+        enough_folds = ceil_div(_ENOUGH_HELD_OUT * count, len(self))
+        return [fold == number for number in range(min(enough_folds, count))]
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class TrainingSet:
+    """The phones and the pauses, which get a tree each."""
+
     speech: Examples
     pauses: Examples
     unaligned_seconds: np.ndarray
     counts: dict[str, int]
 
 
-def gather(corpus: Corpus) -> Material:
+def training_set(corpus: Corpus) -> TrainingSet:
     seconds, usable = timed_seconds(corpus.utterances)
     phoneset, context = corpus.phoneset, DurationContext(corpus.utterances, corpus.phoneset)
     is_pause, utterance = context.is_pause, context.items.segments.utterance.astype(np.int32)
@@ -78,7 +82,7 @@ def gather(corpus: Corpus) -> Material:
 
     def columns(features: list[str], rows: np.ndarray) -> list[Column]:
         whole = (names if feature == "name" else context.column(feature) for feature in features)
-        return [replace(column, data=column.data[rows]) for column in whole]
+        return [_filled(replace(column, data=column.data[rows])) for column in whole]
 
     def examples(columns: list[Column], seconds: np.ndarray, rows: np.ndarray) -> Examples:
         table = Table(columns)
@@ -96,15 +100,17 @@ def gather(corpus: Corpus) -> Material:
     silent = np.flatnonzero(usable & is_pause)
     # Festvox cuts up every long pause in a corpus, but synthesis asks for it in one piece. Without further
     # examples of whole pauses, a single one would always come out short.
-    firsts, pieces, totals = whole_pauses(silent, seconds, utterance)
-    firsts, totals = firsts[pieces > 1], totals[pieces > 1]
-    rows = np.append(silent, firsts)
-    pause_columns = columns(pause_features(), rows)
-    pause_columns[pause_features().index(PAUSES_IN_A_ROW)].data[len(silent) :] = 1
+    runs = whole_pauses(silent, seconds, utterance)
+    was_cut = runs.pieces > 1
+    rows = np.append(silent, runs.first_rows[was_cut])
+    of_speech, of_pauses = chosen_features(corpus)
+    pause_columns = columns(of_pauses, rows)
+    if PAUSES_IN_A_ROW in of_pauses:
+        pause_columns[of_pauses.index(PAUSES_IN_A_ROW)].data[len(silent) :] = 1
     is_unaligned = names.data == names.field.codes.get(UNALIGNED, -1)
-    return Material(
-        examples(columns(speech_features(phoneset), spoken), seconds[spoken], spoken),
-        examples(pause_columns, np.append(seconds[silent], totals), rows),
+    return TrainingSet(
+        examples(columns(of_speech, spoken), seconds[spoken], spoken),
+        examples(pause_columns, np.append(seconds[silent], runs.seconds[was_cut]), rows),
         seconds[is_unaligned],
         {
             "utterances": len(corpus.utterances),
@@ -113,3 +119,13 @@ def gather(corpus: Corpus) -> Material:
             **count_left_out(is_unaligned, seconds, usable),
         },
     )
+
+
+def _filled(column: Column) -> Column:
+    """Each unknown value replaced by a known one at random: on average, what prediction does with it."""
+    known = column.known
+    if known.all() or not known.any():
+        return column
+    data = column.data.copy()
+    data[~known] = np.random.default_rng(0).choice(data[known], len(data) - known.sum())
+    return replace(column, data=data)

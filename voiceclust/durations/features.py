@@ -1,18 +1,22 @@
 """What durations are predicted from: Festival's features, and a few counts that exports define for it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.features.asking import Asking
 from voiceclust.errors import VoiceclustError
-from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, standard_features
+from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, NEEDS, Context, available_features
 from voiceclust.speech.items import NONE, SEGMENT
+from voiceclust.speech.own_features import own_names
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
-from voiceclust.trees.table import UNKNOWN, Column, Table
+from voiceclust.trees.table import Column
 
-OWN = "lisp_voiceclust_"
+COUNT_PREFIX = "lisp_voiceclust_"
 # Each count, and the number at which it stops.
 COUNTS = {
     "phones_to_pause": 24,
@@ -24,38 +28,52 @@ COUNTS = {
     "phones_in_word": 16,
     "pauses_in_a_row": 8,
 }
-PAUSES_IN_A_ROW = OWN + "pauses_in_a_row"
+PAUSES_IN_A_ROW = COUNT_PREFIX + "pauses_in_a_row"
 
-# The last steps of the features that have no meaning without stress marks, or without word boundaries.
-_NEED_STRESS = {"stress", "ssyl_in", "ssyl_out", OWN + "phones_to_stress"}
+# The last steps of the features that have no meaning without word boundaries.
 _NEED_WORDS = {
     "syl_break", "pbreak", "position_type", "pos_in_word", "word_numsyls", "pos_in_phrase", "words_out",
-    *(OWN + name for name in COUNTS if "word" in name),
+    *(COUNT_PREFIX + name for name in COUNTS if "word" in name),
 }  # fmt: skip
-_NEED_ACCENTS = {"accented", "last_accent", "next_accent", "asyl_in", "asyl_out"}
 
 
-def speech_features(phoneset: PhoneSet) -> list[str]:
+def speech_features(corpus: Corpus) -> list[str]:
+    """What the trees of phones may ask: the corpus's features, and further ones that bear on timing."""
     syllable = """R:Syllable.n.syl_onsetsize R:Syllable.p.syl_codasize R:Syllable.pp.stress R:Syllable.nn.stress
         R:Syllable.p.accented R:Syllable.n.accented last_accent next_accent"""
     word = """pbreak R:Word.p.pbreak R:Word.p.word_numsyls R:Word.n.word_numsyls R:Word.p.R:Token.parent.punc
         R:Phrase.parent.daughtern.R:Token.parent.punc"""
-    return [
-        *standard_features(phoneset),
+    further = [
         *(IN_SYLLABLE + name for name in syllable.split()),
         *(IN_WORD + name for name in word.split()),
         *(f"{place}ph_{name}" for place in ("p.pp.", "n.nn.") for name in ("vc", "ctype")),
-        *(OWN + name for name in COUNTS if OWN + name != PAUSES_IN_A_ROW),
+        *(COUNT_PREFIX + name for name in COUNTS if COUNT_PREFIX + name != PAUSES_IN_A_ROW),
     ]
+    return list(dict.fromkeys([*available_features(corpus.utterances, corpus.phoneset), *further]))
 
 
-def pause_features() -> list[str]:
-    """None of these changes when a long pause is labelled as several, except the first."""
+def pause_features(corpus: Corpus) -> list[str]:
+    """Except for the first, none of ours changes when a long pause is labelled as several."""
     before = ("pos", "pbreak", "R:Token.parent.punc", "R:Word.n.pos")
     return [
-        PAUSES_IN_A_ROW, "name", OWN + "phones_to_pause", OWN + "phones_from_pause", "p.name", "p.ph_vc",
-        "p.ph_ctype", f"p.{IN_SYLLABLE}stress", *(f"p.{IN_WORD}{name}" for name in before),
+        PAUSES_IN_A_ROW, "name", COUNT_PREFIX + "phones_to_pause", COUNT_PREFIX + "phones_from_pause", "p.name",
+        "p.ph_vc", "p.ph_ctype", f"p.{IN_SYLLABLE}stress", *(f"p.{IN_WORD}{name}" for name in before),
+        *own_names(corpus.utterances),
     ]  # fmt: skip
+
+
+def chosen_features(corpus: Corpus) -> tuple[list[str], list[str]]:
+    """Those of `speech_features` and `pause_features` that the user lets trees ask. `name` always stays."""
+    speech, pauses, asking = speech_features(corpus), pause_features(corpus), corpus.asking
+    every = list(dict.fromkeys([*speech, *pauses]))
+    chosen = set(asking.among(every, corpus.phoneset))
+    if (
+        asking.ask is not None
+    ):  # to `asking`, our further features look like the user's own, which need no naming
+        not_named = Asking(ignore=asking.ask).among(every, corpus.phoneset)
+        chosen -= set(not_named) - set(available_features(corpus.utterances, corpus.phoneset))
+    chosen.add("name")
+    return [name for name in speech if name in chosen], [name for name in pauses if name in chosen]
 
 
 def timed_seconds(utterances: Sequence[Utterance]) -> tuple[np.ndarray, np.ndarray]:
@@ -69,18 +87,30 @@ def timed_seconds(utterances: Sequence[Utterance]) -> tuple[np.ndarray, np.ndarr
     )
 
 
-def whole_pauses(
-    pauses: np.ndarray, seconds: np.ndarray, utterance: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of each run among the rows `pauses`: its first row, its number of rows and its seconds."""
+class WholePauses(NamedTuple):
+    """One entry for each run of pauses."""
+
+    first_rows: np.ndarray
+    pieces: np.ndarray
+    seconds: np.ndarray
+
+
+def whole_pauses(pauses: np.ndarray, seconds: np.ndarray, utterance: np.ndarray) -> WholePauses:
+    """The runs among the rows `pauses`. `seconds` and `utterance` have an entry for every row."""
     is_first = np.ones(len(pauses), bool)
     is_first[1:] = (np.diff(pauses) > 1) | (np.diff(utterance[pauses]) != 0)
     run = np.cumsum(is_first) - 1
-    return pauses[is_first], np.bincount(run), np.bincount(run, seconds[pauses])
+    return WholePauses(pauses[is_first], np.bincount(run), np.bincount(run, seconds[pauses]))
 
 
 class DurationContext(Context):
     """Festival's features and ours. A pause, to our counts, is any segment outside a syllable."""
+
+    needs: Mapping[str, str] = {
+        **NEEDS,
+        COUNT_PREFIX + "phones_to_stress": "stress",
+        **dict.fromkeys(_NEED_WORDS, "words"),
+    }
 
     def __init__(self, utterances: Sequence[Utterance], phoneset: PhoneSet):
         super().__init__(utterances, phoneset)
@@ -89,7 +119,7 @@ class DurationContext(Context):
             return lambda: np.minimum(count(), most)
 
         for name, count in self._counts().items():
-            self._definitions[SEGMENT][OWN + name] = capped(count, COUNTS[name])
+            self._definitions[SEGMENT][COUNT_PREFIX + name] = capped(count, COUNTS[name])
 
     def rename(self, new_name: Callable[[str], str]) -> None:
         """Respell the phones. It must come before any feature is asked for."""
@@ -118,20 +148,26 @@ class DurationContext(Context):
         first, last = run(outside)
         word_first, word_last = run(self.items.syllables.parent[level.parent[:-1]])
 
-        # A pause counts the speech that lies beyond its own run.
+        def in_speech(counts: np.ndarray) -> np.ndarray:
+            return np.where(outside, 0, counts)
+
+        # A pause counts the run of speech that lies beyond its own run, if the utterance has one.
         def phones_to_pause() -> np.ndarray:
-            beyond = (np.append(last, 0)[last + 1] - last) * ~starts_utterance[last + 1]
+            last_of_next_run = last[np.minimum(last + 1, level.size - 1)]
+            beyond = np.where(starts_utterance[last + 1], 0, last_of_next_run - last)
             return np.where(outside, beyond, last - index)
 
         def phones_from_pause() -> np.ndarray:
-            return np.where(outside, (first - first[first - 1]) * ~starts_utterance[first], index - first)
+            first_of_previous_run = first[np.maximum(first - 1, 0)]
+            beyond = np.where(starts_utterance[first], 0, first - first_of_previous_run)
+            return np.where(outside, beyond, index - first)
 
         def vowels_to_pause() -> np.ndarray:
             so_far = np.cumsum(self._vowel)
-            return (so_far[last] - so_far) * ~outside
+            return in_speech(so_far[last] - so_far)
 
         def phones_to_stress() -> np.ndarray:
-            stress = self.column(IN_SYLLABLE + "stress")
+            stress = self.festival_column(IN_SYLLABLE + "stress")
             is_stressed = np.array([value == "1" for value in stress.field.values or ()])[stress.data]
             stressed = level.earliest(self._vowel & is_stressed)
             return np.where(stressed < ends[level.utterance], stressed - index, COUNTS["phones_to_stress"])
@@ -141,39 +177,8 @@ class DurationContext(Context):
             "phones_from_pause": phones_from_pause,
             "vowels_to_pause": vowels_to_pause,
             "phones_to_stress": phones_to_stress,
-            "phones_from_word_start": lambda: (index - word_first) * ~outside,
-            "phones_to_word_end": lambda: (word_last - index) * ~outside,
-            "phones_in_word": lambda: (word_last - word_first + 1) * ~outside,
-            "pauses_in_a_row": lambda: (last - first + 1) * outside,
+            "phones_from_word_start": lambda: in_speech(index - word_first),
+            "phones_to_word_end": lambda: in_speech(word_last - index),
+            "phones_in_word": lambda: in_speech(word_last - word_first + 1),
+            "pauses_in_a_row": lambda: np.where(outside, last - first + 1, 0),
         }
-
-    def known_table(self, features: Iterable[str]) -> Table:
-        """The features, unknown where the labels do not say.
-
-        A model from Festival utterances may ask for a part of speech, which a TextGrid lacks. Answering "0"
-        would send every phone down a branch that was meant for a few.
-        """
-        lacking = [_lacking(utterance) for utterance in self.utterances]
-
-        def column(feature: str) -> Column:
-            column, name = self.column(feature), feature.rpartition(".")[2]
-            unknown = np.array([name in names for names in lacking])
-            if not unknown.any():
-                return column
-            mark = np.float32("nan") if column.field.values is None else np.int8(UNKNOWN)
-            return replace(column, data=np.where(unknown[self.items.segments.utterance], mark, column.data))
-
-        return Table(map(column, features), self.items.segments.size)
-
-
-def _lacking(utterance: Utterance) -> set[str]:
-    structure = utterance.structure
-    lacking = {"pos", "punc"} - structure.words.keys()
-    if "accented" not in structure.syllables:
-        lacking |= _NEED_ACCENTS
-    if utterance.stresses is not None:  # the structure was derived from the labels
-        if not any(utterance.stresses):
-            lacking |= _NEED_STRESS
-        if not utterance.words:
-            lacking |= _NEED_WORDS
-    return lacking

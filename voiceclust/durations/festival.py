@@ -1,15 +1,21 @@
 """A duration model as one Scheme file that a Festival voice loads."""
 
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from voiceclust.durations.features import COUNTS, OWN
+import numpy as np
+
+from voiceclust.durations.features import COUNT_PREFIX, COUNTS
 from voiceclust.durations.model import DurationModel, as_model
 from voiceclust.durations.phone_lengths import SHORTEST
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.speech.festival_questions import festival_names, for_festival
-from voiceclust.trees.tree import LESS, Tree
+from voiceclust.formats.origins import Origin
+from voiceclust.speech.festival_questions import beyond_festival, festival_names, for_festival
+from voiceclust.trees.tree import LESS, NODE_ARRAYS, Tree
 
 _HELPERS = """\
 (define (voiceclust_is_pause segment)
@@ -100,16 +106,30 @@ Give each segment its end: pauses from duration_cart_tree, and other phones from
 
 
 def export_festival(
-    model: DurationModel | StrPath, folder: StrPath, *, name: str | None = None
+    model: DurationModel | StrPath,
+    folder: StrPath,
+    *,
+    name: str | None = None,
+    warn: Callable[[str], object] = warnings.warn,
 ) -> list[Path]:
-    """Write durations.scm, or NAME_durations.scm. Loading it after a voice makes that voice use the model."""
+    """Write one Scheme file, and return its path in a list. Loading it makes a voice use the model.
+
+    Festival cannot ask about your own features, so such a question gets its usual answer, with a warning.
+
+    Args:
+        model: a model or its file.
+        folder: where to write. A file of someone else's that is replaced is kept beside the new one.
+        name: gives NAME_durations.scm in place of durations.scm.
+        warn: gets the warning.
+    """
     model, path = as_model(model), Path(folder) / (f"{name}_durations.scm" if name else "durations.scm")
+    model = _without_own_questions(model, warn)
     tree = for_festival(model.tree, model.phoneset)
     parts = [
         f";;; Segment durations by voiceclust. After selecting a voice: (load {sexpr.string(path.name)})\n",
         _HELPERS,
         *(
-            f"(define ({OWN.removeprefix('lisp_')}{count} segment)\n"
+            f"(define ({COUNT_PREFIX.removeprefix('lisp_')}{count} segment)\n"
             f"  (voiceclust_at_most {most}\n    {_COUNTS[count]}))\n"
             for count, most in COUNTS.items()
         ),
@@ -128,8 +148,29 @@ def export_festival(
             _ensemble(for_festival(model.trees, model.phoneset), model.roots[1:].tolist()),
         ]
     method = "Duration_Voiceclust" if model.is_boosted else "'Tree_ZScores"
-    write_text(path, "\n".join([*parts, f"(Parameter.set 'Duration_Method {method})\n"]))
+    write_text(
+        path, "\n".join([*parts, f"(Parameter.set 'Duration_Method {method})\n"]), origin=Origin.FESTIVAL
+    )
     return [path]
+
+
+def _without_own_questions(model: DurationModel, warn: Callable[[str], object]) -> DurationModel:
+    """Each question about one of the user's own features gives way to its heavier branch."""
+    trees = model.trees
+    if not (names := beyond_festival(trees)):
+        return model
+    warn(
+        f"Festival cannot ask about {', '.join(names)}, so the export takes the usual answer to each such "
+        "question; to learn without them, train with --ignore"
+    )
+    is_own = np.array([field.name.rpartition(".")[2] in names for field in trees.fields])
+    nodes = np.flatnonzero(is_own[trees.column] & ~trees.is_leaf).tolist()
+    arrays = {name: getattr(trees, name).copy() for name in NODE_ARRAYS}
+    for node in reversed(nodes):  # children first, as they may give way too
+        heavier = max(trees.children(node), key=trees.weight.__getitem__)
+        for array in arrays.values():
+            array[node] = array[heavier]
+    return replace(model, trees=replace(trees, **arrays))
 
 
 def _phone_rows(model: DurationModel) -> str:
@@ -170,7 +211,7 @@ def _ensemble(trees: Tree, roots: list[int]) -> str:
         words, waiting = [], [root]
         while waiting:
             node = waiting.pop()
-            if node < 0:
+            if node < 0:  # stands for the end of an `if`
                 words.append(")")
             elif is_leaf[node]:
                 words.append(f" {value[node]:.6f}")

@@ -1,21 +1,32 @@
 """A trained duration model, and its file."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.durations.phone_lengths import PhoneLengths
 from voiceclust.durations.scores import Score, describe_left_out
+from voiceclust.formats.digests import labels_digest
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.model_file import ModelFile, save_model
+from voiceclust.formats.model_file import ModelFile, restored_tree, save_model, saved_tree
+from voiceclust.signal.cache import recording_digest
+from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.trees.ensemble import sum_of_leaves
-from voiceclust.trees.table import Table
+from voiceclust.trees.prediction import predict
+from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
 
+if TYPE_CHECKING:
+    from voiceclust.text.front_end import FrontEnd
+
 KIND = "durations"
+
+_EMBEDDED = "durations."  # begins the names of our arrays in another model's file
+_LENGTH_ARRAYS = ("counts", "means", "deviations")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +54,9 @@ class DurationModel:
     deviation_scale: float
     training: dict[str, Any]
     held_out: Sample
+    own_features: tuple[str, ...] = ()  # the user's, which training was given
+    digests: frozenset[str] = frozenset()  # of what it was trained on; format version 1 has none
+    front_end: "FrontEnd | None" = None  # if the corpus came as transcripts
 
     @property
     def is_boosted(self) -> bool:
@@ -54,11 +68,21 @@ class DurationModel:
         return self.trees.subtree(0)[0] if self.is_boosted else self.trees
 
     @cached_property
+    def fields(self) -> list[Field]:
+        """The features that the model asks about, with their values."""
+        return [self.trees.fields[column] for column in self.trees.asked]
+
+    @property
     def features(self) -> list[str]:
-        """The features that the model asks about."""
-        return [
-            self.trees.fields[column].name for column in np.unique(self.trees.column[~self.trees.is_leaf])
-        ]
+        return [field.name for field in self.fields]
+
+    @cached_property
+    def other_names(self) -> dict[str, str]:
+        """Phones that stand for one of ours: a model from an ARPAbet dictionary takes AX for AH, as its export does."""
+        names = festival_names(self.phoneset, set(self.lengths.phones))
+        return {
+            self.phoneset.read(other)[0]: phone for phone, (_, *others) in names.items() for other in others
+        }
 
     def importance(self) -> dict[str, float]:
         """Each feature's share of the gain on phones that are not pauses, largest first."""
@@ -67,16 +91,16 @@ class DurationModel:
         in_ensemble = np.arange(len(self.trees)) >= self.roots[1]
         return replace(self.trees, gain=self.trees.gain * in_ensemble).importance()
 
-    def run(self, table: Table, rate: float = 1) -> tuple[np.ndarray, np.ndarray]:
+    def run(self, table: Table, phones: Column, rate: float = 1) -> tuple[np.ndarray, np.ndarray]:
         """Each row's seconds and their standard deviation, from a table of the model's `features`."""
-        names = table["name"]
-        lengths = self.lengths.covering(names.field.values or (), self.phoneset)
-        z_scores, deviations = sum_of_leaves(self.tree, self.roots[:1], table).T
+        lengths = self.lengths.covering(phones.field.values or (), self.phoneset)
+        z_scores, deviations = predict(self.tree, table).T
         if self.is_boosted:
-            spoken = ~np.isin(lengths.phones, self.phoneset.silences)[names.data]
-            z_scores[spoken] = sum_of_leaves(self.trees, self.roots[1:], table.take(spoken))[:, 0]
+            spoken = ~np.isin(lengths.phones, self.phoneset.silences)[phones.data]
+            z_scores[spoken] = predict(self.trees, table.take(spoken), roots=self.roots[1:])[:, 0]
             deviations[spoken] *= self.deviation_scale
-        return lengths.seconds(names.data, z_scores, rate), deviations * lengths.deviations[names.data] / rate
+        seconds = lengths.seconds(phones.data, z_scores, rate)
+        return seconds, deviations * lengths.deviations[phones.data] / rate
 
     def summary(self) -> str:
         counts = self.training
@@ -97,38 +121,79 @@ class DurationModel:
         ])  # fmt: skip
 
     def save(self, path: StrPath) -> None:
+        save_model(path, KIND, *self.saved(prefix=""), None)
+
+    def saved(self, prefix: str = _EMBEDDED) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """A header for JSON, and arrays whose names begin with `prefix`, which another model's file can hold."""
+        tree_header, tree_arrays = saved_tree(self.trees)
+        text_header, text_arrays = (None, {}) if self.front_end is None else self.front_end.saved()
         header = {
+            **tree_header,
             "phoneset": self.phoneset.to_header(),
             "phones": self.lengths.phones,
             "deviation_scale": self.deviation_scale,
             "training": self.training,
+            "own_features": self.own_features,
+            "digests": sorted(self.digests),
+            "front_end": text_header,
         }
         arrays = {
+            **tree_arrays,
             "roots": self.roots,
-            **{name: getattr(self.lengths, name) for name in ("counts", "means", "deviations")},
+            **{name: getattr(self.lengths, name) for name in _LENGTH_ARRAYS},
             **{f"held_out.{name}": array for name, array in vars(self.held_out).items()},
+            **text_arrays,
         }
-        save_model(path, KIND, header, arrays, self.trees)
+        return header, {prefix + name: array for name, array in arrays.items()}
 
+    @classmethod
+    def restored(
+        cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray], prefix: str = _EMBEDDED
+    ) -> "DurationModel":
+        """From what `saved` gave. Call it within `ModelFile.reading`, which words any damage."""
 
-def load(path: StrPath) -> DurationModel:
-    file = ModelFile(path, [KIND])
-    with file.reading():
-        header, trees, roots = file.header, file.tree(), file.array("roots")
-        arrays = [file.array(name) for name in ("counts", "means", "deviations")]
-        if any(array.shape != (len(header["phones"]),) for array in arrays) or not np.min(arrays[1:]) > 0:
+        def array(name: str) -> np.ndarray:
+            return load_array(prefix + name)
+
+        trees, roots, lengths = restored_tree(header, array), array("roots"), list(map(array, _LENGTH_ARRAYS))
+        if any(one.shape != (len(header["phones"]),) for one in lengths) or not np.min(lengths[1:]) > 0:
             raise ValueError("its table of phones is not whole")
         if roots[0] or not 0 <= roots.min() <= roots.max() < len(trees) or trees.value.shape[1] != 2:
             raise ValueError("its trees are not whole")
-        return DurationModel(
-            PhoneSet.from_header(header["phoneset"]),
-            PhoneLengths(tuple(header["phones"]), *arrays),
-            trees,
-            roots,
-            float(header["deviation_scale"]),
-            header["training"],
-            Sample(*(file.array(f"held_out.{name}") for name in ("phones", "predicted", "actual"))),
+        front_end = None
+        if header.get("front_end"):
+            from voiceclust.text.front_end import FrontEnd
+
+            front_end = FrontEnd.restored(header["front_end"], array)
+        return cls(
+            phoneset=PhoneSet.from_header(header["phoneset"]),
+            lengths=PhoneLengths(tuple(header["phones"]), *lengths),
+            trees=trees,
+            roots=roots,
+            deviation_scale=float(header["deviation_scale"]),
+            training=header["training"],
+            held_out=Sample(*(array(f"held_out.{name}") for name in ("phones", "predicted", "actual"))),
+            own_features=tuple(header.get("own_features", ())),
+            digests=frozenset(header.get("digests", ())),
+            front_end=front_end,
         )
+
+
+def load(path: StrPath) -> DurationModel:
+    """Open a model that `DurationModel.save` or `voiceclust durations train` wrote."""
+    file = ModelFile(path, [KIND])
+    with file.reading():
+        return DurationModel.restored(file.header, file.array, prefix="")
+
+
+def utterance_digests(corpus: Corpus, *, by_recording: bool) -> dict[str, list[str]]:
+    """By each utterance's name, what a model knows it by: its labels and, if asked, its recording."""
+    digests = {}
+    for one in corpus.utterances:
+        digests[one.name] = [labels_digest(one.phones.labels, one.phones.starts, one.phones.ends)]
+        if by_recording and one.name in corpus.audio:
+            digests[one.name].append(recording_digest(corpus.audio[one.name]))
+    return digests
 
 
 def as_model(model: DurationModel | StrPath) -> DurationModel:

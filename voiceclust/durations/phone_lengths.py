@@ -12,6 +12,7 @@ SHORTEST = 0.010  # and its durations to this
 _TYPICAL_PAUSE = (0.2, 0.1)  # for a corpus that has none
 # A rare phone's statistics start from what its distinctive features suggest, as if from so many examples.
 _PRIOR_FOR_MEAN, _PRIOR_FOR_VARIANCE = 2, 5
+_HALF_TRUSTED = 10  # examples of a phone, as evidence for what its distinctive features mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,8 @@ class PhoneLengths:
         new = [phone for phone in phones if phone not in self.phones]
         every, counts = [*self.phones, *new], np.append(self.counts, np.zeros(len(new), int))
         places = [every.index(phone) for phone in phones]
+        if not new:
+            return PhoneLengths(tuple(phones), counts[places], self.means[places], self.deviations[places])
         spoken = counts * [phone not in phoneset.silences for phone in every]
 
         def extended(listed: np.ndarray) -> np.ndarray:
@@ -76,5 +79,5 @@ def _from_features(
         values = np.array([phoneset.value(phone, feature) for phone in phones])
         columns.extend(described & (values == value) for value in np.unique(values))
     design = np.array(columns, float)
-    weighted = design * (counts / (counts + 10))
+    weighted = design * (counts / (counts + _HALF_TRUSTED))
     return np.linalg.solve(weighted @ design.T + np.eye(len(design)), weighted @ targets) @ design

@@ -1,35 +1,46 @@
-"""Running a model on labels, and scoring it on labels that have times."""
+"""Timing utterances with a model."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus, as_corpus, read_corpus, read_utterance
-from voiceclust.durations.features import PAUSES_IN_A_ROW, DurationContext, timed_seconds, whole_pauses
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.reading import as_corpus, read_corpus, read_utterance
+from voiceclust.durations.features import PAUSES_IN_A_ROW, DurationContext
 from voiceclust.durations.model import DurationModel, as_model
-from voiceclust.durations.scores import Evaluation, Score, count_left_out
 from voiceclust.durations.timing import Timing
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.executor import Executor, batches
 from voiceclust.formats.files import StrPath
-from voiceclust.speech.festival_questions import festival_names
-from voiceclust.speech.phoneset import UNALIGNED
-from voiceclust.speech.utterance import Interpreter, Utterance
-from voiceclust.trees.table import Column
+from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.utterance import Utterance, UtteranceBuilder
+from voiceclust.trees.table import Table
 
 SLOWEST, FASTEST = 0.1, 10
 _UTTERANCES_AT_ONCE = 1000
 
 
-def predict(model: DurationModel | StrPath, labels: Utterance | StrPath, *, rate: float = 1) -> Timing:
-    """Time a label file, with or without times, or phones between spaces with `|` between words.
+def predict(
+    model: DurationModel | StrPath,
+    labels: Utterance | StrPath,
+    *,
+    rate: float = 1,
+    phoneset: PhoneSet | None = None,
+) -> Timing:
+    """Time one utterance.
 
-    At `rate` 2, everything takes half as long.
+    Args:
+        model: a model or its file.
+        labels: a label file, with or without times; phones between spaces with `|` between words; or an
+            utterance.
+        rate: at 2, everything takes half as long.
+        phoneset: the set that `labels` are in, if it is not the model's. The result stays in it.
     """
     model = as_model(model)
-    utterance = labels if isinstance(labels, Utterance) else read_utterance(labels, model.phoneset)
-    return _timings(model, [utterance], rate)[0]
+    phoneset = phoneset or model.phoneset
+    given = labels if isinstance(labels, Utterance) else read_utterance(labels, phoneset)
+    return replace(_timings(model, _respelt(model, [given], phoneset), rate)[0], utterance=given)
 
 
 def predict_all(
@@ -40,80 +51,47 @@ def predict_all(
     only: StrPath | Iterable[str] | None = None,
     executor: Executor | None = None,
 ) -> list[Timing]:
-    """Time every utterance of a corpus."""
+    """Time every utterance of a corpus.
+
+    Args:
+        model: a model or its file.
+        corpus: a folder of labels, or a corpus from `read_corpus`.
+        rate: at 2, everything takes half as long.
+        only: the utterances to time, as names or a file of them.
+        executor: where the corpus is read.
+    """
     model = as_model(model)
-    return _timings(model, _in_terms_of(model, corpus, only, executor).utterances, rate)
-
-
-def test(
-    model: DurationModel | StrPath,
-    corpus: Corpus | StrPath,
-    *,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
-) -> Evaluation:
-    """Score a model on a corpus's own times."""
-    model = as_model(model)
-    corpus = _in_terms_of(model, corpus, only, executor)
-    actual, usable = timed_seconds(corpus.utterances)
-    predicted = _run(model, corpus.utterances, 1, as_single_pauses=True)[0]
-    names = Column.categorical("", [phone for one in corpus.utterances for phone in one.phones.labels])
-    phones = np.array(names.field.values)
-    is_pause = np.isin(phones, model.phoneset.silences)[names.data]
-    spoken = usable & ~is_pause
-    # Into how many pieces a pause was cut would give its length away, so each is scored whole.
-    utterance = np.repeat(np.arange(len(corpus.utterances)), [len(one.phones) for one in corpus.utterances])
-    pauses, _, totals = whole_pauses(np.flatnonzero(usable & is_pause), actual, utterance)
-    if not spoken.any():
-        raise VoiceclustError("has no aligned phones that are not pauses", corpus.folder)
-    unseen = unseen_phones(model, corpus.utterances)
-    strange = np.isin(phones, [phone for phone in unseen if not model.phoneset.describes(phone)])
-    if strange[names.data[spoken]].mean() > 0.5:
-        raise VoiceclustError(
-            f"is labelled with other phones than the model, such as {' '.join(phones[strange][:8])}",
-            corpus.folder,
-        )
-
-    def score(rows: np.ndarray) -> Score:
-        return Score.of(predicted[rows], actual[rows])
-
-    return Evaluation(
-        **vars(score(spoken)),
-        per_phone={
-            str(phones[code]): score(spoken & (names.data == code)) for code in np.unique(names.data[spoken])
-        },
-        pauses=Score.of(predicted[pauses], totals) if len(pauses) else None,
-        left_out=count_left_out((phones == UNALIGNED)[names.data], actual, usable),
-        unseen=unseen,
-    )
+    return _timings(model, corpus_in_terms_of(model, corpus, only, executor).utterances, rate)
 
 
 def unseen_phones(model: DurationModel, utterances: Iterable[Utterance]) -> list[str]:
     """The phones of these utterances that training had no example of."""
     phones = set().union(*(utterance.phones.labels for utterance in utterances))
-    return sorted(phones - {*model.lengths.phones, *_other_names(model), UNALIGNED})
+    return sorted(phones - {*model.lengths.phones, *model.other_names, UNALIGNED})
 
 
-def _other_names(model: DurationModel) -> dict[str, str]:
-    """A model from an ARPAbet dictionary takes AX for AH, as its export does."""
-    names = festival_names(model.phoneset, set(model.lengths.phones))
-    return {model.phoneset.read(other)[0]: phone for phone, (_, *others) in names.items() for other in others}
-
-
-def _in_terms_of(
+def corpus_in_terms_of(
     model: DurationModel,
     corpus: Corpus | StrPath,
     only: StrPath | Iterable[str] | None,
     executor: Executor | None,
 ) -> Corpus:
+    """The corpus in the model's phone set."""
     if not isinstance(corpus, Corpus):
-        return read_corpus(corpus, only=only, executor=executor, phoneset=model.phoneset)
-    corpus, phoneset = as_corpus(corpus, only, executor), model.phoneset
-    if corpus.phoneset == phoneset:
-        return corpus
-    interpreter = Interpreter(phoneset)
-    respelt = [interpreter.respelt(utterance, corpus.phoneset) for utterance in corpus.utterances]
-    return replace(corpus, phoneset=phoneset, utterances=respelt)
+        return read_corpus(
+            corpus, only=only, executor=executor, phoneset=model.phoneset, front_end=model.front_end
+        )
+    corpus = as_corpus(corpus, only, executor)
+    return replace(
+        corpus, phoneset=model.phoneset, utterances=_respelt(model, corpus.utterances, corpus.phoneset)
+    )
+
+
+def _respelt(model: DurationModel, utterances: list[Utterance], phoneset: PhoneSet) -> list[Utterance]:
+    if phoneset == model.phoneset:
+        return utterances
+    builder = UtteranceBuilder(model.phoneset)
+    return [builder.respelt(utterance, phoneset) for utterance in utterances]
 
 
 def _timings(model: DurationModel, utterances: Sequence[Utterance], rate: float) -> list[Timing]:
@@ -127,7 +105,7 @@ def _timings(model: DurationModel, utterances: Sequence[Utterance], rate: float)
                 + suggestion(phone, model.lengths.phones),
                 next(one.path for one in utterances if phone in one.phones.labels),
             )
-    seconds, deviations = _run(model, utterances, rate)
+    seconds, deviations = segment_seconds(model, utterances, rate)
     ends = np.cumsum([len(utterance.phones) for utterance in utterances]).tolist()
     return [
         Timing(utterance, seconds[start:end], deviations[start:end])
@@ -135,16 +113,22 @@ def _timings(model: DurationModel, utterances: Sequence[Utterance], rate: float)
     ]
 
 
-def _run(
+def segment_seconds(
     model: DurationModel, utterances: Sequence[Utterance], rate: float, *, as_single_pauses: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    other_names, results = _other_names(model), []
+    """The seconds of all segments in order, and their deviations. A pause may be taken for its whole run."""
+    results = []
     for batch in batches(utterances, _UTTERANCES_AT_ONCE):
         context = DurationContext(batch, model.phoneset)
-        context.rename(lambda phone: other_names.get(phone, phone))
-        table = context.known_table(model.features)
-        if as_single_pauses and PAUSES_IN_A_ROW in table:
-            table[PAUSES_IN_A_ROW].data.fill(1)
-        results.append(model.run(table, rate))
+        context.rename(lambda phone: model.other_names.get(phone, phone))
+        table = context.table_for(model.fields)
+        if as_single_pauses:
+            table = Table(
+                replace(column, data=np.ones_like(column.data))
+                if column.field.name == PAUSES_IN_A_ROW
+                else column
+                for column in table.columns
+            )
+        results.append(model.run(table, context.names, rate))
     seconds, deviations = np.concatenate(results, axis=1)
     return seconds, deviations

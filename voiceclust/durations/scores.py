@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from voiceclust.corpus.faults import counted
+
+LEFT_OUT = {"unaligned": "unaligned word", "zero_length": "zero-length phone", "ignored": "ignored phone"}
+
 
 @dataclass(frozen=True)
 class Score:
@@ -38,6 +42,8 @@ class Evaluation(Score):
     pauses: Score | None
     left_out: dict[str, int]
     unseen: list[str]  # phones that training never saw
+    trained_on: int = 0  # the utterances that training saw, which the model itself is not scored on
+    cross_validated: bool = False  # they were all that it saw, so the scores are those of training's folds
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -50,11 +56,24 @@ class Evaluation(Score):
                 f"{phone:<8}{score.phones:>8,}{score.rmse_ms:>10.1f}{correlation:>13}{score.mae_ms:>9.1f}"
             )
         rows += ["", *describe_left_out(self.left_out)]
+        if self.cross_validated:
+            rows.append("the model was trained on these utterances, so these are its cross-validated scores")
+        elif self.trained_on:
+            rows.append(f"left out: {counted(self.trained_on, 'utterance')} that the model was trained on")
         if self.unseen:
             rows.append(f"never seen in training: {' '.join(self.unseen)}")
         if self.pauses:
             rows.append(f"{self.pauses.phones:,} pauses: {self.pauses}")
         return "\n".join([*rows, f"{self.phones:,} phones: {self}"])
+
+
+def scores_by_phone(phones: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> dict[str, Score]:
+    """All three have an entry a segment."""
+    names, codes = np.unique(phones, return_inverse=True)
+    return {
+        str(name): Score.of(predicted[codes == code], actual[codes == code])
+        for code, name in enumerate(names)
+    }
 
 
 def count_left_out(is_unaligned: np.ndarray, seconds: np.ndarray, usable: np.ndarray) -> dict[str, int]:
@@ -68,6 +87,5 @@ def count_left_out(is_unaligned: np.ndarray, seconds: np.ndarray, usable: np.nda
 
 def describe_left_out(counts: Mapping[str, int]) -> list[str]:
     """One line, or none if nothing was left out."""
-    kinds = {"unaligned": "unaligned word", "zero_length": "zero-length phone", "ignored": "ignored phone"}
-    parts = [f"{counts[key]:,} {kind}{'s' * (counts[key] > 1)}" for key, kind in kinds.items() if counts[key]]
+    parts = [counted(counts[key], kind) for key, kind in LEFT_OUT.items() if counts[key]]
     return [f"left out: {', '.join(parts)}"] if parts else []

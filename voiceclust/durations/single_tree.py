@@ -1,6 +1,7 @@
 """One tree of z-scores, with its size and its shrinkage chosen by cross-validation."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,14 +9,15 @@ from voiceclust.durations.additive import fit_terms
 from voiceclust.durations.examples import Examples
 from voiceclust.durations.phone_lengths import LARGEST_Z, PhoneLengths
 from voiceclust.executor import Executor
-from voiceclust.trees.criteria.additive import Variance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.by_statistics import shrink
 from voiceclust.trees.pruning.cost_complexity import PruningPath, pruning_path
+from voiceclust.trees.pruning.shrinkage import shrink
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.tree import Tree
 
+# What cross-validation tries: strengths of shrinkage, and prices of a leaf in cost-complexity pruning.
 _STRENGTHS = (0, 3, 6, 12, 25, 50, 100, 200, 400, 800)
 _ALPHAS = np.append(0, np.geomspace(1e-8, 10, 91))
 _TOLERANCE = 1.003  # of squared error: the smallest tree that comes this close to the best is kept
@@ -38,7 +40,7 @@ class HeldOut:
 class _Grown:
     lengths: PhoneLengths
     path: PruningPath
-    errors: np.ndarray  # squared seconds on the held-out rows, for each strength and alpha
+    errors: np.ndarray  # (strengths, alphas): squared seconds on the held-out rows
 
     def finished(self, strength: float, alpha: float) -> Tree:
         return _shrunk(self.path.pruned(alpha), strength)
@@ -50,8 +52,8 @@ def fit_tree(examples: Examples, executor: Executor) -> tuple[Tree, PhoneLengths
     if len(examples) < _WORTH_A_WORKER or (len(examples) > _TOO_LARGE_TO_COPY and not executor.scheduler):
         threads, executor = executor.workers, Executor(workers=1, progress=executor.progress)
     masks = examples.held_out()
-    tasks = [(examples, mask, threads) for mask in (np.zeros(len(examples), bool), *masks)]
-    whole, *trials = executor.map(_grow, tasks, label="trees")
+    nothing = np.zeros(len(examples), bool)
+    whole, *trials = executor.map(partial(_grow, examples, threads), [nothing, *masks], label="trees")
     errors = np.sum([trial.errors for trial in trials], axis=0)
     size = np.flatnonzero(errors.min(axis=0) <= errors.min() * _TOLERANCE)[-1]
     setting = _STRENGTHS[errors[:, size].argmin()], _ALPHAS[size]
@@ -77,8 +79,8 @@ def _shrunk(tree: Tree, strength: float) -> Tree:
     return replace(tree, value=shrink(tree, strength).value.clip(-LARGEST_Z, LARGEST_Z))
 
 
-def _grow(task: tuple[Examples, np.ndarray, int | None]) -> _Grown:
-    examples, mask, threads = task
+def _grow(examples: Examples, threads: int | None, mask: np.ndarray) -> _Grown:
+    """An unpruned tree of the rows outside `mask`, and its errors on those inside."""
     seen = examples.take(~mask) if mask.any() else examples
     lengths = seen.lengths()
     z_scores = lengths.z_scores(seen.codes, seen.seconds)
@@ -93,6 +95,7 @@ def _grow(task: tuple[Examples, np.ndarray, int | None]) -> _Grown:
     unseen = examples.take(mask)
     leaves, actual = route(tree, unseen.table), lengths.z_scores(unseen.codes, unseen.seconds)
     variances = lengths.deviations[unseen.codes] ** 2
+    # From these three sums at each node, its squared error follows for any value that it may get.
     weight, linear, square = (
         tree.sum_upward(np.bincount(leaves, variances * actual**power, len(tree))) for power in range(3)
     )

@@ -1,7 +1,7 @@
 """The predicted durations of one utterance, and the forms in which they are written."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 
@@ -9,15 +9,18 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.labels.xlabel import format_xlabel
+from voiceclust.formats.origins import Origin
+from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.utterance import Utterance
 
-# Each form, and the extension that its files get. The first with an extension is the one that it implies.
+# Each form, and the extension that its files get.
 FORMS = {"table": ".tsv", "textgrid": ".TextGrid", "htk": ".lab", "xlabel": ".lab", "frames": ".txt"}
 FRAME_SHIFT = 0.005
+_IMPLIED_FORMS = {".textgrid": "textgrid", ".lab": "htk"}
 _ESCAPED = str.maketrans({"%": "%25", "/": "%2F", "\\": "%5C"})
 
 
@@ -39,6 +42,16 @@ class Timing:
         spellings = zip(self.utterance.spellings or self.phones, self.phones, strict=True)
         edges = np.append(0, np.cumsum(self.seconds))
         return Tier([spelling or phone for spelling, phone in spellings], edges[:-1], edges[1:])
+
+    def as_utterance(self) -> Utterance:
+        """The utterance with these times in place of its own."""
+        old, tier = self.utterance, self.tier
+        words = old.words
+        if words is not None:
+            old_edges, edges = np.append(old.phones.starts[0], old.phones.ends), np.append(0, tier.ends)
+            words = Tier(words.labels, *np.interp([words.starts, words.ends], old_edges, edges))
+        usable = np.array([phone != UNALIGNED for phone in self.phones])
+        return replace(old, phones=replace(tier, labels=self.phones), words=words, usable=usable, timed=True)
 
     def frames(self, shift: float = FRAME_SHIFT) -> np.ndarray:
         """Whole frames of `shift` seconds. Boundaries are rounded, so the counts add up to the whole length."""
@@ -64,11 +77,9 @@ class Timing:
         )
 
     def save(self, path: StrPath, form: str | None = None, *, frame_shift: float = FRAME_SHIFT) -> None:
-        """Without `form`, the extension decides. The labels that were read are never written over."""
-        _protect_labels([self], [Path(path)])
+        """Without `form`, the extension decides."""
         suffix = Path(path).suffix.lower()
-        implied = next((name for name, own in FORMS.items() if own.lower() == suffix != ".txt"), "table")
-        write_text(path, self.format(form or implied, frame_shift=frame_shift))
+        write_text(path, self.format(form or _IMPLIED_FORMS.get(suffix, "table"), frame_shift=frame_shift))
 
     def _words(self, phones: Tier) -> dict[str, Tier]:
         """A tier of words, if the labels name any."""
@@ -76,6 +87,7 @@ class Timing:
         names = structure.words.get("name", [])
         if set(names) <= {"0"}:
             return {}
+        # A pause has the syllable -1, and so picks the -1 that is appended.
         word = np.append(structure.word_of_syllable, -1)[structure.syllable_of_phone]
         firsts = np.flatnonzero(np.diff(word, prepend=-2)).tolist()
         return {
@@ -88,14 +100,6 @@ def save_all(
 ) -> None:
     """One file an utterance, named after it."""
     names = (timing.utterance.name.translate(_ESCAPED) for timing in timings)
-    paths = [Path(folder, name + FORMS.get(form, "")) for name in names]
-    _protect_labels(timings, paths)
-    for timing, path in zip(timings, paths, strict=True):
-        write_text(path, timing.format(form, frame_shift=frame_shift))
-
-
-def _protect_labels(timings: Sequence[Timing], outputs: Sequence[Path]) -> None:
-    sources = {timing.utterance.path.resolve() for timing in timings if timing.utterance.timed}
-    for path in outputs:
-        if path.resolve() in sources:
-            raise VoiceclustError("holds the labels that were read, whose times would be lost", path)
+    with atomic_folder(folder, origin=Origin.GENERATED) as partial:
+        for timing, name in zip(timings, names, strict=True):
+            write_text(partial / (name + FORMS.get(form, "")), timing.format(form, frame_shift=frame_shift))

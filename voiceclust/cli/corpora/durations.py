@@ -13,9 +13,11 @@ from voiceclust.cli.corpora.corpus_options import (
     executor_from,
 )
 from voiceclust.cli.parser import command_parser
+from voiceclust.corpus.features.user_values import parse_settings, with_own_features
 from voiceclust.corpus.reading import read_corpus, read_utterance
 from voiceclust.durations.boosting import require_lightgbm
 from voiceclust.durations.timing import FORMS, FRAME_SHIFT, save_all
+from voiceclust.errors import suggestion
 from voiceclust.formats.files import check_writable
 
 _ACTIONS = """\
@@ -49,7 +51,8 @@ def _train(arguments: Sequence[str]) -> None:
 def _test(arguments: Sequence[str]) -> None:
     parser = command_parser(
         "durations test",
-        "Score a model on the phones that are not pauses, overall and for each phone.",
+        "Score a model on the phones that are not pauses, overall and for each phone.\n"
+        "Utterances that it was trained on are left out.",
         "voiceclust durations test demo.durations data/demo --only test.txt",
     )
     parser.add_argument("model", metavar="MODEL")
@@ -57,8 +60,8 @@ def _test(arguments: Sequence[str]) -> None:
     parser.add_argument("--json", action="store_true", help="keys: rmse_ms, correlation, mae_ms, phones, ...")
     options = parser.parse_args(arguments)
     model = durations.load(options.model)
-    options.phoneset = options.phoneset or model.phoneset
-    result = durations.test(model, corpus_from(options))
+    corpus = corpus_from(options, phoneset=options.phoneset or model.phoneset, front_end=model.front_end)
+    result = durations.test(model, corpus)
     print(json.dumps(result.to_json(), indent=2) if options.json else result.summary())
 
 
@@ -82,6 +85,13 @@ def _predict(arguments: Sequence[str]) -> None:
         help=f"write frame counts (default: {1000 * FRAME_SHIFT:g})",
     )
     parser.add_argument("--only", metavar="LIST", help="which of a folder's utterances to time")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one of your own features: style=calm",
+    )
     add_label_arguments(parser)
     options = parser.parse_args(arguments)
     if options.frame_shift is not None and options.format not in (None, "frames"):
@@ -89,16 +99,24 @@ def _predict(arguments: Sequence[str]) -> None:
     form = options.format if options.frame_shift is None else "frames"
     shift = FRAME_SHIFT if options.frame_shift is None else options.frame_shift / 1000
     model, choices = durations.load(options.model), {"tier": options.tier, "speaker": options.speaker}
+    own = parse_settings(options.set)
+    for name in own:
+        if name not in model.own_features:
+            parser.error(f"the model has no feature {name!r} of yours{suggestion(name, model.own_features)}")
     if os.path.isdir(options.labels):  # noqa: PTH112 (Path refuses a long string)
         if options.output is None:
             parser.error("a folder of labels needs -o FOLDER")
-        corpus = read_corpus(options.labels, only=options.only, phoneset=model.phoneset, **choices)
+        corpus = read_corpus(
+            options.labels, only=options.only, phoneset=model.phoneset, front_end=model.front_end, **choices
+        )
+        corpus = corpus.with_features(own)
         timings = durations.predict_all(model, corpus, rate=options.rate)
         save_all(timings, options.output, form or "textgrid", frame_shift=shift)
     else:
         if options.only:
             parser.error("--only goes with a folder of labels")
         utterance = read_utterance(options.labels, model.phoneset, **choices)
+        utterance = with_own_features([utterance], own)[0]
         timings = [durations.predict(model, utterance, rate=options.rate)]
         if options.output is None:
             sys.stdout.write(timings[0].format(form or "table", frame_shift=shift))

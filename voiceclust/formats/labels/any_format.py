@@ -1,7 +1,5 @@
 """Any label file, told apart by its content. `_parse` lists the formats."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -102,17 +100,6 @@ def _parse(path: Path, tier: str | None, audio: Path | None) -> list[Alignment]:
             return added
         raise
     return [_completed_timit(alignment, audio) if alignment.format == TIMIT else alignment]
-
-
-def spare_labels(path: Path, is_earlier_output: Callable[[Alignment], bool]) -> None:
-    """Refuse to write over somebody's labels or transcript."""
-    if path.suffix.lower() in LABEL_SUFFIXES and path.is_file() and path.stat().st_size:
-        with suppress(VoiceclustError):
-            if all(map(is_earlier_output, read_unchecked(path))):
-                return
-        raise VoiceclustError(
-            "holds labels or text that this command did not write; choose another place", path
-        )
 
 
 def plugin_suffixes() -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voiceclust.corpus.discovery import Listing
-from voiceclust.corpus.finding import transcribed_entries
+from voiceclust.corpus.layouts.transcripts import transcribed_entries
 from voiceclust.errors import VoiceclustError
 
 if TYPE_CHECKING:

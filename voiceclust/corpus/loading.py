@@ -11,9 +11,9 @@ from voiceclust.corpus.corpus_text import CorpusText
 from voiceclust.corpus.discovery import Listing, suffix_of
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import raise_all
-from voiceclust.corpus.finding import transcribed_entries
 from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, collector_paused, read_label_files
 from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES
+from voiceclust.corpus.layouts.transcripts import transcribed_entries
 from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor

@@ -43,7 +43,7 @@ class FrameFile(NamedTuple):
             raise VoiceclustError(f"{cause}; each row must be a frame", self.path)
 
 
-def find_frame_files(folder: Path, names: Sequence[str], seconds: Sequence[float] = ()) -> list[FrameFile]:
+def find_frame_files(folder: Path, names: Sequence[str], seconds: Sequence[float]) -> list[FrameFile]:
     """A file for each utterance. `seconds` are the recordings' lengths, which frames without times must fit."""
     if not folder.is_dir():
         raise VoiceclustError("is not a folder of frame files", folder)
@@ -67,7 +67,7 @@ def find_frame_files(folder: Path, names: Sequence[str], seconds: Sequence[float
             file.check_channels(frames)
             if times is None:
                 untimed[place] = len(frames)
-    if untimed and len(seconds):
+    if untimed:
         paths = [files[place].path for place in untimed]
         _require_one_rate(paths, np.array(list(untimed.values())), np.array(seconds)[list(untimed)])
     return files

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import discover
-from voiceclust.corpus.faults import counted as counted
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.corpus.features.user_tables import PhoneClasses, read_utterance_features, with_phone_classes

@@ -9,8 +9,8 @@ from voiceclust.corpus.choosing import Choice, narrowed, of_one_speaker
 from voiceclust.corpus.discovery import Listing, utterance_name
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
-from voiceclust.corpus.finding import tidied
 from voiceclust.corpus.labelled import Labels, are_words, recordings_without
+from voiceclust.corpus.layouts.transcripts import tidied
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.origins import is_synthetic

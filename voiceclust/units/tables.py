@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus, as_corpus
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.festival.est_matrix import write_matrix

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from tests.corpus.corpora import put
 from voiceclust import VoiceclustError
-from voiceclust.corpus.finding import find_entries
+from voiceclust.corpus.choosing import Choice
+from voiceclust.corpus.discovery import discover
+from voiceclust.corpus.layouts.transcripts import transcribed_entries
+from voiceclust.corpus.transcribed import chosen_transcripts
 
 TEXTS = {
     "u1": '"Well, said the señor; it is: done.',
@@ -36,6 +39,12 @@ def with_recordings(folder, files, names=TEXTS):
     for name, text in files.items():
         put(folder / name, text)
     return folder
+
+
+def find_entries(folder, only=None, speaker=None):
+    """What read_corpus would give to the aligner."""
+    listing = discover(folder)
+    return chosen_transcripts(transcribed_entries(listing), listing, Choice.of(folder, speaker, only))[0]
 
 
 def texts(folder, **options):

@@ -1,32 +1,17 @@
-"""A folder's transcribed recordings, in whichever layout it keeps them."""
+"""The layouts of transcripts, tried together."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
-from voiceclust.corpus.choosing import Choice, narrowed, of_one_speaker
-from voiceclust.corpus.discovery import Listing, discover
+from voiceclust.corpus.discovery import Listing
 from voiceclust.corpus.entry import Entry
-from voiceclust.corpus.faults import Fault, raise_all
+from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts import festvox, kaldi, text_files, transcript_tables
-from voiceclust.formats.files import StrPath
 
 # Where a recording has a transcript in two layouts, the earlier one's is taken.
 TRANSCRIPT_LAYOUTS = (festvox.entries, kaldi.entries, text_files.entries, transcript_tables.entries)
 _UNKNOWN_WORD_MARKS = ("<unk>", "<oov>", "[unk]", "[bracketed]")  # as Kaldi and aligners write them
 _ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
-
-
-def find_entries(
-    folder: StrPath, *, only: StrPath | Iterable[str] | None = None, speaker: str | None = None
-) -> list[Entry]:
-    """The recordings in `folder` that have a transcript, in order of name. The options are read_corpus's."""
-    choice = Choice.of(Path(folder).absolute(), speaker, only)
-    chosen = narrowed(transcribed_entries(discover(choice.corpus)), choice)
-    raise_all(chosen.faults)
-    entries = of_one_speaker(chosen, choice)
-    return sorted((entry for entry in entries if entry.audio and not entry.fault), key=lambda one: one.name)
 
 
 def transcribed_entries(listing: Listing) -> list[Entry]:

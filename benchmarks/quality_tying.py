@@ -14,13 +14,13 @@ from benchmarks.harness import Places
 from voiceclust.corpus.reading import read_corpus
 from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.htsvoice import write_htsvoice
-from voiceclust.hmm.observations import CEPSTRA
 from voiceclust.signal.acoustics import LOG_F0, frame_spans
 from voiceclust.signal.cache import cache_folder, cached_frames
 from voiceclust.tying.clustering import Mdl, Threshold
 from voiceclust.tying.labels import escape_phone, write_full_context_labels
 from voiceclust.tying.tie import tie
 
+CEPSTRA = 25
 MONOPHONES, MDL, DEFAULT = "monophones", "MDL, factor 1", "cross-validated (default)"
 
 

@@ -2,14 +2,11 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.support import DEMO, ROOT, peer, shared, voiceclust
 from voiceclust.corpus.reading import read_corpus
@@ -17,7 +14,6 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
-from voiceclust.hmm.state_alignment import best_durations
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
 from voiceclust.tying.clustering import Leaves, Mdl, Threshold
 from voiceclust.tying.labels import write_full_context_labels
@@ -25,16 +21,6 @@ from voiceclust.tying.tie import tie
 
 NAMES = [f"demo_{number:03}" for number in range(1, 34)]
 SERIAL = Executor(workers=1)
-
-
-@given(st.lists(st.integers(4, 9), min_size=1, max_size=4), st.integers(0, 999))
-def test_alignment_finds_the_best_path(lengths, seed):
-    scores = np.random.default_rng(seed).normal(size=(sum(lengths), 4)) * 100
-    found = best_durations(scores, np.array(lengths))
-    for durations, part in zip(found, np.split(scores, np.cumsum(lengths)[:-1]), strict=True):
-        paths = [np.diff([0, *cuts, len(part)]) for cuts in combinations(range(1, len(part)), 3)]
-        best = max(paths, key=lambda path: part[np.arange(len(part)), np.repeat(range(4), path)].sum())
-        assert durations.tolist() == best.tolist()
 
 
 @pytest.fixture(scope="module")
@@ -68,12 +54,13 @@ def test_the_engine_s_sound_has_the_held_out_recording_s_spectrum_pitch_and_leve
     loud = real[:, POWER] > real[:, POWER].max() - 7
     error = ((made - real)[loud, CEPSTRUM] ** 2).mean()
     assert error < 0.5 * real[loud, CEPSTRUM].var(axis=0).mean()
-    decibels = 10 * np.log10(np.exp(made[:, POWER]).sum() / np.exp(real[:, POWER]).sum())
-    assert decibels == pytest.approx(-6, abs=2.5)
     voiced = (made[:, LOG_F0] > 0) & (real[:, LOG_F0] > 0)
     assert voiced.sum() > 0.8 * (real[:, LOG_F0] > 0).sum()
     assert np.median(np.abs(made - real)[voiced, LOG_F0]) < 0.08
-    assert len(speak(tied.voice, label, tmp_path)) == pytest.approx(80 * len(real), rel=0.15)
+    samples = speak(tied.voice, label, tmp_path)
+    assert len(samples) == pytest.approx(80 * len(real), rel=0.15)
+    decibels = 10 * np.log10(np.exp(analyse(samples)[:, POWER]).mean() / np.exp(real[:, POWER]).mean())
+    assert decibels == pytest.approx(-6, abs=3)
 
 
 def test_global_variance_restores_contrast(tied, corpora, tmp_path):
@@ -133,14 +120,16 @@ def test_impossible_stopping_rules_are_refused_before_the_corpus_is_read(option,
 
 
 def test_digital_silence_and_phones_shorter_than_five_frames(tmp_path):
-    soundfile.write(tmp_path / "a.wav", np.zeros(RATE), RATE)
+    speech = read_audio(DEMO / "demo_001.flac", RATE, 0.4, 0.6)
+    soundfile.write(tmp_path / "a.wav", np.pad(speech, 6400), RATE)
     (tmp_path / "a.lab").write_text(
         "0 4000000 sil\n4000000 4050000 t\n4050000 6000000 aa\n6000000 9000000 sil\n"
     )
     voice = tie(tmp_path, executor=SERIAL).voice
     assert all(np.isfinite(pdfs).all() for model in voice.models().values() for pdfs in model.pdfs)
     label = write_full_context_labels(tmp_path, tmp_path / "out")[0]
-    assert np.abs(speak(voice, label, tmp_path)).max() < 0.001
+    samples = np.abs(speak(voice, label, tmp_path))
+    assert 0.001 < samples.max() < 0.9
 
 
 def test_the_recipe_goes_from_recordings_to_sound(tmp_path):

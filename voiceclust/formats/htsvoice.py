@@ -16,6 +16,7 @@ from voiceclust.trees.routing import route
 from voiceclust.trees.search.yes_no import YesNoTable
 
 MAX_VOICE_BYTES = 1 << 30
+FULL_SCALE = 32768  # a voice's filter gives 16-bit samples
 _KEEP_BYTES = "surrogateescape"
 _LAYOUT_KEYS = ("SAMPLING_FREQUENCY", "FRAME_PERIOD", "NUM_STATES", "NUM_STREAMS", "STREAM_TYPE")
 _QUOTED_OR_BARE = re.compile(r""""(.[^"]*)"|'(.[^']*)'|([^\s,]+)""")

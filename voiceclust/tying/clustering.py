@@ -7,15 +7,19 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.hts_trees import HtsTree
+from voiceclust.trees.arrays import sum_by
 from voiceclust.trees.criteria.gaussian import Gaussian, Streams
 from voiceclust.trees.folds import folds
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.by_statistics import keep_best_splits
-from voiceclust.trees.pruning.gaussian_smoothing import back_off, grow_cross_validated
-from voiceclust.trees.pruning.merging import merge_leaves, sum_by
+from voiceclust.trees.pruning.best_first import keep_best_splits
+from voiceclust.trees.pruning.gaussian_smoothing import back_off, grow_cross_validated, grow_validated, refit
+from voiceclust.trees.pruning.merging import merge_leaves
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.yes_no import BestAnswer, YesNoTable
 from voiceclust.trees.tree import Tree
+
+_FOLDS = 3
+_MANY_ROWS, _HELD_ONE_IN = 15_000, 8
 
 
 def require_at_least(least: float, number: float, what: str) -> None:
@@ -55,12 +59,19 @@ class Leaves:
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """Choose the threshold, and how far leaves lean on their ancestors, by the likelihood of held-out folds."""
+    """Choose the threshold, and how far leaves lean on their ancestors, by the likelihood of held-out folds.
 
-    folds: int = 3
+    Without a number of `folds` there are three, but a large corpus holds out one small part, once.
+    """
+
+    folds: int | None = None
 
     def __post_init__(self) -> None:
-        require_at_least(2, self.folds, "the number of folds")
+        if self.folds is not None:
+            require_at_least(2, self.folds, "the number of folds")
+
+    def holds_out_once(self, rows: int) -> bool:
+        return self.folds is None and rows >= _MANY_ROWS
 
 
 Stopping = Mdl | Threshold | Leaves | CrossValidated
@@ -68,11 +79,18 @@ Stopping = Mdl | Threshold | Leaves | CrossValidated
 
 @dataclass(frozen=True, eq=False)
 class TiedStates:
-    """`state_of_node` is -1 for inner nodes. `parameters` has one row a tied state."""
+    """A tree whose leaves are tied states. Leaves that were merged share one."""
 
     tree: Tree
-    state_of_node: np.ndarray
-    parameters: np.ndarray
+    state_of_node: np.ndarray  # (nodes,): -1 for an inner node
+    parameters: np.ndarray  # (tied states, columns), as `Streams.estimate` gives them
+    shrinkage: float = 0  # how far the nodes lean on their ancestors; see `shrink`
+
+    @classmethod
+    def of(cls, tree: Tree, shrinkage: float = 0) -> "TiedStates":
+        """A state for each leaf."""
+        state_of_node = np.where(tree.is_leaf, np.cumsum(tree.is_leaf) - 1, -1)
+        return cls(tree, state_of_node, tree.value[tree.is_leaf], shrinkage)
 
     def states(self, answers: YesNoTable) -> np.ndarray:
         """The tied state of each row, seen in training or not."""
@@ -84,6 +102,18 @@ class TiedStates:
         sums = streams.statistics(tree.weight[leaves], tree.value[leaves])
         pooled = sum_by(self.state_of_node[leaves], sums, len(self.parameters))
         return replace(self, tree=tree, parameters=streams.estimate(pooled))
+
+    def at_nodes(self, sums: np.ndarray) -> np.ndarray:
+        """Each node's sums, from each tied state's. Leaves that share a state share its sums by their weight."""
+        tree, states = self.tree, self.state_of_node[self.tree.is_leaf]
+        shares = tree.weight[tree.is_leaf] / np.bincount(states, tree.weight[tree.is_leaf])[states]
+        at_leaves = np.zeros((len(tree), sums.shape[1]))
+        at_leaves[tree.is_leaf] = sums[states] * shares[:, None]
+        return tree.sum_upward(at_leaves)
+
+    def refitted(self, streams: Streams, sums: np.ndarray) -> "TiedStates":
+        """The same tree with other Gaussians, and a state a leaf. `sums` has each tied state's statistics."""
+        return TiedStates.of(refit(self.tree, streams, self.at_nodes(sums), self.shrinkage), self.shrinkage)
 
     def names(self, prefix: str) -> list[str]:
         return [f"{prefix}{state}" for state in range(1, len(self.parameters) + 1)]
@@ -124,12 +154,12 @@ def tie_states(
         case Threshold(gain):
             search.min_gain = gain
     if isinstance(stopping, CrossValidated):
-        if groups is not None and len(np.unique(groups)) < stopping.folds:
-            groups = None
-        fold = folds(len(statistics), stopping.folds, seed=0, groups=groups)
-        tree = grow_cross_validated(search, criterion, statistics, fold, workers)
-    else:
-        tree = grow(search, criterion, rows=rows, workers=workers)
+        if stopping.holds_out_once(len(rows)):
+            is_held = _folds(len(statistics), _HELD_ONE_IN, groups) == 0
+            return TiedStates.of(*grow_validated(search, criterion, statistics, is_held, workers))
+        fold = _folds(len(statistics), stopping.folds or _FOLDS, groups)
+        return TiedStates.of(*grow_cross_validated(search, criterion, statistics, fold, workers))
+    tree = grow(search, criterion, rows=rows, workers=workers)
     if isinstance(stopping, Leaves):
         # A tree that a threshold stopped holds every split that best-first growth makes up to that size.
         for lower in search.min_gain * np.array([0.5, 0.2, 0]):
@@ -137,13 +167,15 @@ def tie_states(
                 search.min_gain = lower
                 tree = grow(search, criterion, rows=rows, workers=workers)
         tree = keep_best_splits(tree, stopping.count - 1)[0]
-    leaves = np.flatnonzero(tree.is_leaf)
-    state_of_node = np.full(len(tree), -1)
-    state_of_node[leaves] = np.arange(len(leaves))
-    tied = TiedStates(tree, state_of_node, tree.value[leaves])
+    tied = TiedStates.of(tree)
     if isinstance(stopping, Threshold) and stopping.gain > 0:
         return _merged(tied, criterion, answers, stopping.gain)
     return tied
+
+
+def _folds(rows: int, count: int, groups: np.ndarray | None) -> np.ndarray:
+    has_enough_groups = groups is not None and len(np.unique(groups)) >= count
+    return folds(rows, count, seed=0, groups=groups if has_enough_groups else None)
 
 
 def _merged(tied: TiedStates, criterion: Gaussian, answers: YesNoTable, threshold: float) -> TiedStates:

@@ -1,131 +1,145 @@
 """A voice's tied states: one tree for durations, and one a state for the spectrum and for log F0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from voiceclust.executor import Executor
-from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream
-from voiceclust.hmm.observations import CEPSTRA, PITCH, SPECTRUM, STATES, WINDOWS
-from voiceclust.hmm.state_alignment import Gathered, Scorer
-from voiceclust.signal.acoustics import ALPHA, RATE, SHIFT
+from voiceclust.hmm.deltas import WINDOWS
+from voiceclust.trees.arrays import exclusive_cumsum, sum_by
 from voiceclust.trees.criteria.gaussian import Streams
-from voiceclust.trees.pruning.merging import sum_by
 from voiceclust.trees.search.yes_no import YesNoTable
+from voiceclust.tying.acoustics.observations import PITCH_COLUMNS, STATES, Observed
 from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, tie_states
+from voiceclust.tying.passes import Scorer, StateSums
 
 _FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # a floor is this share of the corpus's variance, as in HTS
 _LEAST_PHONES = 5  # in a duration leaf
-_PARTS = (SPECTRUM, PITCH)
 
 
-def _floored(widths: tuple[int, ...], multi_space: bool, statistics: np.ndarray) -> Streams:
+def _floored_streams(widths: tuple[int, ...], multi_space: bool, total: np.ndarray) -> Streams:
+    """Streams whose variance floors suit the corpus whose summed statistics are `total`."""
     streams = Streams(widths, (multi_space,) * len(widths), np.zeros(sum(widths)))
-    variance = streams.estimate(statistics[None])[0, streams.size : 2 * streams.size]
+    variance = streams.estimate(total[None])[0, streams.size : 2 * streams.size]
     return replace(streams, floor=np.maximum(_FLOOR_SHARE * variance, _LEAST_VARIANCE))
 
 
-def frame_streams(gathered: Gathered) -> tuple[Streams, Streams]:
-    """Those of the spectrum and of log F0."""
-    total = gathered.statistics.sum(axis=(0, 1), dtype=np.float64)
-    spectrum = _floored((len(WINDOWS) * CEPSTRA,), False, total[SPECTRUM])
-    return spectrum, _floored((1,) * len(WINDOWS), True, total[PITCH])
-
-
-def monophone_scorer(gathered: Gathered, phones: np.ndarray) -> Scorer:
-    """Scores by each phone's own states. `phones` numbers them from 0."""
-    rows = gathered.statistics.reshape(len(phones), -1)
-    sums = sum_by(phones, rows, phones.max() + 1).reshape(-1, PITCH.stop)
-    sums += sums.sum(axis=0) / sums[:, 0].sum()  # one average frame, so that no state is left empty
-    parts = zip(frame_streams(gathered), _PARTS, strict=True)
-    coefficients = np.hstack(
-        [streams.coefficients(streams.estimate(sums[:, part])) for streams, part in parts]
+def _frame_streams(statistics: np.ndarray) -> tuple[Streams, Streams]:
+    """Those of the spectrum and of log F0, for any rows of `Observed.statistics`."""
+    total = statistics.reshape(-1, statistics.shape[-1]).sum(axis=0, dtype=np.float64)
+    spectrum, pitch = np.split(total, [-PITCH_COLUMNS])
+    return _floored_streams((len(spectrum) // 2,), False, spectrum), _floored_streams(
+        (1,) * len(WINDOWS), True, pitch
     )
-    by_phone = coefficients.reshape(-1, STATES, PITCH.stop).astype(np.float32)
-    return lambda chosen: by_phone[phones[chosen]]
+
+
+def monophone_coefficients(sums: StateSums, phones: np.ndarray) -> np.ndarray:
+    """`Streams.coefficients`, with a row for each state of each phone in turn. `phones` numbers them from 0."""
+    observed, count = sums.observed, phones.max() + 1
+    pooled = sum_by(phones, sums.statistics.reshape(len(phones), -1), count).reshape(count * STATES, -1)
+    parts = zip(_frame_streams(pooled), (observed.spectrum, observed.pitch), strict=True)
+    pooled += pooled.sum(axis=0) / pooled[:, 0].sum()  # one average frame, so that no state is left empty
+    return np.hstack([streams.coefficients(streams.estimate(pooled[:, part])) for streams, part in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class TiedStream:
+    """A tree for each state."""
+
+    streams: Streams
+    trees: Sequence[TiedStates]
+
+    def __len__(self) -> int:
+        """The number of tied states."""
+        return sum(len(tied.parameters) for tied in self.trees)
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """The number of each tree's first tied state, when they are numbered through all the trees."""
+        return exclusive_cumsum(np.array([len(tied.parameters) for tied in self.trees]))
+
+    def states(self, answers: YesNoTable) -> np.ndarray:
+        """(phones, states): the numbers of the tied states of the phones whose labels gave `answers`."""
+        return np.column_stack([tied.states(answers) for tied in self.trees]) + self.firsts
+
+    def coefficients(self) -> np.ndarray:
+        """(tied states, columns): statistics times these are a log likelihood."""
+        return self.streams.coefficients(np.vstack([tied.parameters for tied in self.trees]))
 
 
 @dataclass(frozen=True, eq=False)
 class TiedHmms:
-    streams: tuple[Streams, Streams]
-    spectrum: Sequence[TiedStates]
-    pitch: Sequence[TiedStates]
-    duration: TiedStates
+    spectrum: TiedStream
+    pitch: TiedStream
+    observed: Observed  # what the spectrum's Gaussians cover
 
     def scorer(self, answers: YesNoTable) -> Scorer:
         """Scores for the phones whose labels gave `answers`."""
-        tables = [
-            [
-                (streams.coefficients(tied.parameters).astype(np.float32), tied.states(answers))
-                for tied in trees
-            ]
-            for streams, trees in zip(self.streams, (self.spectrum, self.pitch), strict=True)
+        streams = (self.spectrum, self.pitch)
+        return Scorer(self.observed, [(stream.coefficients(), stream.states(answers)) for stream in streams])
+
+    def refitted(self, statistics: np.ndarray) -> "TiedHmms":
+        """With the spectrum's Gaussians fitted anew: `statistics` has all the cepstra, and a row a tied state."""
+        streams = _frame_streams(statistics)[0]
+        by_tree = np.split(statistics[:, :-PITCH_COLUMNS], self.spectrum.firsts[1:])
+        trees = [
+            tied.refitted(streams, sums) for tied, sums in zip(self.spectrum.trees, by_tree, strict=True)
         ]
-        return lambda chosen: np.dstack(
-            [np.stack([rows[states[chosen]] for rows, states in part], axis=1) for part in tables]
+        return TiedHmms(TiedStream(streams, trees), self.pitch, Observed.all_of(streams.size // len(WINDOWS)))
+
+
+@dataclass(frozen=True, eq=False)
+class _TreeTask:
+    streams: Streams
+    statistics: np.ndarray  # a row a phone
+    min_occupancy: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tying:
+    """Grows trees on one set of phones. `answers` and `utterances` have a row for each."""
+
+    answers: YesNoTable
+    utterances: np.ndarray
+    stopping: Stopping
+    min_occupancy: float
+    executor: Executor
+
+    def hmms(self, sums: StateSums) -> TiedHmms:
+        """The trees of the spectrum and of log F0."""
+        spectrum, pitch = _frame_streams(sums.statistics)
+        tasks = (
+            _TreeTask(streams, sums.statistics[:, state, part], self.min_occupancy)
+            for streams, part in ((spectrum, sums.observed.spectrum), (pitch, sums.observed.pitch))
+            for state in range(STATES)
+        )
+        trees = self._grow(tasks, 2 * STATES)
+        return TiedHmms(
+            TiedStream(spectrum, trees[:STATES]), TiedStream(pitch, trees[STATES:]), sums.observed
         )
 
-    def voice(self, variances: np.ndarray, settings: dict[str, str]) -> HtsVoice:
-        """`variances` are those of each utterance, from which hts_engine restores the contrast that means lose."""
-        spectrum = VoiceStream(
-            "MCP", CEPSTRA, False, WINDOWS, _model("mgc", self.spectrum),
-            _global_variance("mgc", variances[:, :CEPSTRA]), f"ALPHA={ALPHA}",
-        )  # fmt: skip
-        # The engine decides voicing by the static stream's share alone.
-        pitch_model = _model("lf0", self.pitch, columns=2 * len(WINDOWS) + 1)
-        pitch = VoiceStream(
-            "LF0", 1, True, WINDOWS, pitch_model, _global_variance("lf0", variances[:, CEPSTRA:])
-        )
-        return HtsVoice(
-            RATE, round(RATE * SHIFT), _model("dur", [self.duration]), [spectrum, pitch], settings
-        )
+    def durations(self, sums: StateSums) -> TiedStates:
+        """The one tree for the lengths of all a phone's states."""
+        frames = sums.durations.astype(np.float64)
+        statistics = np.column_stack([np.ones(len(frames)), frames, frames**2])
+        streams = _floored_streams((STATES,), False, statistics.sum(axis=0))
+        return self._grow([_TreeTask(streams, statistics, min(self.min_occupancy, _LEAST_PHONES))], 1)[0]
+
+    def _grow(self, tasks: Iterable[_TreeTask], count: int) -> list[TiedStates]:
+        grow = partial(_tie, answers=self.answers, groups=self.utterances, stopping=self.stopping)
+        return list(self.executor.map(grow, tasks, label="trees", total=count))
 
 
-def _model(name: str, trees: Sequence[TiedStates], columns: int | None = None) -> TiedModel:
-    named = [tied.named(f"{name}_s{state}_", state) for state, tied in enumerate(trees, 2)]
-    return TiedModel.of([tied.parameters[:, :columns] for tied in trees], named)
-
-
-def _global_variance(name: str, variances: np.ndarray) -> TiedModel | None:
-    known = variances[(variances > 0).all(axis=1)]
-    if not len(known):
-        return None
-    mean = known.mean(axis=0)
-    pdf = np.append(mean, np.maximum(known.var(axis=0), 1e-4 * mean**2))
-    return TiedModel([pdf[None].astype(np.float32)], f'{{*}}[2]\n   "gv_{name}_1"\n')
-
-
-def tie_hmms(
-    gathered: Gathered,
-    answers: YesNoTable,
-    utterances: np.ndarray,
-    stopping: Stopping,
-    min_occupancy: float,
-    executor: Executor,
-) -> TiedHmms:
-    """`answers` and `utterances` have a row for each gathered phone."""
-    streams, frames = frame_streams(gathered), gathered.durations.astype(np.float64)
-    durations = np.column_stack([np.ones(len(frames)), frames, frames**2])
-
-    def tasks() -> Iterator[tuple[Streams, np.ndarray, float]]:
-        for layout, part in zip(streams, _PARTS, strict=True):
-            yield from (
-                (layout, gathered.statistics[:, state, part], min_occupancy) for state in range(STATES)
-            )
-        yield _floored((STATES,), False, durations.sum(axis=0)), durations, min(min_occupancy, _LEAST_PHONES)
-
-    grow = partial(_tie, answers=answers, groups=utterances, stopping=stopping)
-    trees = list(executor.map(grow, tasks(), label="trees", total=2 * STATES + 1))
-    return TiedHmms(streams, trees[:STATES], trees[STATES:-1], trees[-1])
-
-
-def _tie(
-    task: tuple[Streams, np.ndarray, float], answers: YesNoTable, groups: np.ndarray, stopping: Stopping
-) -> TiedStates:
-    streams, statistics, least = task
+def _tie(task: _TreeTask, answers: YesNoTable, groups: np.ndarray, stopping: Stopping) -> TiedStates:
     tied = tie_states(
-        streams, statistics, answers, stopping=stopping, min_occupancy=least, groups=groups, workers=1
+        task.streams,
+        task.statistics,
+        answers,
+        stopping=stopping,
+        min_occupancy=task.min_occupancy,
+        groups=groups,
+        workers=1,
     )
-    return tied if isinstance(stopping, CrossValidated) else tied.backed_off(streams)
+    return tied if isinstance(stopping, CrossValidated) else tied.backed_off(task.streams)

@@ -2,29 +2,40 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus, as_corpus
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.preparing import ready_for_voice
+from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.htk.htk_text import quote
+from voiceclust.formats.htk.htk_text import quote_for_engine
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, read_questions, unmatched_report
 from voiceclust.formats.htsvoice import HtsVoice, write_htsvoice
-from voiceclust.hmm.observations import PITCH, SPECTRUM
-from voiceclust.hmm.state_alignment import Recording, gather
-from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, require_at_least
-from voiceclust.tying.label_questions import centre_phone
-from voiceclust.tying.labels import full_context_labels, has_own_contexts
-from voiceclust.tying.model import TiedHmms, monophone_scorer, tie_hmms
+from voiceclust.formats.labels.hts_labels import centre_phone
+from voiceclust.formats.protection import guarding_inputs
+from voiceclust.signal.survey import SoundOptions
+from voiceclust.trees.arrays import ceil_div
+from voiceclust.trees.search.yes_no import YesNoTable
+from voiceclust.tying.acoustics.analysis import Analysis, analysis_for
+from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, require_at_least
+from voiceclust.tying.engines.label_formats import label_format
+from voiceclust.tying.engines.training_record import TrainingRecord
+from voiceclust.tying.engines.voice_streams import at_safe_level, voice_of
+from voiceclust.tying.labels import full_context_labels, utterance_labels
+from voiceclust.tying.model import TiedHmms
+from voiceclust.tying.passes import Passes
 from voiceclust.tying.questions import ClassSource, questions_for, spellings_of
-from voiceclust.tying.recordings import recordings_of
+from voiceclust.tying.recordings import Recording, recordings_of
+from voiceclust.tying.training import train
 
 DEFAULT_STOPPING = CrossValidated()
-_MONOPHONE_PASSES = 3
+_TRIAL_SENTENCES, _TRIAL_PHONES = 8, 150  # on which the voice's level is set
+_PHONES_IN_A_GROUP = 8  # questions that leave more together, on average, were written for other labels
 
 
 @dataclass(frozen=True)
@@ -42,11 +53,17 @@ class Likelihood:
 
 @dataclass(frozen=True, eq=False)
 class TrainedVoice:
-    """`voice` is what the .htsvoice holds. The trees of `hmms` also have occupancies and gains."""
+    """`voice` is what the .htsvoice holds. `hmms` and `duration` are the models before they were fitted to engines.
+
+    Their trees also have occupancies and gains.
+    """
 
     voice: HtsVoice
     hmms: TiedHmms
+    duration: TiedStates
     questions: Sequence[Question]
+    analysis: Analysis
+    record: TrainingRecord
 
     def likelihood(
         self,
@@ -55,23 +72,36 @@ class TrainedVoice:
         only: StrPath | Iterable[str] | None = None,
         executor: Executor | None = None,
     ) -> Likelihood:
-        """Of some recordings, such as held-out ones, with the voice's own alignment within each phone."""
-        corpus = as_corpus(corpus, only, executor)
-        recordings = recordings_of(corpus)
-        labels = _usable(full_context_labels(corpus), recordings)
-        scorer = self.hmms.scorer(answer_questions(self.questions, labels))
-        gathered = gather(recordings, scorer, executor or Executor(), label="scoring")
-        terms = np.einsum("psi,psi->i", gathered.statistics, scorer(slice(None)), dtype=np.float64)
-        frames = int(gathered.durations.sum(dtype=np.float64))
-        return Likelihood(float(terms[SPECTRUM].sum() / frames), float(terms[PITCH].sum() / frames), frames)
+        """Of some recordings, such as held-out ones, with the voice's own alignment within each phone.
+
+        Args:
+            corpus: a folder, or what `read_corpus` gave.
+            only: the utterances to score: names, or a file of them.
+            executor: where the recordings are analysed.
+        """
+        executor = executor or Executor()
+        corpus = replace(as_corpus(corpus, only, executor), sound=SoundOptions(**self.record.sound_options))
+        corpus = corpus.without_useless_takes(executor)
+        recordings = recordings_of(corpus, corpus.survey(executor).takes)
+        labels = utterance_labels(corpus.utterances, corpus.phoneset, self.record.own_features)
+        scorer = self.hmms.scorer(answer_questions(self.questions, _usable(labels, recordings)))
+        sums = Passes(recordings, self.analysis, executor).align(scorer, scorer.observed, label="scoring")
+        terms = np.einsum("psi,psi->i", sums.statistics, scorer.coefficients(slice(None)), dtype=np.float64)
+        frames = int(sums.durations.sum())
+        spectrum, log_f0 = (
+            float(terms[part].sum() / frames) for part in (sums.observed.spectrum, sums.observed.pitch)
+        )
+        return Likelihood(spectrum, log_f0, frames)
 
     def summary(self) -> str:
         counts = {name: sum(map(len, model.pdfs)) for name, model in self.voice.models().items()}
-        return "tied states: {MCP:,} of spectrum, {LF0:,} of log F0, {DURATION:,} of duration".format(
-            **counts
+        return (
+            f"{self.voice.rate / 1000:g} kHz; tied states: {counts['MCP']:,} of spectrum, {counts['LF0']:,} of "
+            f"log F0, {counts['LPF']:,} of aperiodicity, {counts['DURATION']:,} of duration"
         )
 
 
+@guarding_inputs()
 def tie(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
@@ -84,52 +114,76 @@ def tie(
     executor: Executor | None = None,
     warn: Callable[[str], object] = lambda message: None,
 ) -> TrainedVoice:
-    """Train a voice, and write it to `output` if there is one.
+    """Train an HMM voice for `speak`, hts_engine, Open JTalk and Festival.
 
-    Full-context labels are the corpus's own if it has them. `questions` may be a file in either dialect.
-    Otherwise both are made from the corpus. A tied state gets at least `min_occupancy` frames: by default 10,
-    or under cross-validation up to 50, as the corpus allows.
+    Args:
+        corpus: a folder, or what `read_corpus` gave, which also takes transcripts and features of your own.
+            If its labels are full-context, they are used as they are.
+        output: the .htsvoice file.
+        questions: a file in HTS's or Merlin's dialect, or a list. By default they are made from the corpus.
+        classes: where the phone classes of those come from; see `make_questions`.
+        stopping: when trees stop: `CrossValidated`, `Mdl`, `Threshold` or `Leaves`, from `tying.clustering`.
+        min_occupancy: the fewest frames in a tied state: by default 10, or under cross-validation up to 50,
+            as the corpus allows.
+        only: the utterances to use: names, or a file of them.
+        executor: where recordings are analysed and trees grow.
+        warn: is told of questions that match no label.
     """
+    question_file = questions if isinstance(questions, str | os.PathLike) else None
     if output is not None:
-        check_writable(output)
+        check_writable(output, [question_file])
     require_at_least(0, min_occupancy or 0, "the least occupancy")
     executor = executor or Executor()
     corpus = as_corpus(corpus, only, executor)
-    recordings, contexts = recordings_of(corpus), full_context_labels(corpus)
-    every_label = list(chain(*contexts))
-    settings = _settings(corpus, every_label)
+    if output is not None:
+        check_writable(output, corpus.files)
+    corpus = ready_for_voice(corpus, executor)
+    survey = corpus.survey(executor)
+    recordings = recordings_of(corpus, survey.takes)
+    contexts = _contexts(corpus, recordings, questions, classes, executor, warn)
+    record, analysis = TrainingRecord.of(corpus, survey), analysis_for(survey.takes)
+
+    trained = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
+    voice = voice_of(trained.hmms, trained.duration, trained.sums, analysis, contexts.settings)
+    voice = replace(at_safe_level(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
+    if output is not None:
+        write_htsvoice(output, voice)
+    return TrainedVoice(voice, trained.hmms, trained.duration, contexts.questions, analysis, record)
+
+
+@dataclass(frozen=True, eq=False)
+class _Contexts:
+    """All that training needs of the full-context labels, which are too many to keep."""
+
+    questions: list[Question]
+    answers: YesNoTable  # a row for each phone of the recordings
+    settings: dict[str, str]  # for the file's [GLOBAL] section
+    trials: list[list[str]]  # the labels of a few sentences
+
+
+def _contexts(
+    corpus: Corpus,
+    recordings: Sequence[Recording],
+    questions: StrPath | Sequence[Question] | None,
+    classes: ClassSource,
+    executor: Executor,
+    warn: Callable[[str], object],
+) -> _Contexts:
+    labels = full_context_labels(corpus)
+    every_label = list(chain(*labels))
     if questions is None:
         asked = questions_for(corpus, every_label, classes, executor)
     else:
-        asked = (
-            read_questions(questions, every_label)
-            if isinstance(questions, str | os.PathLike)
-            else list(questions)
-        )
+        is_file = isinstance(questions, str | os.PathLike)
+        asked = read_questions(questions, every_label) if is_file else list(questions)  # type: ignore[arg-type]
         _check_fit(asked, every_label, warn)
-    answers = answer_questions(asked, _usable(contexts, recordings))
-    names = _usable([one.phones.labels for one in corpus.utterances], recordings)
-    phones = np.unique(names, return_inverse=True)[1]
-    utterances = np.repeat(np.arange(len(recordings)), [len(recording.places) for recording in recordings])
-
-    gathered = gather(recordings, None, executor, label="analysis")
-    if min_occupancy is None:
-        # Deep trees with larger leaves proved as likely on held-out speech, in half the time.
-        roomy = float(np.clip(gathered.durations.sum(axis=0).min() / 200, 10, 50))
-        min_occupancy = roomy if isinstance(stopping, CrossValidated) else 10
-    for _ in range(_MONOPHONE_PASSES):
-        scorer = monophone_scorer(gathered, phones)
-        del gathered  # one set of statistics at a time
-        gathered = gather(recordings, scorer, executor, label="monophones")
-    first_stopping = Mdl() if isinstance(stopping, CrossValidated) else stopping  # it only serves to realign
-    hmms = tie_hmms(gathered, answers, utterances, first_stopping, min_occupancy, executor)
-    del gathered
-    gathered = gather(recordings, hmms.scorer(answers), executor, label="realignment")
-    hmms = tie_hmms(gathered, answers, utterances, stopping, min_occupancy, executor)
-    voice = hmms.voice(gathered.variances, settings)
-    if output is not None:
-        write_htsvoice(output, voice)
-    return TrainedVoice(voice, hmms, asked)
+    tried = recordings[:: ceil_div(len(recordings), _TRIAL_SENTENCES)]
+    return _Contexts(
+        asked,
+        answer_questions(asked, _usable(labels, recordings)),
+        _settings(corpus, every_label),
+        [labels[recording.utterance][:_TRIAL_PHONES] for recording in tried],
+    )
 
 
 def _check_fit(questions: Sequence[Question], labels: Sequence[str], warn: Callable[[str], object]) -> None:
@@ -138,25 +192,27 @@ def _check_fit(questions: Sequence[Question], labels: Sequence[str], warn: Calla
     if report := unmatched_report(answers):
         warn(report)
     _, examples, phones = np.unique(list(map(centre_phone, labels)), return_index=True, return_inverse=True)
+    # A question is about the phone if every label answers it as its phone's first example does.
     about_phone = (answers.bits == answers.take(examples[phones]).bits).all(axis=1)
     by_phone = np.unpackbits(answers.take(examples).bits[about_phone], axis=1, count=len(examples))
-    if 8 * (groups := len({column.tobytes() for column in by_phone.T})) < len(examples):
+    groups = len({column.tobytes() for column in by_phone.T})
+    if _PHONES_IN_A_GROUP * groups < len(examples):
         raise VoiceclustError(
             f"the questions tell only {groups} groups among the {len(examples)} phones; "
             f"are they for labels like {labels[len(labels) // 2][:50]}...?"
         )
 
 
-def _usable(texts: Sequence[Sequence[str]], recordings: Sequence[Recording]) -> list[str]:
-    return [each[place] for each, one in zip(texts, recordings, strict=True) for place in one.places.tolist()]
+def _usable(labels: Sequence[Sequence[str]], recordings: Sequence[Recording]) -> list[str]:
+    return [labels[one.utterance][place] for one in recordings for place in one.places.tolist()]
 
 
 def _settings(corpus: Corpus, labels: Sequence[str]) -> dict[str, str]:
     spellings = spellings_of(corpus, labels)
     silences = [spelt for phone in corpus.phoneset.silences for spelt in spellings.get(phone, ())]
     return {
-        "FULLCONTEXT_FORMAT": "CUSTOM" if has_own_contexts(corpus) else "VOICECLUST",
+        "FULLCONTEXT_FORMAT": label_format(labels[0]),
         "FULLCONTEXT_VERSION": "1.0",
-        "GV_OFF_CONTEXT": ",".join(quote(f"*-{spelt}+*") for spelt in silences),
+        "GV_OFF_CONTEXT": ",".join(quote_for_engine(f"*-{spelt}+*") for spelt in silences),
         "COMMENT": "",
     }

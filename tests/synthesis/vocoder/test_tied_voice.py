@@ -13,7 +13,7 @@ from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream, write_htsvoice
 from voiceclust.signal.libraries import world
 from voiceclust.synthesis.vocoder import open_tied_voice
-from voiceclust.synthesis.vocoder.state_durations import likeliest_durations
+from voiceclust.tying.engines.state_durations import likeliest_durations
 
 SLT = Path("/usr/share/festival/voices/us/cmu_us_slt_arctic_hts/hts/cmu_us_slt_arctic_hts.htsvoice")
 

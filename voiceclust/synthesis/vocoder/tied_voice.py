@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
-from voiceclust.synthesis.vocoder.state_durations import durations_within, likeliest_durations
-from voiceclust.synthesis.vocoder.trajectories import generate
 from voiceclust.synthesis.vocoder.waveform import Parameters, synthesise
 from voiceclust.tying.engines.label_formats import CUSTOM, DESCRIPTIONS, OURS, label_format
-from voiceclust.tying.engines.origin import Origin, origin_of
-from voiceclust.tying.labels import full_context_labels
+from voiceclust.tying.engines.state_durations import durations_within, likeliest_durations
+from voiceclust.tying.engines.training_record import TrainingRecord, read_training_record
+from voiceclust.tying.engines.trajectories import generate_all
+from voiceclust.tying.labels import utterance_labels
+
+if TYPE_CHECKING:
+    from voiceclust.text.front_end import FrontEnd
 
 MAX_SECONDS = 3600  # of one utterance
 _SEMITONES_IN_OCTAVE = 12
@@ -27,11 +28,11 @@ _SEMITONES_IN_OCTAVE = 12
 
 @dataclass(frozen=True, eq=False)
 class TiedVoice:
-    """`contents` is what the engines read of the file, and `origin` what only voiceclust does."""
+    """`contents` is what the engines read of the file, and `record` what only voiceclust does."""
 
     path: Path
     contents: HtsVoice
-    origin: Origin
+    record: TrainingRecord
 
     @property
     def rate(self) -> int:
@@ -40,34 +41,47 @@ class TiedVoice:
 
     @property
     def phoneset(self) -> PhoneSet:
-        return self.origin.phoneset
+        return self.record.phoneset
 
     @property
-    def front_end(self) -> Any:
+    def front_end(self) -> "FrontEnd | None":
         """What turns text into this voice's phones; None if it speaks only labels."""
-        return self.origin.front_end
+        return self.record.front_end
+
+    @property
+    def own_features(self) -> list[str]:
+        """The user's features that its trees may ask about, without the paths to neighbours."""
+        return list(dict.fromkeys(feature.rpartition(".")[2] for feature in self.record.own_features))
+
+    @property
+    def sound_digests(self) -> list[str]:
+        """Of the recordings that it was trained on; empty if it does not say."""
+        return self.record.sound_digests
+
+    @property
+    def sound_options(self) -> dict[str, Any]:
+        """The `SoundOptions` with which those were analysed; empty if it does not say."""
+        return self.record.sound_options
 
     def labels(self, utterance: Utterance) -> list[str]:
         """A full-context label for each phone, of the kind that the voice's trees ask about."""
         wanted = self.contents.settings.get("FULLCONTEXT_FORMAT", CUSTOM).strip()
         given = label_format(utterance.contexts[0]) if utterance.contexts else None
-        if wanted == OURS and given != OURS:
-            corpus = Corpus(self.path, self.phoneset, [replace(utterance, contexts=None)], {})
-            return full_context_labels(corpus)[0]
+        if wanted == OURS and given == OURS:
+            return utterance.contexts or []
+        if wanted == OURS:
+            utterance = replace(utterance, contexts=None)
         is_other_known_kind = wanted in DESCRIPTIONS and CUSTOM not in (wanted, given) and given != wanted
-        if not utterance.contexts or is_other_known_kind:
+        if wanted != OURS and (given is None or is_other_known_kind):
             kind = DESCRIPTIONS.get(wanted, DESCRIPTIONS[CUSTOM])
             raise VoiceclustError(
                 f"was trained on {kind}, and speaks only such full-context labels", self.path
             )
-        return utterance.contexts
+        return utterance_labels([utterance], self.phoneset, self.record.own_features)[0]
 
     def parameters(self, labels: list[str], durations: np.ndarray) -> Parameters:
         """The tracks that hts_engine would generate. `durations` is (labels, states), in frames."""
-        is_speech = ~Matcher([self.contents.silence_patterns])(labels)[0]
-        spectrum, log_f0, *low_pass = (
-            generate(stream, labels, durations, is_speech) for stream in self.contents.streams
-        )
+        spectrum, log_f0, *low_pass = generate_all(self.contents, labels, durations)
         f0 = np.zeros(len(log_f0.is_present))
         f0[log_f0.is_present] = np.exp(log_f0.values[:, 0].clip(max=np.log(self.rate)))
         filters = low_pass[0].values if low_pass else None
@@ -127,4 +141,4 @@ def open_tied_voice(path: StrPath) -> TiedVoice:
     for name, model in contents.models().items():
         if not all(np.isfinite(pdfs).all() for pdfs in model.pdfs):
             raise VoiceclustError(f"is damaged: {name} holds values that are not numbers", path)
-    return TiedVoice(Path(path), contents, origin_of(contents, path))
+    return TiedVoice(Path(path), contents, read_training_record(contents, path))

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from voiceclust.formats.htsvoice import FULL_SCALE
 from voiceclust.signal.libraries import world
 from voiceclust.tying.acoustics.low_pass import aperiodicity_of
 from voiceclust.tying.acoustics.mel_cepstra import log_power_basis, warped
 
-_FULL_SCALE = 32768  # a voice's filter gives 16-bit samples
 _LOWEST_F0 = 20.0  # as in hts_engine
 _LOG_POWER_LIMIT = 60  # keeps a damaged voice's spectra finite
 _FRAMES_AT_ONCE = 4000  # WORLD holds two whole spectra a frame, so a long utterance is cut where it is quiet
@@ -46,7 +46,7 @@ def synthesise(parameters: Parameters, sample_rate: int, frame_samples: float) -
         aperiodicity[f0[frames] == 0] = 1
         piece = samples[round(first * frame_samples) : round(end * frame_samples)]
         piece[:] = world().synthesize(f0[frames], power, aperiodicity, sample_rate, frame_ms)[: len(piece)]
-    return samples / max(_FULL_SCALE, np.abs(samples).max(initial=0))
+    return samples / max(FULL_SCALE, np.abs(samples).max(initial=0))
 
 
 def _cuts(gain: np.ndarray) -> list[int]:

@@ -39,31 +39,64 @@ def shrink_gaussians(tree: Tree, streams: Streams, strength: float) -> Tree:
     return replace(tree, value=value)
 
 
+def refit(tree: Tree, streams: Streams, sums: np.ndarray, strength: float) -> Tree:
+    """The tree with Gaussians fitted to `sums`, the statistics of each node, and then smoothed."""
+    fitted = replace(tree, weight=sums[:, 0], value=streams.estimate(sums))
+    return shrink_gaussians(back_off(fitted, streams), streams, strength)
+
+
 def grow_cross_validated(
     search: BestAnswer, criterion: Gaussian, statistics: np.ndarray, fold: np.ndarray, workers: int | None
-) -> Tree:
+) -> tuple[Tree, float]:
     """Grow a tree with the threshold and the shrinkage under which held-out folds are most likely.
 
     Each fold's tree chooses its own questions. Scoring one tree's splits on all folds would be cheaper, but it
-    flatters questions that were picked, among a thousand, with the held-out data in view.
+    flatters questions that were picked, among a thousand, with the held-out data in view. Returns the tree,
+    shrunk, and the strength of that.
     """
-    streams, thresholds = criterion.streams, criterion.description_length() * _FACTORS
-    likelihood, is_seen = np.zeros((len(thresholds), len(_STRENGTHS))), statistics[:, 0] > 0
-    search.min_gain = thresholds[-1]
+    likelihood, is_seen = np.zeros((len(_FACTORS), len(_STRENGTHS))), statistics[:, 0] > 0
     for number in range(fold.max() + 1):
-        held, rest = fold == number, np.flatnonzero(is_seen & (fold != number))
-        if not len(rest):
-            continue
-        tree = back_off(grow(search, criterion, rows=rest, workers=workers), streams)
-        sums = tree.sum_upward(sum_by(route(tree, search.table)[held], statistics[held], len(tree)))
-        is_leaf = _leaves_at(tree, thresholds)
-        for place, strength in enumerate(_STRENGTHS):
-            parameters = shrink_gaussians(tree, streams, strength).value
-            likelihood[:, place] += is_leaf @ streams.log_likelihood(sums, parameters)
-    threshold, strength = divmod(int(likelihood.argmax()), len(_STRENGTHS))
-    search.min_gain = thresholds[threshold]
+        if (is_seen & (fold != number)).any():
+            likelihood += _trial(search, criterion, statistics, fold == number, workers)[1]
+    search.min_gain, strength = _best_settings(criterion, likelihood)
     tree = grow(search, criterion, rows=np.flatnonzero(is_seen), workers=workers)
-    return shrink_gaussians(back_off(tree, streams), streams, _STRENGTHS[strength])
+    return shrink_gaussians(back_off(tree, criterion.streams), criterion.streams, strength), strength
+
+
+def grow_validated(
+    search: BestAnswer, criterion: Gaussian, statistics: np.ndarray, is_held: np.ndarray, workers: int | None
+) -> tuple[Tree, float]:
+    """As `grow_cross_validated`, for rows so many that a few can be spared: it grows only one tree.
+
+    The questions are chosen without the held rows, and the Gaussians are then fitted to all rows.
+    """
+    tree, likelihood = _trial(search, criterion, statistics, is_held, workers)
+    threshold, strength = _best_settings(criterion, likelihood)
+    tree = tree.pruned(_leaves_at(tree, np.array([threshold]))[0])[0]
+    sums = tree.sum_upward(sum_by(route(tree, search.table), statistics, len(tree)))
+    return refit(tree, criterion.streams, sums, strength), strength
+
+
+def _trial(
+    search: BestAnswer, criterion: Gaussian, statistics: np.ndarray, is_held: np.ndarray, workers: int | None
+) -> tuple[Tree, np.ndarray]:
+    """A deep tree grown without the held rows, and their log likelihood under it: (thresholds, strengths)."""
+    streams, thresholds = criterion.streams, criterion.description_length() * _FACTORS
+    search.min_gain = thresholds[-1]
+    rest = np.flatnonzero((statistics[:, 0] > 0) & ~is_held)
+    tree = back_off(grow(search, criterion, rows=rest, workers=workers), streams)
+    sums = tree.sum_upward(sum_by(route(tree, search.table)[is_held], statistics[is_held], len(tree)))
+    by_node = [
+        streams.log_likelihood(sums, shrink_gaussians(tree, streams, strength).value)
+        for strength in _STRENGTHS
+    ]
+    return tree, _leaves_at(tree, thresholds) @ np.column_stack(by_node)
+
+
+def _best_settings(criterion: Gaussian, likelihood: np.ndarray) -> tuple[float, float]:
+    """The threshold and the strength."""
+    factor, strength = np.unravel_index(likelihood.argmax(), likelihood.shape)
+    return criterion.description_length() * _FACTORS[factor], _STRENGTHS[strength]
 
 
 def _leaves_at(tree: Tree, thresholds: np.ndarray) -> np.ndarray:

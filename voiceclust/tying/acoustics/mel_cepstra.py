@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_RESPONSE_BINS = 257
+
 
 def warped(frequencies: np.ndarray, alpha: float) -> np.ndarray:
     """Where the all-pass constant `alpha` moves each frequency; both are in radians, from 0 to pi.
@@ -27,3 +29,13 @@ def cepstrum_basis(size: int, alpha: float, bins: int) -> np.ndarray:
     stretch[[0, -1]] /= 2
     weights = np.sqrt(stretch)
     return weights[:, None] * np.linalg.pinv(log_power_basis(size, alpha, bins) * weights)
+
+
+def impulse_responses(cepstra: np.ndarray, alpha: float) -> np.ndarray:
+    """(rows, samples): how each row's filter, which has minimum phase, answers a single pulse."""
+    from scipy.fft import irfft
+
+    phases = np.arange(cepstra.shape[1])[:, None] * warped(np.linspace(0, np.pi, _RESPONSE_BINS), alpha)
+    cepstra, phases = cepstra.astype(np.float32), phases.astype(np.float32)
+    amplitude, angle = np.exp(cepstra @ np.cos(phases)), -cepstra @ np.sin(phases)
+    return irfft(amplitude * (np.cos(angle) + 1j * np.sin(angle)))

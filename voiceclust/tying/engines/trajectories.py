@@ -1,7 +1,7 @@
 """Parameter generation: the smooth track that is most likely under a sequence of states.
 
 The track x maximises the likelihood of its static and delta values, so it solves R x = r, where R is banded
-(Tokuda et al., 2000). The results are hts_engine's, global variance included.
+(Tokuda et al., 2000). The results are hts_engine's, global variance included, except in very short utterances.
 """
 
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclust.formats.htsvoice import VoiceStream
+from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.formats.htsvoice import HtsVoice, VoiceStream
 
 _VOICED_SHARE = 0.5  # a state of a multi-space stream is voiced above this
 _LEAST_VARIANCE = 1e-19
+_FRAMES_TO_DOUBLE = 60  # of speech, before global variance may double a track's range
 # hts_engine's search for a track that suits both the states and the global variance.
 _STEPS, _FIRST_STEP, _AFTER_WORSE, _AFTER_BETTER = 5, 0.1, 0.5, 1.2
 
@@ -49,13 +51,15 @@ class _Equations:
         return product
 
 
-def generate(
+def generate_all(voice: HtsVoice, labels: Sequence[str], durations: np.ndarray) -> list[Trajectory]:
+    """Each stream's track. `durations` is (labels, states), in frames."""
+    is_speech = ~Matcher([voice.silence_patterns])(labels)[0]
+    return [_generate(stream, labels, durations, is_speech) for stream in voice.streams]
+
+
+def _generate(
     stream: VoiceStream, labels: Sequence[str], durations: np.ndarray, is_speech: np.ndarray
 ) -> Trajectory:
-    """One stream's track.
-
-    `durations` is (labels, states), in frames. Global variance applies to the labels that `is_speech` marks.
-    """
     pdfs = stream.model.lookup(labels).astype(np.float64)
     pdfs = np.repeat(pdfs.reshape(durations.size, -1), durations.ravel(), axis=0)  # a row a frame
     is_present = pdfs[:, -1] > _VOICED_SHARE if stream.multi_space else np.ones(len(pdfs), bool)
@@ -113,6 +117,8 @@ def _with_global_variance(
 
     mean, variance = moments(track)
     scale = np.sqrt(wanted / np.maximum(variance, _LEAST_VARIANCE))
+    # The engine gives a single syllable the variance of a sentence, which makes it shriek.
+    scale = np.minimum(scale, 1 + in_speech.sum() / _FRAMES_TO_DOUBLE)
     track = np.where(in_speech, mean + scale * (track - mean), track)
     step, previous = np.full_like(wanted, _FIRST_STEP), None
     for _ in range(_STEPS):

@@ -1,0 +1,80 @@
+"""The analysis of recordings at a voice's own sampling rate. It adds an envelope to the survey's F0."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from statistics import median_high
+
+import numpy as np
+
+from voiceclust.formats.audio import audio_length
+from voiceclust.signal.acoustics import FULL_BAND, LOG_F0, RATE, SHIFT
+from voiceclust.signal.ranges import find_bandwidth
+from voiceclust.signal.takes import Take
+from voiceclust.tying.acoustics.envelope import analyse_frames
+
+LOWEST_RATE, HIGHEST_RATE = 8_000, 48_000
+# For each usual rate: the all-pass constant that is nearest to the mel scale, and how many cepstra serve.
+_RATES = (8_000, 11_025, 16_000, 22_050, 32_000, 44_100, 48_000)
+_ALPHAS = (0.31, 0.36, 0.42, 0.45, 0.50, 0.54, 0.55)
+_CEPSTRA = (25, 30, 40, 40, 45, 50, 50)
+
+_VERSION = 1  # counts changes to the analysis, for the cache's key
+_PROBED, _PROBE_SECONDS = 5, 20
+_FRAMES_AT_A_TIME = 8000  # bounds the samples in memory for a long recording
+_MARGIN = 0.1  # seconds on either side of those frames: more than half of the longest window
+
+
+@dataclass(frozen=True)
+class Analysis:
+    rate: int
+    cepstra: int  # the gain included
+    alpha: float
+    bandwidth: float  # Hz
+
+    def frames(self, take: Take) -> np.ndarray:
+        """Every 5 ms, a row of `analyse_frames` and then log F0, which is 0 where unvoiced. They are cached."""
+        return take.cached_array(
+            "envelope and noise", [_VERSION, *astuple(self)], lambda: self._analyse(take)
+        )
+
+    def _analyse(self, take: Take) -> np.ndarray:
+        log_f0, traits = take.frames()[:, LOG_F0], take.cached_traits()
+        bandwidth = min(self.bandwidth, audio_length(take.path)[1] / 2)
+        if traits is not None and traits.bandwidth < FULL_BAND:  # it may be narrower than its corpus
+            bandwidth = min(bandwidth, traits.bandwidth)
+        f0, rows = np.where(log_f0 > 0, np.exp(log_f0), 0), []
+        for first in range(0, len(f0), _FRAMES_AT_A_TIME):
+            frames = np.arange(first, min(first + _FRAMES_AT_A_TIME, len(f0)))
+            start, end = frames[0] * SHIFT - _MARGIN, frames[-1] * SHIFT + _MARGIN
+            centres = np.rint((frames * SHIFT - start) * self.rate).astype(np.intp)
+            samples = take.samples(self.rate, start, end)
+            rows.append(
+                analyse_frames(
+                    samples,
+                    centres,
+                    f0[frames],
+                    rate=self.rate,
+                    size=self.cepstra,
+                    alpha=self.alpha,
+                    bandwidth=bandwidth,
+                )
+            )
+        return np.column_stack([np.vstack(rows), log_f0])
+
+
+def analysis_for(takes: Sequence[Take]) -> Analysis:
+    """What suits a corpus: the rate that most of its recordings reach, within the limits."""
+    rates = [audio_length(path)[1] for path in dict.fromkeys(take.path for take in takes)]
+    rate = min(max(median_high(rates), LOWEST_RATE), HIGHEST_RATE)
+    bandwidth = min(takes[0].ranges.bandwidth, rate / 2)
+    if rate > RATE and bandwidth == FULL_BAND:  # the survey looks no higher
+        probed = sorted(takes, key=lambda take: take.digest)[:_PROBED]
+        bandwidth = min(median_high(map(_wide_bandwidth, probed)), rate / 2)
+    alpha, cepstra = (float(np.interp(rate, _RATES, column)) for column in (_ALPHAS, _CEPSTRA))
+    return Analysis(rate, round(cepstra), round(alpha, 2), bandwidth)
+
+
+def _wide_bandwidth(take: Take) -> float:
+    """At twice the survey's rate, its test finds recordings that once had a rate of 16, 22 or 24 kHz."""
+    found = find_bandwidth(np.trim_zeros(take.samples(2 * RATE, 0, _PROBE_SECONDS)))
+    return max(2 * found, FULL_BAND) if found < FULL_BAND else HIGHEST_RATE / 2

@@ -1,0 +1,154 @@
+"""The spectral envelope, free of the harmonics of F0: CheapTrick (Morise, 2015), as mel-cepstra.
+
+The method's window, smoothing and lifter all follow F0. Here F0 is rounded to a semitone, so that frames share
+them and each step is one product of matrices. That is several times faster than WORLD's frame by frame.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from voiceclust.tying.acoustics.mel_cepstra import cepstrum_basis, warped
+from voiceclust.tying.acoustics.periodicity import PeriodSearch, band_hertz
+
+_UNVOICED_F0 = 300.0  # gives a window of 10 ms
+_PERIODS_IN_WINDOW = 3
+_SMOOTHING_WIDTH = 2 / 3  # of F0
+_RECOVERY = -0.15  # CheapTrick's q1, which restores the peaks that smoothing lowers
+_POINTS = 192  # at even steps of warped frequency, where the smoothed spectrum is taken
+_FINE_BINS = 1025
+_FRAMES_AT_A_TIME = 256
+_QUIETEST = 1e-10  # about the power of rounding to 16 bits, which digital silence lacks
+
+# A cliff in the spectrum makes hts_engine's filter unstable. So the level below the band's edge carries on past
+# it and then falls gently, and no point lies far below its frame's mean power.
+_TRUSTED_SHARE, _EDGE_SHARE = 0.92, 0.85  # of the bandwidth: resampling dulls the rest
+_EMPTY_BAND_DB, _EMPTY_BAND_SLOPE = 30, 0.25  # the fall, and the share of the bandwidth over which it happens
+_DEEPEST_DB = 65
+
+
+@dataclass(frozen=True, eq=False)
+class _Operators:
+    """The steps for one F0."""
+
+    window: np.ndarray  # (samples,), of unit energy
+    fft_size: int
+    smoothing: np.ndarray  # (bins, _POINTS), on power
+    lifter: np.ndarray  # (_POINTS, cepstra), on log power
+    periods: PeriodSearch
+
+
+def analyse_frames(
+    samples: np.ndarray,
+    centres: np.ndarray,
+    f0: np.ndarray,
+    *,
+    rate: int,
+    size: int,
+    alpha: float,
+    bandwidth: float,
+) -> np.ndarray:
+    """A row a frame: its mel-cepstra, and then each band's log share of noise, which is 0 if it is unvoiced.
+
+    The cepstra are a filter that gives the samples' spectrum when it is driven at unit power.
+
+    Args:
+        samples: The sound, at `rate`.
+        centres: The sample at the middle of each frame.
+        f0: Each frame's, in Hz, or 0 if it is unvoiced.
+        size: The number of cepstra, the gain included.
+        alpha: The all-pass constant.
+        bandwidth: The frequency in Hz above which the samples hold nothing.
+    """
+    from scipy.fft import rfft
+
+    semitones = np.rint(12 * np.log2(np.where(f0 > 0, f0, _UNVOICED_F0))).astype(int)
+    margin = len(_operators(int(semitones.min()), rate, size, alpha).window)
+    padded = np.pad(samples.astype(np.float32), margin)
+    rows = np.zeros((len(f0), size + len(band_hertz(rate))), np.float32)
+    for semitone in np.unique(semitones).tolist():
+        steps, alike = _operators(semitone, rate, size, alpha), np.flatnonzero(semitones == semitone)
+        stretches = np.lib.stride_tricks.sliding_window_view(padded, len(steps.window))
+        for frames in np.split(alike, range(_FRAMES_AT_A_TIME, len(alike), _FRAMES_AT_A_TIME)):
+            windowed = stretches[centres[frames] + margin - len(steps.window) // 2]
+            windowed -= (windowed @ steps.window)[:, None] / steps.window.sum()
+            windowed *= steps.window
+            power = np.square(np.abs(rfft(windowed, steps.fft_size)))
+            if (is_voiced := f0[frames] > 0).any():
+                rows[frames[is_voiced], size:] = steps.periods.log_noise(power[is_voiced])
+            power = power @ steps.smoothing
+            power += power.mean(axis=1, keepdims=True) * 10 ** (-_DEEPEST_DB / 10) + _QUIETEST
+            rows[frames, :size] = _without_cliff(np.log(power), rate, alpha, bandwidth) @ steps.lifter
+    return rows
+
+
+@lru_cache
+def _point_hertz(rate: int, alpha: float) -> np.ndarray:
+    return warped(np.linspace(0, np.pi, _POINTS), -alpha) * rate / (2 * np.pi)
+
+
+def _without_cliff(log_power: np.ndarray, rate: int, alpha: float, bandwidth: float) -> np.ndarray:
+    hertz = _point_hertz(rate, alpha)
+    edge, trusted = np.searchsorted(hertz, [_EDGE_SHARE * bandwidth, _TRUSTED_SHARE * bandwidth])
+    fallen = np.clip((hertz[trusted:] / bandwidth - 1) / _EMPTY_BAND_SLOPE, 0, 1)
+    level = log_power[:, edge - 1 : trusted].mean(axis=1, keepdims=True)
+    log_power[:, trusted:] = level - fallen * _EMPTY_BAND_DB * np.log(10) / 10
+    return log_power
+
+
+@lru_cache(maxsize=128)
+def _operators(semitone: int, rate: int, size: int, alpha: float) -> _Operators:
+    from scipy.fft import next_fast_len
+
+    f0 = 2 ** (semitone / 12)
+    half = _PERIODS_IN_WINDOW * rate / f0 / 2
+    window = 1 + np.cos(np.pi * np.arange(-round(half), round(half) + 1) / half)
+    fft_size = 2 * next_fast_len(len(window) * 3 // 4, real=True)  # at least four bins a harmonic
+    return _Operators(
+        (window / np.linalg.norm(window)).astype(np.float32),
+        fft_size,
+        _smoothing(f0, rate, fft_size, _point_hertz(rate, alpha)).astype(np.float32),
+        _lifter(f0, rate, size, alpha).astype(np.float32),
+        PeriodSearch.of(f0, rate, window, fft_size),
+    )
+
+
+def _smoothing(f0: float, rate: int, fft_size: int, points: np.ndarray) -> np.ndarray:
+    """Each point takes the mean power of a band around it. Bands reflect at 0 and at half the rate."""
+    step = rate / fft_size
+    bins, width = np.arange(fft_size // 2 + 1) * step, np.maximum(_SMOOTHING_WIDTH * f0, np.gradient(points))
+
+    def overlap(frequencies: np.ndarray) -> np.ndarray:
+        """(bins, points): how much of a bin at each of `frequencies` lies in each band."""
+        reach = (width + step) / 2 - np.abs(frequencies[:, None] - points)
+        return reach.clip(0, step) / width
+
+    shares = overlap(bins)
+    shares[1:-1] += (overlap(-bins) + overlap(rate - bins))[1:-1]
+    # Nothing sounds below F0. What lies there is mirrored about F0 / 2, as though a harmonic stood at 0.
+    below = bins < f0
+    shares[below] += (overlap(f0 - bins) + overlap(bins - f0))[below]
+    return shares
+
+
+def _lifter(f0: float, rate: int, size: int, alpha: float) -> np.ndarray:
+    """Removes what is left of the harmonics, and gives mel-cepstra."""
+    from scipy.fft import dct, idct
+
+    in_periods = np.arange(_FINE_BINS) * f0 / rate  # each quefrency
+    lifter = np.sinc(in_periods) * (1 - 2 * _RECOVERY + 2 * _RECOVERY * np.cos(2 * np.pi * in_periods))
+    quefrencies = dct(_interpolation(alpha), type=1)
+    return idct(quefrencies * lifter, type=1) @ _fine_basis(size, alpha)
+
+
+@lru_cache
+def _interpolation(alpha: float) -> np.ndarray:
+    """(_POINTS, _FINE_BINS): from the points to even steps of frequency."""
+    places = warped(np.linspace(0, np.pi, _FINE_BINS), alpha) * (_POINTS - 1) / np.pi
+    return np.maximum(1 - np.abs(places - np.arange(_POINTS)[:, None]), 0)
+
+
+@lru_cache
+def _fine_basis(size: int, alpha: float) -> np.ndarray:
+    return cepstrum_basis(size, alpha, _FINE_BINS)

@@ -1,0 +1,169 @@
+"""Passes over the recordings: dividing each labelled phone among its states, and adding up their statistics."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from voiceclust.executor import Executor
+from voiceclust.hmm.phone_states import best_durations, even_durations
+from voiceclust.signal.acoustics import frame_spans
+from voiceclust.trees.arrays import spans
+from voiceclust.tying.acoustics.analysis import Analysis
+from voiceclust.tying.acoustics.observations import STATES, Observed
+from voiceclust.tying.acoustics.periodicity import band_hertz
+from voiceclust.tying.recordings import Recording
+
+_PHONES_A_TASK = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The Gaussians that align each phone's states, on the statistics that `observed` says.
+
+    For each stream in turn, `tables` has `Streams.coefficients`, and each phone's rows of them: (phones, states).
+    """
+
+    observed: Observed
+    tables: Sequence[tuple[np.ndarray, np.ndarray]]
+
+    def coefficients(self, phones: slice) -> np.ndarray:
+        """(phones, states, columns): statistics times these are a log likelihood."""
+        return np.dstack([rows[states[phones]].astype(np.float32) for rows, states in self.tables])
+
+
+@dataclass(frozen=True, eq=False)
+class StateSums:
+    """`statistics` is (phones, states, columns), with the columns that `observed` says."""
+
+    statistics: np.ndarray
+    observed: Observed
+
+    @property
+    def durations(self) -> np.ndarray:
+        """(phones, states), in frames."""
+        return self.statistics[..., 0].astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class TiedSums:
+    statistics: np.ndarray  # (tied states, columns), of all the cepstra and of log F0
+    noise: np.ndarray  # (tied states, bands): each band's log share of noise, summed; unvoiced frames add 0
+    variances: np.ndarray  # (recordings, cepstra + 1): of the cepstra and log F0 in speech, or NaN
+
+
+@dataclass(frozen=True, eq=False)
+class Passes:
+    """Phones are numbered through all of `recordings`. Only a few recordings' frames are in memory at a time."""
+
+    recordings: Sequence[Recording]
+    analysis: Analysis
+    executor: Executor
+
+    def __len__(self) -> int:
+        return sum(map(len, self.recordings))
+
+    def align(self, scorer: Scorer | None, observed: Observed, *, label: str) -> StateSums:
+        """Sums over each phone's likeliest division among its states or, without a `scorer`, an even one."""
+        statistics = np.empty((len(self), STATES, observed.pitch.stop), np.float32)
+        scored = scorer.observed if scorer else observed
+        work = partial(_align, analysis=self.analysis, scored=scored, observed=observed)
+        for phones, sums in self._run(work, lambda phones: scorer and scorer.coefficients(phones), label):
+            statistics[phones] = sums
+        return StateSums(statistics, observed)
+
+    def sum_tied(self, durations: np.ndarray, tied: np.ndarray, count: int, *, label: str) -> TiedSums:
+        """Whole statistics for `count` tied states. `tied` numbers each one, and is (phones, states)."""
+        statistics = np.zeros((count, Observed.all_of(self.analysis.cepstra).pitch.stop))
+        noise, variances = np.zeros((count, len(band_hertz(self.analysis.rate)))), []
+        work = partial(_sum_tied, analysis=self.analysis)
+        for _, (states, sums) in self._run(work, lambda phones: (durations[phones], tied[phones]), label):
+            statistics[states] += sums.statistics
+            noise[states] += sums.noise
+            variances.append(sums.variances)
+        return TiedSums(statistics, noise, np.vstack(variances))
+
+    def _run(
+        self, work: Callable[[tuple[Any, Any]], Any], given: Callable[[slice], Any], label: str
+    ) -> Iterator[tuple[slice, Any]]:
+        """For each run of recordings: its phones, and `work` of the recordings and what is `given` for them."""
+        runs: list[tuple[list[Recording], slice]] = []
+        recordings, first, end = [], 0, 0
+        for recording in self.recordings:
+            recordings.append(recording)
+            end += len(recording)
+            if end - first >= _PHONES_A_TASK or recording is self.recordings[-1]:
+                runs.append((recordings, slice(first, end)))
+                recordings, first = [], end
+        tasks = ((recordings, given(phones)) for recordings, phones in runs)
+        results = self.executor.map(work, tasks, label=label, total=len(runs))
+        return zip((phones for _, phones in runs), results, strict=True)
+
+
+def _phone_frames(recording: Recording, frames: int) -> tuple[np.ndarray, np.ndarray]:
+    """The frames of the phones, end to end, and how many each has. One shorter than its states repeats some."""
+    first, last = frame_spans(recording.starts, recording.ends, frames)
+    lengths = np.maximum(last - first, STATES)
+    phone, within = np.repeat(np.arange(len(first)), lengths), spans(np.zeros_like(lengths), lengths)
+    return first[phone] + within * (last - first)[phone] // lengths[phone], lengths
+
+
+def _sum_runs(rows: np.ndarray, chosen: np.ndarray, durations: np.ndarray) -> np.ndarray:
+    """The sums of the `chosen` rows, in runs of `durations`: its shape, and then the rows' columns."""
+    from scipy.sparse import csr_array
+
+    # A sparse product is several times faster than `np.add.reduceat` on wide rows.
+    edges = np.append(0, durations.cumsum())
+    belongs = csr_array((np.ones(len(chosen), rows.dtype), chosen, edges), (durations.size, len(rows)))
+    return (belongs @ rows).reshape(*durations.shape, -1)
+
+
+def _align(
+    task: tuple[Sequence[Recording], np.ndarray | None],
+    analysis: Analysis,
+    scored: Observed,
+    observed: Observed,
+) -> np.ndarray:
+    recordings, coefficients = task
+    sums, first = [], 0
+    for recording in recordings:
+        frames = analysis.frames(recording.take)
+        rows = scored.statistics(frames)
+        chosen, lengths = _phone_frames(recording, len(rows))
+        if coefficients is None:
+            durations = even_durations(lengths, STATES)
+        else:
+            phones = zip(np.split(rows[chosen], lengths.cumsum()[:-1]), coefficients[first:], strict=False)
+            durations = best_durations(np.vstack([own @ states.T for own, states in phones]), lengths)
+        sums.append(_sum_runs(rows if observed == scored else observed.statistics(frames), chosen, durations))
+        first += len(recording)
+    return np.concatenate(sums)
+
+
+def _sum_tied(
+    task: tuple[Sequence[Recording], tuple[np.ndarray, np.ndarray]], analysis: Analysis
+) -> tuple[np.ndarray, TiedSums]:
+    """The tied states that the recordings reach, and the sums for those."""
+    recordings, (durations, tied) = task
+    observed, sums, variances = Observed.all_of(analysis.cepstra), [], []
+    by_recording = np.split(durations, np.cumsum([len(recording) for recording in recordings])[:-1])
+    for recording, own_durations in zip(recordings, by_recording, strict=True):
+        frames = analysis.frames(recording.take)
+        chosen, lengths = _phone_frames(recording, len(frames))
+        rows = np.hstack([observed.statistics(frames), frames[:, analysis.cepstra : -1]])
+        sums.append(_sum_runs(rows, chosen, own_durations))
+        speech = frames[chosen[np.repeat(recording.is_speech, lengths)]]
+        variances.append(
+            np.append(_variance(speech[:, : analysis.cepstra]), _variance(speech[speech[:, -1] > 0, -1:]))
+        )
+    states, counts = np.unique(tied, return_counts=True)
+    rows = np.concatenate(sums).reshape(tied.size, -1)
+    pooled = _sum_runs(rows, np.argsort(tied, axis=None, kind="stable"), counts)
+    statistics, noise = np.split(pooled, [observed.pitch.stop], axis=1)
+    return states, TiedSums(statistics, noise, np.array(variances))
+
+
+def _variance(values: np.ndarray) -> np.ndarray:
+    return values.var(axis=0) if len(values) > 1 else np.full(values.shape[1], np.nan)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT, peer
 from voiceclust import VoiceclustError
-from voiceclust.text import espeak_process
-from voiceclust.text.espeak_process import EspeakProcess
+from voiceclust.text.espeak import process as espeak_process
+from voiceclust.text.espeak.process import EspeakProcess
 from voiceclust.text.front_end import make_front_end
 from voiceclust.text.words import unreadable
 

@@ -14,7 +14,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
-from voiceclust.text.espeak import EspeakReader
+from voiceclust.text.espeak.reader import EspeakReader
 from voiceclust.text.labelled import reader_for_labels
 from voiceclust.text.letter_reader import LetterReader
 from voiceclust.text.lexicon import Lexicon

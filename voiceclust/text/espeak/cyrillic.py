@@ -1,7 +1,7 @@
 """What espeak-ng gets wrong in Cyrillic: it overlooks marks of stress, and spells out Russian prepositions."""
 
 from voiceclust.speech.phoneset import IPA, described
-from voiceclust.text.espeak_phones import STRESS_MARKS
+from voiceclust.text.espeak.phones import STRESS_MARKS
 from voiceclust.text.tokens import CYRILLIC_VOWELS, Token
 from voiceclust.text.words import Pronunciation
 

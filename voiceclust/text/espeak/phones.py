@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from voiceclust.speech.phoneset import IPA, described
-from voiceclust.text.espeak_process import SEPARATOR
+from voiceclust.text.espeak.process import SEPARATOR
 from voiceclust.text.words import Pronunciation
 
 STRESS_MARKS = "ˈˌ"

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.text.cyrillic import corrected_cyrillic
-from voiceclust.text.espeak_phones import has_tones, spoken_words, with_whole_tones
-from voiceclust.text.espeak_process import IN_OWN_NAMES, MAX_LINE_BYTES, shared_process
+from voiceclust.text.espeak.cyrillic import corrected_cyrillic
+from voiceclust.text.espeak.phones import has_tones, spoken_words, with_whole_tones
+from voiceclust.text.espeak.process import IN_OWN_NAMES, MAX_LINE_BYTES, shared_process
 from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.tokens import SENTENCE_ENDS, Token
 from voiceclust.text.words import Pronunciation, Word

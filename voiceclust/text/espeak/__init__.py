@@ -1,0 +1,1 @@
+"""Pronunciations from the program espeak-ng."""

@@ -14,10 +14,10 @@ def sentences(text):
 
 def test_sentences_end_at_stops_and_short_lines_but_not_at_abbreviations_or_wrapped_lines():
     text = (
-        "A title\r\n\r\nMr. J. Lee met Dr. Ng in the U.S. at 10:30, and then the two\r\n"
-        'of them left. "Why?" So did I. 你好。再见\n'
+        "A title\r\n\r\nMr. J. Lee met Dr. Ng in the U.S. at 10:30, and then Mrs.\r\n"
+        'Orr left. "Why?" So did I. 你好。再见\n'
     )
-    first = "Mr J Lee met Dr Ng in the U.S at 10:30 and then the two of them left"
+    first = "Mr J Lee met Dr Ng in the U.S at 10:30 and then Mrs Orr left"
     assert sentences(text) == ["A title", first, "Why", "So did I", "你好", "再见"]
     assert sentences(text.splitlines()) == sentences(text.splitlines(keepends=True)) == sentences(text)
 

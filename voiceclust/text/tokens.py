@@ -145,8 +145,8 @@ def _peeled(piece: str) -> tuple[str, str, str]:
 
 def _is_abbreviation(text: str, next_text: str) -> bool:
     """Whether a full stop between these two tokens leaves the sentence open."""
-    if not next_text:
-        return False
+    if not next_text:  # a wrapped line may end between a title and its name
+        return text in ("Mr", "Mrs", "Ms", "Dr")
     is_initial = len(text) == 1 and text.isupper() and text not in "IЯ"
     is_short_form = len(text) <= 4 and next_text[0].islower() and not text.isdecimal()
     return is_initial or is_short_form or bool(_TITLE.fullmatch(text) or _DOTTED.fullmatch(text))

@@ -33,7 +33,7 @@ def test_a_planted_style_changes_the_prediction_and_no_style_gives_the_middle(st
         assert main(["durations", "predict", str(styled[0]), HELLO, *options]) == 0
         return sum(float(row.split("\t")[3]) for row in capsys.readouterr().out.splitlines()[2:-1])
 
-    brisk, slow = (seconds("--set", f"style={value}") for value in styled[1])
+    brisk, slow = (seconds("--feature", f"style={value}") for value in styled[1])
     assert 1.2 < slow / brisk < 1.6
     assert brisk < seconds() < slow
 
@@ -42,8 +42,11 @@ def test_the_export_says_what_festival_cannot_ask_and_still_runs(styled, tmp_pat
     with pytest.warns(UserWarning, match="Festival cannot ask about style"):
         (path,) = durations.export_festival(styled[0], tmp_path)
     assert "style" not in path.read_text()
-    script = f"""(voice_kal_diphone) (load "{path}")
-        (print (item.feat (utt.relation.last (utt.synth (Utterance Text "hello world")) 'Segment) "end"))"""
+    script = f"""(voice_cmu_us_slt_arctic_hts) (load "{path}")
+        (set! utterance (Utterance Text "hello world"))
+        (mapcar (lambda (module) (module utterance))
+          (list Initialize Text Token_POS Token POS Phrasify Word Pauses Intonation PostLex Duration))
+        (print (item.feat (utt.relation.last utterance 'Segment) "end"))"""
     assert 0.7 < float(festival(script, cwd=tmp_path)) < 3
 
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 import tracemalloc
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -153,6 +154,15 @@ def test_a_long_recording_takes_little_more_memory_than_its_frames(speech, surve
     frames, at_once = take.frames(), analyse(long)
     np.testing.assert_allclose(frames[:, :LOG_F0], at_once[:, :LOG_F0], atol=1e-3)
     assert np.mean(np.abs(frames[:, LOG_F0] - at_once[:, LOG_F0]) < 0.02) > 0.98
+
+
+def test_stretches_of_one_file_are_analysed_as_files_of_their_own_would_be(speech, survey_of, tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.concatenate(speech[:3]), RATE)
+    edges = np.cumsum([0, *map(len, speech[:3])]) / RATE
+    stretches = survey_recordings([tmp_path / "long.wav"] * 3, Executor(1), spans=list(pairwise(edges)))
+    for stretch, own in zip(stretches.takes, survey_of(speech[:3]).takes, strict=True):
+        assert stretch.sound_digest == own.sound_digest
+        np.testing.assert_array_equal(stretch.frames(), own.frames())
 
 
 @pytest.mark.parametrize("repeats", [1, 50])

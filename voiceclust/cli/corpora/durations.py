@@ -86,7 +86,7 @@ def _predict(arguments: Sequence[str]) -> None:
     )
     parser.add_argument("--only", metavar="LIST", help="which of a folder's utterances to time")
     parser.add_argument(
-        "--set",
+        "--feature",
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -99,7 +99,7 @@ def _predict(arguments: Sequence[str]) -> None:
     form = options.format if options.frame_shift is None else "frames"
     shift = FRAME_SHIFT if options.frame_shift is None else options.frame_shift / 1000
     model, choices = durations.load(options.model), {"tier": options.tier, "speaker": options.speaker}
-    own = parse_settings(options.set)
+    own = parse_settings(options.feature)
     for name in own:
         if name not in model.own_features:
             parser.error(f"the model has no feature {name!r} of yours{suggestion(name, model.own_features)}")

@@ -1,0 +1,188 @@
+"""Every command, with its output aimed at every kind of file that a user would miss."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import DEMO, ROOT, demo_names, peer
+from voiceclust.cli import main
+from voiceclust.cli.commands import COMMANDS
+from voiceclust.formats.labels.any_format import read_labels
+
+# To cover a new command, add a line for each of its outputs. FILE or DIR stands for the output. Other
+# arguments that name a file in the `home` below are inputs, and the output is aimed at each of them too.
+ROWS = """\
+build c --only some.txt -o FILE
+speak v.voice c/demo_001.TextGrid -o FILE
+speak v.voice --durations d.durations --text hello -o spoken.wav --textgrid FILE
+speak t.htsvoice "HH AH0 L OW1" -o FILE
+pack v.voice --durations d.durations -o FILE
+export festival v.voice -o DIR
+export flite v.voice -o DIR
+export festival d.durations -o DIR
+export festival b.cart -o DIR
+report b.cart -o FILE
+align transcribed -o DIR
+lts words.dict --no-test -o FILE
+check c --textgrids DIR
+features c -o DIR/table
+features c --format hts -o DIR
+distances c --only some.txt -o DIR
+durations train c --only some.txt -o FILE
+durations predict d.durations c/demo_002.TextGrid -o FILE
+durations predict d.durations other -o DIR
+durations predict d.durations other --format frames -o DIR
+questions c --only some.txt -o FILE
+tie c --only some.txt --questions q.hed --mdl 1 -o FILE
+hhed -H hts/untied.mmf -w FILE hts/tie.hed hts/full.list
+cart cases.csv -o FILE
+c45 -f cases.csv -o FILE
+classify b.cart cases.csv -o FILE
+wagon -desc w.desc -data w.data -o FILE
+wagon_test -desc w.desc -data w.data -tree w.tree -o FILE
+make_wagon_desc w.data w.names FILE
+estdir DIR
+""".splitlines()
+ONLY_PRINT = {"lookup", "evaluate", "xval"}
+
+EDITED_IN_PLACE = {"hts/untied.mmf", "hts/full.list"}  # as HHEd's users expect
+VICTIMS = ["c/demo_001.flac", "c/demo_001.TextGrid", "c/demo_001.txt", "elsewhere.wav", "elsewhere.lab"]
+TAKES_WORKERS = ("build", "align", "lts", "check", "features", "distances", "questions", "tie")
+
+
+def run(line, **places):
+    for placeholder, place in places.items():
+        line = line.replace(placeholder, place)
+    arguments = shlex.split(line)
+    return main([*arguments, "--workers", "1"] if arguments[0] in TAKES_WORKERS else arguments)
+
+
+@pytest.fixture(scope="module")
+def pristine(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pristine")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for place in ("c", "other", "transcribed", "hts"):
+            Path(place).mkdir()
+        for name in demo_names(1, 12):
+            shutil.copy(DEMO / f"{name}.TextGrid", "other")
+            shutil.copy(DEMO / f"{name}.TextGrid", "c")
+            for place in ("c", "transcribed"):
+                shutil.copy(DEMO / f"{name}.flac", place)
+                Path(place, f"{name}.txt").write_text(
+                    " ".join(read_labels(f"c/{name}.TextGrid")[0].words.labels)
+                )
+        shutil.copy(ROOT / "tests/saved/cases.csv", ".")
+        shutil.copy(DEMO / "demo_013.flac", "elsewhere.wav")
+        variances = "<MEAN> 1 0.0 <VARIANCE> 1 1.0 <TRANSP> 3 0 1 0 0 0.5 0.5 0 0 0 <ENDHMM>"
+        texts = {
+            "elsewhere.lab": "0 1000000 sil\n",
+            "some.txt": "\n".join(demo_names(1, 8)),
+            "words.dict": "".join(
+                f"{a}a{b} {a.upper()} AE1 {b.upper()}\n" for a in "bdkmpst" for b in "bdgmnpt"
+            ),
+            "w.data": "1 a\n2 b\n" * 5,
+            "w.names": "length\nphone\n",
+            "w.desc": "((length float) (phone a b))",
+            "w.tree": "((0 1.5))",
+            "hts/untied.mmf": f'~o <VECSIZE> 1 <USER> ~h "a" <BEGINHMM> <NUMSTATES> 3 <STATE> 2 {variances}\n',
+            "hts/tie.hed": 'QS "a" {a}\n',
+            "hts/full.list": "a\n",
+        }
+        for name, text in texts.items():
+            Path(name).write_text(text)
+        for line in (
+            "build c -o v.voice",
+            "durations train c -o d.durations",
+            "questions c -o q.hed",
+            "tie c --only some.txt --mdl 1 -o t.htsvoice",
+            "cart cases.csv -o b.cart",
+        ):
+            assert run(line) == 0
+    return folder
+
+
+@pytest.fixture
+def home(pristine, monkeypatch):
+    """Goes to the user's folder, and gives a function that checks that nothing in it was changed or lost."""
+    monkeypatch.chdir(pristine)
+    before = {path: path.read_bytes() for path in pristine.rglob("*") if path.is_file()}
+
+    def changed():
+        return [
+            path for path, content in before.items() if not path.is_file() or path.read_bytes() != content
+        ]
+
+    yield changed
+    for path in changed():
+        path.write_bytes(before[path])
+    for path in pristine.rglob("*"):
+        if path.is_file() and path not in before:
+            path.unlink()
+
+
+def test_every_command_is_covered():
+    assert {row.split()[0] for row in ROWS} | ONLY_PRINT == set(COMMANDS)
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if "FILE" in row])
+def test_a_file_output_replaces_no_recording_labels_or_input(row, home, tmp_path, capsys):
+    output = str(tmp_path / ("out.html" if row.startswith("report") else "out"))
+    assert run(row, FILE=output) == 0, "the row must work with a harmless output"
+    inputs = [word for word in shlex.split(row) if Path(word).is_file() and word != "spoken.wav"]
+    for victim in sorted({*VICTIMS, *inputs} - EDITED_IN_PLACE):
+        assert run(row, FILE=victim) == 1, victim
+        assert not home()
+        assert victim in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if "DIR" in row])
+def test_a_folder_output_replaces_no_recording_or_labels(row, home, tmp_path):
+    if row.startswith("estdir"):
+        peer("festival")
+    output = tmp_path / "out"
+    assert run(row, DIR=str(output)) == 0, "the row must work with a harmless output"
+    written = [path for path in output.rglob("[!.]*") if path.is_file() and not path.is_symlink()]
+    for victim in VICTIMS[:2]:  # in place of each file that the command writes
+        content = Path(victim).read_bytes()
+        for path in written:
+            path.write_bytes(content)
+        run(row, DIR=str(output))
+        assert [path for path in written if path.read_bytes() != content] == []
+    run(row, DIR="c")
+    assert not home()
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if row.startswith("export")])
+def test_an_export_keeps_the_files_that_were_tuned_by_hand(row, home, tmp_path):
+    assert run(row, DIR=str(tmp_path)) == 0
+    tuned = [path for path in tmp_path.rglob("[!.]*") if path.is_file() and path.suffix != ".wav"]
+    for path in tuned:
+        path.write_text("tuned")
+    assert run(row, DIR=str(tmp_path)) == 0
+    assert {Path(f"{path}.before-voiceclust").read_text() for path in tuned} == {"tuned"}
+
+
+def test_an_earlier_export_is_no_licence_to_replace_a_festvox_voices_recordings(home, tmp_path):
+    assert run("export festival v.voice -o DIR", DIR=str(tmp_path)) == 0
+    original = Path(shutil.copy("elsewhere.wav", next(tmp_path.rglob("*.wav"))))
+    assert run("export festival v.voice -o DIR", DIR=str(tmp_path)) == 1
+    assert original.read_bytes() == Path("elsewhere.wav").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "durations predict d.durations c -o c/predicted",
+        "durations predict d.durations c --format xlabel -o c/lab",
+        "features c --format hts -o c/labels",
+        "speak v.voice c/demo_001.TextGrid -o c/new.wav --textgrid c/new.TextGrid",
+        "export festival v.voice -o c/festival",
+    ],
+)
+def test_what_we_write_into_a_corpus_is_not_taken_for_part_of_it(line, home, tmp_path):
+    assert run(line) == 0
+    assert run("build c -o FILE", FILE=str(tmp_path / "again.voice")) == 0
+    assert (tmp_path / "again.voice").read_bytes() == Path("v.voice").read_bytes()

@@ -195,3 +195,11 @@ def test_damaged_inputs_give_models_or_our_error(tmp_path_factory, data, name):
     with chdir(folder), suppress(VoiceclustError):
         run(configs=["config"])
         assert set(read_mmf("tied.mmf").names) <= set(LABELS)
+
+
+@pytest.mark.parametrize("weight", ["0", "1e-14"])
+def test_a_state_that_is_never_voiced_keeps_its_own_pitch(folder, weight):
+    voiced = f"<Mixture> 1 {weight} <Mean> 1 4 <Variance> 1 0.25 <Mixture> 2 1.0"
+    (folder / "untied.mmf").write_text(MMF.replace("<Mixture> 2 1.0", voiced))
+    run()
+    assert by_name("tied.mmf", ["a-s+a"], [1])[0] == pytest.approx([4, 0.25, 0], abs=1e-4)

@@ -24,7 +24,13 @@ from voiceclust.formats.hts_trees import FIRST_STATE, HtsTree, format_trees, rea
 from voiceclust.formats.mmf.model_set import NONE, ModelSet
 from voiceclust.trees.criteria.gaussian import Streams
 from voiceclust.trees.search.yes_no import YesNoTable
-from voiceclust.tying.hhed.growing import NO_FLOOR, TiedTree, grow_as_hhed, hhed_statistics
+from voiceclust.tying.hhed.growing import (
+    NO_FLOOR,
+    TiedTree,
+    fill_unvoiced_states,
+    grow_as_hhed,
+    hhed_statistics,
+)
 from voiceclust.tying.hhed.unseen import add_unseen_models, centre_phone, compact, macro_name
 
 
@@ -141,9 +147,10 @@ class Editor:
             if np.bincount(models.states.rows[states, stream]).max() > 1:
                 raise NeedsRealHhed(f"stream {stream + 1} of state {command.state} is tied already; untie it")
         layout = self._layout(streams, states[0])
+        statistics = self._statistics(layout, streams, states, self._occupancy[members, state])
         tied = grow_as_hhed(
             layout,
-            self._statistics(layout, streams, states, self._occupancy[members, state]),
+            statistics,
             self._questions().take(members),
             replace(
                 self._config, min_leaf_occupancy=max(self._config.min_leaf_occupancy, self._outlier_occupancy)
@@ -152,6 +159,8 @@ class Editor:
             leaves=self._leaves,
             workers=self._workers,
         )
+        if any(layout.multi_space):
+            fill_unvoiced_states(tied, layout, statistics, models.parameters(states, streams))
         names = [f"{command.text}{number + 1}" for number in range(len(tied.parameters))]
         self._refuse_clash(command.text)
         models.model_states[members, state] = self._tie(tied, names, streams, states)

@@ -23,6 +23,7 @@ from voiceclust.trees.tree import Tree
 
 NO_FLOOR = 1e-30  # stands for a variance floor of 0, and keeps logarithms finite
 _ROUNDING = 1e-9
+_FEW_FRAMES = 1e-3
 
 
 class TiedTree(NamedTuple):
@@ -89,6 +90,24 @@ def grow_as_hhed(
     state_of_node = np.full(len(tree), -1)
     state_of_node[listed] = group.max() - group  # HHEd numbers its list from the end
     return TiedTree(tree, state_of_node, state_of_node[leaf_of_context], parameters[::-1])
+
+
+def fill_unvoiced_states(
+    tied: TiedTree, streams: Streams, statistics: np.ndarray, untied: np.ndarray
+) -> None:
+    """Give a tied state with next to no voiced frames the Gaussian that HHEd would. New data may need it.
+
+    HHEd pools any occupancy above 0, however small. With none it keeps the `untied` parameters of one context.
+    """
+    pooled = sum_by(tied.state_of_context, statistics, len(tied.parameters))
+    frames, sums, squares = streams.parts(pooled)
+    divisor = np.where(frames > 0, frames, 1)
+    mean = sums / divisor
+    estimated = np.hstack([mean, np.maximum(squares / divisor - mean**2, streams.floor)])
+    first_context = np.unique(tied.state_of_context, return_index=True)[1]
+    gaussians, frames = slice(2 * streams.size), np.tile(frames, 2)
+    fallback = np.where(frames > 0, estimated, untied[first_context, gaussians])
+    np.copyto(tied.parameters[:, gaussians], fallback, where=frames < _FEW_FRAMES)
 
 
 def _leaf_list(tree: Tree) -> list[int]:

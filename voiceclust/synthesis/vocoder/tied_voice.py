@@ -13,7 +13,7 @@ from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.vocoder.waveform import Parameters, synthesise
-from voiceclust.tying.engines.label_formats import CUSTOM, DESCRIPTIONS, OURS, label_format
+from voiceclust.tying.engines.label_formats import CUSTOM, DESCRIPTIONS, OURS, label_format, voice_format
 from voiceclust.tying.engines.state_durations import durations_within, likeliest_durations
 from voiceclust.tying.engines.training_record import TrainingRecord, read_training_record
 from voiceclust.tying.engines.trajectories import generate_all
@@ -65,15 +65,15 @@ class TiedVoice:
 
     def labels(self, utterance: Utterance) -> list[str]:
         """A full-context label for each phone, of the kind that the voice's trees ask about."""
-        wanted = self.contents.settings.get("FULLCONTEXT_FORMAT", CUSTOM).strip()
+        wanted = voice_format(self.contents)
         given = label_format(utterance.contexts[0]) if utterance.contexts else None
         if wanted == OURS and given == OURS:
             return utterance.contexts or []
         if wanted == OURS:
             utterance = replace(utterance, contexts=None)
-        is_other_known_kind = wanted in DESCRIPTIONS and CUSTOM not in (wanted, given) and given != wanted
+        is_other_known_kind = CUSTOM not in (wanted, given) and given != wanted
         if wanted != OURS and (given is None or is_other_known_kind):
-            kind = DESCRIPTIONS.get(wanted, DESCRIPTIONS[CUSTOM])
+            kind = DESCRIPTIONS[wanted]
             raise VoiceclustError(
                 f"was trained on {kind}, and speaks only such full-context labels", self.path
             )

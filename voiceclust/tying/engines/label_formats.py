@@ -2,6 +2,8 @@
 
 import re
 
+from voiceclust.formats.htsvoice import HtsVoice
+
 OURS, ENGLISH, JAPANESE, CUSTOM = "VOICECLUST", "HTS_TTS_ENG", "HTS_TTS_JPN", "CUSTOM"
 DESCRIPTIONS = {
     OURS: "voiceclust's labels",
@@ -16,6 +18,12 @@ _SIGNS = {
     ENGLISH: re.compile(r"@\w+_\w+/A:.*/I:\w+[=_]\w+/J:\w+\+\w+-\w+$"),
     JAPANESE: re.compile(r"/A:-?\w+\+\w+\+\w+/B:.*/J:\w+_\w+/K:\w+\+\w+-\w+$"),
 }
+
+
+def voice_format(voice: HtsVoice) -> str:
+    """The format of the labels that a voice was trained on."""
+    name = voice.settings.get("FULLCONTEXT_FORMAT", "").strip()
+    return name if name in DESCRIPTIONS else CUSTOM
 
 
 def label_format(label: str) -> str:

@@ -29,6 +29,8 @@ class TrainingRecord:
 
     phoneset: PhoneSet
     phones: list[str]  # those that training had
+    had_syllables: bool = False  # whether the label files gave them, as Festival's utterances do
+    had_words: bool = True
     front_end: "FrontEnd | None" = None
     own_features: list[str] = field(default_factory=list)  # the last fields of its labels, in order
     sound_digests: list[str] = field(default_factory=list)  # of the recordings; see `trained_on`
@@ -39,6 +41,8 @@ class TrainingRecord:
         return cls(
             phoneset=corpus.phoneset,
             phones=sorted(set().union(*(one.phones.labels for one in corpus.utterances))),
+            had_syllables=all(one.stresses is None for one in corpus.utterances),
+            had_words=any("words" in one.annotations for one in corpus.utterances),
             front_end=corpus.front_end,
             own_features=own_features_of(corpus),
             sound_digests=sorted({take.sound_digest for take in survey.takes}),
@@ -66,6 +70,8 @@ def read_training_record(voice: HtsVoice, path: StrPath) -> TrainingRecord:
         return TrainingRecord(
             phoneset=PhoneSet.from_header(header["phoneset"]),
             phones=list(header["phones"]),
+            had_syllables=bool(header["had_syllables"]),
+            had_words=bool(header["had_words"]),
             front_end=front_end,
             own_features=list(header["own_features"]),
             sound_digests=list(header["sound_digests"]),

@@ -13,8 +13,6 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio_output import write_audio as write_wav  # noqa: F401 - until its users have switched
 from voiceclust.formats.digests import FileState, file_state
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.origins import is_synthetic  # noqa: F401 - until its users have switched
-from voiceclust.formats.protection import AUDIO_SUFFIXES  # noqa: F401 - until its users have switched
 
 LOWEST_RATE, HIGHEST_RATE = 2_000, 768_000
 MAX_AUDIO_SECONDS = 12 * 3600

@@ -21,6 +21,10 @@ from voiceclust.trees.tree import ARRAYS, Tree
 
 FORMAT_VERSION = 2
 
+_HTS_VOICE = (
+    "is an HTS voice, which this command does not take; `speak`, `evaluate` and `report` do, "
+    "and Festival and hts_engine load it as it is"
+)
 _ENTRY_HEADER = struct.Struct("<26xHH")  # before a zip member: the lengths of its name and its extra field
 
 
@@ -85,7 +89,8 @@ class ModelFile:
         except OSError as error:
             raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
         except Exception:
-            raise VoiceclustError(_what_else(path), path) from None
+            cause = _HTS_VOICE if is_htsvoice(path) else "is not a voiceclust model, or is cut short"
+            raise VoiceclustError(cause, path) from None
         with self.reading():
             if any(member.compress_type != zipfile.ZIP_STORED for member in self._archive.infolist()):
                 raise ValueError("its members are compressed")
@@ -96,8 +101,8 @@ class ModelFile:
                 cause = f"has format version {self.version}; upgrade voiceclust to open it"
                 raise VoiceclustError(cause, path)
         if kinds and self.kind not in kinds:
-            found = "an HTS voice" if is_htsvoice(path) else f"a {self.kind} model"
-            raise VoiceclustError(f"is {found}, not a {' or '.join(kinds)} model", path)
+            other_kind = f"is a {self.kind} model, not a {' or '.join(kinds)} model"
+            raise VoiceclustError(_HTS_VOICE if is_htsvoice(path) else other_kind, path)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -151,11 +156,3 @@ def is_htsvoice(path: StrPath) -> bool:
             return stream.read(8) == b"[GLOBAL]"
     except OSError:
         return False
-
-
-def _what_else(path: StrPath) -> str:
-    if is_htsvoice(path):
-        return (
-            "is an HTS voice, which hts_engine and Festival load as it is; this needs another kind of model"
-        )
-    return "is not a voiceclust model, or is cut short"

@@ -70,17 +70,17 @@ def _trusted_bins(bandwidth: float) -> int:
 
 def analyse(samples: np.ndarray, ranges: Ranges = USUAL_RANGES) -> np.ndarray:
     """The frames of samples at RATE, as (frames, CHANNELS)."""
-    from scipy.fft import rfft
-
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::HOP]
-    frames, taper = np.empty((len(windows), CHANNELS), np.float32), np.blackman(_WINDOW).astype(np.float32)
+    frames = np.empty((len(windows), CHANNELS), np.float32)
+    # NumPy transforms in single precision, several times faster, only if it also divides by the length.
+    taper = (np.blackman(_WINDOW) * _FFT).astype(np.float32)
     padded = np.zeros((_FRAMES_AT_A_TIME, _FFT), np.float32)
     trusted = _trusted_bins(ranges.bandwidth)
     warp, slope = _warp(trusted)
     for start in range(0, len(windows), len(padded)):
         block = frames[start : start + len(padded)]
         np.multiply(windows[start : start + len(block)], taper, out=padded[: len(block), :_WINDOW])
-        power = np.abs(rfft(padded[: len(block)])[:, :trusted])
+        power = np.abs(np.fft.rfft(padded[: len(block)], norm="forward")[:, :trusted])
         power *= power
         power += np.float32(_FLOOR)
         block[:, POWER] = np.log(power.sum(axis=1) / _trusted_bins(FULL_BAND))

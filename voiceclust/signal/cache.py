@@ -10,7 +10,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.digests import digest_of, file_digest, file_state
-from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import SETTINGS
 
 _CHECKSUM_BYTES = 16
@@ -41,10 +41,12 @@ class CacheEntry:
         return content if checksum.tobytes() == self._checksum(content.data) else None
 
     def store(self, content: bytes | memoryview) -> None:
-        # A cache that is full or read-only costs time, not the build.
-        with suppress(VoiceclustError), atomic_output(self._path) as stream:
-            stream.write(self._checksum(content))
-            stream.write(content)
+        # A cache that is full or read-only costs time, not the build. A half-written entry fails its checksum.
+        with suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("wb") as stream:
+                stream.write(self._checksum(content))
+                stream.write(content)
 
     def load_json(self) -> Any:
         content = self.load()

@@ -15,6 +15,7 @@ _ROOM_BELOW, _ROOM_ABOVE = 0.75, 1.5  # beyond the quartiles, as in De Looze and
 
 _BANDWIDTHS = (2000, 3000, 4000, 5512, 6000)  # half of each sampling rate in use below ours
 _SPECTRUM_WINDOW = 512
+_TAPER = np.blackman(_SPECTRUM_WINDOW).astype(np.float32)
 _CLIFF_DB, SURE_CLIFF_DB = 22, 35  # enough when most of a corpus agrees, and in one recording
 _EMPTY_DB = 50  # below the spectrum's peak
 
@@ -24,7 +25,7 @@ def _spread_windows(samples: np.ndarray, size: int, count: int) -> np.ndarray:
     if len(samples) < size:
         samples = np.pad(samples, (0, size - len(samples)))
     windows = np.lib.stride_tricks.sliding_window_view(samples, size)
-    windows = windows[:: max(len(windows) // count, size // 4)].astype(np.float64)
+    windows = windows[:: max(len(windows) // count, size // 4)]
     return windows - windows.mean(axis=1, keepdims=True)
 
 
@@ -33,7 +34,7 @@ def sample_pitches(samples: np.ndarray) -> list[float]:
 
     A tracker must be told the range. This need not be, as it may skip every place that is in doubt.
     """
-    windows = _spread_windows(samples, _PITCH_WINDOW + _LONGEST_PERIOD, 2 * _WINDOWS)
+    windows = _spread_windows(samples, _PITCH_WINDOW + _LONGEST_PERIOD, 2 * _WINDOWS).astype(np.float64)
     windows = windows[np.argsort(-windows.var(axis=1))[: len(windows) // 2 + 1]]
     size, lags = 2048, np.arange(_LONGEST_PERIOD + 1)
     spectra = np.fft.rfft(windows, size) * np.fft.rfft(windows[:, :_PITCH_WINDOW], size).conj()
@@ -74,13 +75,14 @@ def pitch_range(pitches: list[float]) -> tuple[float, float]:
 
 def find_bandwidth(samples: np.ndarray, cliff_db: float = _CLIFF_DB) -> float:
     """Where the spectrum of samples at RATE falls off a cliff, as it does if they once had a lower rate."""
-    windows = _spread_windows(samples, _SPECTRUM_WINDOW, _WINDOWS) * np.blackman(_SPECTRUM_WINDOW)
-    decibels = 10 * np.log10((np.abs(np.fft.rfft(windows)) ** 2).mean(axis=0) + 1e-20)
+    windows = _spread_windows(samples, _SPECTRUM_WINDOW, _WINDOWS) * _TAPER
+    decibels = 10 * np.log10((np.abs(np.fft.rfft(windows, norm="forward")) ** 2).mean(axis=0) + 1e-20)
     hertz = np.fft.rfftfreq(_SPECTRUM_WINDOW, 1 / RATE)
     cliffs = {}
     for edge in _BANDWIDTHS:
         below = decibels[(hertz > 0.75 * edge) & (hertz < 0.88 * edge)].mean()
-        above = np.quantile(decibels[(hertz > 1.08 * edge) & (hertz < 0.92 * FULL_BAND)], 0.9)
+        beyond = np.sort(decibels[(hertz > 1.08 * edge) & (hertz < 0.92 * FULL_BAND)])
+        above = beyond[len(beyond) * 9 // 10]  # the loudest, but for a stray whistle
         if below - above > cliff_db and decibels.max() - above > _EMPTY_DB:
             cliffs[edge] = below - above
     # Just past a cliff the drop is as deep as at it, so the lowest edge that comes near the deepest is the one.

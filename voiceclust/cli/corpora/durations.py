@@ -13,6 +13,7 @@ from voiceclust.cli.corpora.corpus_options import (
     executor_from,
 )
 from voiceclust.cli.parser import command_parser
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.features.user_values import parse_settings, with_own_features
 from voiceclust.corpus.reading import read_corpus, read_utterance
 from voiceclust.durations.boosting import require_lightgbm
@@ -30,6 +31,13 @@ Model the durations of phones and pauses, from labels alone.
 `voiceclust durations ACTION --help` gives an action's options."""
 
 
+def _telling_left_out(corpus: Corpus) -> Corpus:
+    """The corpus, once the user has been told of any utterances that could not be aligned."""
+    if corpus.left_out:
+        print(corpus.summary(), file=sys.stderr)
+    return corpus
+
+
 def _train(arguments: Sequence[str]) -> None:
     parser = command_parser(
         "durations train",
@@ -43,7 +51,9 @@ def _train(arguments: Sequence[str]) -> None:
     check_writable(options.output)
     if options.boost:
         require_lightgbm()
-    model = durations.train(corpus_from(options), boost=options.boost, executor=executor_from(options))
+    model = durations.train(
+        _telling_left_out(corpus_from(options)), boost=options.boost, executor=executor_from(options)
+    )
     model.save(options.output)
     print(model.summary())
 
@@ -61,7 +71,7 @@ def _test(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     model = durations.load(options.model)
     corpus = corpus_from(options, phoneset=options.phoneset or model.phoneset, front_end=model.front_end)
-    result = durations.test(model, corpus)
+    result = durations.test(model, _telling_left_out(corpus))
     print(json.dumps(result.to_json(), indent=2) if options.json else result.summary())
 
 
@@ -109,7 +119,7 @@ def _predict(arguments: Sequence[str]) -> None:
         corpus = read_corpus(
             options.labels, only=options.only, phoneset=model.phoneset, front_end=model.front_end, **choices
         )
-        corpus = corpus.with_features(own)
+        corpus = _telling_left_out(corpus).with_features(own)
         timings = durations.predict_all(model, corpus, rate=options.rate)
         save_all(timings, options.output, form or "textgrid", frame_shift=shift)
     else:

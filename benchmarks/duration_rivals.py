@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.corpus.reading import Corpus, read_corpus
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, varying
 from voiceclust.trees.table import Column, Table

@@ -10,7 +10,8 @@ import soundfile
 
 from benchmarks.harness import Places
 from voiceclust.corpus.checking.check import check
-from voiceclust.corpus.reading import Corpus, read_corpus
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.reading import read_corpus
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.htk_labels import format_htk
 

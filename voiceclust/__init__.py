@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from voiceclust import durations as durations
     from voiceclust.corpus.aligning.textgrids import align as align
     from voiceclust.corpus.checking.check import check as check
+    from voiceclust.corpus.corpus import Corpus as Corpus
     from voiceclust.corpus.features.phone_table import features as features
-    from voiceclust.corpus.reading import Corpus as Corpus
     from voiceclust.corpus.reading import read_corpus as read_corpus
     from voiceclust.executor import Executor as Executor
     from voiceclust.formats.htsvoice import read_htsvoice as read_htsvoice
@@ -59,7 +59,8 @@ _MODULES = {
     "corpus.aligning.textgrids": ["align"],
     "corpus.checking.check": ["check"],
     "corpus.features.phone_table": ["features"],
-    "corpus.reading": ["Corpus", "read_corpus"],
+    "corpus.corpus": ["Corpus"],
+    "corpus.reading": ["read_corpus"],
     "executor": ["Executor"],
     "formats.htsvoice": ["read_htsvoice"],
     "models": ["export"],

@@ -2,10 +2,11 @@
 
 import shutil
 
+from tests.formats.labels.helpers import format_mlf
 from tests.support import DEMO
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.any_format import read_labels
-from voiceclust.formats.labels.htk_labels import format_htk, format_mlf
+from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.labels.xlabel import format_xlabel
 

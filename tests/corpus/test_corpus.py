@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.corpus.corpora import WRITERS, copy, demo, put, save, small_corpus
+from tests.formats.labels.helpers import format_mlf
 from tests.support import shared
 from voiceclust import VoiceclustError
 from voiceclust.corpus.reading import read_corpus, read_utterance
 from voiceclust.corpus.utterance_lists import chosen_by, wanted_names
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.labels.htk_labels import format_htk, format_mlf
+from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.speech.phoneset.english import ARPABET
 

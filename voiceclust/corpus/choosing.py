@@ -13,7 +13,7 @@ from voiceclust.corpus.faults import Fault, some_of
 from voiceclust.corpus.utterance_lists import ListRow, chosen_by, wanted_names
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.labels.praat import several_speakers
+from voiceclust.formats.labels.tiers import several_speakers
 
 EVERYONE = "all"
 _SHORTEST_ABBREVIATION, _LONGEST_SHOWN = 8, 24  # Common Voice's speakers have names of 128 characters

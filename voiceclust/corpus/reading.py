@@ -21,7 +21,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.labels.any_format import parse_phone_string, read_labels
+from voiceclust.formats.labels.any_format import read_labels
+from voiceclust.formats.labels.typed_phones import parse_phone_string
 from voiceclust.formats.protection import note_inputs
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet

@@ -204,6 +204,3 @@ def _with_tones(own: Mapping[str, list], tones: Marks | None, structure: Structu
     if TONE in own:
         values = [marked if given is None else given for marked, given in zip(values, own[TONE], strict=True)]
     return ChainMap({TONE: values}, own)  # type: ignore[arg-type]  # not a copy: `own` may be lazy
-
-
-Interpreter = UtteranceBuilder  # RENAMED

@@ -18,7 +18,7 @@ from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.any_voice import AnyVoice, as_any_voice, duration_model_of
 from voiceclust.synthesis.concatenation.phrases import speak_phrases
 from voiceclust.synthesis.speech import Manner, Speech
-from voiceclust.synthesis.utterances import Labels, timed_as_predicted, utterances_to_speak
+from voiceclust.synthesis.utterances import Labels, utterances_to_speak
 from voiceclust.units.voice import Voice
 
 if TYPE_CHECKING:
@@ -102,7 +102,9 @@ def speak_utterance(
     if manner.follow_times and not utterance.timed:
         raise VoiceclustError("has no times to follow", utterance.path)
     if model is not None:
-        utterance = timed_as_predicted(utterance, voice.phoneset, model)
+        from voiceclust.durations.prediction import predict
+
+        utterance = predict(model, utterance, phoneset=voice.phoneset).as_utterance()
     has_lengths = manner.follow_times or model is not None
     if isinstance(voice, Voice):
         seconds = utterance.phones.ends - utterance.phones.starts if has_lengths else None

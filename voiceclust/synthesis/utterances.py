@@ -13,12 +13,11 @@ from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.speech.utterance import Interpreter, Utterance
+from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 from voiceclust.synthesis.any_voice import AnyVoice
 from voiceclust.units.voice import Voice
 
 if TYPE_CHECKING:
-    from voiceclust.durations.model import DurationModel
     from voiceclust.durations.timing import Timing
 
 Labels: TypeAlias = "StrPath | Utterance | Timing"
@@ -56,7 +55,7 @@ def utterances_to_speak(
     if isinstance(labels, str | os.PathLike):
         utterance = read_utterance(labels, voice.phoneset, tier=tier, speaker=speaker)
     else:
-        utterance = labels if isinstance(labels, Utterance) else _with_times(labels.utterance, labels.seconds)
+        utterance = labels if isinstance(labels, Utterance) else labels.as_utterance()
         utterance = in_terms_of(voice.phoneset, utterance, voice.phoneset)
     utterance = with_own_features([utterance], features or {})[0]
     return [with_needed_pauses(voice, utterance)], not isinstance(labels, str | os.PathLike | Utterance)
@@ -75,22 +74,7 @@ class NothingToSayError(VoiceclustError):
 
 def in_terms_of(phoneset: PhoneSet, utterance: Utterance, source: PhoneSet) -> Utterance:
     """An utterance that was read in the phone set `source`."""
-    return Interpreter(phoneset).respelt(utterance, source)
-
-
-def timed_as_predicted(utterance: Utterance, phoneset: PhoneSet, model: "DurationModel") -> Utterance:
-    from voiceclust.durations.prediction import predict
-
-    is_same = model.phoneset.name == phoneset.name
-    timing = predict(model, utterance if is_same else in_terms_of(model.phoneset, utterance, phoneset))
-    return _with_times(utterance, timing.seconds)
-
-
-def _with_times(utterance: Utterance, seconds: np.ndarray) -> Utterance:
-    """The word tier goes, since its times no longer hold; the words are in the utterance's structure."""
-    edges = np.append(0, np.cumsum(seconds))
-    phones = Tier(utterance.phones.labels, edges[:-1], edges[1:])
-    return replace(utterance, phones=phones, timed=True, words=None, stresses=None)
+    return UtteranceBuilder(phoneset).respelt(utterance, source)
 
 
 def with_needed_pauses(voice: AnyVoice, utterance: Utterance) -> Utterance:

@@ -8,7 +8,6 @@ from urllib.parse import unquote
 from voiceclust.formats.alignment import own_value
 from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.labels.hts_fields import Slot
-from voiceclust.formats.labels.hts_labels import centre_phone as centre_phone  # RENAMED
 from voiceclust.tying.labels import escape, rounded
 
 _MOST_NAMES = 100  # a field with more, such as the word itself, is too sparse to ask about

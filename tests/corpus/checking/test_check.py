@@ -8,12 +8,13 @@ import soundfile
 
 from benchmarks.quality_check import plant
 from tests.corpus.corpora import demo, put, small_corpus
+from tests.formats.labels.helpers import parse_tiers
 from tests.support import DEMO, shared, voiceclust
 from voiceclust.corpus.checking.check import check
 from voiceclust.corpus.reading import read_corpus
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.htk_labels import format_htk
-from voiceclust.formats.labels.praat import format_textgrid, parse_tiers
+from voiceclust.formats.labels.praat import format_textgrid
 
 
 def test_a_sound_corpus_has_no_findings():

@@ -24,7 +24,6 @@ from voiceclust.formats.labels.festival_utt import is_utterance, parse_utterance
 from voiceclust.formats.labels.htk_labels import TIMIT, TIMIT_RATE, is_mlf, parse_htk, parse_mlf
 from voiceclust.formats.labels.praat import is_textgrid, parse_textgrid
 from voiceclust.formats.labels.tiers import several_speakers
-from voiceclust.formats.labels.typed_phones import parse_phone_string as parse_phone_string  # RENAMED
 from voiceclust.formats.labels.xlabel import is_xlabel, parse_xlabel
 from voiceclust.plugins import LABEL_READERS, load_plugins
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -149,7 +148,3 @@ def format_htk(tier: Tier) -> str:
         f"{round(start * TICKS)} {round(end * TICKS)} {'_'.join(label.split()) or 'sil'}\n"
         for label, start, end in tier.rows()
     )
-
-
-def format_mlf(tiers: Iterable[tuple[str, Tier]]) -> str:
-    return "#!MLF!#\n" + "".join(f'"*/{name}.lab"\n{format_htk(tier)}.\n' for name, tier in tiers)

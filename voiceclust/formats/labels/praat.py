@@ -13,7 +13,6 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.labels.tiers import NamedTier, alignments_of
-from voiceclust.formats.labels.tiers import several_speakers as several_speakers  # RENAMED
 
 # As Praat does, read only the strings and the free-standing numbers; all else is decoration.
 _TOKEN = re.compile(
@@ -55,10 +54,6 @@ def parse_named_tiers(text: str, path: Path) -> list[NamedTier]:
             return _tier_by_tier(_Tokens(text, path, _TOKEN_OF_LONG_FORM.findall(text)))
     tokens = _Tokens(text, path, list(filter(None, _TOKEN.findall(text))))
     return _in_time_order(tokens) if tokens.all[:1] == [_CHRONOLOGICAL] else _tier_by_tier(tokens)
-
-
-def parse_tiers(text: str, path: Path) -> list[tuple[str, Tier]]:  # RENAMED
-    return [(one.name, one.tier) for one in parse_named_tiers(text, path) if not one.is_points]  # RENAMED
 
 
 class _Tokens:

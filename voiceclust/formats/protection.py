@@ -14,7 +14,10 @@ AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".og
 _RECORDING, _LABELS, _TRANSCRIPT = "a recording", "a label file", "a transcript"
 UNREAD_AUDIO_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".raw", ".pcm", ".gsm", ".g722", ".caf", ".w64")
 _LABEL_SUFFIXES = (".utt", ".textgrid", ".phn", ".wrd", ".rec", ".mlf", ".ctm", ".lab", ".segs", ".eaf")
-_TRANSCRIPT_NAMES = ("txt.done.data", "metadata.csv", "wav.scp", "utt2spk", "segments", "text")
+_TRANSCRIPT_NAMES = (
+    "txt.done.data", "metadata.csv", "metadata.jsonl", "line_index.tsv", "validated.tsv",
+    "text", "wav.scp", "utt2spk", "segments",
+)  # fmt: skip
 _AUDIO_STARTS = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"NIST_1A", b".snd\0", b"ID3\3", b"ID3\4")
 _LABEL_STARTS = (b'File type = "ooTextFile', b"ooBinaryFile", b"EST_File utterance", b"#!MLF!#")
 

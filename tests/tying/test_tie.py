@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,16 +8,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import lfilter
 
 from tests.support import DEMO, ROOT, peer, shared, voiceclust
+from voiceclust import speak as speak_in_python
 from voiceclust.corpus.reading import read_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
+from voiceclust.synthesis.vocoder import open_tied_voice
+from voiceclust.tying.acoustics.low_pass import aperiodicity_of
 from voiceclust.tying.clustering import Leaves, Mdl, Threshold
-from voiceclust.tying.labels import write_full_context_labels
+from voiceclust.tying.labels import full_context_labels, write_full_context_labels
 from voiceclust.tying.tie import tie
 
 NAMES = [f"demo_{number:03}" for number in range(1, 34)]
@@ -143,3 +148,76 @@ def test_the_recipe_goes_from_recordings_to_sound(tmp_path):
     spoken = sorted((tmp_path / "out/wav").iterdir())
     assert [path.stem for path in spoken] == ["demo_001", "demo_011"]
     assert all(read_audio(path, RATE).std() > 0.003 for path in spoken)
+
+
+def test_a_large_corpus_s_shortcut_is_nearly_as_likely_as_three_folds(tied, corpora, monkeypatch):
+    monkeypatch.setattr("voiceclust.tying.clustering._MANY_ROWS", 0)
+    quick = tie(corpora[0], executor=SERIAL)
+    single = tie(corpora[0], stopping=Leaves(1), executor=SERIAL)
+    ours, theirs, worst = (one.likelihood(corpora[1], executor=SERIAL).total for one in (quick, tied, single))
+    assert ours != theirs
+    assert ours - worst > 0.85 * (theirs - worst)
+
+
+def test_vowels_get_pulses_and_fricatives_noise(tied, corpora):
+    utterance, labels = corpora[0].utterances[0], full_context_labels(corpora[0])[0]
+    filters = tied.voice.streams[2].model.lookup(labels)[:, 2, : tied.voice.streams[2].vector_length]
+    noise = dict(zip(utterance.phones.labels, aperiodicity_of(filters, 17)[:, 1], strict=True))
+    vowels = [value for phone, value in noise.items() if corpora[0].phoneset.is_vowel(phone)]
+    assert np.median(vowels) < 0.3 < 0.7 < noise["S"]
+
+
+def test_the_file_reads_text_knows_its_corpus_and_holds_no_path(small_corpus, tmp_path):
+    styles = {name: "ab"[number % 2] for number, name in enumerate(NAMES[:20])}
+    for name in (name for name, style in styles.items() if style == "b"):
+        samples = soundfile.read(small_corpus / f"{name}.flac")[0]
+        soundfile.write(small_corpus / f"{name}.flac", lfilter([0.5, -0.45], 1, samples) * 3, RATE)
+    corpus = read_corpus(small_corpus).with_features({"style": styles})
+    tie(corpus, path := tmp_path / "a.htsvoice", stopping=Mdl(), executor=SERIAL)
+    assert not any(str(place).encode() in path.read_bytes() for place in (tmp_path, ROOT, Path.home()))
+    voice = open_tied_voice(path)
+    assert (voice.phoneset, voice.own_features) == (corpus.phoneset, ["style"])
+    assert {take.sound_digest for take in corpus.survey().takes} == set(voice.sound_digests)
+    dull, bright = (
+        analyse(speak_in_python(voice, text="A good morning.", features={"style": style}).samples)[
+            :, 1
+        ].mean()
+        for style in "ab"
+    )
+    assert dull > bright + 0.1
+    write_htsvoice(tmp_path / "copy", read_htsvoice(path))
+    assert (tmp_path / "copy").read_bytes() == path.read_bytes()
+
+
+def test_transcripts_are_enough(tmp_path):
+    peer("espeak-ng")
+    for one in read_corpus(DEMO, only=NAMES[:25]).utterances:
+        (tmp_path / f"{one.name}.txt").write_text(" ".join(one.words.labels))
+        shutil.copy(DEMO / f"{one.name}.flac", tmp_path)
+    voiceclust(
+        "tie", tmp_path, "--language", "en-us", "--mdl=1", "--workers=1", "-o", tmp_path / "a.htsvoice"
+    )
+    speech = speak_in_python(tmp_path / "a.htsvoice", text="She sees.")
+    frames = analyse(speech.samples)
+    tilt = {phone: frames[round(100 * (start + end)), 1] for phone, start, end in speech.units.rows()}
+    assert tilt["s"] < tilt["iː"] - 0.5
+
+
+def test_labels_spread_evenly_stop_it(small_corpus):
+    for one in read_corpus(small_corpus).utterances:
+        edges = np.linspace(0, one.phones.ends[-1] * 1e7, len(one.phones) + 1)
+        rows = zip(edges, edges[1:], one.phones.labels, strict=False)
+        one.path.with_suffix(".lab").write_text("".join("{:.0f} {:.0f} {}\n".format(*row) for row in rows))
+        one.path.unlink()
+    with pytest.raises(VoiceclustError, match="labels"):
+        tie(small_corpus, small_corpus / "a.htsvoice", executor=SERIAL)
+    assert not (small_corpus / "a.htsvoice").exists()
+
+
+@pytest.mark.parametrize("victim", ["q.hed", "demo_001.flac", "demo_002.TextGrid"])
+def test_no_input_is_replaced(victim, small_corpus):
+    (small_corpus / "q.hed").write_text('QS "C-S" {*-S+*}\n')
+    before = (small_corpus / victim).read_bytes()
+    with pytest.raises(VoiceclustError, match=victim):
+        tie(small_corpus, small_corpus / victim, questions=small_corpus / "q.hed", executor=SERIAL)
+    assert (small_corpus / victim).read_bytes() == before

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -39,8 +39,7 @@ class TiedModel:
     @cached_property
     def trees(self) -> list[HtsTree]:
         """A leaf's value is its distribution; inner nodes hold NaN."""
-        text = self.tree_text.encode(errors=_KEEP_BYTES).decode(errors="replace")
-        trees = parse_trees(text, "its trees", for_engine=True)
+        trees = _parsed(self.tree_text)
         if len(trees) != len(self.pdfs):
             raise VoiceclustError(f"it has {len(trees)} trees, not {len(self.pdfs)}")
         return [_with_values(tree, pdfs) for tree, pdfs in zip(trees, self.pdfs, strict=True)]
@@ -57,6 +56,12 @@ class TiedModel:
         """The distributions that hts_engine would use: (labels, trees, values)."""
         answers = YesNoTable(self._questions, self._matcher.bits(labels), len(labels))
         return np.stack([named.tree.value[route(named.tree, answers)] for named in self.trees], axis=1)
+
+
+@lru_cache(maxsize=3)  # a model that gets other pdfs keeps its text
+def _parsed(tree_text: str) -> list[HtsTree]:
+    text = tree_text.encode(errors=_KEEP_BYTES).decode(errors="replace")
+    return parse_trees(text, "its trees", for_engine=True)
 
 
 def _with_values(named: HtsTree, pdfs: np.ndarray) -> HtsTree:

@@ -23,9 +23,10 @@ from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.acoustics.analysis import Analysis, analysis_for
 from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, require_at_least
+from voiceclust.tying.engines.finishing import finished
 from voiceclust.tying.engines.label_formats import label_format
 from voiceclust.tying.engines.training_record import TrainingRecord
-from voiceclust.tying.engines.voice_streams import at_safe_level, voice_of
+from voiceclust.tying.engines.voice_streams import voice_of
 from voiceclust.tying.labels import full_context_labels, utterance_labels
 from voiceclust.tying.model import TiedHmms
 from voiceclust.tying.passes import Passes
@@ -34,7 +35,7 @@ from voiceclust.tying.recordings import Recording, recordings_of
 from voiceclust.tying.training import train
 
 DEFAULT_STOPPING = CrossValidated()
-_TRIAL_SENTENCES, _TRIAL_PHONES = 8, 150  # on which the voice's level is set
+_TRIAL_SENTENCES, _TRIAL_PHONES = 8, 150  # on which the voice's post-filter and level are set
 _PHONES_IN_A_GROUP = 8  # questions that leave more together, on average, were written for other labels
 
 
@@ -145,7 +146,7 @@ def tie(
 
     trained = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
     voice = voice_of(trained.hmms, trained.duration, trained.sums, analysis, contexts.settings)
-    voice = replace(at_safe_level(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
+    voice = replace(finished(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
     if output is not None:
         write_htsvoice(output, voice)
     return TrainedVoice(voice, trained.hmms, trained.duration, contexts.questions, analysis, record)

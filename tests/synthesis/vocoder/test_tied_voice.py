@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.signal import welch
 
-from tests.support import absent, peer, shared
+from tests.support import DEMO, absent, peer, shared
 from voiceclust.corpus.reading import read_utterance
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import read_audio
@@ -14,6 +14,7 @@ from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream, write_
 from voiceclust.signal.libraries import world
 from voiceclust.synthesis.vocoder import open_tied_voice
 from voiceclust.tying.engines.state_durations import likeliest_durations
+from voiceclust.tying.labels import write_full_context_labels
 
 SLT = Path("/usr/share/festival/voices/us/cmu_us_slt_arctic_hts/hts/cmu_us_slt_arctic_hts.htsvoice")
 
@@ -104,3 +105,22 @@ def test_line_spectral_pairs_give_the_engine_s_spectrum(pairs, option, tmp_path)
     voice = open_tied_voice(tmp_path / "lsp")
     ours = voice.samples(read_utterance(tmp_path / "a.lab", voice.phoneset))[0]
     assert np.abs(decibels(ours) - decibels(engine(voice, tmp_path / "a.lab", tmp_path)[0])).mean() < 1
+
+
+def test_a_voice_of_the_first_release_speaks_plain_labels_as_the_engine_speaks_its_own(tmp_path):
+    voice = open_tied_voice(Path(__file__).with_name("first-release.htsvoice"))
+    label = write_full_context_labels(DEMO, tmp_path, only=["demo_120"])[0]
+    samples = engine(voice, label, tmp_path)[0]
+    for given in (label, DEMO / "demo_120.TextGrid"):
+        ours = voice.samples(read_utterance(given, voice.phoneset))[0]
+        assert len(ours) == len(samples)
+        assert np.abs(decibels(ours) - decibels(samples)).mean() < 1.5
+
+
+def test_one_syllable_does_not_get_a_sentence_s_variance(slt, sentence):
+    labels = slt.labels(sentence)
+    whole, short = (
+        slt.parameters(part, likeliest_durations(slt.contents.duration.lookup(part)[:, 0])).spectrum
+        for part in (labels, labels[2:3])
+    )
+    assert short.var(axis=0).sum() < whole.var(axis=0).sum() / 4

@@ -18,7 +18,7 @@ _RATES = (8_000, 11_025, 16_000, 22_050, 32_000, 44_100, 48_000)
 _ALPHAS = (0.31, 0.36, 0.42, 0.45, 0.50, 0.54, 0.55)
 _CEPSTRA = (25, 30, 40, 40, 45, 50, 50)
 
-_VERSION = 1  # counts changes to the analysis, for the cache's key
+_VERSION = 3  # counts changes to the analysis, for the cache's key
 _PROBED, _PROBE_SECONDS = 5, 20
 _FRAMES_AT_A_TIME = 8000  # bounds the samples in memory for a long recording
 _MARGIN = 0.1  # seconds on either side of those frames: more than half of the longest window
@@ -33,9 +33,7 @@ class Analysis:
 
     def frames(self, take: Take) -> np.ndarray:
         """Every 5 ms, a row of `analyse_frames` and then log F0, which is 0 where unvoiced. They are cached."""
-        return take.cached_array(
-            "envelope and noise", [_VERSION, *astuple(self)], lambda: self._analyse(take)
-        )
+        return take.cached_array("envelope", [_VERSION, *astuple(self)], lambda: self._analyse(take))
 
     def _analyse(self, take: Take) -> np.ndarray:
         log_f0, traits = take.frames()[:, LOG_F0], take.cached_traits()

@@ -24,8 +24,8 @@ _QUIETEST = 1e-10  # about the power of rounding to 16 bits, which digital silen
 # A cliff in the spectrum makes hts_engine's filter unstable. So the level below the band's edge carries on past
 # it and then falls gently, and no point lies far below its frame's mean power.
 _TRUSTED_SHARE, _EDGE_SHARE = 0.92, 0.85  # of the bandwidth: resampling dulls the rest
-_EMPTY_BAND_DB, _EMPTY_BAND_SLOPE = 30, 0.25  # the fall, and the share of the bandwidth over which it happens
-_DEEPEST_DB = 65
+_EMPTY_BAND_DB, _EMPTY_BAND_SLOPE = 20, 0.25  # the fall, and the share of the bandwidth over which it happens
+_DEEPEST_DB = 60
 
 
 @dataclass(frozen=True, eq=False)

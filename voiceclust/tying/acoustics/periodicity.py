@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _BAND_HERTZ = (0, 800, 1600, 2600, 4000, 6000, 9000, 14000)  # the peak of each triangular band
+# Between two of these lags a period counts as a little noisy in the high bands, as it would from jitter.
 _LAGS = 2 ** np.linspace(-0.1, 0.1, 41)  # as multiples of the period that the tracker found
 _LOW_BANDS = 3  # which choose among the lags
 _LEAST_NOISE = 1e-3

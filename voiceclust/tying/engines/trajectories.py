@@ -128,8 +128,8 @@ def _with_global_variance(
         objective -= variance * weight * (variance - 2 * wanted) / 2
         if previous is not None:
             step *= np.where(objective < previous, _AFTER_WORSE, _AFTER_BETTER)
-        slope = share * (equations.target - product) - in_speech * 2 * weight * excess * deviation / frames
+        slope = share * (equations.target - product) - 2 * weight * excess * deviation / frames
         curvature = share * equations.bands[0]
         curvature += 2 * weight * ((frames - 1) * excess + 2 * deviation**2) / frames**2
-        track, previous = track - step * slope / curvature, objective
+        track, previous = track - in_speech * step * slope / curvature, objective
     return track

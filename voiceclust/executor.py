@@ -33,9 +33,12 @@ class _Pool(NamedTuple):
 
 @dataclass(frozen=True)
 class Executor:
-    """`workers` local processes (by default one a core), or the Dask cluster whose `scheduler` is given.
+    """Where tasks run. Results never depend on these settings.
 
-    With `progress`, bars appear when standard error is a terminal. Results never depend on these settings.
+    Args:
+        workers: the number of local processes; by default one a core. With 1, tasks run in this process.
+        scheduler: the address of a Dask cluster to use in their place.
+        progress: show bars when standard error is a terminal.
 
     >>> list(Executor(workers=1).map(abs, [-1, 2], label="example"))
     [1, 2]

@@ -72,7 +72,7 @@ def write_audio(path: StrPath, samples: np.ndarray, rate: int, *, synthetic: boo
         write(samples)
 
 
-def _as_16_bit(samples: np.ndarray) -> np.ndarray:
+def as_16_bit(samples: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2")
 
 
@@ -86,7 +86,7 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
         return _WAV_HEADER.pack(b"RIFF", whole, b"WAVE", b"fmt ", 16, *pcm_mono_16_bit, b"data", data_bytes)
 
     def write(samples: np.ndarray) -> None:
-        stream.write(_as_16_bit(samples).tobytes())
+        stream.write(as_16_bit(samples).tobytes())
         stream.flush()
 
     start = stream.tell() if stream.seekable() else None
@@ -129,7 +129,7 @@ def _encoder(
         if file_rate != rate:
             samples = resampler.resample_chunk(samples.astype(np.float32), last)
         for start in range(0, len(samples), _SAMPLES_AT_A_TIME):
-            sound.write(_as_16_bit(samples[start : start + _SAMPLES_AT_A_TIME]))
+            sound.write(as_16_bit(samples[start : start + _SAMPLES_AT_A_TIME]))
 
     try:
         # By descriptor, because libsndfile hides a failed write to a Python file.

@@ -10,6 +10,7 @@ from voiceclust.plugins import DISTANCES, load_plugins
 from voiceclust.signal.embedding import duration_term
 
 EMBEDDING = "embedding"
+_PAIRS_AT_ONCE = 1 << 22
 _ROUNDING = 1e-3  # distances such as 1 - cosine may fall this far below zero
 
 
@@ -114,7 +115,7 @@ def choose_distance(name: str | Distance) -> Distance | None:
 
 
 def distance_rows(distance: Distance, units: UnitFrames, rows: np.ndarray) -> np.ndarray:
-    """The distances from some units to all."""
+    """The distances from the units `rows` to all: (rows, units)."""
     count = len(units.seconds)
     return distance(units, np.repeat(rows, count), np.tile(np.arange(count), len(rows))).reshape(
         len(rows), count
@@ -122,9 +123,10 @@ def distance_rows(distance: Distance, units: UnitFrames, rows: np.ndarray) -> np
 
 
 def distance_matrix(distance: Distance, units: UnitFrames) -> np.ndarray:
+    """(units, units). Each pair is measured once."""
     count = len(units.seconds)
     matrix = np.zeros((count, count), np.float32)
-    step = max((1 << 22) // count, 1)
+    step = max(_PAIRS_AT_ONCE // count, 1)
     for start in range(0, count, step):
         ones, others = np.nonzero(np.arange(count) < np.arange(start, min(start + step, count))[:, None])
         matrix[ones + start, others] = matrix[others, ones + start] = distance(units, ones + start, others)

@@ -14,22 +14,20 @@ JOIN_ORDER, _JOIN_POWER, JOIN_LOG_F0 = 12, 0.15, 3.0
 
 
 def part_means(frames: np.ndarray, first: np.ndarray, last: np.ndarray, parts: int) -> np.ndarray:
-    """The mean frame of each equal part of each unit, scaled so that distances are per frame."""
+    """The mean frame of each equal part of each unit, scaled so that distances are per frame.
+
+    Unit i has `frames[first[i]:last[i]]`. The result is (units, parts * channels).
+    """
     # A part's edge may fall inside a frame, so each unit is one small product with its overlaps.
     lengths = last - first
     means = np.empty((len(first), parts, frames.shape[1]), np.float32)
     for length in np.unique(lengths).tolist():
-        units, edges, places = (
-            np.flatnonzero(lengths == length),
-            np.linspace(0, length, parts + 1),
-            np.arange(length),
-        )
-        overlap = np.clip(
-            np.minimum(edges[1:, None], places + 1) - np.maximum(edges[:-1, None], places), 0, 1
-        )
-        means[units] = (overlap * np.sqrt(parts) / length).astype(np.float32) @ frames[
-            first[units, None] + places
-        ]
+        units = np.flatnonzero(lengths == length)
+        edges, places = np.linspace(0, length, parts + 1)[:, None], np.arange(length)
+        # (parts, length): how much of each frame lies in each part.
+        overlap = np.clip(np.minimum(edges[1:], places + 1) - np.maximum(edges[:-1], places), 0, 1)
+        weights = (overlap * np.sqrt(parts) / length).astype(np.float32)
+        means[units] = weights @ frames[first[units, None] + places]
     return means.reshape(len(first), parts * frames.shape[1])
 
 
@@ -62,9 +60,8 @@ def squared_distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
 def principal(points: np.ndarray) -> np.ndarray:
     """Centred points along their DIMENSIONS widest axes, widest first, padded with zeros."""
     points = (points - points.mean(axis=0)).astype(np.float32)
-    if (
-        points.shape[1] > 4 * DIMENSIONS
-    ):  # neural embeddings: find the wide axes without their covariance matrix
+    if points.shape[1] > 4 * DIMENSIONS:
+        # Neural embeddings are too wide for a covariance matrix. Power iteration finds their widest axes.
         axes = np.random.default_rng(0).standard_normal((points.shape[1], 2 * DIMENSIONS), np.float32)
         for _ in range(3):
             axes = np.linalg.qr(points.T @ (points @ axes))[0]
@@ -74,11 +71,12 @@ def principal(points: np.ndarray) -> np.ndarray:
 
 
 def landmarks(units: int, count: int = LANDMARKS) -> np.ndarray:
+    """The numbers of `count` units, evenly spread."""
     return np.unique(np.linspace(0, units - 1, count).round().astype(np.intp))
 
 
 def from_landmarks(distances: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """Points whose squared distances approximate `distances`, which run from each landmark to every unit.
+    """Points whose squared distances approximate `distances`, which are (landmarks, units).
 
     This is landmark multidimensional scaling (de Silva and Tenenbaum, 2004).
     """

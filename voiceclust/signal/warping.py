@@ -1,7 +1,12 @@
-"""Frame-by-frame comparisons of units. These loops do not vectorise, so Numba compiles them."""
+"""Frame-by-frame comparisons of units. These loops do not vectorise, so Numba compiles them.
+
+Unit i has `frames[edges[i]:edges[i + 1]]`. Pair k is of the units `ones[k]` and `others[k]`.
+"""
 
 import numba
 import numpy as np
+
+_UNREACHABLE = 1e30  # not infinity, which `fastmath` assumes away
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
@@ -32,13 +37,14 @@ def stretched(frames: np.ndarray, edges: np.ndarray, ones: np.ndarray, others: n
 def warped(frames: np.ndarray, edges: np.ndarray, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each pair, the mean frame distance along the best warping path. A diagonal step counts twice."""
     distances = np.empty(len(ones), np.float32)
+    # One row of the table of path costs, overwritten from left to right. Its first entry lies outside the table.
     cost = np.empty(np.max(edges[1:] - edges[:-1]) + 1)
     for pair in range(len(ones)):
         a, b = edges[ones[pair]], edges[others[pair]]
         rows, columns = edges[ones[pair] + 1] - a, edges[others[pair] + 1] - b
-        cost[: columns + 1] = 1e30
+        cost[: columns + 1] = _UNREACHABLE
         for i in range(rows):
-            diagonal = 0.0 if i == 0 else 1e30
+            diagonal = 0.0 if i == 0 else _UNREACHABLE
             for j in range(columns):
                 step = np.sqrt(_squared(frames, a + i, b + j))
                 above = cost[j + 1]

@@ -1,128 +1,199 @@
-"""Voices from `tie`, scored on held-out Russian sentences. Needs hts_engine."""
+"""Voices from `tie`, scored on held-out sentences.
 
-import argparse
-import re
+models: likelihood and distortion under each stopping rule, on Russian.
+sound: predicted naturalness and character errors in hts_engine and through `speak`, on Russian.
+festival: character errors of a voice tied from lj100, from labels and as Festival reads the text.
+"""
+
+import json
 import subprocess
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+import voiceclust as vc
 from benchmarks.corpora import prompts
-from benchmarks.harness import Places
-from voiceclust.corpus.reading import read_corpus
+from benchmarks.harness import benchmark_parser, places_from
+from benchmarks.recogniser import character_error_rate
+from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htk.hts_questions import Question
-from voiceclust.formats.htsvoice import write_htsvoice
-from voiceclust.signal.acoustics import LOG_F0, frame_spans
-from voiceclust.signal.cache import cache_folder, cached_frames
-from voiceclust.tying.clustering import Mdl, Threshold
-from voiceclust.tying.labels import escape_phone, write_full_context_labels
-from voiceclust.tying.tie import tie
+from voiceclust.signal.acoustics import SHIFT, frame_spans
+from voiceclust.trees.arrays import spans
+from voiceclust.tying.clustering import CrossValidated, Mdl, Threshold
+from voiceclust.tying.engines.festival import export_festival
+from voiceclust.tying.engines.state_durations import durations_within
+from voiceclust.tying.engines.trajectories import generate_all
+from voiceclust.tying.labels import escape_phone, full_context_labels
 
-CEPSTRA = 25
-MONOPHONES, MDL, DEFAULT = "monophones", "MDL, factor 1", "cross-validated (default)"
-
-
-def systems(corpus):
-    phones = sorted({phone for one in corpus.utterances for phone in one.phones.labels})
-    centres = [Question(f"C-{escape_phone(p)}", patterns=(f"*-{escape_phone(p)}+*",)) for p in phones]
-    return {
-        MONOPHONES: {"questions": centres, "stopping": Threshold(0), "min_occupancy": 1},
-        MDL: {"stopping": Mdl(1)},
-        DEFAULT: {},
-        "cross-validated, acoustic classes": {"classes": "acoustics"},
-    }
+ENGLISH_RECOGNISER = "facebook/wav2vec2-base-960h"
 
 
-def distortions(voice, corpus, labels, folder):
+def russian(places, tune):
+    """The training and the test corpus. For tuning, the test is every tenth prompt from the third on."""
+    folder = places.russian()
+    train, test = (list(prompts(folder / f"etc/{part}.data")) for part in ("train", "test"))
+    if tune:
+        test = list(prompts(folder / "etc/txt.done.data"))[2::10]
+        train = sorted(set(train) - set(test))
+    return vc.read_corpus(folder, only=train), vc.read_corpus(folder, only=test)
+
+
+def distortions(tied, corpus):
     """Mel-cepstral distortion in dB and F0 error in cents, in speech, at the recordings' phone times.
 
-    Global variance is left out, as is usual: it adds distortion on purpose.
+    Global variance and the post-filter are left out, as is usual: they add distortion on purpose.
     """
-    plain, spectrum, pitch = (folder / name for name in ("plain.htsvoice", "made.mgc", "made.lf0"))
-    write_htsvoice(plain, replace(voice, streams=[replace(s, global_variance=None) for s in voice.streams]))
+    spectrum, log_f0 = (replace(stream, global_variance=None) for stream in tied.voice.streams[:2])
+    plain = replace(spectrum.model, pdfs=[tree.parameters for tree in tied.hmms.spectrum.trees])
+    voice = replace(tied.voice, streams=[replace(spectrum, model=plain), log_f0])
     distances, errors = [], []
-    for one, path in zip(corpus.utterances, labels, strict=True):
-        subprocess.run(["hts_engine", "-m", plain, "-vp", "-om", spectrum, "-of", pitch, path], check=True)
-        cepstra, log_f0 = (
-            np.fromfile(spectrum, np.float32).reshape(-1, CEPSTRA),
-            np.fromfile(pitch, np.float32),
+    takes = corpus.survey().takes
+    for one, labels, take in zip(corpus.utterances, full_context_labels(corpus), takes, strict=True):
+        lengths = np.diff(np.rint(one.phones.ends / SHIFT), prepend=0)
+        cepstra, pitch = generate_all(
+            voice, labels, durations_within(voice.duration.lookup(labels)[:, 0], lengths)
         )
-        real = cached_frames(corpus.audio[one.name], cache_folder())[0]
-        first, last = frame_spans(one.phones.starts, one.phones.ends, min(len(real), len(cepstra)))
+        real, made_f0 = tied.analysis.frames(take), np.zeros(len(pitch.is_present))
+        made_f0[pitch.is_present] = pitch.values[:, 0]
+        first, last = frame_spans(one.phones.starts, one.phones.ends, min(len(real), len(made_f0)))
         spoken = one.usable & ~np.isin(one.phones.labels, corpus.phoneset.silences)
-        frames = np.concatenate(list(map(np.arange, first[spoken], last[spoken])))
-        distances.append(np.linalg.norm(cepstra[frames, 1:] - real[frames, 1:CEPSTRA], axis=1))
-        voiced = frames[(log_f0[frames] > 0) & (real[frames, LOG_F0] > 0)]
-        errors.append(log_f0[voiced] - real[voiced, LOG_F0])
-    return {
-        "distortion": float(np.concatenate(distances).mean() * 10 * np.sqrt(2) / np.log(10)),
-        "cents": float(np.sqrt(np.mean(np.concatenate(errors) ** 2)) * 1200 / np.log(2)),
+        frames = spans(first[spoken], (last - first)[spoken])
+        distances.append(
+            np.linalg.norm(cepstra.values[frames, 1:] - real[frames, 1 : tied.analysis.cepstra], axis=1)
+        )
+        voiced = frames[(made_f0[frames] > 0) & (real[frames, -1] > 0)]
+        errors.append(made_f0[voiced] - real[voiced, -1])
+    decibels = np.concatenate(distances).mean() * 10 * np.sqrt(2) / np.log(10)
+    return decibels, np.sqrt(np.mean(np.concatenate(errors) ** 2)) * 1200 / np.log(2)
+
+
+def models(places, options):
+    train, test = russian(places, options.tune)
+    phones = sorted({escape_phone(phone) for one in train.utterances for phone in one.phones.labels})
+    centres = [Question(f"C-{phone}", patterns=(f"*-{phone}+*",)) for phone in phones]
+    systems = {
+        "monophones": {"questions": centres, "stopping": Threshold(0), "min_occupancy": 1},
+        "MDL, factor 1": {"stopping": Mdl(1)},
+        "the default": {},
+        "the default, with phone classes from acoustics alone": {"classes": "acoustics"},
+        "three folds": {"stopping": CrossValidated(3)},
     }
+    print(
+        "| system | tied states, spectrum/F0 | log likelihood a frame | distortion, dB | F0 error, cents | seconds |"
+    )
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, settings in systems.items():
+        start = time.perf_counter()
+        tied = vc.tie(train, **settings)
+        seconds, (decibels, cents) = time.perf_counter() - start, distortions(tied, test)
+        states, likelihood = f"{len(tied.hmms.spectrum)}/{len(tied.hmms.pitch)}", tied.likelihood(test).total
+        print(
+            f"| {name} | {states} | {likelihood:.3f} | {decibels:.3f} | {cents:.0f} | {seconds:.0f} |",
+            flush=True,
+        )
 
 
-def score(train, test, labels, folder, options):
-    start = time.perf_counter()
-    tied = tie(train, folder / "voice.htsvoice", **options)
-    scores = {"seconds": time.perf_counter() - start, **vars(tied.likelihood(test))}
-    scores["states"] = "/".join(str(sum(map(len, s.model.pdfs))) for s in tied.voice.streams)
-    return scores | distortions(tied.voice, test, labels, folder)
+def in_engine(voice, label, wav):
+    subprocess.run(["hts_engine", "-m", voice, "-ow", wav, label], check=True)
 
 
-def error_rate(wavs, prompt_file):
-    from benchmarks.recogniser import character_error_rate
-
-    texts = prompts(prompt_file)
-    return f"{character_error_rate(wavs, [texts[wav.stem] for wav in wavs], 'russian'):.1%}"
-
-
-def speak(folder, labels):
-    wavs = [folder / f"{path.stem}.wav" for path in labels]
-    for wav, path in zip(wavs, labels, strict=True):
-        subprocess.run(["hts_engine", "-m", folder / "voice.htsvoice", "-ow", wav, path], check=True)
+def played(player, voice, labels, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    wavs = [folder / f"{label.stem}.wav" for label in labels]
+    for label, wav in zip(labels, wavs, strict=True):
+        player(voice, label, wav)
     return wavs
 
 
+def sound(places, options):
+    train, test = russian(places, options.tune)
+    work, texts = (
+        places.work / ("tying-tune" if options.tune else "tying-sound"),
+        prompts(train.folder / "etc/txt.done.data"),
+    )
+    labels = vc.write_full_context_labels(test, work / "labels")
+    vc.tie(train, voice := work / "voice.htsvoice")
+    systems = {"hts_engine": (in_engine, voice), "speak": (vc.speak, vc.open_voice(voice))}
+    if options.compare:
+        systems[f"{options.compare.name} in hts_engine"] = (in_engine, options.compare)
+    print("| system | predicted naturalness | standard error | character errors |\n|---|--:|--:|--:|")
+    for name, (player, given) in systems.items():
+        wavs = played(player, given, labels, work / name)
+        command = [sys.executable, places.shared / "tools/judge-naturalness", work / name]
+        score, heard = json.loads(subprocess.check_output(command)), wavs[: options.recognise]
+        errors = (
+            f"{character_error_rate(heard, [texts[wav.stem] for wav in heard], 'russian'):.1%}"
+            if heard
+            else ""
+        )
+        print(f"| {name} | {score['mos']:.2f} | {score['error']:.2f} | {errors} |", flush=True)
+
+
+def english_errors(wavs, texts):
+    """A recogniser with no language model, which hides fewer faults."""
+    import jiwer
+    import torch
+    from transformers import Wav2Vec2ForCTC, Wav2Vec2Processor
+
+    processor, model = (
+        kind.from_pretrained(ENGLISH_RECOGNISER) for kind in (Wav2Vec2Processor, Wav2Vec2ForCTC)
+    )
+    heard = []
+    for wav in wavs:
+        inputs = processor(read_audio(wav, 16_000), sampling_rate=16_000, return_tensors="pt")
+        with torch.no_grad():
+            heard.append(processor.decode(model(**inputs).logits[0].argmax(dim=-1)).lower())
+    return jiwer.cer(texts, heard)
+
+
+def festival(places, options):
+    folder, work = places.shared / "data/ljspeech/lj100", places.work / "tying-festival"
+    names = sorted(path.stem for path in folder.glob("*.flac"))
+    held = names[3::5] if options.tune else names[4::5]
+    vc.tie(folder, voice := work / "lj.htsvoice", only=sorted({*names} - {*held, *names[4::5]}))
+    test = vc.read_corpus(folder, only=held)
+    # A word that the aligner did not know has neither phones nor a spelling.
+    test = replace(test, utterances=[one for one in test.utterances if one.usable.all()])
+    labels = vc.write_full_context_labels(test, work / "labels")
+    texts = {one.name: " ".join(filter(None, one.words.labels)) for one in test.utterances}
+
+    def in_festival(script, label, wav):
+        command = ["text2wave", "-eval", script, "-eval", "(voice_lj)", "-o", wav]
+        subprocess.run(command, input=texts[label.stem], text=True, check=True)
+
+    def from_text(voice, label, wav):
+        vc.speak(voice, output=wav, text=texts[label.stem])
+
+    systems = {
+        "labels, in hts_engine": (in_engine, voice),
+        "labels, through speak": (vc.speak, vc.open_voice(voice)),
+        "text, in Festival": (in_festival, export_festival(voice, work / "exported")[0]),
+        "text, through speak": (from_text, vc.open_voice(voice)),
+    }
+    print(f"| {len(labels)} sentences | character errors |\n|---|--:|")
+    for name, (player, given) in systems.items():
+        wavs = played(player, given, labels, work / name)
+        print(f"| {name} | {english_errors(wavs, list(texts.values())):.1%} |", flush=True)
+
+
 def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.quality_tying", description=__doc__)
-    parser.add_argument("--shared", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--tune", action="store_true", help="hold out a fifth of the training list instead")
+    parts = {part.__name__: part for part in (models, sound, festival)}
+    parser = benchmark_parser(__doc__)
+    parser.add_argument("--part", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--tune", action="store_true", help="hold out a part of the training list instead")
     parser.add_argument(
-        "--recognise", type=int, default=0, metavar="N", help="transcribe N sentences a system"
+        "--recognise", type=int, default=20, metavar="N", help="Russian sentences to transcribe"
+    )
+    parser.add_argument(
+        "--compare", type=Path, help="another Russian .htsvoice to score, such as a release's"
     )
     options = parser.parse_args()
-    corpus = Places(options.shared.resolve(), options.work.resolve()).russian()
-    train, test = (read_corpus(corpus, only=corpus / f"etc/{part}.data") for part in ("train", "test"))
-    if options.tune:
-        test = replace(train, utterances=train.utterances[::5])
-        train = replace(train, utterances=[one for place, one in enumerate(train.utterances) if place % 5])
-    work = options.work / ("tying-tune" if options.tune else "tying-quality")
-    labels = write_full_context_labels(test, work / "labels")
-    heard, prompt_file = labels[: options.recognise], corpus / "etc/txt.done.data"
-
-    print(
-        "| system | tied states, spectrum/F0 | log likelihood per frame | spectrum | log F0 "
-        "| gain over monophones | distortion, dB | F0 error, cents | character errors | seconds |"
-    )
-    print("|---|" + "--:|" * 9)
-    totals = {}
-    for name, settings in systems(train).items():
-        folder = work / re.sub(r"\W+", "-", name)
-        row = score(train, test, labels, folder, settings)
-        totals[name] = row["spectrum"] + row["log_f0"]
-        errors = error_rate(speak(folder, heard), prompt_file) if heard else ""
-        print(
-            f"| {name} | {row['states']} | {totals[name]:.3f} | {row['spectrum']:.3f} | {row['log_f0']:.3f} "
-            f"| {totals[name] - totals[MONOPHONES]:.3f} | {row['distortion']:.3f} | {row['cents']:.0f} "
-            f"| {errors} | {row['seconds']:.0f} |",
-            flush=True,
-        )
-    if heard:
-        print(f"| the recordings |{' |' * 7} {error_rate([test.audio[p.stem] for p in heard], prompts)} | |")
-    ratio = (totals[DEFAULT] - totals[MONOPHONES]) / (totals[MDL] - totals[MONOPHONES])
-    print(f"\nThe default gains {ratio - 1:.0%} more over monophones than MDL does.")
+    places = places_from(options)
+    for name in options.part:
+        parts[name](places, options)
 
 
 if __name__ == "__main__":

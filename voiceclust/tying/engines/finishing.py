@@ -41,9 +41,7 @@ def finished(voice: HtsVoice, alpha: float, sentences: Sequence[Sequence[str]]) 
             break
     voice = _with_spectrum(voice, _reshaped(voice.streams[0], scale, offset, alpha))
     voice = _with_spectrum(voice, _shifted(voice.streams[0], low_cut))
-    gain = FULL_SCALE * min(
-        _LOUDEST_GAIN, _HIGHEST_PEAK / _peak(*_trial(voice, sentences), voice.rate, alpha)
-    )
+    gain = FULL_SCALE * min(_LOUDEST_GAIN, _HIGHEST_PEAK / _peak(voice, alpha, sentences))
     return _with_spectrum(voice, _shifted(voice.streams[0], np.log([gain])))
 
 
@@ -106,10 +104,11 @@ def _largest_exponent(cepstra: np.ndarray, alpha: float) -> float:
     return max(np.abs(first).max(), np.abs(rest).max())
 
 
-def _peak(spectrum: Trajectory, log_f0: Trajectory, rate: int, alpha: float) -> float:
+def _peak(voice: HtsVoice, alpha: float, sentences: Sequence[Sequence[str]]) -> float:
     """About the largest sample that an engine would give."""
+    spectrum, log_f0 = _trial(voice, sentences)
     responses = impulse_responses(spectrum.values, alpha)
     # A pulse has the power of its whole period, so low voices peak highest.
-    pulses = np.sqrt(rate / np.exp(log_f0.values[:, 0]))
+    pulses = np.sqrt(voice.rate / np.exp(log_f0.values[:, 0]))
     of_pulses = pulses * np.abs(responses[log_f0.is_present]).max(axis=1)
     return max(of_pulses.max(initial=0), _NOISE_CREST * np.linalg.norm(responses, axis=1).max())

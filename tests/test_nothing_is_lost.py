@@ -18,7 +18,7 @@ build c --only some.txt -o FILE
 speak v.voice c/demo_001.TextGrid -o FILE
 speak v.voice --durations d.durations --text hello -o spoken.wav --textgrid FILE
 speak t.htsvoice "HH AH0 L OW1" -o FILE
-pack v.voice --durations d.durations -o FILE
+pack letters.voice -o FILE
 export festival v.voice -o DIR
 export flite v.voice -o DIR
 export festival d.durations -o DIR
@@ -95,6 +95,7 @@ def pristine(tmp_path_factory):
             Path(name).write_text(text)
         for line in (
             "build c -o v.voice",
+            "build transcribed -o letters.voice",
             "durations train c -o d.durations",
             "questions c -o q.hed",
             "tie c --only some.txt --mdl 1 -o t.htsvoice",

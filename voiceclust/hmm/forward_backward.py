@@ -7,8 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 WIDEST_BEAM = 1024  # nodes; at four bytes each, this bounds the memory that a frame takes
-_BEAM = 1e-20  # a node less likely than this, beside the frame's others, is dropped
-_WORST_SCORE = -25.0  # log likelihood, against the frame's best; so no frame can rule out every path
+# A node that is less likely than this, beside the frame's likeliest, is dropped. Over many frames it matters more
+# to find the way again after a stretch that does not fit, so there the beam is wider, and several times slower.
+_BEAM, _LONG_BEAM, _MANY_FRAMES = 1e-20, 1e-280, 6000
+_WORST_SCORE = -3.0  # log likelihood, against the frame's best; a few odd frames rule no path out
 _FAINTEST = 0.02  # the least occupancy that is reported, as a share of the frame's largest
 _NEGLIGIBLE = 1e-5  # an occupancy that is not followed further back
 
@@ -70,6 +72,7 @@ def occupancies(
         np.ascontiguousarray(states, np.int32),
         np.ascontiguousarray(observed, np.float32),
         np.ascontiguousarray(coefficients, np.float32),
+        _LONG_BEAM if len(observed) > _MANY_FRAMES else _BEAM,
         forward,
     )
     return csr_array(_backward(*arcs, forward, beams), shape=(len(observed), len(states)))
@@ -102,9 +105,12 @@ def _forward(
     states: np.ndarray,
     observed: np.ndarray,
     coefficients: np.ndarray,
+    beam: float,
     forward: np.ndarray,
 ) -> np.ndarray:
     """Fill `forward` with each frame's beam: how likely its nodes are, given the frames so far.
+
+    It gets their eighth roots, so that four bytes hold the range of eight.
 
     Returns a row a frame: the beam's first and last nodes, and where it starts in `forward`.
     """
@@ -138,7 +144,7 @@ def _forward(
                     leader = node
         scale = 1 / current[leader]
         for node in range(low, high + 1):
-            is_kept = current[node] * scale > _BEAM and abs(node - leader) < WIDEST_BEAM // 2
+            is_kept = current[node] * scale > beam and abs(node - leader) < WIDEST_BEAM // 2
             current[node] = current[node] * scale if is_kept else 0
         while current[low] == 0:
             low += 1
@@ -146,12 +152,20 @@ def _forward(
             high -= 1
         beams[frame, 0], beams[frame, 1], beams[frame, 2] = low, high, used
         for node in range(low, high + 1):
-            forward[used] = current[node]
+            forward[used] = np.sqrt(np.sqrt(np.sqrt(current[node])))
             used += 1
     return beams
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True)
+def _in_beam(forward: np.ndarray, beams: np.ndarray, frame: int, node: int) -> float:
+    """The likelihood that `_forward` kept for a node, or 0."""
+    if node < beams[frame, 0] or node > beams[frame, 1]:
+        return 0.0
+    return np.float64(forward[beams[frame, 2] + node - beams[frame, 0]]) ** 8
+
+
+@numba.njit(cache=True, nogil=True)
 def _backward(
     stay: np.ndarray,
     first_arc: np.ndarray,
@@ -174,21 +188,18 @@ def _backward(
     occupancy[end] = 1
     first = last = end  # the nodes that have any
     for frame in range(frames - 1, -1, -1):
-        low, high, offset = beams[frame, 0], beams[frame, 1], beams[frame, 2] - beams[frame, 0]
         # Forwards, so that what a node hands to its sources is not handed on again.
         for node in range(first, last + 1):
             handed, occupancy[node] = occupancy[node], 0
             if handed > _NEGLIGIBLE:
-                arriving = stayed = forward[offset + node] * stay[node] if low <= node <= high else 0.0
+                arriving = stayed = _in_beam(forward, beams, frame, node) * stay[node]
                 for arc in range(first_arc[node], first_arc[node + 1]):
-                    if low <= sources[arc] <= high:
-                        arriving += forward[offset + sources[arc]] * weights[arc]
+                    arriving += _in_beam(forward, beams, frame, sources[arc]) * weights[arc]
                 occupancy[node] = handed * stayed / arriving
                 for arc in range(first_arc[node], first_arc[node + 1]):
-                    if low <= sources[arc] <= high:
-                        source = sources[arc]
-                        occupancy[source] += handed * forward[offset + source] * weights[arc] / arriving
-                        first = min(first, source)
+                    share = _in_beam(forward, beams, frame, sources[arc]) * weights[arc] / arriving
+                    occupancy[sources[arc]] += handed * share
+                    first = min(first, sources[arc])
         while occupancy[first] == 0:
             first += 1
         while occupancy[last] == 0:

@@ -29,7 +29,7 @@ FORMAT = "aligned from transcripts"  # as a summary names it
 _LONG_SECONDS, _MOST_WRONG = 60, 0.25  # a longer recording is kept unless this share of it is wrong
 _MARGIN_TICKS = 30  # words this near a wrong stretch are not trusted either
 _NO_WORD = Word("", ())
-_VERSION = 2  # keys the cache: raise it with any change to the timings
+_VERSION = 3  # keys the cache: raise it with any change to the timings
 
 
 class Aligned(NamedTuple):
@@ -150,7 +150,8 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
     def content(job: Job) -> bytes:
         take, script = job.take, job.script
         facts = [take.digest, take.span, list(take.ranges), take.gain, script.lengths, script.punctuated]
-        return json.dumps(facts).encode() + script.phones.tobytes() + script.stresses.tobytes()
+        arrays = script.phones, script.stresses, script.is_vowel
+        return json.dumps(facts).encode() + b"".join(array.tobytes() for array in arrays)
 
     entry = CacheEntry(cache_folder(), "timings", _VERSION, digest_of(map(content, jobs)))
     if (stored := entry.load_json()) is not None:

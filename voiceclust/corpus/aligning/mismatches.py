@@ -29,9 +29,12 @@ def wrong_stretches(fits: Sequence[TickFit]) -> list[list[Stretch]]:
     """For each recording, the stretches that do not say what they are aligned to, worst first."""
     means = [fit.misfits[fit.is_phone].mean(dtype=float) if fit.is_phone.any() else 0.0 for fit in fits]
     allowed = float(np.median(means)) + _ALLOWANCE
-    usual_worst = np.median(
-        [_worst(fit.misfits[:_SENTENCE_TICKS].astype(float) - allowed)[0] for fit in fits]
+    sentences = (
+        part
+        for fit in fits
+        for part in np.array_split(fit.misfits, max(len(fit.misfits) // _SENTENCE_TICKS, 1))
     )
+    usual_worst = np.median([_worst(misfits.astype(float) - allowed)[0] for misfits in sentences])
     least = max(_LEAST_EXCESS, _TIMES_THE_USUAL * usual_worst)
     found = []
     for fit, mean in zip(fits, means, strict=True):

@@ -26,6 +26,7 @@ class Script:
     labels: list[str]  # as the front end spells them
     phones: np.ndarray  # numbered over the corpus, without stress
     stresses: np.ndarray  # 0 for none, 1 for secondary and 2 for primary
+    is_vowel: np.ndarray  # as far as the phone set knows
     variants: np.ndarray  # the pronunciation's number in its word
     lengths: list[list[int]]  # for each word, the phones in each of its pronunciations
     punctuated: list[bool]  # for each word, whether punctuation follows it
@@ -61,6 +62,7 @@ def write_scripts(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> 
     number_of_name = {name: number for number, name in enumerate(names)}
     phone_of = {label: number_of_name[phone] for label, (phone, _) in read.items()}
     stress_of = {label: {"1": 2, "2": 1}.get(stress or "", 0) for label, (_, stress) in read.items()}
+    vowels = {label for label, (phone, _) in read.items() if phoneset.is_vowel(phone)}
 
     def script(words: Sequence[Word]) -> Script:
         slots, variants, lengths = [phoneset.pause], [0], []
@@ -76,6 +78,7 @@ def write_scripts(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> 
             labels=slots,
             phones=np.array([phone_of[label] for label in slots], np.int32),
             stresses=np.array([stress_of[label] for label in slots], np.int8),
+            is_vowel=np.array([label in vowels for label in slots]),
             variants=np.array(variants, np.int8),
             lengths=lengths,
             punctuated=[bool(word.punctuation) for word in words],

@@ -12,8 +12,8 @@ from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, Timing
 from voiceclust.corpus.aligning.training import TEMPER, AcousticModel, train
 from voiceclust.executor import Executor
 from voiceclust.hmm.forward_backward import occupancies
-from voiceclust.hmm.misfit import phone_misfits
-from voiceclust.hmm.ticks import observe
+from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
+from voiceclust.hmm.ticks import LEVEL, observe
 from voiceclust.trees.threads import available_cores
 
 _SAMPLE_SECONDS = 25 * 60  # more than this makes the boundaries no better
@@ -61,10 +61,18 @@ def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[Timing, T
         expected = np.bincount(graph.slots[found.indices], found.data, len(job.script.phones))
         slots, ends = choose_slots(job.script, expected)
         phones = np.repeat(job.script.phones[slots], np.diff(ends, prepend=0))
-        misfits = phone_misfits(observed, model.monophones)[np.arange(len(phones)), phones]
-        fit = TickFit(misfits.astype(np.float16), phones != PAUSE)
+        fit = _tick_fit(observed, phones, model)
         timings.append((Timing(slots.tolist(), ends.tolist(), []), fit))
     return timings
+
+
+def _tick_fit(observed: np.ndarray, phones: np.ndarray, model: AcousticModel) -> TickFit:
+    misfits = phone_misfits(observed, model.monophones)[np.arange(len(phones)), phones]
+    is_phone, levels = phones != PAUSE, observed[:, LEVEL]
+    # Speech that transcripts lack ends up in pauses, and enough of it teaches the model that pauses sound so.
+    if is_phone.any():
+        misfits[~is_phone & (levels > np.median(levels[is_phone]))] = WORST_MISFIT
+    return TickFit(misfits.astype(np.float16), is_phone)
 
 
 def choose_slots(script: Script, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -42,7 +42,7 @@ def train(
     untied = sample.contexts["state"]
     with serial_blas():
         products = np.sum([ticks.T.astype(float) @ ticks for ticks in observed], axis=0)
-        sums = sum_by(np.concatenate(list(map(_even_start, observed, scripts))), np.vstack(observed), states)
+        sums = sum_by(np.concatenate(list(map(_flat_start, observed, scripts))), np.vstack(observed), states)
         monophones = SharedCovariance.fit(sums, products)
         for _ in range(_SHARED_ROUNDS):
             sums = sample.sums(observed, monophones.coefficients, untied, bins=untied, count=states)
@@ -69,14 +69,22 @@ def train(
     return AcousticModel(monophones, trees, coefficients)
 
 
-def _even_start(observed: np.ndarray, script: Script) -> np.ndarray:
-    """A first guess at each tick's state: the quiet ticks are pauses, and the phones share the rest evenly."""
-    phones = script.phones[(script.phones != PAUSE) & (script.variants == 0)]
-    spoken = (STATES_A_PHONE * phones[:, None] + np.arange(STATES_A_PHONE)).ravel()
+def _flat_start(observed: np.ndarray, script: Script) -> np.ndarray:
+    """A first guess at each tick's state.
+
+    The quiet ticks are pauses. The vowels share the loudest evenly, and the other phones the rest. In a long
+    recording an even share is seconds out, and the loudness of vowels is all that the first round has to go by.
+    """
     states = STATES_A_PHONE * PAUSE + np.arange(len(observed)) % STATES_A_PHONE
-    loud = np.flatnonzero(observed[:, LEVEL] > _LEAST_SPEECH_LEVEL)
-    if len(spoken):
-        states[loud] = spoken[np.arange(len(loud)) * len(spoken) // len(loud)]
+    is_spoken = (script.phones != PAUSE) & (script.variants == 0)
+    phones, is_vowel = script.phones[is_spoken], script.is_vowel[is_spoken]
+    loudest_first = np.argsort(-observed[:, LEVEL], kind="stable")
+    in_speech = loudest_first[: np.count_nonzero(observed[:, LEVEL] > _LEAST_SPEECH_LEVEL)]
+    in_vowels = len(in_speech) * is_vowel.sum() // max(len(phones), 1)
+    for own, ticks in (phones[is_vowel], in_speech[:in_vowels]), (phones[~is_vowel], in_speech[in_vowels:]):
+        if len(own):
+            chain = (STATES_A_PHONE * own[:, None] + np.arange(STATES_A_PHONE)).ravel()
+            states[np.sort(ticks)] = chain[np.arange(len(ticks)) * len(chain) // len(ticks)]
     return states
 
 

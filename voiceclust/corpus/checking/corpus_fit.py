@@ -15,7 +15,7 @@ from voiceclust.executor import Executor
 from voiceclust.hmm.ticks import LEVEL, STATIC, TICK, observe
 from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
-from voiceclust.trees.arrays import sum_by
+from voiceclust.trees.arrays import ceil_div, sum_by
 
 _ENOUGH_PHONES, _MOST_OF_AN_UTTERANCE = 2000, 500
 
@@ -67,9 +67,10 @@ def corpus_fit_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
 def _example(utterance: Utterance, take: Take, corpus: Corpus) -> _Example | None:
     tier = utterance.phones
     is_pause = np.isin(tier.labels, corpus.phoneset.silences)
-    spoken = np.flatnonzero(utterance.usable & ~is_pause)[-_MOST_OF_AN_UTTERANCE:]
+    spoken = np.flatnonzero(utterance.usable & ~is_pause)
     if not len(spoken) or take.useless:
         return None
+    spoken = spoken[:: ceil_div(len(spoken), _MOST_OF_AN_UTTERANCE)]
     observed = observe(take.frames())
     firsts, lasts = (
         np.rint(times[is_pause] / TICK).clip(0).astype(int) for times in (tier.starts, tier.ends)

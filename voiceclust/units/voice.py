@@ -23,6 +23,7 @@ from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.lookup.type_names import TypeNames
 from voiceclust.units.packed_recordings import PackedRecordings, Sound
 from voiceclust.units.recordings import Recordings
+from voiceclust.units.room_tone import find_room_tone
 from voiceclust.units.scales import Scales
 
 if TYPE_CHECKING:
@@ -83,6 +84,13 @@ class Voice:
         from voiceclust.text.front_end import FrontEnd
 
         return FrontEnd.restored(self.front_end_header, self.arrays.__getitem__)
+
+    @cached_property
+    def room_tone(self) -> np.ndarray:
+        """Samples to fill pauses with."""
+        if "room_tone" in self.arrays:
+            return self.arrays["room_tone"]
+        return find_room_tone(self.units, pause_types(self.types, self.phoneset), self.recordings)
 
     @property
     def sound_digests(self) -> list[str]:

@@ -72,12 +72,12 @@ def speak_phrases(
     pauses = _pause_samples(voice, targets, phrases, wanted, manner)
     if not phrases:
         yield _laid_out(voice, targets, range(len(targets)), np.zeros(pauses[0], np.float32), {}, {})
+    place = 0
     lead_out = 0  # samples of the present pause that have been played
     for number, phrase in enumerate(phrases):
         slots = targets.slots(phrase)
         stretches = stretches_of(voice, targets, slots, selection.choose(slots))
         samples, edges = _joined(voice, slots, stretches)
-        _fade_edges(samples, targets, slots, edges, rate)
         if manner.rate != 1 or manner.pitch:
             samples = change_rate_and_pitch(samples, rate, manner.rate, manner.pitch, voice.recordings.ranges)
             edges = np.minimum(np.rint(edges / manner.rate).astype(np.intp), len(samples))
@@ -98,7 +98,9 @@ def speak_phrases(
             if slot.part == 0
         }
         sources = _sources(voice, slots, stretches)
-        whole = np.concatenate([np.zeros(before, np.float32), samples, np.zeros(after, np.float32)])
+        rise, fall = (max(min(room, round(_PAUSE_FADE * rate)), round(_EDGE_FADE * rate)) for room in (lead_in, lead_out - after))
+        whole = _amid_room_tone(samples, (rise, fall), before, after, voice.room_tone, place)
+        place += len(whole)
         speech = _laid_out(voice, targets, covered, whole, starts, sources)
         yield replace(speech, joins=(edges[1:-1][stretches.is_join] + before) / rate)
 
@@ -156,17 +158,25 @@ def _joined(voice: Voice, slots: list[Slot], stretches: Stretches) -> tuple[np.n
     return samples, np.maximum.accumulate(edges.clip(0, len(samples)))
 
 
-def _fade_edges(
-    samples: np.ndarray, targets: Targets, slots: list[Slot], edges: np.ndarray, rate: int
-) -> None:
-    """From and to silence: slowly within a pause, and quickly where speech itself is cut."""
-    ends = ((samples, slots[0], edges[1]), (samples[::-1], slots[-1], len(samples) - edges[-2]))
-    for sound, slot, room in ends:
-        length = round(_EDGE_FADE * rate)
-        if targets.is_pause[slot.target]:
-            length = max(length, min(round(_PAUSE_FADE * rate), int(room)))
-        length = min(length, len(sound))
-        sound[:length] *= rising(length)
+def _amid_room_tone(
+    samples: np.ndarray, fades: tuple[int, int], before: int, after: int, tone: np.ndarray, place: int
+) -> np.ndarray:
+    """A phrase with so many samples of room tone before and after it, into which its two ends fade.
+
+    `place` is the number of samples spoken so far, so that the tone goes on unbroken from one phrase to the next.
+    """
+    whole = np.zeros(before + len(samples) + after, np.float32)
+    whole[before : before + len(samples)] = samples
+    there_and_back = np.concatenate([tone, tone[::-1]])
+    rise, fall = (min(fade, len(samples) // 2) for fade in fades)
+    for sound, silent, fade, direction in ((whole, before, rise, 1), (whole[::-1], after, fall, -1)):
+        first = place if direction == 1 else place + len(whole) - 1
+        room = there_and_back.take(first + direction * np.arange(silent + fade), mode="wrap")
+        shares = np.sqrt(rising(fade))  # two unrelated noises add up by their power
+        room[silent:] *= shares[::-1]
+        sound[silent : silent + fade] *= shares
+        sound[: silent + fade] += room
+    return whole
 
 
 def _sources(voice: Voice, slots: list[Slot], stretches: Stretches) -> dict[int, str]:

@@ -10,6 +10,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import ReadAs, as_names
 from voiceclust.tabular.dataset import Dataset, Layout
+from voiceclust.trees.arrays import keep_freed_memory
 from voiceclust.trees.table import Column, Table
 
 # Each format's reader is imported only when it is used: scripts start wagon thousands of times.
@@ -41,6 +42,7 @@ class TableFile:
 
     def read_as(self, wanted: Wanted, purpose: Purpose) -> Table:
         """The wanted columns in order, each as it is wanted."""
+        keep_freed_memory()
         table = self.read(wanted, purpose)
 
         def as_wanted(name: str) -> Column:

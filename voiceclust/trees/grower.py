@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.arrays import ceil_div, exclusive_cumsum
+from voiceclust.trees.arrays import ceil_div, exclusive_cumsum, keep_freed_memory
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits, divide
 from voiceclust.trees.search.rule import Batch, Search
@@ -27,7 +27,6 @@ _CELLS_WORTH_LIMITING_BLAS = (
     1 << 18
 )  # finding BLAS takes longer than a smaller tree, for which it starts no threads
 _CELLS_WORTH_THREADS = 1 << 28
-_BYTES_KEPT_BY_MALLOC = 30 << 20
 
 
 @dataclass(eq=False)
@@ -77,8 +76,7 @@ def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers:
     """Grow a tree from each of `roots` at once, in one set of arrays that begins with the roots."""
     workers, rows = workers or available_cores(), len(roots.rows)
     cells = rows * search.cells_per_node * (criterion.width if criterion.additive else rows)
-    # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in at every level.
-    np.empty(_BYTES_KEPT_BY_MALLOC, np.uint8)
+    keep_freed_memory()
     is_serial = cells <= _CELLS_WORTH_LIMITING_BLAS or os.environ.get("OPENBLAS_NUM_THREADS") == "1"
     with nullcontext() if is_serial else serial_blas():
         start = _Step(None, np.zeros(0, np.intp))  # its children are the roots

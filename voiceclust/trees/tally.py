@@ -16,6 +16,33 @@ _LEAST_BLOCK_ROWS = 16
 _BLOCK_ROWS_IF_WIDE = 256  # BLAS needs about this many to be fast on wide statistics
 _PIECE_CELLS = 1 << 23  # enough work to be worth a thread
 _LONG_RUN_CELLS = 4096  # reduceat is slower than a product a node on runs that are longer, on average
+_SUM_BITS = 61  # an int64 holds any sum or difference of two such sums
+
+
+class FixedPoint(NamedTuple):
+    """Numbers as whole multiples of a tiny unit.
+
+    Running sums of integers are ten times as fast as those of floats, and lose nothing when they are subtracted.
+    """
+
+    multiples: np.ndarray  # (width, entries), int64
+    units: np.ndarray  # (width, 1): powers of two, so that counts stay exact
+
+    @classmethod
+    def of(cls, terms: np.ndarray) -> "FixedPoint":
+        """From (entries, width)."""
+        terms = np.array(terms.T, np.float64, order="C")
+        exponents = np.frexp(np.abs(terms).sum(axis=1, keepdims=True))[1]
+        units = np.ldexp(1.0, np.maximum(exponents - _SUM_BITS, np.finfo(float).minexp))
+        terms /= units
+        return cls(np.rint(terms, out=terms).astype(np.int64), units)
+
+    def running(self) -> "FixedPoint":
+        """(width, 1 + entries): zeros, and then the sums so far."""
+        sums = np.empty((len(self.multiples), self.multiples.shape[1] + 1), np.int64)
+        sums[:, 0] = 0
+        self.multiples.cumsum(axis=1, out=sums[:, 1:])
+        return FixedPoint(sums, self.units)
 
 
 class _Piece(NamedTuple):

@@ -108,14 +108,14 @@ def test_round_trip(rows, separator, copies):
 @given(st.lists(st.text("abʃ", max_size=20), min_size=1, max_size=40))
 def test_hashed_cells_equal_plain_ones(texts):
     cells = [prefix + text for text in texts for prefix in ("", "same first bytes")] * 50
-    (found,), wanted = split_columns([f"x,{text},y" for text in cells], ",", [1]), CodedCells.of(cells)
+    (found,), wanted = split_columns([f"x,{text},y" for text in cells], ",", 3, [1]), CodedCells.of(cells)
     assert (found.texts, found.places.tolist()) == (wanted.texts, wanted.places.tolist())
 
 
 @pytest.mark.parametrize("form", ["{}", "a long start that all share {}"])
 def test_cells_whose_hashes_clash_stay_apart(form):
     cells = [form.format(number) for number in np.random.default_rng(0).integers(0, 30_000, 40_000).tolist()]
-    (found,), wanted = split_columns(cells, ",", [0]), CodedCells.of(cells)
+    (found,), wanted = split_columns(cells, ",", 1, [0]), CodedCells.of(cells)
     assert (found.texts, found.places.tolist()) == (wanted.texts, wanted.places.tolist())
 
 

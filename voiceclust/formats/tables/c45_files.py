@@ -187,13 +187,13 @@ def parse_cases(text: str, path: StrPath, names: Names, *, needs_class: bool = T
         raise VoiceclustError("holds no cases", path)
     if not needs_class and rows[0].count(",") == width - 2:
         rows = [row + ",?" if row.count(",") == width - 2 else row for row in rows]
-    for row, line in zip(rows, lines, strict=True):
-        if row.count(",") != width - 1:
-            raise VoiceclustError(_miscount(row, names), path, line)
 
     every = [*names.attributes, Attribute(names.target, "listed", names.classes)]
     wanted = [place for place, item in enumerate(every) if item.kind != "ignore"]
-    *features, classes = split_columns(rows, ",", wanted)
+    if (split := split_columns(rows, ",", width, wanted)) is None:
+        wrong = next(place for place, row in enumerate(rows) if row.count(",") != width - 1)
+        raise VoiceclustError(_miscount(rows[wrong], names), path, lines[wrong])
+    *features, classes = split
     columns = [
         _column(every[place], cells, path, lines, f"attribute {every[place].name!r}", True)
         for place, cells in zip(wanted[:-1], features, strict=True)

@@ -10,7 +10,10 @@ from voiceclust.trees.arrays import ceil_div
 LONGEST_HASHED = 64  # bytes; a text needs this much padding after its last cell
 _FEWEST_HASHED = 100  # cells; for fewer, or for longer ones, a dictionary is faster
 _WORD = 8
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD + 1)], np.uint64)
+# By a word's place in its cell and by the cell's length: the mask that keeps the word's bytes within the cell.
+_KEPT_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD + 1)], np.uint64).take(
+    np.arange(LONGEST_HASHED + 1) - np.arange(0, LONGEST_HASHED, _WORD)[:, None], mode="clip"
+)
 _GOLDEN = (
     0x9E3779B97F4A7C15  # 2**64 over the golden ratio: multiplying by it mixes all bits into the top ones
 )
@@ -54,11 +57,16 @@ class CodedCells(NamedTuple):
         return int((self.places == place).argmax())
 
 
-def split_columns(rows: Sequence[str], separator: str, wanted: Iterable[int]) -> list[CodedCells]:
-    """Some columns of rows that all have the same number of cells. The separator is one ASCII character."""
-    data = separator.join(["", *rows, " " * LONGEST_HASHED]).encode()
-    marks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(separator))
-    width = (len(marks) - 1) // len(rows)
+def split_columns(
+    rows: Sequence[str], separator: str, width: int, wanted: Iterable[int]
+) -> list[CodedCells] | None:
+    """Some columns of rows, or None unless each row has `width` cells. The separator is one ASCII character."""
+    data = "\n".join(["", *rows, " " * LONGEST_HASHED]).encode()
+    characters = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero((characters == ord(separator)) | (characters == ord("\n")))
+    # With so many marks in all, and a line end at every `width`-th, no row can be short or long.
+    if len(marks) != width * len(rows) + 1 or (characters[marks[::width]] != ord("\n")).any():
+        return None
     return [
         CodedCells.of_bytes(data, marks[place:-1:width] + 1, marks[place + 1 :: width]) for place in wanted
     ]
@@ -66,11 +74,10 @@ def split_columns(rows: Sequence[str], separator: str, wanted: Iterable[int]) ->
 
 def _words(data: bytes, starts: np.ndarray, lengths: np.ndarray, longest: int) -> list[np.ndarray]:
     """The cells as integers: their first eight bytes, their next eight and so on, with zeros past their ends."""
-    at_every_byte = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=(1,))
-    return [
-        at_every_byte[starts + _WORD * place] & _LOW_BYTES.take(lengths - _WORD * place, mode="clip")
-        for place in range(max(ceil_div(longest, _WORD), 1))
-    ]
+    count = max(ceil_div(longest, _WORD), 1)
+    at_every_byte = np.ndarray(len(data) - _WORD * count + 1, f"V{_WORD * count}", data, strides=(1,))
+    words = at_every_byte[starts].view("<u8").reshape(-1, count)
+    return [words[:, place] & _KEPT_BYTES[place].take(lengths) for place in range(count)]
 
 
 def _first_equal(words: list[np.ndarray], attempt: int = 0) -> np.ndarray:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any
 
 from voiceclust.errors import VoiceclustError
@@ -85,9 +85,8 @@ def _plain_body(
     rows, blank = text.split("\n"), separator + " \t\u00a0"
     lines = [line for line in range(header_line + 1, len(rows) + 1) if rows[line - 1].strip(blank)]
     rows = [rows[line - 1] for line in lines]
-    if set(map(str.count, rows, repeat(separator))) != {width - 1}:
-        return None
-    return lines, [column.stripped() for column in split_columns(rows, separator, range(width))]
+    columns = split_columns(rows, separator, width, range(width)) if rows else None
+    return None if columns is None else (lines, [column.stripped() for column in columns])
 
 
 def _even_out(

@@ -1,18 +1,27 @@
 """A tree as Release 8 prints it."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from voiceclust.trees.c45.information import SLACK, as_at_most
 from voiceclust.trees.c45.pessimistic import LabelledTree
-from voiceclust.trees.tree import LESS
 
 _INDENT = "|   "
 _WIDTH = 80
+_OPERATOR_WIDTH, _THRESHOLD_WIDTH, _LEAF_WIDTH = 5, 4, 6  # what Release 8 allows for each
 
 
 def threshold_text(number: float) -> str:
     """Six digits, as in Release 8, unless the number needs more."""
     return f"{number:g}" if float(f"{number:g}") == number else repr(float(number)).removesuffix(".0")
+
+
+class _Test(NamedTuple):
+    """What the lines of a question's branches are made of."""
+
+    name: str
+    members: list[list[str]]  # the values of each branch; none for a threshold
+    cut: str = ""  # the threshold, with any bounds
 
 
 class TreePrinter:
@@ -21,9 +30,12 @@ class TreePrinter:
     def __init__(
         self, labelled: LabelledTree, classes: Sequence[str], bounds: Mapping[int, tuple[float, float]] = {}
     ):
-        self._tree, self._classes, self._bounds = labelled.tree, classes, bounds
-        self._labels, self._errors = labelled.labels.tolist(), labelled.errors.tolist()
-        self._is_leaf, self._weights = labelled.tree.is_leaf.tolist(), labelled.tree.weight.tolist()
+        self._tree, self._bounds = labelled.tree, bounds
+        # Lists are much faster than arrays to read an item at a time.
+        self._classes = [classes[label] for label in labelled.labels.tolist()]
+        self._errors, self._weights = labelled.errors.tolist(), self._tree.weight.tolist()
+        self._first, self._counts = self._tree.first_child.tolist(), self._tree.child_count.tolist()
+        self._columns, self._cuts = self._tree.column.tolist(), as_at_most(self._tree.operand).tolist()
 
     def text(self) -> str:
         pieces, deferred = ["Decision Tree:\n"], [0]
@@ -34,61 +46,60 @@ class TreePrinter:
             while waiting:
                 node, depth, opening = waiting.pop()
                 pieces.append(opening)
-                if self._is_leaf[node]:
+                if not self._counts[node]:
                     pieces.append(self._leaf(node))
                     continue
-                members = self._members(node)
-                if depth and depth * len(_INDENT) + self._longest(node, members) > _WIDTH:
+                test, children = (
+                    self._test(node),
+                    range(self._first[node], self._first[node] + self._counts[node]),
+                )
+                if depth and depth * len(_INDENT) + self._longest(test, children) > _WIDTH:
                     pieces.append(f"[S{len(deferred)}]")
                     deferred.append(node)
                     continue
-                branches = sorted(
-                    enumerate(self._tree.children(node)), key=lambda pair: not self._is_leaf[pair[1]]
-                )
-                waiting.extend(
-                    (child, depth + 1, self._opening(node, branch, members, depth))
-                    for branch, child in reversed(branches)
-                )
+                leaves = [child for child in children if not self._counts[child]]
+                for child in reversed(leaves + [child for child in children if self._counts[child]]):
+                    waiting.append((child, depth + 1, _opening(test, child - children.start, depth)))
             pieces.append("\n")
         return "".join(pieces) + "\n"
 
     def _leaf(self, node: int) -> str:
         errors = f"/{self._errors[node]:.1f}" if self._errors[node] > SLACK else ""
-        return f" {self._classes[self._labels[node]]} ({self._weights[node]:.1f}{errors})"
+        return f" {self._classes[node]} ({self._weights[node]:.1f}{errors})"
 
-    def _members(self, node: int) -> list[list[str]]:
-        """The values of each branch; none for a threshold."""
-        tree = self._tree
-        if tree.kind[node] == LESS:
-            return []
-        values = tree.fields[tree.column[node]].values or ()
-        members: list[list[str]] = [[] for _ in tree.children(node)]
-        for value, branch in zip(values, tree.branches(node)[:-1].tolist(), strict=True):
-            if branch >= 0:
-                members[branch].append(value)
-        return members
-
-    def _longest(self, node: int, members: list[list[str]]) -> int:
-        """The width of the test's longest line, as Release 8 reckons it."""
-        widths = (
-            (len(members[branch][0]) if members else 4)
-            + (len(self._classes[self._labels[child]]) + 6 if self._is_leaf[child] else 0)
-            for branch, child in enumerate(self._tree.children(node))
-        )
-        return len(self._tree.fields[self._tree.column[node]].name) + 5 + max(widths)
-
-    def _opening(self, node: int, branch: int, members: list[list[str]], depth: int) -> str:
-        name, indent = self._tree.fields[self._tree.column[node]].name, "\n" + _INDENT * depth
-        if not members:
-            cut = threshold_text(as_at_most(self._tree.operand[node]))
+    def _test(self, node: int) -> _Test:
+        field = self._tree.fields[self._columns[node]]
+        if field.values is None:
             low, high = self._bounds.get(node, (0, 0))
             bounds = f"[{low:g},{high:g}]" if low != high else ""
-            return f"{indent}{name} {'>' if branch else '<='} {cut} {bounds}:"
-        if len(members[branch]) == 1:
-            return f"{indent}{name} = {members[branch][0]}:"
-        lines = [f"{indent}{name} in {{"]
-        for place, value in enumerate(members[branch]):
-            if place and len(lines[-1]) + len(value) > _WIDTH:
-                lines.append(indent + " " * (len(name) + 5))
-            lines[-1] += value + ","
-        return "".join(lines)[:-1] + "}:"
+            return _Test(field.name, [], f"{threshold_text(self._cuts[node])} {bounds}")
+        members: list[list[str]] = [[] for _ in range(self._counts[node])]
+        for value, branch in zip(field.values, self._tree.branches(node)[:-1].tolist(), strict=True):
+            if branch >= 0:
+                members[branch].append(value)
+        return _Test(field.name, members)
+
+    def _longest(self, test: _Test, children: range) -> int:
+        """The width of the test's longest line, as Release 8 reckons it."""
+        widest = 0
+        for branch, child in enumerate(children):
+            width = len(test.members[branch][0]) if test.members else _THRESHOLD_WIDTH
+            if not self._counts[child]:
+                width += len(self._classes[child]) + _LEAF_WIDTH
+            widest = max(widest, width)
+        return len(test.name) + _OPERATOR_WIDTH + widest
+
+
+def _opening(test: _Test, branch: int, depth: int) -> str:
+    """A branch's line, up to its colon."""
+    name, indent = test.name, "\n" + _INDENT * depth
+    if not test.members:
+        return f"{indent}{name} {'>' if branch else '<='} {test.cut}:"
+    if len(values := test.members[branch]) == 1:
+        return f"{indent}{name} = {values[0]}:"
+    lines = [f"{indent}{name} in {{"]
+    for place, value in enumerate(values):
+        if place and len(lines[-1]) + len(value) > _WIDTH:
+            lines.append(indent + " " * (len(name) + _OPERATOR_WIDTH))
+        lines[-1] += value + ","
+    return "".join(lines)[:-1] + "}:"

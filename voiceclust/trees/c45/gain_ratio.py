@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.trees.arrays import run_sizes, run_starts, take_like
 from voiceclust.trees.c45.class_tallies import ColumnGroup, ValueSums, column_groups
 from voiceclust.trees.c45.information import (
     EPSILON,
@@ -25,6 +26,9 @@ from voiceclust.trees.tree import LESS, SWITCH
 
 _ROWS_WORTH_THREADS = 1 << 16
 _SCORED_AT_ONCE = 1 << 14
+# Release 8's constants.
+_MANY_VALUES = 0.3  # of the cases; a column with so many values does not count towards the average gain
+_SIDE_SHARE, _MOST_NEEDED = 0.1, 25  # each side of a cut needs this share of the cases a class, up to so many
 
 
 @dataclass(eq=False)
@@ -61,9 +65,9 @@ class GainRatio(Search):
         self.min_cases, self.subsets, self.use_gain = min_cases, subsets, use_gain
         self._groups = column_groups(table, labels, classes)
         self.cells_per_node = max([len(table.columns), 1, *(group.counters for group in self._groups)])
-        self._values = np.array([len(item.values or ()) for item in table.fields], np.intp)
+        self._value_counts = np.array([len(item.values or ()) for item in table.fields], np.intp)
         self._is_ordered = np.array([item.values is None for item in table.fields], bool)
-        many_valued = self._values >= 0.3 * (len(table) if cases is None else cases)
+        many_valued = self._value_counts >= _MANY_VALUES * (len(table) if cases is None else cases)
         self._is_averaged = ~many_valued | subsets | many_valued.all()
 
     def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
@@ -72,20 +76,22 @@ class GainRatio(Search):
 
     def scores(self, criterion: Criterion, batch: Batch, workers: int = 1) -> Scores:
         shape = len(batch.frontier), len(self.table.columns)
-        scores = Scores(np.full(shape, -np.inf), np.zeros(shape), *np.zeros((2, *shape), np.intp))
+        scores = Scores(
+            np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
+        )
 
         def score(group: ColumnGroup) -> None:
-            cells = group.cells(batch.frontier)
+            values = group.tally(batch.frontier)
             weight = np.repeat(batch.totals[:, 0], len(group.numbers))
-            (self._score_cuts if group.is_ordered else self._score_values)(
-                group, cells, weight, criterion, scores
-            )
+            fill = self._score_cuts if group.is_ordered else self._score_values
+            fill(group, values, weight, criterion, scores)
 
         is_large = len(batch.frontier.rows) > _ROWS_WORTH_THREADS
         list(in_threads(score, self._groups, workers if is_large else 1))
         return scores
 
     def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
+        """Among the tests with at least the average gain, the one with the best gain ratio."""
         scores = self.scores(criterion, batch, workers)
         is_valid = scores.gain > -EPSILON
         averaged = is_valid & self._is_averaged
@@ -117,28 +123,29 @@ class GainRatio(Search):
         return splits
 
     def _score_values(
-        self, group: ColumnGroup, cells: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
+        self, group: ColumnGroup, values: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
-        pairs, sizes = len(weight), cells.sums[:, 0]
-        branches = np.bincount(cells.pair, sizes >= self.min_cases - SLACK, pairs)
-        gain = criterion.cost(cells.known) - np.bincount(cells.pair, criterion.cost(cells.sums), pairs)
+        """Fill in the tests with a branch a value, or a group of values. `weight` is (pairs,): their nodes'."""
+        pairs, sizes = len(weight), values.sums[:, 0]
+        branches = np.bincount(values.pair, sizes >= self.min_cases - SLACK, pairs)
+        gain = criterion.cost(values.known) - np.bincount(values.pair, criterion.cost(values.sums), pairs)
         gain = np.where(branches >= 2, gain / weight, -np.inf)
-        logs = np.bincount(cells.pair, weighted_log(sizes), pairs)
-        information = split_information(logs, cells.known[:, 0], weight)
+        logs = np.bincount(values.pair, weighted_log(sizes), pairs)
+        information = split_information(logs, values.known[:, 0], weight)
         if self.subsets:
             width = len(group.numbers)
-            is_grouped = np.tile(self._values[group.numbers] > 2, pairs // width)
-            kept = np.flatnonzero(is_grouped[cells.pair] & (sizes > 0.5 + SLACK))
-            pair = cells.pair[kept]
+            is_grouped = np.tile(self._value_counts[group.numbers] > 2, pairs // width)
+            kept = np.flatnonzero(is_grouped[values.pair] & (sizes > 0.5 + SLACK))
+            pair = values.pair[kept]
             try:
                 found = group_values(
-                    pair, cells.sums[kept], cells.known, weight, criterion, self.min_cases, self.use_gain
+                    pair, values.sums[kept], values.known, weight, criterion, self.min_cases, self.use_gain
                 )
             except VoiceclustError as error:  # a column with that many values is alone in its group
                 raise VoiceclustError(f"attribute {self.table.names[group.numbers[0]]!r} {error}") from None
             gain = np.where(is_grouped, found.gain, gain)
             information = np.where(is_grouped, found.information, information)
-            codes = group.levels[cells.rank[kept]].astype(np.intp)
+            codes = group.levels[values.rank[kept]].astype(np.intp)
             for place in np.flatnonzero(is_grouped[:width]):
                 own = pair % width == place
                 scores.groupings[group.numbers[place]] = pair[own] // width, codes[own], found.branch[own]
@@ -146,37 +153,42 @@ class GainRatio(Search):
         scores.information[:, group.numbers] = information.reshape(len(scores.gain), -1)
 
     def _score_cuts(
-        self, group: ColumnGroup, cells: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
+        self, group: ColumnGroup, values: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
-        known, low = cells.known[:, 0], cells.sums[:, 0]
-        least = np.maximum(np.minimum(0.1 * known / (criterion.width - 1), 25), self.min_cases) - SLACK
-        fits = (low >= least[cells.pair]) & (low <= (known - least)[cells.pair])
-        fits[:-1] &= group.next_distinct.take(cells.rank[:-1]) < group.levels.take(cells.rank[1:])
+        """Fill in each pair's best threshold. `weight` is (pairs,): that of their nodes."""
+        known, low = values.known[:, 0], values.sums[:, 0]
+        least = (
+            np.maximum(np.minimum(_SIDE_SHARE * known / (criterion.width - 1), _MOST_NEEDED), self.min_cases)
+            - SLACK
+        )
+        fits = (low >= least[values.pair]) & (low <= (known - least)[values.pair])
+        fits[:-1] &= group.next_distinct.take(values.rank[:-1]) < group.levels.take(values.rank[1:])
         cuts = np.flatnonzero(fits[:-1])
         if not len(cuts):
             return
-        pair, cost = cells.pair[cuts], np.empty(len(cuts))
+        pair, cost = values.pair[cuts], np.empty(len(cuts))
         for start in range(0, len(cuts), _SCORED_AT_ONCE):
             part = slice(start, start + _SCORED_AT_ONCE)
-            below = cells.sums.take(cuts[part], axis=0)
-            above = cells.known.take(pair[part], axis=0)
+            below = take_like(values.sums, cuts[part], values.sums)
+            above = take_like(values.known, pair[part], below)
             above -= below
             cost[part] = criterion.cost(below) + criterion.cost(np.abs(above, out=above))
 
-        starts = np.flatnonzero(np.append(True, pair[1:] != pair[:-1]))
-        pairs, tries = pair[starts], np.diff(starts, append=len(pair))
+        starts = run_starts(pair)
+        pairs, tries = pair[starts], run_sizes(starts, len(pair))
         bar = np.minimum.reduceat(cost, starts) + TIE * weight[pairs]
         close = np.flatnonzero(cost <= np.repeat(bar, tries))
         best = close[np.searchsorted(close, starts)]
-        gain = (criterion.cost(cells.known[pairs]) - cost[best] - np.log2(tries)) / weight[pairs]
+        # Release 8 charges a threshold the bits that it takes to say which of the tried ones it is.
+        gain = (criterion.cost(values.known[pairs]) - cost[best] - np.log2(tries)) / weight[pairs]
         cut, node, column = cuts[best], pairs // len(group.numbers), group.numbers[pairs % len(group.numbers)]
         scores.gain[node, column] = np.where(gain > TIE, gain, -np.inf)
         logs = weighted_log(low[cut]) + weighted_log(known[pairs] - low[cut])
         scores.information[node, column] = split_information(logs, known[pairs], weight[pairs])
         offset = group.offsets[pairs % len(group.numbers)]
         scores.below[node, column], scores.above[node, column] = (
-            cells.rank[cut] - offset,
-            cells.rank[cut + 1] - offset,
+            values.rank[cut] - offset,
+            values.rank[cut + 1] - offset,
         )
 
     def _limits(self, column: int, below: np.ndarray, above: np.ndarray) -> np.ndarray:
@@ -190,7 +202,7 @@ class GainRatio(Search):
 
     def _branches(self, column: int, nodes: np.ndarray, scores: Scores) -> np.ndarray:
         """The branch of each value: a row a node, or one row for all. An unlisted value is unknown."""
-        values = self._values[column]
+        values = self._value_counts[column]
         if column not in scores.groupings:
             return np.append(np.arange(values), -1).astype(np.int32)[None]
         node, code, branch = scores.groupings[column]

@@ -11,8 +11,7 @@ import numpy as np
 from voiceclust.trees.arrays import begins_run, sort_with_order
 from voiceclust.trees.search.best_splits import BestSplits
 from voiceclust.trees.table import UNKNOWN, Column
-
-_SUM_BITS = 61  # an int64 holds any sum or difference of two such sums
+from voiceclust.trees.tally import FixedPoint
 
 
 class Leaders(NamedTuple):
@@ -23,32 +22,13 @@ class Leaders(NamedTuple):
     operands: np.ndarray
 
 
-class _FixedPoint(NamedTuple):
-    """Numbers as whole multiples of a tiny unit.
-
-    Running sums of integers are ten times as fast as those of floats, and lose nothing when they are subtracted.
-    """
-
-    multiples: np.ndarray  # (width, entries), int64
-    units: np.ndarray  # (width, 1): powers of two, so that counts stay exact
-
-    @classmethod
-    def of(cls, terms: np.ndarray) -> "_FixedPoint":
-        """From (entries, width)."""
-        terms = np.array(terms.T, np.float64, order="C")
-        exponents = np.frexp(np.abs(terms).sum(axis=1, keepdims=True))[1]
-        units = np.ldexp(1.0, np.maximum(exponents - _SUM_BITS, np.finfo(float).minexp))
-        terms /= units
-        return cls(np.rint(terms, out=terms).astype(np.int64), units)
-
-
 class SortedQuestions:
     """Finds a column's best question at each node of one batch."""
 
     def __init__(self, best: BestSplits):
         self._best, self._frontier, self._criterion = best, best.batch.frontier, best.criterion
         if self._criterion.additive:
-            self._terms = _FixedPoint.of(self._frontier.weighted(self._criterion.searched))
+            self._terms = FixedPoint.of(self._frontier.weighted(self._criterion.searched))
 
     def leaders(self, column: Column, is_allowed: np.ndarray) -> Leaders:
         """`is_allowed`, (nodes,), says where the column may be asked about."""
@@ -59,7 +39,7 @@ class SortedQuestions:
         keys = (unknown_keys - UNKNOWN).repeat(frontier.sizes)
         keys += ranks.take(frontier.rows)
         keys, order = sort_with_order(keys, len(frontier) * (len(levels) + 1))
-        running, units = self._running_sums(order, frontier.node if is_ordered else keys)
+        running, units = self._terms_in(order, frontier.node if is_ordered else keys).running()
         before_known = running.take(keys.searchsorted(unknown_keys, "right"), axis=1)
         known = (running.take(frontier.starts + frontier.sizes, axis=1) - before_known) * units
         wholes = known.T if self._criterion.additive else best.batch.totals
@@ -90,13 +70,7 @@ class SortedQuestions:
         # "This value or less" is "less than the next".
         return Leaders(nodes, gains[winners], levels[rank + 1 if is_ordered else rank])
 
-    def _running_sums(self, order: np.ndarray, groups: np.ndarray) -> _FixedPoint:
-        """Zeros, and then the sums so far of the entries in `order`."""
+    def _terms_in(self, order: np.ndarray, groups: np.ndarray) -> FixedPoint:
         if self._criterion.additive:
-            multiples, units = self._terms.multiples.take(order, axis=1), self._terms.units
-        else:
-            multiples, units = _FixedPoint.of(self._criterion.in_order(self._frontier, order, groups))
-        running = np.empty((len(multiples), len(order) + 1), np.int64)
-        running[:, 0] = 0
-        multiples.cumsum(axis=1, out=running[:, 1:])
-        return _FixedPoint(running, units)
+            return FixedPoint(self._terms.multiples.take(order, axis=1), self._terms.units)
+        return FixedPoint.of(self._criterion.in_order(self._frontier, order, groups))

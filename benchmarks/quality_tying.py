@@ -116,7 +116,7 @@ def sound(places, options):
     )
     labels = vc.write_full_context_labels(test, work / "labels")
     vc.tie(train, voice := work / "voice.htsvoice")
-    systems = {"hts_engine": (in_engine, voice), "speak": (vc.speak, vc.open_voice(voice))}
+    systems = {"hts_engine": (in_engine, voice), "speak": (vc.speak, vc.open_any_voice(voice))}
     if options.compare:
         systems[f"{options.compare.name} in hts_engine"] = (in_engine, options.compare)
     print("| system | predicted naturalness | standard error | character errors |\n|---|--:|--:|--:|")
@@ -169,9 +169,9 @@ def festival(places, options):
 
     systems = {
         "labels, in hts_engine": (in_engine, voice),
-        "labels, through speak": (vc.speak, vc.open_voice(voice)),
+        "labels, through speak": (vc.speak, vc.open_any_voice(voice)),
         "text, in Festival": (in_festival, export_festival(voice, work / "exported")[0]),
-        "text, through speak": (from_text, vc.open_voice(voice)),
+        "text, through speak": (from_text, vc.open_any_voice(voice)),
     }
     print(f"| {len(labels)} sentences | character errors |\n|---|--:|")
     for name, (player, given) in systems.items():

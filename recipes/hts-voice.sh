@@ -1,5 +1,5 @@
 #!/bin/sh
-# From labelled recordings to sound: train a voice on nine utterances in ten, and have hts_engine speak the rest.
+# From recordings to sound: train a voice on nine utterances in ten, and have hts_engine speak the rest.
 #
 #   sh recipes/hts-voice.sh CORPUS OUT [OPTIONS FOR voiceclust tie]
 set -eu

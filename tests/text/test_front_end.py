@@ -137,3 +137,8 @@ def test_a_long_phrase_is_cut_where_the_speaker_would():
     words = [Word(name, ()) for name in ["a", "b", "c", "and", "d", "e", "f", "g", "h", "i"]]
     assert PauseModel({}, {"and": 0.3}, 8).pauses(words) == [place == 2 for place in range(9)]
     assert not any(PauseModel({}, {"and": 0.3}, 10).pauses(words))
+
+
+def test_a_letter_alone_is_said_by_its_name(demo):
+    assert said(demo.front_end, "a") == ["EY1"]
+    assert said(demo.front_end, "a cat")[0] == "AH0"

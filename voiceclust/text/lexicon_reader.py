@@ -56,6 +56,8 @@ class LexiconReader:
         return cls(header, {**arrays, _LEXICON: np.frombuffer(lexicon.lines, np.uint8)}.__getitem__)
 
     def read(self, tokens: list[Token]) -> list[Word]:
+        if len(tokens) == 1 and len(tokens[0].text) == 1 and tokens[0].text.isalpha():
+            tokens = [tokens[0]._replace(is_abbreviation=True)]  # a letter alone is said by its name
         return [word for token in tokens for word in words_of_token(token, self._parts(token))]
 
     def prepare(self) -> None:

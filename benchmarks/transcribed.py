@@ -1,12 +1,17 @@
 """Corpora with only transcripts, made from labelled ones, whose labels then serve as the reference."""
 
+import os
 import re
+import shutil
 from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.corpora import prompts
 from voiceclust import read_corpus
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.speech.phoneset import SILENCE_NAMES
+from voiceclust.trees.threads import available_cores
 
 
 def spoken_words(path):
@@ -24,6 +29,7 @@ def lj100_with_its_phones(places):
     """A folder of recordings with a .lab transcript each, and a dictionary; the Montreal Forced Aligner reads both.
 
     Each pronunciation of a word gets a spelling of its own, so that every aligner has the corpus's very phones.
+    The exception is the 13 transcripts with a word that the corpus left unaligned, which we read as "unk".
     """
     source, folder = places.shared / "data/ljspeech/lj100", places.work / "lj100-transcribed"
     lexicon = places.work / "lj100.dict"
@@ -42,6 +48,24 @@ def lj100_with_its_phones(places):
         ]
         lexicon.write_text("".join(sorted(rows)))
     return folder, lexicon
+
+
+class Peer(NamedTuple):
+    command: list | None
+    output: Path
+
+
+def mfa_command(places):
+    """The Montreal Forced Aligner's training on that corpus, if `mfa` is on the PATH or $MFA names it."""
+    work, program = places.work / "mfa", shutil.which(os.environ.get("MFA", "mfa"))
+    if program is None:
+        return Peer(None, work / "aligned")
+    # It runs Kaldi's and OpenFst's programs, which lie beside it.
+    environment = [f"PATH={Path(program).parent}{os.pathsep}{os.environ['PATH']}", f"MFA_ROOT_DIR={work}"]
+    options = ["--output_directory", work / "aligned", "--clean", "--overwrite", "--single_speaker"]
+    options += ["--num_jobs", str(available_cores())]
+    train = [program, "train", *lj100_with_its_phones(places), work / "model.zip", *options]
+    return Peer(["env", *environment, *train], work / "aligned")
 
 
 def with_metadata(folder, recordings, texts):

@@ -1,0 +1,230 @@
+"""The demo is synthetic speech, so its labels have the very times at which the phones were rendered."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from benchmarks.harness import Places
+from benchmarks.quality_align import phone_start_errors, spoil, within
+from benchmarks.transcribed import lj100_with_its_phones, spoken_words, with_metadata
+from tests.support import DEMO, demo_names, peer, shared, voiceclust
+from tests.test_executor import wait_for
+from voiceclust import Executor, VoiceclustError, align, build, check, read_corpus
+from voiceclust.corpus.aligning import timing
+from voiceclust.formats.labels.any_format import read_labels
+
+WORDS = {name: spoken_words(DEMO / f"{name}.TextGrid") for name in demo_names(1, 120)}
+TEXTS = {name: " ".join(spelling for spelling, _ in words) + "." for name, words in WORDS.items()}
+RECORDINGS = {name: DEMO / f"{name}.flac" for name in WORDS}
+SERIAL = Executor(1)
+
+
+def transcribed(folder, count=120, **changed):
+    return with_metadata(folder, RECORDINGS, {name: TEXTS[name] for name in demo_names(1, count)} | changed)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.TextGrid")}
+
+
+@pytest.fixture(scope="module")
+def lexicon(tmp_path_factory):
+    rows = {
+        f"{word} {' '.join(row[0] for row in rows)}\n" for words in WORDS.values() for word, rows in words
+    }
+    path = tmp_path_factory.mktemp("lexicon") / "demo.dict"
+    path.write_text("".join(sorted(rows)))
+    return path
+
+
+@pytest.fixture(scope="module")
+def aligned(tmp_path_factory, lexicon):
+    folder = tmp_path_factory.mktemp("aligned")
+    return align(transcribed(folder / "corpus"), folder / "grids", lexicon=lexicon, executor=SERIAL)
+
+
+def test_phones_and_pauses_are_where_they_were_rendered(aligned):
+    errors = phone_start_errors(aligned.folder, DEMO)
+    assert not aligned.left_out and len(errors) == 120
+    assert within(np.concatenate(list(errors.values())), 0.02) > 0.9
+    tiers = [(read_labels(path)[0].words, read_labels(DEMO / path.name)[0].words) for path in aligned.written]
+    assert np.mean([found.labels == rendered.labels for found, rendered in tiers]) > 0.9
+
+
+def test_real_speech_agrees_with_its_published_alignment(tmp_path):
+    reference = shared("data/ljspeech/lj100")
+    folder, lexicon = lj100_with_its_phones(Places(shared(""), tmp_path))
+    errors = phone_start_errors(align(folder, tmp_path / "grids", lexicon=lexicon).folder, reference)
+    assert len(errors) >= 97 and within(np.concatenate(list(errors.values())), 0.02) >= 0.85
+
+
+def test_a_minute_of_speech_is_enough(lexicon, tmp_path):
+    done = align(transcribed(tmp_path / "corpus", 20), tmp_path / "grids", lexicon=lexicon)
+    errors = phone_start_errors(done.folder, DEMO)
+    assert len(errors) == 20 and within(np.concatenate(list(errors.values())), 0.05) > 0.97
+
+
+def test_the_sound_chooses_among_pronunciations(lexicon, tmp_path):
+    misleading = tmp_path / "variants.dict"
+    misleading.write_text("baker S UW1 SH IY0\nshop M AY1 N ER0 Z\n" + lexicon.read_text() + "baker F OY1\n")
+    align(transcribed(tmp_path / "corpus", 60), tmp_path / "grids", lexicon=misleading)
+    said = {
+        word: [row[0] for row in rows] for word, rows in spoken_words(tmp_path / "grids/demo_001.TextGrid")
+    }
+    assert (said["baker"], said["shop"]) == (["B", "EY1", "K", "ER0"], ["SH", "AA1", "P"])
+
+
+def test_praat_reads_the_words_phones_and_punctuation(aligned, tmp_path):
+    script = tmp_path / "read.praat"
+    script.write_text(
+        f'Read from file: "{aligned.written[0]}"\n'
+        "for tier to 3\n"
+        "  name$ = Get tier name: tier\n"
+        "  count = Get number of intervals: tier\n"
+        "  label$ = Get label of interval: tier, count - 1\n"
+        '  appendInfoLine: name$, " ", label$\n'
+        "endfor\n"
+    )
+    done = subprocess.run([peer("praat"), "--run", script], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == ["words up", "phones P", "punctuation ."]
+
+
+def test_the_textgrids_give_the_corpus_that_the_transcripts_give(aligned, lexicon):
+    again = read_corpus(aligned.corpus.folder, labels=aligned.folder, lexicon=lexicon)
+    for read, direct in zip(again.utterances, aligned.corpus.utterances, strict=True):
+        assert read.phones.rows() == direct.phones.rows()
+        assert read.structure.words == direct.structure.words and read.structure.words["punc"][-1] == "."
+        assert (
+            read.structure.syllables == direct.structure.syllables
+            and "1" in read.structure.syllables["stress"]
+        )
+
+
+def test_a_second_run_comes_from_the_cache(aligned, lexicon, tmp_path, monkeypatch):
+    monkeypatch.delattr(timing, "train")
+    assert contents(align(aligned.corpus.folder, tmp_path, lexicon=lexicon).folder) == contents(
+        aligned.folder
+    )
+
+
+def test_any_number_of_workers_gives_the_same_files(aligned, lexicon, tmp_path, monkeypatch):
+    monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
+    voiceclust("align", aligned.corpus.folder, "--lexicon", lexicon, "-o", tmp_path / "grids", "--workers", 3)
+    assert contents(tmp_path / "grids") == contents(aligned.folder)
+
+
+def test_so_does_a_dask_cluster_whose_worker_is_killed(aligned, lexicon, tmp_path, monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
+    address_file = tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+    def dask(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", address_file]
+        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+
+    processes = [dask("scheduler", "--port", "0")]
+    processes += [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    try:
+        with Client(scheduler_file=address_file, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            options = [
+                "--lexicon",
+                lexicon,
+                "-o",
+                tmp_path / "grids",
+                "--scheduler",
+                client.scheduler.address,
+            ]
+            command = [sys.executable, "-m", "voiceclust", "align", aligned.corpus.folder, *options]
+            processes.append(run := subprocess.Popen(command))
+
+            def aligning_workers():  # only aligning makes a worker load Numba
+                pids = client.run(lambda: os.getpid() if "numba" in sys.modules else None).values()
+                return [pid for pid in pids if pid]
+
+            wait_for(aligning_workers)
+            os.kill(aligning_workers()[0], signal.SIGKILL)
+        assert run.wait(120) == 0
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert contents(tmp_path / "grids") == contents(aligned.folder)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_transcripts_that_are_swapped_or_cut_short_are_left_out(seed, lexicon, tmp_path):
+    texts, kinds = spoil(TEXTS, seed)
+    findings = check(with_metadata(tmp_path, RECORDINGS, texts), lexicon=lexicon)
+    named = {fault.utterance for fault in findings.warnings if fault.kind == "transcript does not match"}
+    assert named == kinds.keys() and not findings.errors
+    assert {one.name for one in findings.corpus.utterances} == TEXTS.keys() - named
+
+
+def test_transcripts_that_are_all_out_of_step_stop_a_build(lexicon, tmp_path):
+    texts = dict(zip(demo_names(1, 40), (TEXTS[name] for name in demo_names(2, 41)), strict=True))
+    corpus = read_corpus(with_metadata(tmp_path / "corpus", RECORDINGS, texts), lexicon=lexicon)
+    for command in align, build:
+        with pytest.raises(VoiceclustError, match="do not say their transcripts"):
+            command(corpus, tmp_path / "output")
+
+
+def test_what_cannot_be_aligned_is_listed_with_its_cause(lexicon, tmp_path):
+    folder = transcribed(tmp_path / "corpus", 30, demo_004=TEXTS["demo_004"] * 9, demo_005="the 猫 opened")
+    damage = {"demo_001": RECORDINGS["demo_001"].read_bytes()[:9000], "demo_002": b"not audio"}
+    for name in demo_names(1, 3):
+        (folder / f"wavs/{name}.flac").unlink()  # a link to the demo's own file
+    for name, content in damage.items():
+        (folder / f"wavs/{name}.flac").write_bytes(content)
+    soundfile.write(folder / "wavs/demo_003.flac", np.zeros(48_000), 16_000)
+    done = align(folder, tmp_path / "grids", lexicon=lexicon)
+    assert [(fault.utterance[-1], fault.kind) for fault in done.left_out] == [
+        ("1", "unreadable audio"), ("2", "unreadable audio"), ("3", "no speech"),
+        ("4", "transcript does not match"), ("5", "unreadable words"),
+    ]  # fmt: skip
+    assert "'猫'" in done.summary() and len(contents(done.folder)) == 25
+
+
+def test_a_long_recording_loses_only_what_its_transcript_gets_wrong(lexicon, tmp_path):
+    names = demo_names(1, 40)
+    pieces = [soundfile.read(RECORDINGS[name])[0] for name in names]
+    rate = soundfile.info(RECORDINGS[names[0]]).samplerate
+    soundfile.write(tmp_path / "long.wav", np.concatenate(pieces), rate)
+    texts = [TEXTS[name] for name in names]
+    texts[10], texts[30] = "", texts[30] + " " + TEXTS["demo_100"]
+    (tmp_path / "long.txt").write_text(" ".join(texts))
+    (utterance,) = read_corpus(tmp_path, lexicon=lexicon).utterances
+
+    edges = np.cumsum([0, *map(len, pieces)]) / rate
+    phones = utterance.phones
+    assert not utterance.usable[np.searchsorted(phones.ends, edges[10:12].mean())]
+    untouched = [number for number in range(40) if number not in (9, 10, 11, 30, 31)]
+    true = [
+        edges[number] + row[1] for number in untouched for _, rows in WORDS[names[number]] for row in rows
+    ]
+    assert within(np.abs(phones.starts[utterance.usable, None] - true).min(axis=0), 0.02) > 0.85
+
+
+def test_a_recording_of_over_ten_minutes_is_refused_before_any_analysis(tmp_path, monkeypatch):
+    monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
+    folder = with_metadata(tmp_path / "corpus", {"long": tmp_path / "long.flac"}, {"long": "a chapter"})
+    soundfile.write(tmp_path / "long.flac", np.zeros(11 * 60 * 8000, np.int16), 8000)
+    done = voiceclust("align", folder, "-o", tmp_path / "grids", check=False)
+    assert done.returncode and "long.flac: lasts 11.0 minutes" in done.stderr and "cut it" in done.stderr
+    assert not (tmp_path / "cache").exists() and not (tmp_path / "grids").exists()
+
+
+def test_a_second_run_keeps_corrections_and_drops_what_is_now_wrong(lexicon, tmp_path):
+    folder, grids = transcribed(tmp_path / "corpus", 30), tmp_path / "grids"
+    corrected = align(folder, grids, lexicon=lexicon).written[0]
+    corrected.write_text(text := corrected.read_text().replace("baker", "Baker"))
+    done = align(transcribed(folder, 30, demo_002=TEXTS["demo_100"]), grids, lexicon=lexicon)
+    assert done.kept == [corrected] and corrected.read_text() == text
+    assert done.removed == [grids / "demo_002.TextGrid"] and len(contents(grids)) == 29

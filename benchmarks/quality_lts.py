@@ -76,13 +76,31 @@ def festvox(folder, train, options):
         run(["sh", "./build_lts", step], folder, ESTDIR="/usr", FESTIVALDIR="/usr")
 
     def predict(words):
+        """Festival takes longer to apply its trees than to build them, so it only confirms a sample."""
+        trees = dict(parse((folder / "lex_lts_rules.scm").read_text())[-1][-1])
+        said = {word: by_festvox_trees(trees, word) for word in words}
+        sample = words[::200]
         each = '(lambda (word) (format t "%s %l\\n" word (lts_predict word lex_lts_rules)))'
-        listed = " ".join(f'"{word}"' for word in words)
+        listed = " ".join(f'"{word}"' for word in sample)
         (folder / "predict.scm").write_text(f"(require 'lts) (mapcar {each} '({listed}))")
-        printed = run(["festival", "-b", "--heap", "20000000", "lex_lts_rules.scm", "predict.scm"], folder)
-        return by_word(re.sub('[()"]|-|_epsilon_', " ", printed))
+        printed = run(["festival", "-b", "--heap", "5000000", "lex_lts_rules.scm", "predict.scm"], folder)
+        if by_word(re.sub('[()"]|-|_epsilon_', " ", printed)) != {word: said[word] for word in sample}:
+            raise SystemExit("Festival reads its trees otherwise")
+        return said
 
     return predict
+
+
+def by_festvox_trees(trees, word):
+    letters, phones = dict(enumerate(f"#{word}#", -1)), []
+    for place, letter in enumerate(word):
+        node = trees[letter]
+        while len(node) == 3:
+            (feature, _, value), yes, no = node
+            steps = feature.split(".")
+            node = yes if letters.get(place + steps.count("n") - steps.count("p"), "0") == value else no
+        phones += node[0][-1].replace("_epsilon_", "").replace("-", " ").split()
+    return phones
 
 
 def phonetisaurus(folder, train, options):

@@ -1,4 +1,7 @@
-"""C4.5, CART, cross-validation and the estimators on the adult census table, beside Weka and scikit-learn."""
+"""C4.5, CART, cross-validation and the estimators on the adult census table, beside Weka and scikit-learn.
+
+C4.5 Release 8 is timed too if a `c4.5` is on the PATH.
+"""
 
 import shutil
 import sys
@@ -61,7 +64,6 @@ def prepare(places, size):
 def jobs(places, size):
     stem = prepare(places, size)
     csv, arff, model = (stem.with_suffix(suffix) for suffix in (".csv", ".arff", ".c45"))
-    is_tenfold = size == "tenfold"
 
     def j48(*options):
         command = ["java", "-Xmx4g", "-cp", WEKA, "weka.classifiers.trees.J48", *options]
@@ -75,6 +77,10 @@ def jobs(places, size):
         "Weka J48",
         j48("-t", arff, "-no-cv", "-d", saved),
     )
+    if release_8 := shutil.which("c4.5"):
+        yield Job(
+            "c45, beside Release 8", voiceclust("c45", "-f", stem), None, "C4.5", [release_8, "-f", stem]
+        )
     yield Job(
         "c45 on CSV",
         voiceclust("c45", "-f", csv, "-o", f"{csv}.c45"),
@@ -102,22 +108,21 @@ def jobs(places, size):
         "pandas and scikit-learn",
         script,
     )
-    if not is_tenfold:
-        yield Job("cart, pruned by 10 folds", voiceclust("cart", csv), lambda: run_cart(csv))
-        yield Job(
-            "xval of cart, unpruned",
-            voiceclust("xval", csv, "--prune", "none"),
-            lambda: cross_validate(read_dataset(csv), prune="none"),
-            "pandas and scikit-learn",
-            [*script, "xval"],
-        )
-        yield Job(
-            "xval of c45",
-            voiceclust("xval", stem, "--method", "c45"),
-            lambda: cross_validate(read_dataset(stem), method="c45"),
-            "Weka J48",
-            j48("-t", arff, "-x", "10"),
-        )
+    yield Job("cart, pruned by 10 folds", voiceclust("cart", csv), lambda: run_cart(csv))
+    yield Job(
+        "xval of cart, unpruned",
+        voiceclust("xval", csv, "--prune", "none"),
+        lambda: cross_validate(read_dataset(csv), prune="none"),
+        "pandas and scikit-learn",
+        [*script, "xval"],
+    )
+    yield Job(
+        "xval of c45",
+        voiceclust("xval", stem, "--method", "c45"),
+        lambda: cross_validate(read_dataset(stem), method="c45"),
+        "Weka J48",
+        j48("-t", arff, "-x", "10"),
+    )
     yield from estimator_jobs(csv)
 
 

@@ -36,13 +36,14 @@ def jobs(places, size):
     yield job("real-valued columns", *inputs.real_valued(rows), stop=25)
     desc, data, track = inputs.vectors(5_000 if size == "usual" else 50_000)
     yield job("vectors of 50 channels", desc, data, track=track)
+    test, stepwise_rows = inputs.later_numbers(1_000)[1], 4_400 if size == "usual" else 44_000
+    options = {"test": test, "stepwise": True, "swlimit": 0.2, "stop": 25}
+    yield job(f"stepwise, {stepwise_rows:,} rows", *inputs.numbers(stepwise_rows), **options)
     if size == "tenfold":
         return
     yield job("50 classes", *inputs.phone_classes(rows), stop=25)
     yield job("a column of 20,000 values", *inputs.many_values(rows), stop=25, with_peer=False)
     yield job("a column of 20,000 values, one split", *inputs.many_values(21_000), stop=7500)
-    test = inputs.later_numbers(1_000)[1]
-    yield job("stepwise, 5,000 rows", *inputs.numbers(5_000), test=test, stepwise=True, swlimit=0.2, stop=25)
     voice = inputs.voice
     desc, matrix = voice / "clunits/all.desc", voice / "disttabs/a.disttab"
     yield job("distances of the phone a", desc, voice / "feats/a.feats", distmatrix=matrix, stop=20)

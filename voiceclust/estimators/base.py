@@ -16,6 +16,8 @@ from voiceclust.trees.table import Table
 from voiceclust.trees.threads import available_cores
 from voiceclust.trees.tree import Tree
 
+_SEEDS = 1 << 31
+
 
 class TreeEstimator(BaseEstimator):
     categorical_features: Any
@@ -105,5 +107,5 @@ def as_seed(random_state: Any) -> int:
     return int(
         random_state
         if isinstance(random_state, Integral)
-        else check_random_state(random_state).randint(1 << 31)
+        else check_random_state(random_state).randint(_SEEDS)
     )

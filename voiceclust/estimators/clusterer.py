@@ -19,6 +19,14 @@ class UnitClusterer(ClusterMixin, TreeEstimator):
     y holds a vector for each unit or, with `metric="precomputed"`, the unit's row of a symmetric distance
     matrix with a zero diagonal. Cross-validation may take any of those rows: each one's zero shows its unit.
 
+    Args:
+        metric: "euclidean" or "precomputed".
+        min_samples_leaf: The least weight of a leaf.
+        max_depth: The most questions on a path.
+        ccp_alpha: The price of a leaf in pruning.
+        categorical_features: Columns, by name or place, whose numbers are only names.
+        n_jobs: The number of threads; by default, one a core. It never changes the tree.
+
     >>> features, vectors = [["a"], ["t"], ["a"], ["t"]], [[0], [9], [1], [8]]
     >>> UnitClusterer(min_samples_leaf=2).fit_predict(features, vectors).tolist()
     [0, 1, 0, 1]

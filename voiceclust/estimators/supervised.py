@@ -31,12 +31,8 @@ class _Cart(TreeEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ):
-        self.min_samples_leaf, self.max_depth, self.ccp_alpha, self.cv = (
-            min_samples_leaf,
-            max_depth,
-            ccp_alpha,
-            cv,
-        )
+        self.min_samples_leaf, self.max_depth = min_samples_leaf, max_depth
+        self.ccp_alpha, self.cv = ccp_alpha, cv
         self.categorical_features, self.random_state, self.n_jobs = categorical_features, random_state, n_jobs
 
     def _grow(self, dataset: Dataset, impurity: str | None) -> Self:
@@ -77,9 +73,16 @@ class _Classifier(ClassifierMixin, TreeEstimator):
 class TreeRegressor(MultiOutputMixin, RegressorMixin, _Cart):
     """A CART tree for numbers or vectors, by least squares.
 
-    Text and category columns are asked "is it this value?", as are the `categorical_features`, given by name
-    or by place. NaN and None are unknown. `ccp_alpha` is an alpha, or "1se" or "min" to have `cv` folds,
-    dealt by `random_state`, choose one. `n_jobs` threads work; by default, one a core.
+    Text and category columns are asked "is it this value?". NaN and None are unknown.
+
+    Args:
+        min_samples_leaf: The least weight of a leaf.
+        max_depth: The most questions on a path.
+        ccp_alpha: The price of a leaf in pruning; or "1se" or "min", to have cross-validation choose it.
+        cv: The number of folds for that.
+        categorical_features: Columns, by name or place, whose numbers are only names.
+        random_state: For dealing the folds.
+        n_jobs: The number of threads; by default, one a core. It never changes the tree.
 
     >>> TreeRegressor().fit([["a"], ["a"], ["t"], ["t"]], [90, 70, 20, 40]).predict([["a"]]).tolist()
     [80.0]
@@ -125,9 +128,18 @@ class TreeClassifier(_Classifier, _Cart):
 
 
 class C45Classifier(_Classifier):
-    """C4.5 Release 8. `min_cases`, `confidence` (a fraction), `subsets` and `use_gain` are -m, -c, -s and -g.
+    """C4.5 Release 8, whose flags are in brackets. Input is taken as by TreeRegressor.
 
-    `trials` turns windowing on, with windows drawn by `random_state`. Input is taken as by TreeRegressor.
+    Args:
+        min_cases: The weight that two branches of a test must each have (-m).
+        confidence: The pruning confidence, as a fraction; a lower one prunes more (-c).
+        subsets: Group the values of a discrete attribute into branches (-s).
+        use_gain: Choose tests by gain, not by gain ratio (-g).
+        prune: Keep the pruned tree, not the grown one.
+        trials: Turns windowing on, and tries so many trees (-t).
+        categorical_features: Columns, by name or place, whose numbers are only names.
+        random_state: For drawing the windows.
+        n_jobs: The number of threads; by default, one a core. It never changes the tree.
     """
 
     def __init__(
@@ -143,12 +155,8 @@ class C45Classifier(_Classifier):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ):
-        self.min_cases, self.confidence, self.subsets, self.use_gain = (
-            min_cases,
-            confidence,
-            subsets,
-            use_gain,
-        )
+        self.min_cases, self.confidence = min_cases, confidence
+        self.subsets, self.use_gain = subsets, use_gain
         self.prune, self.trials = prune, trials
         self.categorical_features, self.random_state, self.n_jobs = categorical_features, random_state, n_jobs
 

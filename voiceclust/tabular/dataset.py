@@ -9,7 +9,7 @@ import numpy as np
 from voiceclust.trees.table import Column, Table
 
 
-class Layout(TypedDict, total=False):
+class TableLayout(TypedDict, total=False):
     """How a table file was laid out, so that files of new cases can be read alike. Models save it as JSON."""
 
     format: str  # c45, wagon or sheet
@@ -32,7 +32,7 @@ class Dataset:
     distances: np.ndarray | None = None  # (units, units)
     weights: np.ndarray | None = None  # (rows,): how many cases each row counts for
     groups: np.ndarray | None = None  # (rows,): rows with the same label stay in one fold
-    layout: Layout = field(default_factory=Layout)
+    layout: TableLayout = field(default_factory=TableLayout)
     warnings: tuple[str, ...] = ()
 
     def __len__(self) -> int:

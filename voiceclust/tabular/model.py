@@ -9,7 +9,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
 from voiceclust.tabular.confusion_text import confusion_text
-from voiceclust.tabular.dataset import Dataset, Layout
+from voiceclust.tabular.dataset import Dataset, TableLayout
 from voiceclust.tabular.reading import read_new_cases
 from voiceclust.trees.c45.information import as_at_most
 from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, predict
@@ -30,7 +30,7 @@ class TableModel:
     tree: Tree
     target: str
     classes: tuple[str, ...] | None  # those of the training data
-    layout: Layout = field(default_factory=Layout)
+    layout: TableLayout = field(default_factory=TableLayout)
     confusion: np.ndarray | None = None  # (actual classes, predicted classes)
     rmse: float | None = None
     evaluated_on: str = "training"  # or "test": where `confusion`, `foreign_cases` and `rmse` are from

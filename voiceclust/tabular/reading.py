@@ -9,7 +9,7 @@ from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.tokens import to_number
-from voiceclust.tabular.dataset import Dataset, Layout
+from voiceclust.tabular.dataset import Dataset, TableLayout
 from voiceclust.tabular.table_file import Purpose, TableFile, data_path, open_table
 from voiceclust.trees.table import Column, Field, Table
 
@@ -125,7 +125,7 @@ def read_new_cases(
     path: StrPath,
     fields: Sequence[Field],
     target: Field,
-    layout: Layout,
+    layout: TableLayout,
     *,
     desc: StrPath | None = None,
 ) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import ReadAs, as_names
-from voiceclust.tabular.dataset import Dataset, Layout
+from voiceclust.tabular.dataset import Dataset, TableLayout
 from voiceclust.trees.arrays import keep_freed_memory
 from voiceclust.trees.table import Column, Table
 
@@ -28,7 +28,7 @@ Purpose = Literal["training", "test", "new"]
 class TableFile:
     """An open table. To add a format, subclass this and choose it in `open_table`."""
 
-    def __init__(self, path: Path, kinds: dict[str, str], target: str, layout: Layout):
+    def __init__(self, path: Path, kinds: dict[str, str], target: str, layout: TableLayout):
         self.path, self.layout = path, layout
         self.kinds = kinds  # of every column: feature, ignore, count, cluster, vector or trajectory
         self.target = target  # unless the user names another
@@ -114,7 +114,7 @@ class TableFile:
 class _C45File(TableFile):
     def __init__(self, path: Path, names: "Names"):
         kinds = {item.name: "ignore" if item.kind == "ignore" else "feature" for item in names.attributes}
-        layout = Layout(format="c45", classes=names.classes, attributes=names.attributes)
+        layout = TableLayout(format="c45", classes=names.classes, attributes=names.attributes)
         super().__init__(path, kinds | {names.target: "feature"}, names.target, layout)
         self._names = names
 
@@ -142,7 +142,7 @@ class WagonFile(TableFile):
         for name, kind, _ in description:
             if kinds.get(name, "ignore") == "ignore":
                 kinds[name] = "feature" if kind in ("class", "float", "binary", "ols") else kind
-        super().__init__(path, kinds, description[0].name, Layout(format="wagon", fields=description))
+        super().__init__(path, kinds, description[0].name, TableLayout(format="wagon", fields=description))
         self._description, self._as_festival = description, as_festival
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
@@ -182,7 +182,7 @@ class _SheetFile(TableFile):
         require_header(sheet, path)
         # A first column without a name numbers the rows.
         kinds = {name: "feature" if name not in ("", "Unnamed: 0") else "ignore" for name in sheet.header}
-        layout = Layout(format="sheet", unknown=["?"] if unknown is None else list(unknown))
+        layout = TableLayout(format="sheet", unknown=["?"] if unknown is None else list(unknown))
         super().__init__(path, kinds, sheet.header[-1], layout)
         self.lines, self.literal = sheet.lines, symbol_columns(sheet) if unknown is None else ()
 
@@ -222,14 +222,14 @@ def open_table(
     *,
     desc: StrPath | None = None,
     unknown: Collection[str] | None = None,
-    layout: Layout | None = None,
+    layout: TableLayout | None = None,
 ) -> TableFile:
     """`desc` is a .names file or a wagon description. Without one, the file is laid out as `layout` says, or
     as the .names or .desc file beside it does, or else it has a header."""
     from voiceclust.formats.tables.c45_files import Attribute, Names, read_names
     from voiceclust.formats.tables.wagon_description import Described, read_description
 
-    layout = layout or Layout()
+    layout = layout or TableLayout()
     if desc is None and path.suffix.lower() not in SHEET_SUFFIXES:
         if layout.get("format") == "c45":
             attributes = [Attribute(n, k, tuple(values), most) for n, k, values, most in layout["attributes"]]

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.trees import builder as building
-from voiceclust.trees.prediction import predict
+from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import Tree
 
@@ -15,7 +14,7 @@ def from_lightgbm(model: Mapping[str, Any], fields: Sequence[Field]) -> list[Tre
     """The trees of `Booster.dump_model()`, which was trained on these fields' codes and whole numbers."""
     trees = []
     for entry in model["tree_info"]:
-        builder, nodes = building.TreeBuilder(), [entry["tree_structure"]]
+        builder, nodes = TreeBuilder(), [entry["tree_structure"]]
         for node in nodes:  # the list grows as it is read
             if "leaf_value" in node:
                 builder.leaf(value=[node["leaf_value"]], weight=node.get("leaf_count", 1))
@@ -47,7 +46,7 @@ def lookup_tree(table: Table, names: Sequence[str], values: np.ndarray, weights:
             groups.setdefault(codes[depth][row], []).append(row)
         return sorted((sum(weight[row] for row in group), code, group) for code, group in groups.items())
 
-    builder = building.TreeBuilder()
+    builder = TreeBuilder()
     nodes: list[tuple[int, Any]] = [(0, choices(range(len(table)), 0))]
     for depth, left in nodes:  # the list grows as it is read
         if depth == len(names):
@@ -63,24 +62,3 @@ def lookup_tree(table: Table, names: Sequence[str], values: np.ndarray, weights:
                 (depth, left),
             )
     return builder.tree(table.fields)
-
-
-def sum_of_leaves(trees: Tree, roots: np.ndarray, table: Table) -> np.ndarray:
-    """Moved to `prediction.predict`."""
-    return predict(trees, table, roots=roots)
-
-
-class TreeBuilder:
-    """Moved to builder.py."""
-
-    def __init__(self, fields: Sequence[Field]):
-        self._fields, self._builder = fields, building.TreeBuilder()
-
-    def leaf(self, value: float, weight: float) -> None:
-        self._builder.leaf(value=[value], weight=weight)
-
-    def among(self, column: int, codes: Sequence[int], weight: float) -> None:
-        self._builder.among(column, codes, weight=weight)
-
-    def tree(self) -> Tree:
-        return self._builder.tree(self._fields)

@@ -23,9 +23,7 @@ _BATCH_CELLS = 1 << 20  # of histograms
 _BATCH_NODES = 1 << 11
 _BATCH_ROWS = 1 << 17  # a batch with more is halved, which gives a second thread work
 # A job's size is its rows times the cells of a node's histogram.
-_CELLS_WORTH_LIMITING_BLAS = (
-    1 << 18
-)  # finding BLAS takes longer than a smaller tree, for which it starts no threads
+_CELLS_WORTH_LIMITING_BLAS = 1 << 18  # a smaller tree takes less time than finding BLAS does
 _CELLS_WORTH_THREADS = 1 << 28
 
 

@@ -12,6 +12,8 @@ from voiceclust.errors import VoiceclustError, suggestion
 
 UNKNOWN = -1
 _MERGED_CELLS = 1 << 22
+_BYTE_VALUES = 256
+_LARGEST_COUNTED = 1 << 30
 
 
 def code_type(count: int) -> np.dtype:
@@ -41,6 +43,7 @@ class Column:
 
     @classmethod
     def numeric(cls, name: str, numbers: Any) -> "Column":
+        """`numbers` is anything that NumPy makes an array of; NaN is unknown."""
         return cls(Field(name), np.asarray(numbers))
 
     @classmethod
@@ -78,6 +81,7 @@ class Column:
         return np.array([*self.field.values, None], dtype=object)[self.data]
 
     def recoded(self, field: Field, *, unseen_is_unknown: bool) -> "Column":
+        """This column in another field's codes; see `Table.conform`."""
         if (field.values is None) != (self.field.values is None):
             wanted = "numbers" if field.values is None else "named values"
             raise VoiceclustError(f"feature {field.name!r} must hold {wanted}")
@@ -91,7 +95,9 @@ class Column:
 def _as_small_offsets(data: np.ndarray) -> tuple[np.ndarray, int] | None:
     """Whole numbers that lie close together, as offsets from the lowest, and that lowest. Otherwise None."""
     lowest, highest = float(data.min()), float(data.max())
-    if not (highest - lowest <= max(4 * len(data), 256) and abs(lowest) < 1 << 30):  # NaN fails too
+    if not (
+        highest - lowest <= max(4 * len(data), _BYTE_VALUES) and abs(lowest) < _LARGEST_COUNTED
+    ):  # NaN fails too
         return None
     offsets = data.astype(np.intp)
     if data.dtype.kind == "f" and not (offsets == data).all():
@@ -101,7 +107,12 @@ def _as_small_offsets(data: np.ndarray) -> tuple[np.ndarray, int] | None:
 
 
 class Table:
-    """Columns of equal length. A table with no columns needs its number of `rows`."""
+    """Columns of equal length. A table with no columns needs its number of `rows`.
+
+    >>> table = Table([Column.categorical("phone", ["t", "a", None]), Column.numeric("stress", [0, 1, 1])])
+    >>> table["phone"].data.tolist(), table.take(slice(0, 3, 2))["phone"].decoded().tolist()
+    ([1, 0, -1], ['t', None])
+    """
 
     def __init__(self, columns: Iterable[Column], rows: int = 0):
         self.columns = tuple(columns)
@@ -148,7 +159,7 @@ class Table:
         return Table(map(column, fields), self._rows)
 
     def gather(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The cell at each (column, row) as a float, NaN where unknown."""
+        """The cell at each pair of `columns` and `rows`, both (cells,), as a float; NaN where unknown."""
         blocks, block_of, offset = self._blocks
         places = offset.take(columns) + rows
         if len(blocks) == 1:
@@ -161,7 +172,10 @@ class Table:
 
     @cached_property
     def _blocks(self) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
-        """Columns laid end to end, one block per type, so that a gather needs no loop over columns."""
+        """Columns laid end to end, one block per type, so that a gather needs no loop over columns.
+
+        Returns the blocks, and for each column its block and its offset there.
+        """
         # One block is the quickest, and a small table can afford the widest type for all.
         types = {column.data.dtype for column in self.columns}
         is_merged = len(types) > 1 and len(self.columns) * self._rows <= _MERGED_CELLS

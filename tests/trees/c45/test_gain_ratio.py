@@ -16,7 +16,7 @@ from voiceclust.trees.c45.value_groups import _last_leader
 from voiceclust.trees.criteria.impurity import Entropy
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.prediction import classify
-from voiceclust.trees.search.best_question import Batch
+from voiceclust.trees.search.rule import Batch
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.tree import ARRAYS, LESS
 

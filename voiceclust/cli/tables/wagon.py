@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from voiceclust.cli.parser import command_parser
-from voiceclust.formats.tables.tokens import as_bytes
+from voiceclust.formats.tables.tokens import lossless_bytes
 from voiceclust.tabular.wagon.build import wagon
 
 # Each flag's type, the name of its value, and its help. A flag with no type takes no value.
@@ -44,11 +44,11 @@ _FLAGS = {
 }
 
 
-def show(text: str) -> None:
+def print_lossless(text: str) -> None:
     """Print the bytes that the user's files held, whatever their encoding."""
     if hasattr(sys.stdout, "buffer"):
         sys.stdout.flush()
-        sys.stdout.buffer.write(as_bytes(text))
+        sys.stdout.buffer.write(lossless_bytes(text))
         sys.stdout.buffer.flush()
     else:
         sys.stdout.write(text)
@@ -80,14 +80,14 @@ def main(arguments: Sequence[str]) -> None:
     options = vars(parser.parse_args(arguments))
     built = wagon(
         **{name: value for name, value in options.items() if name not in ("dtree", "heap", "cos")},
-        log=lambda line: show(line + "\n"),
+        log=lambda line: print_lossless(line + "\n"),
         warn=lambda line: print(f"voiceclust wagon: warning: {line}", file=sys.stderr),
     )
     summary = built.summary
     trailer = f";; {summary.line}\n"
     # Scripts look for the figures on standard output, once, last, and with no comment mark.
     if "output" in options:
-        show(summary.confusion or f"{summary.line}\n")
+        print_lossless(summary.confusion or f"{summary.line}\n")
     else:
         figures = summary.confusion + trailer if summary.confusion else f"{summary.line}\n"
-        show(built.text.removesuffix(trailer) + figures)
+        print_lossless(built.text.removesuffix(trailer) + figures)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from voiceclust.cli.tables.wagon import show, table_parser
+from voiceclust.cli.tables.wagon import print_lossless, table_parser
 from voiceclust.tabular.wagon.testing import wagon_test
 
 
@@ -22,4 +22,4 @@ def main(arguments: Sequence[str]) -> None:
     options.pop("heap", None)
     tested = wagon_test(**options)
     if "output" not in options:
-        show(tested.text)
+        print_lossless(tested.text)

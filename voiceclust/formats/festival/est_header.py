@@ -13,7 +13,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tables.tokens import Tokens, as_text, read_plain, shown
+from voiceclust.formats.tables.tokens import Tokens, lossless_text, read_plain, shown
 
 _LONGEST_HEADER = 1 << 20
 
@@ -71,7 +71,7 @@ def _as_plain(path: StrPath, kind: str) -> bytes:
     try:
         return read_plain(path)
     except VoiceclustError as error:
-        hint = "; `ch_track -otype est_binary` converts other tracks" * (kind == "track")
+        hint = "; `ch_track -otype est_binary` converts other tracks" if kind == "track" else ""
         raise VoiceclustError(f"{error}, nor a binary EST {kind}{hint}") from None
 
 
@@ -81,7 +81,7 @@ def _header(head: bytes, path: StrPath, kinds: tuple[str, ...]) -> Header:
     end = re.search(rb"EST_Header_End[ \t]*(\n|\Z)", head)
     if end is None:
         raise VoiceclustError("the header has no EST_Header_End", path)
-    lines = as_text(head[: end.start()]).lower().split("\n")
+    lines = lossless_text(head[: end.start()]).lower().split("\n")
     entries = {words[0]: words[1] for words in map(str.split, lines) if len(words) > 1}
     if (kind := entries.get("est_file", "")) not in kinds:
         raise VoiceclustError(f"is an EST file of kind {shown(kind)}, not {kinds[0]}", path)
@@ -101,7 +101,8 @@ def block_numbers(tokens: Tokens, expected: np.ndarray | int, path: StrPath, lin
         row = int(np.searchsorted(ends, bad[0], "right"))
         column = bad[0] - ends[row] + tokens.counts[row] + 1
         text = tokens.text(*tokens.bounds[bad[0]])
-        hint = "; use decimal points, and spaces or tabs between numbers" * ("," in text or ";" in text)
-        cause = f"column {column}: {shown(text)} is not a finite number{hint}"
+        cause = f"column {column}: {shown(text)} is not a finite number"
+        if "," in text or ";" in text:
+            cause += "; use decimal points, and spaces or tabs between numbers"
         raise VoiceclustError(cause, path, int(lines[row]))
     return values

@@ -14,7 +14,8 @@ from voiceclust.formats.tables.tokens import Tokens
 
 MAPPED_FROM_BYTES = 1 << 28
 _BLOCK_BYTES = 1 << 18
-_TILE = 256
+_TILE = 256  # rows and columns at a time, so that a transpose stays in the processor's cache
+_MOST_OF_MEMORY = 0.8
 
 
 def read_matrix(path: StrPath) -> np.ndarray:
@@ -80,8 +81,8 @@ def _square(rows: int, columns: int, path: StrPath) -> int:
 
 
 def _zeros(size: int, path: StrPath) -> np.ndarray:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 1 << 40
-    if 4 * size * size > 0.8 * memory:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else np.inf
+    if 4 * size * size > _MOST_OF_MEMORY * memory:
         raise VoiceclustError(
             f"{size:,} units need {4 * size * size / 1e9:,.1f} GB, of this machine's "
             f"{memory / 1e9:,.1f}. Save a symmetric float32 .npy file, which is read from disk, or do "
@@ -107,7 +108,7 @@ def _read_text(stream: BinaryIO, header: Header, size: int | None) -> np.ndarray
     # Half of a triangular file is one zero, spelt alike, over and over: recognise that and skip it.
     zero = b" " + first[1].rsplit(None, 1)[-1]
     is_zero = zero.rstrip(b"0") in (b" ", b" 0.", b" 0.000000000000000000e+") and len(zero) < 32
-    zeros = memoryview(zero * size * is_zero)
+    zeros = memoryview(zero * size if is_zero else b"")
     texts, numbers, counts, waiting, row = [], [], [], 0, -1
     for row, (number, text) in enumerate(itertools.chain([first], lines)):
         if row == size:

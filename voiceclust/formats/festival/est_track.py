@@ -9,6 +9,8 @@ from voiceclust.formats.festival.est_header import Header, block_numbers, open_e
 from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.formats.tables.tokens import token_blocks
 
+_BLOCK_BYTES = 1 << 18
+
 
 class Track(NamedTuple):
     times: np.ndarray  # in seconds; a file without a header has none, and gets the frames' numbers
@@ -25,7 +27,7 @@ def read_track(path: StrPath) -> Track:
             raise VoiceclustError("holds no frames", path)
         return Track(np.arange(len(frames), dtype=np.float32), frames)
     count, channels = header.count("NumFrames"), header.count("NumChannels")
-    first = 1 + (header.entries.get("breakspresent", "false") != "false")
+    first = 1 if header.entries.get("breakspresent", "false") == "false" else 2  # the first channel's column
     if header.is_binary:
         width = first + channels
         header.check_binary_size(4 * count * width)
@@ -39,7 +41,7 @@ def read_track(path: StrPath) -> Track:
 
 def _text_rows(data: bytes, header: Header, width: int | None) -> np.ndarray:
     blocks = [np.zeros(0, np.float32)]
-    for line, tokens in token_blocks(data, 1 << 18):
+    for line, tokens in token_blocks(data, _BLOCK_BYTES):
         if len(tokens.bounds):
             width = width or int(tokens.counts[tokens.counts > 0][0])
             lines = header.lines + line + np.arange(len(tokens.counts))

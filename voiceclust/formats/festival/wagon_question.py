@@ -15,7 +15,7 @@ OPERATORS = ("is", "in", "matches", "<", ">", "=")
 _REGEX_PART = re.compile(r"\[\^?\]?[^\]]*\]|\\.|.", re.DOTALL)
 
 
-class Question(NamedTuple):
+class WagonQuestion(NamedTuple):
     feature: str
     operator: str
     operands: tuple[str, ...]  # one, except for `in`
@@ -29,11 +29,11 @@ def is_question(form: list) -> bool:
     return isinstance(form[0], str) and (len(form) == 1 or (len(form) == 3 and form[1] in OPERATORS))
 
 
-def parse_question(form: list) -> Question:
+def parse_question(form: list) -> WagonQuestion:
     if not form or not is_question(form):
         raise VoiceclustError(f"a question is (feature operator value), with one of: {' '.join(OPERATORS)}")
     if len(form) == 1:  # as wagon writes a binary field's
-        return Question(str(form[0]), "=", ("1",))
+        return WagonQuestion(str(form[0]), "=", ("1",))
     feature, operator, operand = form
     operands: Any = operand if operator == "in" else [operand]
     if isinstance(operands, str) or not all(isinstance(word, str) for word in operands):
@@ -42,7 +42,7 @@ def parse_question(form: list) -> Question:
         raise VoiceclustError(f"`{operator}` needs a number, not {shown(operand)}")
     if operator == "matches":
         _regex(operand)
-    return Question(str(feature), str(operator), tuple(map(str, operands)))
+    return WagonQuestion(str(feature), str(operator), tuple(map(str, operands)))
 
 
 def _regex(pattern: str) -> re.Pattern[str]:
@@ -72,7 +72,7 @@ def as_asked(column: Column, words: Iterable[str]) -> Column:
     return Column(Field(column.field.name, values), column.data)
 
 
-def answers(question: Question, column: Column) -> np.ndarray:
+def answers(question: WagonQuestion, column: Column) -> np.ndarray:
     """Whether each row answers yes."""
     _, operator, operands = question
     if operator in ("<", ">", "="):

@@ -11,7 +11,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.sexpr import Form
 from voiceclust.formats.festival.wagon_question import (
-    Question,
+    WagonQuestion,
     answers,
     as_asked,
     is_question,
@@ -19,7 +19,7 @@ from voiceclust.formats.festival.wagon_question import (
 )
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import as_numbers
-from voiceclust.formats.tables.tokens import as_text, read_plain
+from voiceclust.formats.tables.tokens import lossless_text, read_plain
 from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.routing import route
@@ -73,8 +73,8 @@ class SavedTree:
 
     tree: Tree
     leaves: dict[int, Any]  # by node: what Festival's `wagon` returns, as lists of text
-    questions: dict[int, Question]  # by node, as in the file
-    derived: dict[str, Question]  # the yes-or-no fields
+    questions: dict[int, WagonQuestion]  # by node, as in the file
+    derived: dict[str, WagonQuestion]  # the yes-or-no fields
 
     def route(self, table: Table) -> np.ndarray:
         """The leaf of each row. As in Festival, any operator can ask about numbers or about text."""
@@ -91,7 +91,7 @@ class SavedTree:
 
 def read_trees(path: StrPath, *, keep_bytes: bool = False) -> dict[str, SavedTree]:
     """Every tree in a file, named by its unit type, its Scheme variable, or else the file."""
-    text = as_text(read_plain(path, keep_bytes=keep_bytes))
+    text = lossless_text(read_plain(path, keep_bytes=keep_bytes))
     trees: dict[str, SavedTree] = {}
     for name, form in _named_forms(sexpr.parse(text, path), Path(path).stem):
         trees[name if name not in trees else f"{name} ({len(trees) + 1})"] = _saved_tree(form, text, path)
@@ -162,7 +162,7 @@ def _is_rule(node: Form) -> bool:
     return len(node) == 1 and isinstance(node[0], Form) and len(node[0]) == 4
 
 
-def _as_tree(questions: dict[int, Question], size: int) -> tuple[Tree, dict[str, Question]]:
+def _as_tree(questions: dict[int, WagonQuestion], size: int) -> tuple[Tree, dict[str, WagonQuestion]]:
     values: dict[str, dict[str, int] | None] = {}
     derived, asked = {}, {}
     for node, question in questions.items():

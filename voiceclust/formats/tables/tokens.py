@@ -29,11 +29,12 @@ def read_plain(path: StrPath, *, keep_bytes: bool = False) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def as_text(data: bytes) -> str:
+def lossless_text(data: bytes) -> str:
+    """Text that `lossless_bytes` turns back into the same bytes, even if they are not UTF-8."""
     return data.decode(errors="surrogateescape")
 
 
-def as_bytes(text: str) -> bytes:
+def lossless_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
@@ -65,7 +66,7 @@ class Tokens:
         self.counts = np.diff(before, prepend=0)
 
     def text(self, start: int, end: int) -> str:
-        return as_text(self._text[start:end])
+        return lossless_text(self._text[start:end])
 
     def numbers(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Each token's value, or NaN.
@@ -99,7 +100,7 @@ class Tokens:
         unusual = np.flatnonzero((digits + points + is_negative != lengths) | (points > 1) | (digits == 0))
         if len(unusual):
             bounds = zip(starts[unusual].tolist(), ends[unusual].tolist(), strict=True)
-            words = as_text(b" ".join([self._text[start:end] for start, end in bounds]))
+            words = lossless_text(b" ".join([self._text[start:end] for start, end in bounds]))
             values[unusual] = list(map(to_number, words.split(" ")))
         return values
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tables.tokens import as_text, read_plain
+from voiceclust.formats.tables.tokens import lossless_text, read_plain
 
 OTHER = "_other_"
 INDEX_KINDS = ("cluster", "vector", "trajectory")
@@ -36,7 +36,7 @@ class Described(NamedTuple):
 
 
 def read_description(path: StrPath, *, keep_bytes: bool = False) -> list[Described]:
-    text = as_text(read_plain(path, keep_bytes=keep_bytes))
+    text = lossless_text(read_plain(path, keep_bytes=keep_bytes))
     top = sexpr.parse(text, path)
     if len(top) != 1 or not isinstance(top[0], sexpr.Form) or not top[0]:
         raise VoiceclustError(

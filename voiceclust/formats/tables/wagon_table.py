@@ -9,7 +9,14 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath, atomic_output
-from voiceclust.formats.tables.tokens import Tokens, as_bytes, as_text, read_plain, shown, token_blocks
+from voiceclust.formats.tables.tokens import (
+    Tokens,
+    lossless_bytes,
+    lossless_text,
+    read_plain,
+    shown,
+    token_blocks,
+)
 from voiceclust.formats.tables.wagon_description import (
     INDEX_KINDS,
     OTHER,
@@ -55,7 +62,7 @@ def read_rows(path: StrPath, description: Sequence[Described], *, keep_bytes: bo
     data, width = read_plain(path, keep_bytes=keep_bytes), len(description)
     first = re.match(rb"\s*([^\n]*)\n?", data)
     assert first is not None
-    has_titles = as_text(first[1]).split() == [field.name for field in description]
+    has_titles = lossless_text(first[1]).split() == [field.name for field in description]
     readers = {
         place: _Reader(field, path) for place, field in enumerate(description) if field.kind != "ignore"
     }
@@ -95,7 +102,7 @@ def _agree(one: Column, other: Column) -> bool:
 
 def _by_column(rows: np.ndarray) -> np.ndarray:
     """The transpose, as a copy."""
-    columns = np.empty(rows.shape[::-1], np.int32 if rows[-1, -1] < 1 << 31 else np.int64)
+    columns = np.empty(rows.shape[::-1], np.int32 if rows[-1, -1] <= np.iinfo(np.int32).max else np.int64)
     for start in range(0, len(rows), _TRANSPOSED_ROWS):
         columns[:, start : start + _TRANSPOSED_ROWS] = rows[start : start + _TRANSPOSED_ROWS].T
     return columns
@@ -179,10 +186,10 @@ def write_wagon_table(
         description.append(Described(name, kinds.get(name, kind), tuple(dict.fromkeys(words))))
         cells.append((np.array(words, object), places))
     with atomic_output(desc_path) as desc, atomic_output(data_path) as data:
-        desc.write(as_bytes(format_description(description)))
+        desc.write(lossless_bytes(format_description(description)))
         for start in range(0, len(table), _BLOCK_ROWS):
             block = [words[places[start : start + _BLOCK_ROWS]].tolist() for words, places in cells]
-            data.write(as_bytes("\n".join(map(" ".join, zip(*block, strict=True))) + "\n"))
+            data.write(lossless_bytes("\n".join(map(" ".join, zip(*block, strict=True))) + "\n"))
 
 
 def _words(column: Column, path: StrPath) -> tuple[list[str], np.ndarray]:

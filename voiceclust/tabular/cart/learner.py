@@ -74,10 +74,8 @@ def fit_cart(
     if not 0 < min_leaf < np.inf or (max_depth is not None and max_depth < 0):
         raise VoiceclustError("the least weight of a leaf must be above 0, and the greatest depth 0 or more")
     data = dataset.without_weightless()
-    search, criterion = (
-        BestQuestion(PackedTable(data.features), min_leaf=min_leaf, max_depth=max_depth),
-        _criterion(data, impurity),
-    )
+    search = BestQuestion(PackedTable(data.features), min_leaf=min_leaf, max_depth=max_depth)
+    criterion = _criterion(data, impurity)
     tree = grow(search, criterion, weights=data.weights, workers=workers)
     if prune == "none":
         return CartResult(tree)
@@ -86,11 +84,12 @@ def fit_cart(
         return CartResult(path.pruned(prune), path, prune)
     if len(tree) == 1:
         return CartResult(tree, path)
+    most_folds = len(data) if data.groups is None else len(set(data.groups.tolist()))
     errors, standard_errors = _held_out_errors(
         data,
         lambda rows: grow(search, criterion, rows=rows, weights=data.weights, workers=1),
         path.typical_alphas(),
-        data.folds(min(folds, max(len(data if data.groups is None else set(data.groups.tolist())), 2)), seed),
+        data.folds(min(folds, max(most_folds, 2)), seed),
         workers,
     )
     alpha = float(path.alphas[one_standard_error(errors, standard_errors, _ALLOWANCES[prune])])
@@ -127,7 +126,7 @@ def _held_out_errors(
 def _losses(tree: Tree, data: Dataset, rows: np.ndarray) -> np.ndarray:
     """The summed loss, and squared loss, that each node would have on these rows if it were a leaf."""
     sums, labels = np.zeros((2, len(tree))), tree.value.argmax(axis=1)
-    entries = Frontier(rows, None if data.weights is None else data.weights[rows], np.array([len(rows)]))
+    entries = Frontier.of_root(rows, data.weights)
     for nodes, frontier in descend(tree, data.features, np.array([0]), entries):
         node, actual = nodes[frontier.node], data.target[frontier.rows]
         if data.classes is not None:

@@ -10,9 +10,9 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.wagon_tree import format_question, format_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import guarding_inputs
-from voiceclust.formats.tables.tokens import as_bytes
+from voiceclust.formats.tables.tokens import lossless_bytes
 from voiceclust.tabular.wagon.fitting import Fitter
-from voiceclust.tabular.wagon.loading import WagonInput, ignore_file, load_input
+from voiceclust.tabular.wagon.inputs import WagonInput, ignore_file, load_input
 from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.routing import route
@@ -159,7 +159,7 @@ def wagon(
     text = f"\n{text}\n;; {summary.line}\n"
     if output is not None:
         with atomic_output(output) as stream:
-            stream.write(as_bytes(text))
+            stream.write(lossless_bytes(text))
     return Built(text, summary, features.names)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.formats.files import StrPath
-from voiceclust.tabular.wagon.loading import WagonInput
+from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Predictee
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.criteria.criterion import Criterion

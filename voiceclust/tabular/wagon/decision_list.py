@@ -1,10 +1,14 @@
 """Decision lists: one-question rules, the surest first, and a default (Yarowsky, 1996)."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from voiceclust.formats.tables.wagon_description import format_word
-from voiceclust.tabular.wagon.loading import WagonInput
+from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.scores import Summary, class_summary
+from voiceclust.trees.arrays import run_starts
 
 _SMOOTHING = 1e-4
 
@@ -14,20 +18,29 @@ def rule_chance(is_right: np.ndarray, share: np.ndarray, classes: int) -> np.nda
     return np.where(is_right, share, (1 - share) / max(classes - 1, 1))
 
 
-def _majorities(groups: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Rows of (group, its commonest label, that label's weight, the group's weight)."""
+class _Rule(NamedTuple):
+    """If the feature in `column` has the value `code`, the class is `label`. The default has neither."""
+
+    column: int
+    code: int
+    label: int
+    right: float  # the weight of the training rows that it covers and gets right
+    size: float  # the weight of all that it covers
+
+    @property
+    def sureness(self) -> float:
+        return math.log((self.right + _SMOOTHING) / (self.size - self.right + _SMOOTHING))
+
+
+def _rules(column: int, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> list[_Rule]:
+    """For each value among `codes`, the rule that gives its commonest label. The arrays are (rows,)."""
     classes = int(labels.max()) + 1
-    cells, places = np.unique(groups.astype(np.intp) * classes + labels, return_inverse=True)
-    counts, (group, label) = np.bincount(places, weights), np.divmod(cells, classes)
-    order = np.lexsort((-counts, group))
-    first = order[np.diff(group[order], prepend=-1) > 0]
-    return np.column_stack(
-        [group[first], label[first], counts[first], np.bincount(group, counts)[group[first]]]
-    )
-
-
-def _sureness(rules: np.ndarray) -> np.ndarray:
-    return np.log((rules[:, -2] + _SMOOTHING) / (rules[:, -1] - rules[:, -2] + _SMOOTHING))
+    cells, places = np.unique(codes.astype(np.intp) * classes + labels, return_inverse=True)
+    counts, (code, label) = np.bincount(places, weights), np.divmod(cells, classes)
+    order = np.lexsort((-counts, code))
+    best = order[run_starts(code[order])]
+    facts = code[best], label[best], counts[best], np.bincount(code, counts)[code[best]]
+    return [_Rule(column, *fact) for fact in zip(*(fact.tolist() for fact in facts), strict=True)]
 
 
 def decision_list(given: WagonInput, stop: float, most: int | None) -> tuple[str, Summary]:
@@ -35,36 +48,38 @@ def decision_list(given: WagonInput, stop: float, most: int | None) -> tuple[str
     names, labels, trained = given.data.classes or (), given.data.target, given.trained
     weights = np.ones(len(labels)) if given.data.weights is None else given.data.weights
     columns = [column for column in given.data.features.columns if column.field.values is not None]
-    found = [np.zeros((0, 5))]
-    for number, column in enumerate(columns):
-        rules = _majorities(column.data[:trained], labels[:trained], weights[:trained])
-        found.append(np.insert(rules[rules[:, -1] > stop], 0, number, axis=1))
-    rules = np.concatenate(found)
-    rules = rules[np.argsort(-_sureness(rules), kind="stable")][:most]
+    rules = [
+        rule
+        for number, column in enumerate(columns)
+        for rule in _rules(number, column.data[:trained], labels[:trained], weights[:trained])
+        if rule.size > stop
+    ]
+    rules = sorted(rules, key=lambda rule: -rule.sureness)[:most]
 
-    first = np.full(len(labels), len(rules))
-    for number, column in enumerate(columns):
-        ranks, own = (
-            np.full(len(column.field.values or ()), len(rules)),
-            np.flatnonzero(rules[:, 0] == number),
-        )
-        ranks[rules[own, 1].astype(np.intp)] = own
-        np.minimum(first, ranks[column.data], out=first)
+    places = [
+        np.full(len(column.field.values or ()), len(rules)) for column in columns
+    ]  # of each value's rule
+    for place, rule in enumerate(rules):
+        places[rule.column][rule.code] = place
+    first = np.full(len(labels), len(rules))  # the first rule that covers each row
+    for column, by_value in zip(columns, places, strict=True):
+        np.minimum(first, by_value[column.data], out=first)
     left = np.flatnonzero(first[:trained] == len(rules))
     left = left if len(left) else np.arange(trained)
-    default = _majorities(np.zeros(len(left)), labels[left], weights[left])
-    rules = np.concatenate([rules, np.insert(default, 0, 0, axis=1)])
+    (default,) = _rules(0, np.zeros(len(left)), labels[left], weights[left])
 
-    leaves = [
-        f"(({sureness:g} {right:.9g} {size:.9g} {format_word(names[int(label)])}))"
-        for (_, _, label, right, size), sureness in zip(rules.tolist(), _sureness(rules), strict=True)
-    ]
+    def leaf(rule: _Rule) -> str:
+        return f"(({rule.sureness:g} {rule.right:.9g} {rule.size:.9g} {format_word(names[rule.label])}))"
+
     lines = []
-    for (number, code), leaf in zip(rules[:-1, :2].astype(np.intp).tolist(), leaves, strict=False):
-        field = columns[number].field
-        lines.append(f"(({format_word(field.name)} is {format_word((field.values or ())[code])}) {leaf}")
+    for rule in rules:
+        field = columns[rule.column].field
+        lines.append(
+            f"(({format_word(field.name)} is {format_word((field.values or ())[rule.code])}) {leaf(rule)}"
+        )
     tested = slice(trained if trained < len(labels) else 0, None)
-    predicted, right, size = rules[first[tested], 2:].T
-    chance = rule_chance(predicted == labels[tested], right / size, len(names))
-    summary = class_summary(names, predicted.astype(np.intp), labels[tested], chance, weights[tested])
-    return "\n".join([*lines, leaves[-1] + ")" * len(lines)]), summary
+    predicted = np.array([rule.label for rule in [*rules, default]])[first[tested]]
+    shares = np.array([rule.right / rule.size for rule in [*rules, default]])[first[tested]]
+    chance = rule_chance(predicted == labels[tested], shares, len(names))
+    summary = class_summary(names, predicted, labels[tested], chance, weights[tested])
+    return "\n".join([*lines, leaf(default) + ")" * len(lines)]), summary

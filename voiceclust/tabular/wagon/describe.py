@@ -3,7 +3,7 @@
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import guarding_inputs
-from voiceclust.formats.tables.tokens import as_bytes, as_text, read_plain
+from voiceclust.formats.tables.tokens import lossless_bytes, lossless_text, read_plain
 from voiceclust.formats.tables.wagon_description import Described, format_description
 from voiceclust.formats.tables.wagon_table import read_rows
 
@@ -18,10 +18,10 @@ def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
         output: Where to write the description.
     """
     check_writable(output, [data, names])
-    fields = [Described(as_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
+    fields = [Described(lossless_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
     if not fields:
         raise VoiceclustError("holds no field names", names)
     table = read_rows(data, fields, keep_bytes=True).table
     listed = (field._replace(values=tuple(sorted(table[field.name].field.values or ()))) for field in fields)
     with atomic_output(output) as stream:
-        stream.write(as_bytes(format_description(listed)))
+        stream.write(lossless_bytes(format_description(listed)))

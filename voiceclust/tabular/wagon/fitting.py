@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.tabular.wagon.loading import WagonInput
+from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Classes, Predictee
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow

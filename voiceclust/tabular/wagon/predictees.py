@@ -4,7 +4,7 @@ import numpy as np
 
 from voiceclust.formats.festival.wagon_tree import format_number
 from voiceclust.formats.tables.wagon_description import format_word
-from voiceclust.tabular.wagon.loading import WagonInput
+from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.impurity import Entropy

@@ -12,11 +12,11 @@ from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import guarding_inputs
 from voiceclust.formats.tables.column_text import ReadAs, as_numbers
-from voiceclust.formats.tables.tokens import as_bytes, to_number
+from voiceclust.formats.tables.tokens import lossless_bytes, to_number
 from voiceclust.formats.tables.wagon_description import Described, read_description
 from voiceclust.tabular.table_file import WagonFile
 from voiceclust.tabular.wagon.decision_list import rule_chance
-from voiceclust.tabular.wagon.loading import field_number
+from voiceclust.tabular.wagon.inputs import field_number
 from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary
 from voiceclust.trees.table import Table
 
@@ -83,7 +83,7 @@ def wagon_test(
         tested = Tested("".join(lines[reached]), {})
     if output is not None:
         with atomic_output(output) as stream:
-            stream.write(as_bytes(tested.text))
+            stream.write(lossless_bytes(tested.text))
     return tested
 
 

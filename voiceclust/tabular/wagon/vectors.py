@@ -7,7 +7,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.files import StrPath
-from voiceclust.tabular.wagon.loading import WagonInput
+from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.criteria.sample_variance import MeanDeviation

@@ -6,11 +6,15 @@ from functools import lru_cache
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.trees.arrays import exclusive_cumsum
 from voiceclust.trees.c45.information import EPSILON, SLACK, TIE, weighted_log, worth
 from voiceclust.trees.criteria.criterion import Criterion
 
 MAX_BLOCKS = 400  # the work grows with the cube
-_PAIR_CELLS = 1 << 18
+_PAIR_CELLS = 1 << 18  # of merged blocks that are scored at once
+# Release 8's margins.
+_PURE_MARGIN = 0.1  # a value is of one class if the others weigh less
+_LEAST_RISE = 1e-5  # in worth, for a merge to be made
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,11 @@ def group_values(
     min_cases: float,
     use_gain: bool,
 ) -> Grouping:
-    """A problem is one column at one node. `problem` and `sums` go by value, and the rest by problem."""
+    """Each value starts as a block of its own, and the best pair of blocks is merged while that helps.
+
+    A problem is one column at one node. `problem`, (values,), and `sums`, (values, 1 + classes), are in order of
+    problem. `known`, (problems, 1 + classes), sums all its values, and `weight`, (problems,), is its node's.
+    """
     block, counts = _merge_pure(problem, sums, len(weight))
     most = max(int(counts.max()), 1)
     if most > MAX_BLOCKS:
@@ -40,6 +48,7 @@ def group_values(
     np.add.at(blocks, (problem, block), sums)
     merging = _Merging(blocks, counts, known, weight, criterion, min_cases, use_gain)
     going = np.ones(len(weight), bool)
+    # Problems with equally many blocks take their next step together.
     for count in range(most, 2, -1):
         waiting = np.flatnonzero(going & (counts == count))
         step = max(_PAIR_CELLS // (count * count * sums.shape[1]), 1)
@@ -53,9 +62,9 @@ def group_values(
 def _merge_pure(problem: np.ndarray, sums: np.ndarray, problems: int) -> tuple[np.ndarray, np.ndarray]:
     """Join the values that have only one and the same class. Returns each one's block, and the counts."""
     counts = np.bincount(problem, minlength=problems)
-    starts = np.cumsum(counts) - counts
+    starts = exclusive_cumsum(counts)
     block = np.arange(len(problem)) - starts[problem]
-    is_pure = sums[:, 1:].max(axis=1) >= sums[:, 0] - 0.1
+    is_pure = sums[:, 1:].max(axis=1) >= sums[:, 0] - _PURE_MARGIN
     pure_class = np.where(is_pure, sums[:, 1:].argmax(axis=1), -1).tolist()
     for number in np.flatnonzero(np.bincount(problem, is_pure, problems) > 1).tolist():
         start = int(starts[number])
@@ -120,13 +129,14 @@ class _Merging:
         merged += terms.sum(axis=2, keepdims=True) - terms.take(first, axis=2) - terms.take(second, axis=2)
         gain, _, value = self._scored(problems[:, None], merged)
 
+        # Unless three blocks are heavy enough, the heaviest takes no more: a test needs a second one.
         sizeable = (blocks[..., 0] >= self.min_cases - SLACK).sum(axis=1)
         barred = np.where(sizeable < 3, blocks[..., 0].argmax(axis=1), -1)[:, None]
         value[(first == barred) | (second == barred)] = -np.inf
         keeps_gain = (gain >= self._half_gain[problems, None] - TIE) & (value > -np.inf)
         best = _last_leader(np.round(value / TIE), keeps_gain)
         best_value = value[np.arange(len(best)), best]
-        merges = (best_value >= self._value[problems] + 1e-5) | (sizeable < 2) | self.use_gain
+        merges = (best_value >= self._value[problems] + _LEAST_RISE) | (sizeable < 2) | self.use_gain
 
         problems, kept, emptied = problems[merges], first[best[merges]], second[best[merges]]
         self._value[problems] = best_value[merges]
@@ -146,7 +156,11 @@ def _pairs(count: int) -> tuple[np.ndarray, ...]:
 
 
 def _last_leader(value: np.ndarray, keeps_gain: np.ndarray) -> np.ndarray:
-    """In each row's scan, a pair leads if it is worth as much, or keeps the gain when the leader does not."""
+    """The pair that Release 8's scan ends on, for each problem. Both arrays are (problems, pairs).
+
+    In that scan a pair takes the lead if it is worth as much as the leader, which is a running maximum; or, as an
+    upset, if it keeps half the first gain and the leader does not. The few problems with upsets are done again.
+    """
     places, best = np.arange(value.shape[1]), np.zeros(len(value), np.intp)
     rows = np.arange(len(value))
     while len(rows):

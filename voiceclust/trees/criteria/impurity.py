@@ -49,6 +49,7 @@ class Entropy(ClassCriterion):
         terms = np.maximum(sums, 1e-300)
         np.log2(terms, out=terms)
         terms *= sums
+        # With class weights c and their sum w, the cost is w log w minus the sum of c log c.
         signs = np.full(sums.shape[1], -1.0)
         signs[0] = 1
         return terms @ signs

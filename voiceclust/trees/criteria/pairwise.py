@@ -10,6 +10,7 @@ from voiceclust.trees.tally import Answers
 from voiceclust.trees.threads import in_threads
 
 _BLOCK_CELLS = 1 << 20
+_SCATTERED_COST = 16  # of fetching a cell by itself, in cells copied with their row
 
 
 class Pairwise(Criterion):
@@ -37,6 +38,7 @@ class Pairwise(Criterion):
 
     def gain(self, yes: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
         total = wholes[whole]
+        # The no side's distances to itself are the whole's, less the yes side's to the whole, both ways round.
         no_cost = (total[:, 2] - 2 * yes[:, 1] + yes[:, 2]) / (2 * (total[:, 0] - yes[:, 0]))
         return self.cost(total) - self.cost(yes) - no_cost
 
@@ -93,7 +95,7 @@ class Pairwise(Criterion):
         return self.units[frontier.rows[entries]], weights
 
     def _block(self, units: np.ndarray, rows: slice) -> np.ndarray:
-        if 16 * len(units) < len(self.distances):
+        if _SCATTERED_COST * len(units) < len(self.distances):
             return self.distances[units[rows, None], units]
         return self.distances[units[rows]].take(units, axis=1)  # whole rows copy faster than scattered cells
 

@@ -1,10 +1,13 @@
 """CART's pruning (Breiman et al., 1984): the best subtree for each price, alpha, of a leaf."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.trees.tree import Tree
+
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,10 +18,10 @@ class PruningPath:
     """
 
     tree: Tree
-    alphas: np.ndarray
-    impurities: np.ndarray
-    leaves: np.ndarray
-    leaf_from: np.ndarray  # for each node, the alpha from which it has no children
+    alphas: np.ndarray  # (subtrees,), rising
+    impurities: np.ndarray  # (subtrees,)
+    leaves: np.ndarray  # (subtrees,)
+    leaf_from: np.ndarray  # (nodes,): the alpha from which each has no children
 
     def pruned(self, alpha: float) -> Tree:
         return self.tree.pruned(self.leaf_from <= alpha)[0]
@@ -30,54 +33,67 @@ class PruningPath:
 
     def sum_over_leaves(self, at_nodes: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """For each of the rising `alphas`, the sum of `at_nodes` over the leaves of its subtree."""
+        # A node is a leaf from its own alpha up to its parent's: add it at the one, take it off at the other.
         first = np.searchsorted(alphas, self.leaf_from)
         end = np.append(len(alphas), first[self.tree.parent[1:]])
         size = len(alphas) + 1
         return np.cumsum(np.bincount(first, at_nodes, size) - np.bincount(end, at_nodes, size))[:-1]
 
 
-def pruning_path(tree: Tree) -> PruningPath:
-    """Weakest-link pruning, in one pass from the bottom up.
+class _Links(NamedTuple):
+    """A link is a set of questions that are pruned together, and is known by its top node.
 
-    A link is a set of tests that go together. Each test joins with those links below it that are stronger
-    than the result, since they cannot go before it does.
+    Its strength is `fall / extra_leaves`: the alpha from which it no longer pays for its leaves.
     """
-    size, levels, inner = len(tree), tree.levels(), ~tree.is_leaf
-    below = np.bincount(tree.parent[1:], tree.cost[1:], size)
-    fall = np.where(inner, np.maximum(tree.cost - below, 0), 0) / tree.weight[0]
-    extra_leaves = np.maximum(tree.child_count - 1, 1).astype(np.float64)
-    place = np.zeros(size, np.intp)
-    links = owners = np.zeros(0, np.intp)  # a link is known by its top node
-    for level in reversed(levels):
-        nodes = level[inner[level]]
-        place[nodes] = np.arange(len(nodes))
-        owners = tree.parent[owners]
-        strength, owner = fall[links] / extra_leaves[links], place[owners]
-        joined = np.arange(len(links))
-        falls, extras = fall[nodes], extra_leaves[nodes]
-        while True:
-            count = len(joined)
-            joined = joined[strength[joined] > (falls / extras)[owner[joined]]]
-            falls = fall[nodes] + np.bincount(owner[joined], fall[links[joined]], len(nodes))
-            extras = extra_leaves[nodes] + np.bincount(owner[joined], extra_leaves[links[joined]], len(nodes))
-            if len(joined) == count and not np.any(strength[joined] <= (falls / extras)[owner[joined]]):
-                break
-        fall[nodes], extra_leaves[nodes] = falls, extras
-        links, owners = (
-            np.append(np.delete(links, joined), nodes),
-            np.append(np.delete(owners, joined), nodes),
-        )
 
-    leaf_from = np.where(inner, fall / extra_leaves, 0)
-    links = links[np.argsort(leaf_from[links], kind="stable")]
+    tops: np.ndarray  # (links,)
+    fall: np.ndarray  # (nodes,): the fall in impurity that the link with this top brings
+    extra_leaves: np.ndarray  # (nodes,): the leaves that it adds
+
+
+def pruning_path(tree: Tree) -> PruningPath:
+    """Weakest-link pruning: the links go one by one, the weakest first."""
+    tops, fall, extra_leaves = _links(tree)
+    leaf_from = np.where(tree.is_leaf, 0, fall / extra_leaves)
+    tops = tops[np.argsort(leaf_from[tops], kind="stable")]
     # Links that differ only by rounding go in one step, at the larger alpha.
-    alphas = np.append(0, leaf_from[links])
-    steps = np.flatnonzero(np.append(alphas[1:] > alphas[:-1] * (1 + 1e-9), True))
-    impurities = tree.cost[tree.is_leaf].sum() / tree.weight[0] + np.append(0, np.cumsum(fall[links]))
-    leaves = tree.is_leaf.sum() - np.append(0, np.cumsum(extra_leaves[links])).astype(np.intp)
-    for level in levels[1:]:
+    alphas = np.append(0, leaf_from[tops])
+    steps = np.flatnonzero(np.append(alphas[1:] > alphas[:-1] * (1 + _ROUNDING), True))
+    impurities = tree.cost[tree.is_leaf].sum() / tree.weight[0] + np.append(0, np.cumsum(fall[tops]))
+    leaves = tree.is_leaf.sum() - np.append(0, np.cumsum(extra_leaves[tops])).astype(np.intp)
+    for level in tree.levels()[1:]:  # a node goes no later than its parent
         leaf_from[level] = np.minimum(leaf_from[level], leaf_from[tree.parent[level]])
     return PruningPath(tree, alphas[steps], impurities[steps], leaves[steps], leaf_from)
+
+
+def _links(tree: Tree) -> _Links:
+    """All links, in one pass from the bottom up.
+
+    Each question joins with those links below it that are stronger than the result, since they cannot go before
+    it does.
+    """
+    below = np.bincount(tree.parent[1:], tree.cost[1:], len(tree))
+    fall = np.where(tree.is_leaf, 0, np.maximum(tree.cost - below, 0)) / tree.weight[0]
+    extra_leaves = np.maximum(tree.child_count - 1, 1).astype(np.float64)
+    place = np.zeros(len(tree), np.intp)  # of a node among its level's questions
+    tops = ancestors = np.zeros(0, np.intp)  # the links so far, and each one's ancestor at the present level
+    for level in reversed(tree.levels()):
+        nodes = level[~tree.is_leaf[level]]
+        place[nodes] = np.arange(len(nodes))
+        ancestors = tree.parent[ancestors]
+        strength, owner = fall[tops] / extra_leaves[tops], place[ancestors]
+        # Each round drops the links that are no stronger than their owner has become, which only strengthens it.
+        joined, falls, extras = np.arange(len(tops)), fall[nodes], extra_leaves[nodes]
+        while True:
+            joined = joined[strength[joined] > (falls / extras)[owner[joined]]]
+            falls = fall[nodes] + np.bincount(owner[joined], fall[tops[joined]], len(nodes))
+            extras = extra_leaves[nodes] + np.bincount(owner[joined], extra_leaves[tops[joined]], len(nodes))
+            if not np.any(strength[joined] <= (falls / extras)[owner[joined]]):
+                break
+        fall[nodes], extra_leaves[nodes] = falls, extras
+        tops = np.append(np.delete(tops, joined), nodes)
+        ancestors = np.append(np.delete(ancestors, joined), nodes)
+    return _Links(tops, fall, extra_leaves)
 
 
 def one_standard_error(errors: np.ndarray, standard_errors: np.ndarray, allowance: float = 1) -> int:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from voiceclust.trees.arrays import sum_by as sum_by
 from voiceclust.trees.criteria.criterion import Criterion
 
 

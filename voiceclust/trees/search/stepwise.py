@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow, grow_from
 from voiceclust.trees.members import Members
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.search.rule import TIE
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
 
@@ -17,7 +19,8 @@ from voiceclust.trees.tree import Tree
 # test rows reach in the tree that may ask about it too.
 Trials = Callable[[list[int], list[int]], Iterator[tuple[int, np.ndarray, np.ndarray]]]
 
-_STACKED_ROWS = 1 << 18
+_ROUNDING = 1e-12  # scores that differ by a smaller share are equal
+_STACKED_ROWS = 1 << 18  # regrown at once
 _STACKED_CELLS = 1 << 23
 
 
@@ -32,8 +35,8 @@ def select_columns(
             column: score(trained, tested) for column, trained, tested in trials(sorted(chosen), others)
         }
         top = max(scores.values())
-        column = next(column for column in others if scores[column] >= top - 1e-12 * abs(top))
-        if top - abs(top) * (limit / 100 + 1e-12) <= best:
+        column = next(column for column in others if scores[column] >= top - _ROUNDING * abs(top))
+        if top - abs(top) * (limit / 100 + _ROUNDING) <= best:
             return
         best = top
         chosen.append(column)
@@ -88,7 +91,7 @@ class Regrowth:
         search.columns[others] = True
         parts = np.array_split(np.arange(len(tree)), min(1 + members.sizes.sum() // _STACKED_ROWS, len(tree)))
         gains = [search.column_gains(self._every_row, members.at(nodes, self._weights)) for nodes in parts]
-        wins = np.concatenate(gains) > tree.gain[:, None] * (1 + 1e-9)
+        wins = np.concatenate(gains) * TIE > tree.gain[:, None]
         has_won = wins.copy()
         for nodes in tree.levels()[1:]:
             wins[nodes] &= ~has_won[tree.parent[nodes]]
@@ -100,7 +103,9 @@ class Regrowth:
         alike: dict[tuple, list[int]] = {}
         for number in columns:
             column = self._train.columns[number]
-            width = (len(column.field.values or ()).bit_length() + 3) // 4
+            width = ceil_div(
+                len(column.field.values or ()).bit_length(), 4
+            )  # under 16 values, under 256, ...
             alike.setdefault((column.field.values is None, column.data.dtype, width), []).append(number)
         most = min(_STACKED_ROWS, _STACKED_CELLS // self._every_row.width)
         for numbers in alike.values():

@@ -11,7 +11,7 @@ from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import ReadAs
-from voiceclust.formats.tables.tokens import as_text, read_plain
+from voiceclust.formats.tables.tokens import lossless_text, read_plain
 from voiceclust.formats.tables.wagon_description import Described, read_description
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.table_file import WagonFile
@@ -62,7 +62,7 @@ def ignored_names(ignore: StrPath | Sequence[str]) -> list[str]:
     if (path := ignore_file(ignore)) is None:
         forms = sexpr.parse(str(ignore), "-ignore")
     elif Path(path).exists():
-        forms = sexpr.parse(as_text(read_plain(path, keep_bytes=True)), path)
+        forms = sexpr.parse(lossless_text(read_plain(path, keep_bytes=True)), path)
     else:
         raise VoiceclustError(
             f"-ignore takes a file or a list such as '(name ...)', and there is no file {path}"

@@ -52,8 +52,13 @@ def test_phones_and_pauses_are_where_they_were_rendered(aligned):
     errors = phone_start_errors(aligned.folder, DEMO)
     assert not aligned.left_out and len(errors) == 120
     assert within(np.concatenate(list(errors.values())), 0.02) > 0.9
-    tiers = [(read_labels(path)[0].words, read_labels(DEMO / path.name)[0].words) for path in aligned.written]
-    assert np.mean([found.labels == rendered.labels for found, rendered in tiers]) > 0.9
+
+    def between_pauses(path):
+        return "|".join(read_labels(path)[0].words.labels).strip("|").split("||")
+
+    assert (
+        np.mean([between_pauses(path) == between_pauses(DEMO / path.name) for path in aligned.written]) > 0.95
+    )
 
 
 def test_real_speech_agrees_with_its_published_alignment(tmp_path):

@@ -10,7 +10,7 @@ from voiceclust.hmm.ticks import STATES_A_PHONE
 from voiceclust.trees.arrays import spans
 
 _PAUSE_AT_PUNCTUATION, _PAUSE_ELSEWHERE = 0.5, 0.05  # probabilities
-_STAY_IN_PHONE, _STAY_IN_PAUSE = 0.65, 0.9  # for a state; the first makes a phone last 86 ms on average
+_STAY_IN_PHONE, _STAY_IN_PAUSE = 0.65, 0.8  # for a state; the first makes a phone last 86 ms on average
 
 # What a node's sound may depend on. `state` is the phone's number times STATES_A_PHONE, plus its place there.
 CONTEXT = np.dtype([("state", np.int16), ("before", np.int16), ("after", np.int16), ("stress", np.int16)])

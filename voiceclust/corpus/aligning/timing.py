@@ -20,7 +20,7 @@ _SAMPLE_SECONDS = 25 * 60  # more than this makes the boundaries no better
 _ENOUGH_EXAMPLES = 20  # of a phone; the sample takes in further utterances until it has them
 _SECONDS_A_TASK = 240
 _TRACE = 1e-6  # ticks; keeps a division defined where a word was given none
-_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 5, 2  # ticks; anything shorter belongs to the phones beside it
+_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # ticks; anything shorter belongs to the phones beside it
 
 
 def time_recordings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[Timing]:

@@ -1,58 +1,37 @@
-import itertools
-import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import soundfile
-from voiceclust.synthesis.selection import best_path, join_costs
 
 from tests.support import DEMO, demo_names, voiceclust
-from voiceclust import VoiceclustError, build, evaluate, open_voice, speak
+from voiceclust import (
+    Executor,
+    VoiceclustError,
+    build,
+    durations,
+    open_voice,
+    read_corpus,
+    speak,
+    speak_pieces,
+)
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.praat import format_textgrid
-from voiceclust.synthesis.speaking import concatenate
+
+SERIAL = Executor(workers=1)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_the_search_finds_the_cheapest_path(demo_voice, seed):
-    voice, random = open_voice(demo_voice), np.random.default_rng(seed)
-    types, start = voice.array("type"), random.integers(3000)
-    lists = []
-    for unit in range(start, start + 5):
-        units = np.unique([unit, *random.choice(np.flatnonzero(types == types[unit]), 3)])
-        lists.append((units, random.random(len(units)).astype(np.float32)))
-
-    def cost(path):
-        targets = sum(costs[units == unit][0] for (units, costs), unit in zip(lists, path, strict=True))
-        return targets + sum(
-            join_costs(voice, np.array([a]), np.array([b]))[0, 0] for a, b in itertools.pairwise(path)
-        )
-
-    assert cost(best_path(voice, lists, 1)) == pytest.approx(
-        min(map(cost, itertools.product(*(u for u, _ in lists))))
-    )
-
-
-def test_neighbouring_units_give_the_recording_back(demo_voice):
-    voice = open_voice(demo_voice)
-    samples, _ = concatenate(voice, np.flatnonzero(voice.array("utterance") == 0))
+def test_a_voices_only_sentence_gives_its_recording_back():
+    speech = speak(build(DEMO, only=["demo_001"]), DEMO / "demo_001.TextGrid", join_weight=10)
+    phones = read_labels(DEMO / "demo_001.TextGrid")[0].phones
     original = soundfile.read(DEMO / "demo_001.flac", dtype="float32")[0]
-    assert np.array_equal(samples[80 + 200 : 80 + 40_000], original[200:40_000])
-
-
-def test_joins_keep_a_tone_in_phase(tmp_path):
-    edges = np.cumsum([0, *np.random.default_rng(0).uniform(0.05, 0.1, 20)])
-    tone = 0.5 * np.sin(2 * np.pi * 110 * np.arange(2 * 16_000) / 16_000)
-    soundfile.write(tmp_path / "tone.wav", tone, 16_000)
-    (tmp_path / "tone.TextGrid").write_text(
-        format_textgrid({"phones": Tier(["AA1", "M"] * 10, edges[:-1], edges[1:])})
+    first, start, end = (
+        round(16_000 * time) for time in (speech.units.starts[1], phones.starts[1], phones.ends[15])
     )
-    samples, _ = concatenate(build(tmp_path), np.array([9, 2, 15, 4, 11, 6, 17]))
-    inner = samples[200:-200]
-    assert np.abs(np.diff(inner)).max() < 1.05 * np.abs(np.diff(tone)).max()
-    assert np.lib.stride_tricks.sliding_window_view(np.abs(inner), 80).max(axis=1).min() > 0.49
+    assert np.array_equal(speech.samples[first : first + end - start], original[start:end])
 
 
 @pytest.mark.parametrize(
@@ -67,8 +46,17 @@ def test_every_kind_of_unit_speaks_and_is_looked_up(unit, count, name, tmp_path)
     assert soundfile.info(tmp_path / "out.wav").duration == pytest.approx(speech.units.ends[-1])
     assert np.abs(speech.samples).max() > 0.05
     assert voice.lookup(name).type == name
-    scores = evaluate(voice, DEMO, only=demo_names(111, 120))
-    assert scores.best_candidate_db < scores.mcd_db < scores.mean_candidate_db
+
+
+def test_a_comma_is_a_quiet_pause_of_the_speakers_length(demo_voice):
+    voice = open_voice(demo_voice)
+    speech = speak(voice, "HH AH0 L OW1 , W ER1 L D .")
+    assert speech.units.labels == ["pau", "HH", "AH", "L", "OW", "pau", "W", "ER", "L", "D", "pau"]
+    start, end = speech.units.starts[5], speech.units.ends[5]
+    assert end - start == pytest.approx(voice.scales.pause_seconds, abs=0.07)
+    middle = round((start + end) / 2 * speech.rate)
+    assert np.abs(speech.samples[middle : middle + 200]).max() < 0.05 * np.abs(speech.samples).max()
+    assert speech.units.ends[0] < 0.08
 
 
 def test_times_matter_only_when_asked(demo_voice, tmp_path):
@@ -78,9 +66,77 @@ def test_times_matter_only_when_asked(demo_voice, tmp_path):
     (tmp_path / "slow.TextGrid").write_text(format_textgrid(slow))
     plain = speak(demo_voice, DEMO / "demo_115.TextGrid")
     assert speak(demo_voice, tmp_path / "slow.TextGrid").sources == plain.sources
-    assert len(speak(demo_voice, tmp_path / "slow.TextGrid", follow_times=True).samples) > 1.1 * len(
-        plain.samples
+    followed = speak(demo_voice, tmp_path / "slow.TextGrid", follow_times=True).units
+    assert followed.ends[0] == pytest.approx(slow["phones"].ends[0], abs=0.02)
+    assert followed.starts[-1] - followed.ends[0] > 1.1 * (plain.units.starts[-1] - plain.units.ends[0])
+
+
+def test_predicted_durations_and_a_corpuss_utterances_can_be_spoken(demo_voice):
+    model, labels = durations.train(DEMO, only=demo_names(1, 110)), DEMO / "demo_115.TextGrid"
+    slow, fast = (speak(demo_voice, durations.predict(model, labels, rate=rate)) for rate in (0.7, 1.4))
+    assert len(slow.samples) > 1.2 * len(fast.samples)
+    utterance = read_corpus(DEMO, only=["demo_115"]).utterances[0]
+    assert np.array_equal(speak(demo_voice, utterance).samples, speak(demo_voice, labels).samples)
+
+
+def test_pieces_come_before_the_text_has_ended(demo_voice):
+    read = []
+
+    def lines():
+        for number in range(1000):
+            read.append(number)
+            yield "Good morning, and good night.\n"
+
+    assert len(next(speak_pieces(demo_voice, text=lines())).samples) > 1000
+    assert len(read) <= 2
+
+
+def test_a_long_run_without_pauses_comes_in_pieces(demo_voice):
+    pieces = list(speak_pieces(demo_voice, "M AA1 | " * 600))
+    assert len(pieces) > 2
+    assert [label for piece in pieces for label in piece.units.labels] == ["pau", *["M", "AA"] * 600, "pau"]
+
+
+def test_standard_input_is_spoken_to_standard_output_as_it_comes(demo_voice, tmp_path):
+    command = [sys.executable, "-m", "voiceclust", "speak", demo_voice, "--text", "-", "-o", "-"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, cwd=tmp_path, bufsize=0, **pipes) as process:
+        process.stdin.write(b"Good morning.\n")
+        early = process.stdout.read(44)
+        rest, errors = process.communicate("Good 世界 night.\n".encode())
+    assert early[:4] == b"RIFF"
+    assert "世界" in errors.decode()
+    expected = speak(demo_voice, text="Good morning. Good night.").samples
+    assert np.frombuffer(rest, "<i2") / 32768 == pytest.approx(expected, abs=1e-4)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_output_has_its_extensions_format_and_the_recordings_rate(small_corpus, tmp_path):
+    for path in small_corpus.glob("*.flac"):
+        soundfile.write(path, soundfile.read(path)[0].repeat(3), 48_000)
+    speak(build(small_corpus, only=demo_names(1, 5), executor=SERIAL), "K AE1 T", tmp_path / "x.flac")
+    assert (soundfile.info(tmp_path / "x.flac").format, soundfile.info(tmp_path / "x.flac").samplerate) == (
+        "FLAC",
+        48_000,
     )
+
+
+def test_a_step_in_level_and_an_offset_do_not_reach_the_output(small_corpus):
+    expected = speak(build(small_corpus, executor=SERIAL), text="The boat sailed into the bay.").samples
+    for path in sorted(small_corpus.glob("*.flac"))[:8]:
+        samples, rate = soundfile.read(path)
+        soundfile.write(path, samples * 10 ** (-15 / 20) + 0.1, rate)
+    samples = speak(build(small_corpus, executor=SERIAL), text="The boat sailed into the bay.").samples
+    assert abs(samples.mean()) < 0.002
+    assert np.std(samples) == pytest.approx(np.std(expected), rel=0.15)
+
+
+def test_a_recording_edited_at_the_same_length_is_refused(small_corpus, tmp_path):
+    build(small_corpus, tmp_path / "v", only=["demo_001"])
+    samples, rate = soundfile.read(small_corpus / "demo_001.flac")
+    soundfile.write(small_corpus / "demo_001.flac", np.roll(samples, 4000), rate)
+    with pytest.raises(VoiceclustError, match=r"demo_001\.flac: has changed since the voice was built"):
+        speak(tmp_path / "v", "DH AH0")
 
 
 def test_moved_audio_is_named_and_can_be_pointed_to(small_corpus, tmp_path):
@@ -93,13 +149,18 @@ def test_moved_audio_is_named_and_can_be_pointed_to(small_corpus, tmp_path):
     assert soundfile.info(tmp_path / "out.wav").duration > 0.2
 
 
-def test_evaluation_refuses_the_voices_own_utterances(demo_voice, tmp_path):
-    with pytest.raises(VoiceclustError, match=r"demo_001\.TextGrid: is in the voice"):
-        evaluate(demo_voice, DEMO)
-    (tmp_path / "list").write_text("\n".join(demo_names(111, 120)))
-
-    def joins(weight):
-        arguments = ["--only", tmp_path / "list", "--json", "--join-weight", weight]
-        return json.loads(voiceclust("evaluate", demo_voice, DEMO, *arguments).stdout)["joins"]
-
-    assert joins(5) < joins(0) - 0.2
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({}, "either labels or text"),
+        ({"labels": "K AE1 T", "text": "cat"}, "either labels or text"),
+        ({"text": " ... "}, "no word to speak"),
+        ({"text": "a 世界"}, "cannot read '世界'"),
+        ({"text": "cat", "follow_times": True}, "no times to follow"),
+        ({"text": "cat", "features": {"style": "calm"}}, "no feature of its own called 'style'"),
+    ],
+)
+def test_what_cannot_be_spoken_is_named_and_nothing_is_written(demo_voice, tmp_path, arguments, cause):
+    with pytest.raises(VoiceclustError, match=cause):
+        speak(demo_voice, output=tmp_path / "out.wav", **arguments)
+    assert list(tmp_path.iterdir()) == []

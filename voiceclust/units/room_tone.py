@@ -5,9 +5,12 @@ import numpy as np
 from voiceclust.units.arrays import Units
 from voiceclust.units.recordings import Recordings
 
-_SECONDS, _CLEARANCE, _SHORTEST = 0.2, 0.03, 0.04  # the clearance keeps it away from the speech on either side
+_SECONDS, _CLEARANCE, _SHORTEST = (
+    0.2,
+    0.03,
+    0.04,
+)  # the clearance keeps it away from the speech on either side
 _PAUSES_TRIED = 16
-_RANK = 0.5
 
 
 def find_room_tone(units: Units, is_pause: np.ndarray, recordings: Recordings) -> np.ndarray:
@@ -23,4 +26,5 @@ def find_room_tone(units: Units, is_pause: np.ndarray, recordings: Recordings) -
     for unit in pauses[np.argsort(power, kind="stable")[:_PAUSES_TRIED]].tolist():
         first = round((units.start[unit] + units.end[unit] - seconds) / 2 * rate)
         stretches.append(recordings.samples(units.utterance.item(unit), first, round(seconds * rate)))
-    return sorted(stretches, key=lambda samples: np.abs(samples).max())[int(_RANK*len(stretches))]
+    # Not the very quietest, which may have been gated or edited, and would stand out too.
+    return sorted(stretches, key=lambda samples: np.abs(samples).max())[len(stretches) // 2]

@@ -87,7 +87,7 @@ class Voice:
 
     @cached_property
     def room_tone(self) -> np.ndarray:
-        """Samples to fill pauses with."""
+        """Samples to fill pauses with. Format version 1 does not keep them."""
         if "room_tone" in self.arrays:
             return self.arrays["room_tone"]
         return find_room_tone(self.units, pause_types(self.types, self.phoneset), self.recordings)

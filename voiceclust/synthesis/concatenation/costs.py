@@ -14,7 +14,10 @@ from voiceclust.units.voice import Voice, pause_types
 # Target costs are squared distances, in units of the speaker's usual misfit, so these suit any corpus.
 OTHER_NEIGHBOUR = 0.35  # for a piece that was recorded beside another phone than it will stand beside
 OTHER_OWN_VALUE = 3.0  # for one that differs in all the user's own named features, such as tone
-TIMING = 7.0  # times the squared difference in `duration_term`, where a length is asked for
+GUIDED_LENGTH, GIVEN_LENGTH = (
+    14.0,
+    150.0,
+)  # times the squared error in `duration_term`: a model's, and the user's own
 JOIN_PENALTY = 0.4  # for any two pieces that were not neighbours
 JOIN_WEIGHT = 0.8  # times the distance between the frames that meet
 PHONE_EDGE = 1.5  # the sound changes fastest between phones, so joins there cost this much more

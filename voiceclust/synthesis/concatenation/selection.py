@@ -8,6 +8,7 @@ from voiceclust.signal.embedding import duration_term
 from voiceclust.synthesis.concatenation import costs as weights
 from voiceclust.synthesis.concatenation.costs import Costs, TypeTable, jumps
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.synthesis.speech import Manner
 from voiceclust.units.inventory import PARTS
 from voiceclust.units.voice import Voice
 
@@ -32,7 +33,7 @@ class Selection:
     Args:
         voice: whose units are chosen.
         targets: the utterance's.
-        join_weight: above 1, joins cost more.
+        manner: its join weight counts, and whether times are to be followed.
         seconds: (targets,): the lengths to prefer, beside those that the trees expect.
         barred_recording: one whose units are only a last resort.
     """
@@ -41,11 +42,12 @@ class Selection:
         self,
         voice: Voice,
         targets: Targets,
-        join_weight: float = 1,
+        manner: Manner,
         seconds: np.ndarray | None = None,
         barred_recording: int | None = None,
     ):
-        self._voice, self._targets, self._join_weight = voice, targets, join_weight
+        self._voice, self._targets, self._join_weight = voice, targets, manner.join_weight
+        self._length_weight = weights.GIVEN_LENGTH if manner.follow_times else weights.GUIDED_LENGTH
         self._costs: Costs = voice.helpers.get(Costs) or voice.helpers.setdefault(Costs, Costs(voice))
         self._lengths = None if seconds is None else duration_term(np.maximum(seconds, 0))
         silence = self._costs.silence
@@ -142,7 +144,9 @@ class Selection:
         costs = table.parts[slot.part].take(pool, axis=0) @ toward
         share = 1 / self._targets.parts
         if self._lengths is not None and not self._targets.is_pause[slot.target]:
-            costs += 2 * share * weights.TIMING * (table.lengths.take(pool) - self._lengths[slot.target]) ** 2
+            costs += (
+                share * self._length_weight * (table.lengths.take(pool) - self._lengths[slot.target]) ** 2
+            )
         for column in self._own_columns:
             if (wanted := self._targets.table.columns[column].data[slot.target]) >= 0:
                 differs = self._voice.units.features[column].take(table.units.take(pool)) != wanted

@@ -11,7 +11,7 @@ from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.protection import guarding_inputs, note_inputs
 from voiceclust.synthesis.any_voice import duration_model_of
 from voiceclust.synthesis.concatenation.joining import margin_of
-from voiceclust.synthesis.concatenation.phrases import LEAD_IN, LEAD_OUT
+from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
 from voiceclust.synthesis.packing.usefulness import by_usefulness, count_uses
 from voiceclust.trees.tree import NODE_ARRAYS
 from voiceclust.units.building.trimming import trimmed
@@ -50,13 +50,14 @@ def pack(
     if voice.path is not None:
         note_inputs(voice.path)
     check_writable(output)
-    if voice.front_end is not None:  # with all that it would otherwise fetch or train on first need
-        header, arrays = voice.front_end.saved(whole=True)
-        voice = replace(voice, front_end_header=header, arrays={**voice.arrays, **arrays})
+    voice = replace(voice, arrays={**voice.arrays, "room_tone": voice.room_tone})
     if durations is not None and (model := duration_model_of(voice, durations)) is not None:
         header, arrays = model.saved()
         own = {name: array for name, array in voice.arrays.items() if not name.startswith("durations.")}
         voice = replace(voice, durations_header=header, arrays=own | arrays)
+    if voice.front_end is not None:  # with all that it would otherwise fetch or train on first need
+        header, arrays = voice.front_end.saved(whole=True)
+        voice = replace(voice, front_end_header=header, arrays={**voice.arrays, **arrays})
     packed = _with_sound(voice) if budget is None else _within(voice, budget)
     packed.save(output)
     return packed

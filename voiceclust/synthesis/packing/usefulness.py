@@ -4,6 +4,7 @@ import numpy as np
 
 from voiceclust.synthesis.concatenation.selection import Selection
 from voiceclust.synthesis.concatenation.targets import Targets
+from voiceclust.synthesis.speech import Manner
 from voiceclust.trees.routing import route
 from voiceclust.units.voice import Voice, pause_types
 
@@ -27,7 +28,9 @@ def count_uses(voice: Voice, whole: Voice) -> np.ndarray:
         targets = Targets(
             own.tolist(), is_pause[own].tolist(), features.take(sentence), nodes[sentence].tolist(), {}, parts
         )
-        selection = Selection(voice, targets, barred_recording=whole.units.utterance.item(sentence[0]))
+        selection = Selection(
+            voice, targets, Manner(), barred_recording=whole.units.utterance.item(sentence[0])
+        )
         for phrase in targets.phrases():
             np.add.at(uses, selection.choose(targets.slots(phrase)), 1)
     return uses

@@ -30,6 +30,7 @@ from voiceclust.units.building.own_matrices import find_matrix_files
 from voiceclust.units.building.space import Space
 from voiceclust.units.building.store import Cuts, Store
 from voiceclust.units.recordings import Recordings
+from voiceclust.units.room_tone import find_room_tone
 from voiceclust.units.scales import Scales
 from voiceclust.units.voice import Voice, pause_types
 
@@ -190,16 +191,19 @@ def _assemble(material: Material, unit: str, is_partition: bool, grown: list[_Gr
     if corpus.front_end is not None:
         front_end_header, text_arrays = corpus.front_end.saved()
         arrays |= text_arrays
+    recordings = Recordings.of(corpus, material.lengths, corpus.survey())
+    units, is_pause = Units(arrays), pause_types(inventory.types, corpus.phoneset)
+    arrays["room_tone"] = find_room_tone(units, is_pause, recordings)
     own = {name for utterance in corpus.utterances for name in utterance.own}
     return Voice(
         phoneset=corpus.phoneset,
         unit=unit,
         is_partition=is_partition,
         types=inventory.types,
-        recordings=Recordings.of(corpus, material.lengths, corpus.survey()),
+        recordings=recordings,
         tree=tree,
         arrays={name: read_only(array) for name, array in arrays.items()},
-        scales=Scales.of(Units(arrays), tree, pause_types(inventory.types, corpus.phoneset)),
+        scales=Scales.of(units, tree, is_pause),
         own_features=sorted(own),
         front_end_header=front_end_header,
     )

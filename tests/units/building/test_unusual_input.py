@@ -13,7 +13,7 @@ from voiceclust.formats.festival.est_track import write_track
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.praat import SPOKEN, format_textgrid
 from voiceclust.formats.labels.xlabel import format_xlabel
-from voiceclust.units import measuring
+from voiceclust.units.building import measuring
 
 SERIAL = Executor(workers=1)
 FEW = demo_names(1, 3)
@@ -39,8 +39,8 @@ def no_analysis(monkeypatch):
 def test_the_smallest_corpora_speak_their_own_labels(tmp_path, phones, start):
     labels = one_utterance(tmp_path / "corpus", phones, start, "one é")
     speech = speak(build(labels.parent, executor=SERIAL), labels, textgrid=tmp_path / "out.TextGrid")
-    assert [float(source.split()[-2]) for source in speech.sources] == pytest.approx(
-        start + 0.1 * np.arange(len(phones.split()))
+    assert [float(source.split()[-1]) for source in speech.sources] == pytest.approx(
+        start + 0.1 * np.arange(1, len(phones.split()) + 1)
     )
     assert read_labels(tmp_path / "out.TextGrid")[0].format == SPOKEN
 
@@ -95,6 +95,7 @@ def test_held_out_labels_get_the_syllables_of_learned_vowels(tmp_path):
 
 def test_labels_in_another_alphabet_are_refused(demo_voice, tmp_path):
     labels = one_utterance(tmp_path, "ð ə k w ɪ k b ɹ aʊ n f ɑ k s")
+    shutil.copy(DEMO / "demo_120.flac", tmp_path / "a.flac")
     for use in (lambda: evaluate(demo_voice, tmp_path), lambda: speak(demo_voice, labels)):
         with pytest.raises(VoiceclustError, match="not spelt as the voice's: the phone set arpabet has no ð"):
             use()

@@ -21,8 +21,7 @@ from voiceclust import (
     read_corpus,
 )
 from voiceclust.formats.festival.est_track import write_track
-from voiceclust.signal.cache import cache_folder, cached_frames
-from voiceclust.units import clustering
+from voiceclust.units.building import clustering
 
 SERIAL = Executor(workers=1)
 
@@ -37,8 +36,8 @@ def test_leaves_list_the_units_nearest_their_centres(demo_voice):
     voice = open_voice(demo_voice)
     points = voice.array("points").astype(float)
     for leaf in np.flatnonzero(voice.tree.is_leaf)[::7]:
-        _, units, costs = voice.candidates(leaf)
-        everyone = np.flatnonzero((voice.array("type") == voice.type_of(leaf)) & voice.array("kept"))
+        _, units, costs = voice.lists.at(leaf)
+        everyone = np.flatnonzero((voice.array("type") == voice.descent.type_of(leaf)) & voice.array("kept"))
         true = ((points - voice.tree.value[leaf]) ** 2).sum(axis=1)
         assert costs == pytest.approx(true[units], rel=0.01, abs=0.002)
         assert costs == pytest.approx(np.sort(true[everyone])[:80], rel=0.01, abs=0.002)
@@ -50,7 +49,7 @@ def test_a_large_types_shortlist_finds_nearly_the_best_units(demo_voice, monkeyp
     monkeypatch.setattr(clustering, "_LEAVES_AT_ONCE", 8)
     short = build(DEMO, only=demo_names(1, 110), candidates=5, executor=SERIAL)
     leaves = np.flatnonzero(exact.tree.is_leaf)
-    assert np.mean([exact.candidates(leaf)[1][0] == short.candidates(leaf)[1][0] for leaf in leaves]) > 0.99
+    assert np.mean([exact.lists.at(leaf)[1][0] == short.lists.at(leaf)[1][0] for leaf in leaves]) > 0.99
 
 
 @pytest.mark.parametrize("distance", ["embedding", "black-taylor", "dtw"])
@@ -101,7 +100,7 @@ def test_own_frames_decide_the_clusters(small_corpus, tmp_path):
     voice = build(small_corpus, frames=tmp_path / "frames", partition=True, min_leaf=2, keep_outliers=True)
     root = voice.roots[[type_.name for type_ in voice.types].index("D")]
     following = voice.features()["n.name"].decoded()
-    sides = [set(following[voice.members(child)]) for child in voice.tree.children(root)]
+    sides = [set(following[voice.lists.members(child)]) for child in voice.tree.children(root)]
     assert {"pau"} in sides
 
 
@@ -160,7 +159,7 @@ def test_only_new_recordings_are_analysed(small_corpus, tmp_path, monkeypatch):
     samples, rate = soundfile.read(small_corpus / "demo_001.flac")
     soundfile.write(small_corpus / "demo_001.flac", samples / 2, rate)
     assert "1 recordings analysed, 19 from" in build(small_corpus).summary()
-    for entry in (tmp_path / "cache").rglob("*.npy"):
+    for entry in (tmp_path / "cache").glob("frames/*/*"):
         entry.write_bytes(b"torn")
     assert "3 recordings analysed, 0 from" in build(small_corpus, only=demo_names(1, 3)).summary()
 
@@ -207,7 +206,7 @@ def test_killed_builds_leave_a_whole_voice_and_two_builds_share_a_cache(tmp_path
     output.write_text("old")
     for files in (1, 60):
         process = subprocess.Popen(build_command(output), start_new_session=True, stdout=subprocess.DEVNULL)
-        while len(list(tmp_path.glob("cache/**/*.npy"))) < files:
+        while len(list(tmp_path.glob("cache/frames/*/*"))) < files:
             assert process.poll() is None
             time.sleep(0.005)
         os.killpg(process.pid, signal.SIGKILL)
@@ -219,4 +218,4 @@ def test_killed_builds_leave_a_whole_voice_and_two_builds_share_a_cache(tmp_path
     ]
     assert [process.wait() for process in both] == [0, 0]
     assert output.read_bytes() == (tmp_path / "b.voice").read_bytes()
-    assert not cached_frames(DEMO / "demo_120.flac", cache_folder())[1]
+    assert read_corpus(DEMO).survey().analysed == 0

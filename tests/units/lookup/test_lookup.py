@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import DEMO, demo_names, voiceclust
-from voiceclust import Column, Table, VoiceclustError, build, features, open_voice
+from voiceclust import Column, Table, VoiceclustError, build, features, open_voice, speak
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def test_lookup_is_total_and_equals_the_batch(voices, held_out, which, seed, cou
     units, costs = voice.lookup_batch(table, count=count)
     for number, row in enumerate(rows(table)):
         found = voice.lookup(row["name"], row, count=count)
-        available = (voice.array("kept") & (voice.array("type") == voice.type_of(found.node))).sum()
+        available = (voice.array("kept") & (voice.array("type") == voice.descent.type_of(found.node))).sum()
         assert len(set(found.units)) == min(count, available)
         assert {voice.types[type_].name for type_ in voice.array("type")[found.units]} == {found.type}
         assert list(found.costs) == sorted(found.costs)
@@ -49,20 +50,106 @@ def test_lookup_is_total_and_equals_the_batch(voices, held_out, which, seed, cou
         assert costs[number, : len(found.units)] == pytest.approx(found.costs)
 
 
-def test_a_missing_feature_or_an_unseen_value_stops_the_descent(voices, held_out):
-    voice, row = voices[0], next(row for row in rows(held_out) if row["name"] == "T")
-    whole = voice.lookup("T", row).path
-    asked = [question.split()[0][1:] for question, _ in whole]
-    assert len(whole) > 2
-    assert voice.lookup("T", {**row, asked[1]: "nonesuch"}).path == whole[: asked.index(asked[1])]
-    assert voice.lookup("T").path == []
+def both_ways(voice, node, row, share=1.0):
+    """The leaves that a context reaches, by walking every branch."""
+    tree = voice.tree
+    if tree.is_leaf[node]:
+        return {node: share}
+    field, (yes, no) = tree.fields[tree.column[node]], tree.children(node)
+    value = row.get(field.name)
+    if value is None or (field.values is not None and value not in field.values):
+        of_yes = tree.weight[yes] / tree.weight[node]
+        return both_ways(voice, yes, row, share * of_yes) | both_ways(voice, no, row, share * (1 - of_yes))
+    is_yes = (
+        value < tree.operand[node] if field.values is None else value == field.values[int(tree.operand[node])]
+    )
+    return both_ways(voice, yes if is_yes else no, row, share)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 0.1, 0.5, 0.9]))
+def test_a_missing_or_unseen_value_follows_both_branches(voices, held_out, seed, share):
+    voice, random = voices[0], np.random.default_rng(seed)
+    whole = rows(held_out.take(random.integers(0, len(held_out), 1)))[0]
+    # Without the neighbours' names, which would imply other features.
+    row = {
+        name: value for name, value in whole.items() if random.random() < share and not name.endswith("name")
+    }
+    row["p.ph_ctype"] = "nonesuch"
+    found = voice.lookup(whole["name"], row)
+    type_ = voice.descent.type_of(found.node)
+    leaves = both_ways(voice, voice.roots[type_], row)
+    assert found.leaves == pytest.approx(leaves) or len(leaves) == 1
+
+    centre = sum(share * voice.tree.value[leaf].astype(float) for leaf, share in leaves.items())
+    distances = ((voice.units.points - centre) ** 2).sum(axis=1)
+    if len(leaves) > 1:
+        nearest = np.sort(distances[(voice.units.type == type_) & voice.units.kept])[:10]
+        assert distances[found.units] == pytest.approx(nearest, abs=1e-3)
+    assert found.costs == pytest.approx(distances[found.units], rel=0.01, abs=0.01)
+
+
+def test_the_next_phone_alone_changes_the_answer(voices, held_out):
+    voice, some = voices[0], [row for row in rows(held_out) if row["name"] in ("AH", "T", "IH", "N")]
+    same = [
+        list(voice.lookup(row["name"], {"n.name": row["n.name"]}).units)
+        == list(voice.lookup(row["name"]).units)
+        for row in some
+    ]
+    assert np.mean(same) < 0.05
+
+
+def test_the_path_says_which_questions_went_both_ways(voices):
+    path = voices[0].lookup("T", {"n.name": "R"}).path
+    assert {
+        question.startswith("(n.") and "R:" not in question for question, answer in path if answer is not None
+    } == {True}
+    assert None in [answer for _, answer in path]
+    assert voices[0].lookup("T").path == []
+
+
+def test_changing_an_answer_leaves_the_voice_alone(voices, held_out):
+    voice = voices[0]
+    for given, count in ((rows(held_out)[3], 5), (rows(held_out)[3], 500), ({}, 5)):
+        before = voice.lookup("T", given, count=count).candidates
+        found = voice.lookup("T", given, count=count)
+        found.costs[:], found.units[:] = 0, 0
+        assert voice.lookup("T", given, count=count).candidates == before
+    with pytest.raises(ValueError, match="read-only"):
+        voice.array("costs")[0] = 0
+
+
+def test_data_frames_go_in_and_come_out(voices):
+    import polars
+
+    voice, table = voices[0], features(DEMO, only=demo_names(119, 120))
+    expected = voice.lookup_batch(table)[0]
+    frame = table.to_frame()
+    assert voice.lookup_batch(frame)[0].tolist() == expected.tolist()
+    stress = "R:SylStructure.parent.stress"
+    as_read_from_csv = polars.DataFrame({"name": ["AH", "IY"], stress: [1, None], "n.name": ["T", None]})
+    one_by_one = [voice.lookup("AH1", {"n.name": "T"}).units.tolist(), voice.lookup("IY").units.tolist()]
+    assert voice.lookup_batch(as_read_from_csv)[0].tolist() == one_by_one
+
+    units, leaves = voice.unit_table().to_frame(), voice.leaf_table(count=1).to_frame()
+    found = voice.lookup(
+        units["unit"][50], units.iloc[50][[field.name for field in voice.tree.fields]].to_dict()
+    )
+    best = leaves[leaves["leaf"] == units["leaf"][50]].iloc[0]
+    assert (best["utterance"], best["start"], best["end"], best["cost"]) == found.candidates[0]
+
+
+def test_an_open_voice_can_be_pickled(demo_voice):
+    voice = open_voice(demo_voice)
+    expected = speak(voice, text="Good morning.")
+    copy = pickle.loads(pickle.dumps(voice))
+    assert np.array_equal(speak(copy, text="Good morning.").samples, expected.samples)
 
 
 def test_too_few_units_back_off_to_an_ancestor(voices, held_out):
     voice, row = voices[1], next(row for row in rows(held_out) if row["name"] == "T")
     few, many = voice.lookup("T", row, count=1), voice.lookup("T", row, count=40)
     assert many.path == few.path[: len(many.path)] != few.path
-    assert set(many.units) <= set(voice.members(many.node))
+    assert set(many.units) <= set(voice.lists.members(many.node))
 
 
 def test_a_neighbours_name_implies_its_features_in_any_spelling(voices, held_out):

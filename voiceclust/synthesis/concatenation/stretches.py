@@ -1,0 +1,84 @@
+"""From the units chosen for a phrase to stretches of recordings, and those to one sound."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.signal.embedding import JOIN_LOG_F0
+from voiceclust.synthesis.concatenation.joining import Piece, join, margin_of
+from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
+from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.units.voice import Voice
+
+
+class Stretches(NamedTuple):
+    """Where the sound of each of a phrase's slots lies. The arrays are (slots,)."""
+
+    voice: Voice
+    units: np.ndarray
+    parts: np.ndarray
+    recording: np.ndarray
+    first: np.ndarray  # samples
+    last: np.ndarray
+
+    @classmethod
+    def of(cls, voice: Voice, targets: Targets, slots: list[Slot], chosen: list[int]) -> "Stretches":
+        """Of a pause, only the edge that touches the phrase is taken."""
+        units, parts = np.array(chosen), np.array([slot.part for slot in slots])
+        start, end = voice.units.start[units], voice.units.end[units]
+        middle = (start + end) / 2
+        if targets.parts == 2:
+            start, end = np.where(parts == 0, start, middle), np.where(parts == 0, middle, end)
+        if targets.is_pause[slots[0].target]:
+            start[0] = max(middle[0], end[0] - LEAD_IN)
+        if targets.is_pause[slots[-1].target]:
+            end[-1] = min(middle[-1], start[-1] + LEAD_OUT)
+        first, last = np.rint(np.array([start, end]) * voice.recordings.rate).astype(np.intp)
+        return cls(voice, units, parts, voice.units.utterance[units], first, np.maximum(last, first))
+
+    @property
+    def is_join(self) -> np.ndarray:
+        """(slots - 1,): whether each but the first lies apart from the one before."""
+        return (self.recording[1:] != self.recording[:-1]) | (self.first[1:] != self.last[:-1])
+
+    def joined(self) -> tuple[np.ndarray, np.ndarray]:
+        """The phrase's samples, and (slots + 1,): where each slot starts in them, and their end."""
+        recordings, margin = self.voice.recordings, margin_of(self.voice.recordings.rate)
+        opens_piece = np.append(True, self.is_join)
+        heads, tails = np.flatnonzero(opens_piece), np.flatnonzero(np.append(opens_piece[1:], True))
+        columns = self.recording[heads], self.first[heads], self.last[tails]
+        log_f0 = self._log_f0(heads, 0), self._log_f0(tails, 1)
+        pieces = [
+            Piece(recordings.samples(number, first - margin, last - first + 2 * margin), (at_start, at_end))
+            for number, first, last, at_start, at_end in zip(
+                *(one.tolist() for one in (*columns, *log_f0)), strict=True
+            )
+        ]
+        samples, starts = join(pieces, recordings.rate, self.voice.scales.low_f0)
+        moved = (np.array(starts) - self.first[heads])[np.cumsum(opens_piece) - 1]
+        edges = np.append(self.first + moved, len(samples))
+        return samples, np.maximum.accumulate(edges.clip(0, len(samples)))
+
+    def _log_f0(self, slots: np.ndarray, side: int) -> np.ndarray:
+        """At the starts (side 0) or ends (1) of some slots; NaN where unvoiced."""
+        units, cuts, own = self.units[slots], self.parts[slots] + side, self.voice.units
+        return np.where(
+            own.is_voiced[units, cuts], own.joins[units, cuts, -1].astype(float) / JOIN_LOG_F0, np.nan
+        )
+
+    def sources(self, slots: list[Slot]) -> dict[int, str]:
+        """For each target, the recording and times of its sound, or of its two halves."""
+        names, rate = self.voice.recordings.names, self.voice.recordings.rate
+        spans: dict[int, list[tuple[int, int, int]]] = {}
+        rows = zip(slots, self.recording.tolist(), self.first.tolist(), self.last.tolist(), strict=True)
+        for slot, number, first, last in rows:
+            own = spans.setdefault(slot.target, [])
+            if own and own[-1][0] == number and own[-1][2] == first:
+                first = own.pop()[1]
+            own.append((number, first, last))
+        return {
+            target: " + ".join(
+                f"{names[number]} {first / rate:.3f} {last / rate:.3f}" for number, first, last in own
+            )
+            for target, own in spans.items()
+        }

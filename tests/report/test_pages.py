@@ -77,7 +77,7 @@ def test_a_tied_voice_in_memory_has_occupancies_and_its_file_says_that_it_has_no
     expect(page.locator("#leaves")).to_contain_text("does not say how much data")
     leaves = read_htsvoice(tmp_path / "demo.htsvoice").duration.trees[0].tree.is_leaf.sum()
     expect(page.locator("#trees option:checked")).to_have_text(f"DURATION: {leaves} leaves")
-    phones = tied.duration.tree.weight[0]
+    phones = tied.hmms.duration.tree.weight[0]
     expect(visit(tied, tree="DURATION").locator(".row .size").first).to_have_text(f"{phones:,.0f} phones")
 
 

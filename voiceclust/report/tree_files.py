@@ -169,11 +169,11 @@ def tied_subject(tied: "TrainedVoice") -> Subject:
     subject, hmms = htsvoice_subject(tied.voice), tied.hmms
     outlines, gains = [], Counter[str]()
     for outline, states in zip(
-        subject.outlines, [tied.duration, *hmms.spectrum.trees, *hmms.pitch.trees], strict=False
+        subject.outlines, [tied.hmms.duration, *hmms.spectrum.trees, *hmms.pitch.trees], strict=False
     ):
         grown = np.empty(len(outline.tree), np.intp)  # the file numbers the nodes in its own way
         grown[[node for node, _ in outline.tree.preorder()]] = [node for node, _ in states.tree.preorder()]
-        noun = "phone" if states is tied.duration else "frame"
+        noun = "phone" if states is tied.hmms.duration else "frame"
         outlines.append(replace(outline, sizes=states.tree.weight[grown], noun=noun))
         for node, gain in zip(outline.nodes, states.tree.gain[grown].tolist(), strict=True):
             if isinstance(node, Asked):

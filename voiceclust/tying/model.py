@@ -1,6 +1,6 @@
 """A voice's tied states: one tree for durations, and one a state for the spectrum and for log F0."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,7 +16,6 @@ from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, ti
 from voiceclust.tying.passes import Scorer, StateSums
 
 _FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # a floor is this share of the corpus's variance, as in HTS
-_LEAST_PHONES = 5  # in a duration leaf
 
 
 def _floored_streams(widths: tuple[int, ...], multi_space: bool, total: np.ndarray) -> Streams:
@@ -73,6 +72,7 @@ class TiedStream:
 class TiedHmms:
     spectrum: TiedStream
     pitch: TiedStream
+    duration: TiedStates  # one tree for the lengths of all a phone's states
     observed: Observed  # what the spectrum's Gaussians cover
 
     def scorer(self, answers: YesNoTable) -> Scorer:
@@ -87,7 +87,8 @@ class TiedHmms:
         trees = [
             tied.refitted(streams, sums) for tied, sums in zip(self.spectrum.trees, by_tree, strict=True)
         ]
-        return TiedHmms(TiedStream(streams, trees), self.pitch, Observed.all_of(streams.size // len(WINDOWS)))
+        observed = Observed.all_of(streams.size // len(WINDOWS))
+        return replace(self, spectrum=TiedStream(streams, trees), observed=observed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,32 +105,28 @@ class Tying:
     answers: YesNoTable
     utterances: np.ndarray
     stopping: Stopping
-    min_occupancy: float
+    min_frames: float  # in a tied state
+    min_phones: float  # in a leaf of durations
     executor: Executor
 
     def hmms(self, sums: StateSums) -> TiedHmms:
-        """The trees of the spectrum and of log F0."""
+        """The trees of the spectrum, of log F0 and of durations."""
         spectrum, pitch = _frame_streams(sums.statistics)
-        tasks = (
-            _TreeTask(streams, sums.statistics[:, state, part], self.min_occupancy)
+        tasks = [
+            _TreeTask(streams, sums.statistics[:, state, part], self.min_frames)
             for streams, part in ((spectrum, sums.observed.spectrum), (pitch, sums.observed.pitch))
             for state in range(STATES)
-        )
-        trees = self._grow(tasks, 2 * STATES)
-        return TiedHmms(
-            TiedStream(spectrum, trees[:STATES]), TiedStream(pitch, trees[STATES:]), sums.observed
-        )
-
-    def durations(self, sums: StateSums) -> TiedStates:
-        """The one tree for the lengths of all a phone's states."""
+        ]
         frames = sums.durations.astype(np.float64)
-        statistics = np.column_stack([np.ones(len(frames)), frames, frames**2])
-        streams = _floored_streams((STATES,), False, statistics.sum(axis=0))
-        return self._grow([_TreeTask(streams, statistics, min(self.min_occupancy, _LEAST_PHONES))], 1)[0]
-
-    def _grow(self, tasks: Iterable[_TreeTask], count: int) -> list[TiedStates]:
+        lengths = np.column_stack([np.ones(len(frames)), frames, frames**2])
+        tasks.append(
+            _TreeTask(_floored_streams((STATES,), False, lengths.sum(axis=0)), lengths, self.min_phones)
+        )
         grow = partial(_tie, answers=self.answers, groups=self.utterances, stopping=self.stopping)
-        return list(self.executor.map(grow, tasks, label="trees", total=count))
+        *trees, duration = self.executor.map(grow, tasks, label="trees")
+        return TiedHmms(
+            TiedStream(spectrum, trees[:STATES]), TiedStream(pitch, trees[STATES:]), duration, sums.observed
+        )
 
 
 def _tie(task: _TreeTask, answers: YesNoTable, groups: np.ndarray, stopping: Stopping) -> TiedStates:

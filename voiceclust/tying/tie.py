@@ -22,7 +22,7 @@ from voiceclust.signal.survey import SoundOptions
 from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.acoustics.analysis import Analysis, analysis_for
-from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, require_at_least
+from voiceclust.tying.clustering import CrossValidated, Stopping, require_at_least
 from voiceclust.tying.engines.finishing import finished
 from voiceclust.tying.engines.label_formats import label_format
 from voiceclust.tying.engines.training_record import TrainingRecord
@@ -35,7 +35,7 @@ from voiceclust.tying.recordings import Recording, recordings_of
 from voiceclust.tying.training import train
 
 DEFAULT_STOPPING = CrossValidated()
-_TRIAL_SENTENCES, _TRIAL_PHONES = 8, 150  # on which the voice's post-filter and level are set
+_TRIAL_SENTENCES, _TRIAL_PHONES = 5, 80  # on which the voice's post-filter and level are set
 _PHONES_IN_A_GROUP = 8  # questions that leave more together, on average, were written for other labels
 
 
@@ -54,14 +54,10 @@ class Likelihood:
 
 @dataclass(frozen=True, eq=False)
 class TrainedVoice:
-    """`voice` is what the .htsvoice holds. `hmms` and `duration` are the models before they were fitted to engines.
-
-    Their trees also have occupancies and gains.
-    """
+    """`voice` is what the .htsvoice holds. `hmms` lack the post-filter, and their trees have occupancies and gains."""
 
     voice: HtsVoice
     hmms: TiedHmms
-    duration: TiedStates
     questions: Sequence[Question]
     analysis: Analysis
     record: TrainingRecord
@@ -124,7 +120,7 @@ def tie(
         questions: a file in HTS's or Merlin's dialect, or a list. By default they are made from the corpus.
         classes: where the phone classes of those come from; see `make_questions`.
         stopping: when trees stop: `CrossValidated`, `Mdl`, `Threshold` or `Leaves`, from `tying.clustering`.
-        min_occupancy: the fewest frames in a tied state: by default 10, or under cross-validation up to 50,
+        min_occupancy: the fewest frames in a tied state: by default 10, or under cross-validation more,
             as the corpus allows.
         only: the utterances to use: names, or a file of them.
         executor: where recordings are analysed and trees grow.
@@ -144,12 +140,12 @@ def tie(
     contexts = _contexts(corpus, recordings, questions, classes, executor, warn)
     record, analysis = TrainingRecord.of(corpus, survey), analysis_for(survey.takes)
 
-    trained = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
-    voice = voice_of(trained.hmms, trained.duration, trained.sums, analysis, contexts.settings)
+    hmms, sums = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
+    voice = voice_of(hmms, sums, analysis, contexts.settings)
     voice = replace(finished(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
     if output is not None:
         write_htsvoice(output, voice)
-    return TrainedVoice(voice, trained.hmms, trained.duration, contexts.questions, analysis, record)
+    return TrainedVoice(voice, hmms, contexts.questions, analysis, record)
 
 
 @dataclass(frozen=True, eq=False)

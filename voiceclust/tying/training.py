@@ -1,40 +1,33 @@
 """The steps of training: monophones, then tied states that realign, then the final tied states."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.acoustics.observations import BROAD_SHAPE, STATES, Observed
-from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, TiedStates
+from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping
 from voiceclust.tying.model import TiedHmms, Tying, monophone_coefficients
 from voiceclust.tying.passes import Passes, Scorer, TiedSums
 from voiceclust.tying.recordings import Recording, fair_sample
 
 _MONOPHONE_PASSES = 3
-_USUAL_OCCUPANCY, _ROOMY_OCCUPANCY = 10, 50
-_PHONES_FOR_A_FRAME = 100  # under cross-validation, the least occupancy grows by a frame for so many
+_USUAL_FRAMES, _USUAL_PHONES = 10, 5  # the fewest in a tied state, and in a leaf of durations
+# Under cross-validation, larger leaves proved as likely on held-out speech, in half the time.
+_ROOMY_FRAMES, _ROOMY_FROM = 50, 5000  # and the phones that a corpus needs for that
+_LARGE_CORPUS = 50_000  # phones; past it, leaves grow with its square root, which keeps a voice small
 
 
-@dataclass(frozen=True, eq=False)
-class Trained:
-    hmms: TiedHmms
-    duration: TiedStates
-    sums: TiedSums  # for the spectrum's tied states
-
-
-def train(passes: Passes, answers: YesNoTable, stopping: Stopping, min_occupancy: float | None) -> Trained:
-    """`answers` has a row for each phone of the passes' recordings."""
+def train(
+    passes: Passes, answers: YesNoTable, stopping: Stopping, min_occupancy: float | None
+) -> tuple[TiedHmms, TiedSums]:
+    """The models, and the sums for their spectrum's tied states. `answers` has a row for each phone."""
     is_validated = isinstance(stopping, CrossValidated)
-    if min_occupancy is None:
-        # Deep trees with larger leaves proved as likely on held-out speech, in half the time.
-        roomy = float(np.clip(len(passes) / _PHONES_FOR_A_FRAME, _USUAL_OCCUPANCY, _ROOMY_OCCUPANCY))
-        min_occupancy = roomy if is_validated else _USUAL_OCCUPANCY
+    min_frames, min_phones = _smallest_leaves(len(passes), is_validated, min_occupancy)
     lengths = [len(recording) for recording in passes.recordings]
-    tying = Tying(
-        answers, np.repeat(np.arange(len(lengths)), lengths), stopping, min_occupancy, passes.executor
-    )
+    utterances = np.repeat(np.arange(len(lengths)), lengths)
+    tying = Tying(answers, utterances, stopping, min_frames, min_phones, passes.executor)
 
     # A large corpus chooses its questions by the spectrum's broad shape, which saves most of the time and memory.
     # The other rules state their limits in the likelihood of whole frames, so they see those.
@@ -42,11 +35,20 @@ def train(passes: Passes, answers: YesNoTable, stopping: Stopping, min_occupancy
     observed = BROAD_SHAPE if is_broad else Observed.all_of(passes.analysis.cepstra)
     scorer = _aligning_scorer(passes, replace(tying, stopping=Mdl() if is_validated else stopping))
     state_sums = passes.align(scorer, observed, label="alignment")
-    hmms, duration = tying.hmms(state_sums), tying.durations(state_sums)
-    durations = state_sums.durations
+    hmms, durations = tying.hmms(state_sums), state_sums.durations
     del state_sums  # the largest array by far
     sums = passes.sum_tied(durations, hmms.spectrum.states(answers), len(hmms.spectrum), label="tied states")
-    return Trained(hmms.refitted(sums.statistics) if is_broad else hmms, duration, sums)
+    return hmms.refitted(sums.statistics) if is_broad else hmms, sums
+
+
+def _smallest_leaves(phones: int, is_validated: bool, min_occupancy: float | None) -> tuple[float, float]:
+    """The fewest frames in a tied state, and the fewest phones in a leaf of durations."""
+    if min_occupancy is not None:
+        return min_occupancy, min(min_occupancy, _USUAL_PHONES)
+    if not is_validated:
+        return _USUAL_FRAMES, _USUAL_PHONES
+    growth = max(phones / _LARGE_CORPUS, 1) ** 0.5
+    return max(_ROOMY_FRAMES * min(phones / _ROOMY_FROM, 1), _USUAL_FRAMES) * growth, _USUAL_PHONES * growth
 
 
 def _aligning_scorer(passes: Passes, tying: Tying) -> Scorer:

@@ -26,7 +26,7 @@ def main(arguments: Sequence[str]) -> None:
         "--questions", metavar="FILE", help="your own questions, in HTS's or Merlin's dialect"
     )
     add_classes_argument(asking)
-    add("--min-occupancy", type=float, metavar="F", help="least frames in a tied state (default: 10 to 50)")
+    add("--min-occupancy", type=float, metavar="F", help="least frames in a tied state (default: 10 or more)")
     rule = parser.add_argument_group("when trees stop (one of)").add_mutually_exclusive_group().add_argument
     rule(
         "--folds",

@@ -21,16 +21,14 @@ _LOW_PASS_BINS = 129
 _LEAST_SPREAD = 0.01  # of a global variance, as a share of its mean
 
 
-def voice_of(
-    hmms: TiedHmms, duration: TiedStates, sums: TiedSums, analysis: Analysis, settings: dict[str, str]
-) -> HtsVoice:
+def voice_of(hmms: TiedHmms, sums: TiedSums, analysis: Analysis, settings: dict[str, str]) -> HtsVoice:
     """A voice whose filter gives samples between -1 and 1; `finished` makes it fit for an engine."""
     streams = [
         _spectrum(hmms.spectrum, sums.variances[:, :-1], analysis),
         _log_f0(hmms.pitch, sums.variances[:, -1:]),
         _low_pass(hmms.spectrum, sums, analysis.rate),
     ]
-    durations = _model("dur", [duration], [duration.parameters])
+    durations = _model("dur", [hmms.duration], [hmms.duration.parameters])
     return HtsVoice(analysis.rate, round(analysis.rate * SHIFT), durations, streams, settings)
 
 

@@ -1,0 +1,1 @@
+"""An output module for Speech Dispatcher, through which screen readers speak on Linux."""

@@ -17,8 +17,8 @@ from voiceclust import speak
 from voiceclust.synthesis.screen_reader.install import add_to_speechd
 
 TEXT = "Dr. Lee paid 35 dollars, and left. Fish and chips are good!"
-LONG = "The quick brown fox jumps over the lazy dog. " * 40
-PATIENCE = 20  # seconds
+LONG = "The quick brown fox jumps over the lazy dog. " * 16
+PATIENCE = 60  # seconds
 SERVERS_GAIN = np.float32(0.925)  # it plays through ALSA at 85, on its scale from -100 to 100
 
 
@@ -69,13 +69,14 @@ class Server:
         self.process.wait()
         os.close(self.card)
 
-    def play_until(self, is_done):
+    def play_until(self, is_done, seconds_a_block=0):
         sound, deadline = b"", time.monotonic() + PATIENCE
         while True:
             assert time.monotonic() < deadline
             was_done = is_done()
             if select.select([self.card], [], [], 0.02)[0]:
                 sound += os.read(self.card, 4096)
+                time.sleep(seconds_a_block)
             elif was_done:
                 return np.frombuffer(sound, "<i2")
 
@@ -117,8 +118,8 @@ class Client:
         while not self.has_heard(text, times):
             assert select.select([self.socket], [], [], PATIENCE)[0], self.heard
 
-    def play_until(self, text, times=1):
-        return self.server.play_until(lambda: self.has_heard(text, times))
+    def play_until(self, text, times=1, seconds_a_block=0):
+        return self.server.play_until(lambda: self.has_heard(text, times), seconds_a_block)
 
 
 @pytest.fixture(scope="module")
@@ -178,11 +179,12 @@ def test_the_users_other_modules_stay(server, demo_voice):
 
 
 def test_rapid_cancel_and_speak_leaves_only_the_last_message(client, spoken):
+    whole = len(spoken(LONG))
     for number in range(1, 11):
         client.send("SPEAK", LONG, ".")
         client.wait_for("701 BEGIN", number)
         client.send("CANCEL self")
-        assert len(client.play_until("703 CANCELED", number)) < len(spoken(LONG[:45])) * 10
+        assert len(client.play_until("703 CANCELED", number)) < whole / 2
     client.send("SPEAK", "Good morning.", ".")
     assert_same(client.play_until("702 END"), spoken("Good morning."))
 
@@ -194,23 +196,27 @@ def test_marks_reach_the_client(client, spoken):
     assert 0 < client.heard.index("700-one") < client.heard.index("700-two")
 
 
-def test_a_pause_loses_and_repeats_nothing(client, spoken):
-    client.send("SPEAK", LONG, ".")
+def paused(client, text, event):
+    """The sound before a pause that is asked for at once, and the sound after it."""
+    client.send("SET self SSML_MODE on", "SPEAK", f"<speak>{text}</speak>", ".")
     client.wait_for("701 BEGIN")
     client.send("PAUSE self")
     client.wait_for("211 OK PAUSED")
-    before = client.play_until("704 PAUSED")
+    # The server misses a pause if the card has taken all the sound that there is, as no real card would.
+    before = client.play_until(event, seconds_a_block=0.03)
     client.send("RESUME self")
-    after = client.play_until("702 END")
+    return before, client.play_until("702 END")
+
+
+def test_a_pause_loses_and_repeats_nothing(client, spoken):
+    text = ("The quick brown fox jumps over the lazy dog, " * 3 + "and stops. ") * 5
+    before, after = paused(client, text, "704 PAUSED")
     assert before.any() and after.any()
-    assert_same(np.concatenate([before, after]), spoken(LONG))
+    assert_same(np.concatenate([before, after]), spoken(text))
 
 
 def test_a_pause_in_the_last_sentence_does_not_hang(client, spoken):
     text = LONG.replace(".", ",")
-    client.send("SPEAK", text, ".")
-    client.wait_for("701 BEGIN")
-    client.send("PAUSE self")
-    client.play_until("703 CANCELED")
-    client.send("RESUME self")
-    assert_same(client.play_until("702 END"), spoken(text))
+    before, after = paused(client, text, "703 CANCELED")
+    assert len(before) < len(after) / 2
+    assert_same(after, spoken(text))

@@ -51,6 +51,7 @@ class OutputModule:
         self._settings = Settings()
         self._message: Iterator[bytes] | None = None  # the events that are still to be sent
         self._is_pausing = False
+        self._servers_marks_left = 0
 
     def run(self) -> None:
         logging.basicConfig(format="%(asctime)s %(message)s")
@@ -71,12 +72,15 @@ class OutputModule:
             text = "\n".join(self._block())
             self._reply("200 OK SPEAKING", "701 BEGIN")
             self._message, self._is_pausing = self._events(command, text), False
-        elif command == "STOP":
+            self._servers_marks_left = text.count(f'<mark name="{_SERVERS_MARK}')
+        elif command == "PAUSE" and self._servers_marks_left:
+            self._is_pausing = True
+        elif command in ("STOP", "PAUSE"):
+            # The server pauses only at one of its marks, and after the last it would wait for ever. Told of a
+            # stop, it still keeps the message to resume.
             if self._message is not None:
                 self._message = None
                 self._reply("703 STOP")
-        elif command == "PAUSE":
-            self._is_pausing = True
         elif command == "SET":
             self._set()
         elif command == "INIT":
@@ -155,9 +159,10 @@ class OutputModule:
                     yield from _audio_events(event * settings.gain, narrator.sample_rate)
                     continue
                 yield _encoded(f"700-{event.name}", "700 INDEX MARK")
-                if self._is_pausing and event.name.startswith(_SERVERS_MARK):
-                    yield self._last("704 PAUSE")
-        # The server pauses only at one of its marks. Told to pause after the last, it would wait for ever.
+                if event.name.startswith(_SERVERS_MARK):
+                    self._servers_marks_left -= 1
+                    if self._is_pausing:
+                        yield self._last("704 PAUSE")
         yield self._last("703 STOP" if self._is_pausing else "702 END")
 
     def _last(self, event: str) -> bytes:

@@ -3,12 +3,15 @@
 They call arrays' methods, which cost a microsecond less than NumPy's functions: small trees are mostly calls.
 """
 
+from functools import cache
+
 import numpy as np
 
 TINY = np.finfo(float).tiny  # a floor for divisors that may be 0
 _LARGE_BLOCK = 30 << 20  # bytes; just under the size from which glibc no longer adapts
 
 
+@cache
 def keep_freed_memory() -> None:
     """Freeing one large block makes glibc keep smaller ones, rather than fault their pages in again and again."""
     np.empty(_LARGE_BLOCK, np.uint8)

@@ -81,7 +81,7 @@ def _words(data: bytes, starts: np.ndarray, lengths: np.ndarray, longest: int) -
 
 
 def _first_equal(words: list[np.ndarray], attempt: int = 0) -> np.ndarray:
-    """For each cell, the first that equals it, by way of a hash table with two to four slots a cell.
+    """For each cell, the first that equals it, by way of a hash table with one or two slots a cell.
 
     The cells that find another text in their slot try again among themselves, with another hash.
     """
@@ -91,7 +91,7 @@ def _first_equal(words: list[np.ndarray], attempt: int = 0) -> np.ndarray:
         hashes ^= hashes >> np.uint64(32)
         hashes += word
         hashes *= multiplier
-    bits = len(hashes).bit_length() + 1
+    bits = len(hashes).bit_length()
     first = _first_in_slot((hashes >> np.uint64(64 - bits)).view(np.int64), 1 << bits)
     clashing = np.flatnonzero(np.logical_or.reduce([word.take(first) != word for word in words]))
     if len(clashing):
@@ -100,7 +100,6 @@ def _first_equal(words: list[np.ndarray], attempt: int = 0) -> np.ndarray:
 
 
 def _first_in_slot(slots: np.ndarray, count: int) -> np.ndarray:
-    owners = np.empty(count, np.intp)
-    owners[slots] = len(slots)  # only these slots are ever read
+    owners = np.full(count, len(slots))
     np.minimum.at(owners, slots, np.arange(len(slots)))
     return owners.take(slots)

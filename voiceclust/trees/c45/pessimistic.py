@@ -112,7 +112,9 @@ class PessimisticPruner:
         self, rows: np.ndarray, group: np.ndarray, weights: np.ndarray | None, groups: int
     ) -> np.ndarray:
         count = self._tree.value.shape[1]
-        return np.bincount(group * count + self._classes[rows], weights, groups * count).reshape(-1, count)
+        return np.bincount(group * count + self._classes.take(rows), weights, groups * count).reshape(
+            -1, count
+        )
 
     def _as_leaves(self, class_weights: np.ndarray) -> np.ndarray:
         by_class = class_weights.T.copy()  # NumPy is slow to reduce a short last axis
@@ -124,10 +126,10 @@ class PessimisticPruner:
         tree, levels = self._tree, []
         for nodes, frontier in descend(tree, self._table, roots, entries, reweigh=True):
             rows, group = frontier.rows, frontier.node
-            weights = complete = self._class_weights(rows, group, frontier.weights, len(nodes))
-            if not (is_complete := self._table.is_complete[rows]).all():
-                counted = is_complete if frontier.weights is None else frontier.weights * is_complete
-                complete = self._class_weights(rows, group, counted, len(nodes))
+            # One count gives each node's complete rows and, beside them, its others.
+            halves = 2 * group + self._table.is_complete.take(rows)
+            both = self._class_weights(rows, halves, frontier.weights, 2 * len(nodes))
+            weights, complete = both[::2] + both[1::2], both[1::2]
             self._complete[nodes], self._complete_weight[nodes] = complete, complete.sum(axis=1)
             is_best = weights >= weights.max(axis=1, keepdims=True) - SLACK
             held = self._labels[nodes]

@@ -23,12 +23,21 @@ class ClassCriterion(Criterion):
                 "rows times classes; is the predicted field a number or an identifier?"
             )
         statistics = np.zeros((len(labels), classes + 1))
-        statistics[:, 0] = statistics[np.arange(len(labels)), labels.astype(np.intp) + 1] = 1
+        self._own_column = labels.astype(np.intp) + 1
+        statistics[:, 0] = statistics[np.arange(len(labels)), self._own_column] = 1
         super().__init__(statistics)
 
     @cached_property
     def _single(self) -> np.ndarray:
         return self.searched.astype(np.float32)
+
+    def totals(self, frontier: Frontier) -> np.ndarray:
+        # A row has one class, so counting is cheaper than adding up rows that are mostly zeros.
+        cells = frontier.node * self.width + self._own_column.take(frontier.rows)
+        sums = np.bincount(cells, frontier.weights, len(frontier) * self.width).astype(np.float64)
+        sums = sums.reshape(-1, self.width)
+        sums[:, 0] = sums.sum(axis=1)
+        return sums
 
     def tally(self, frontier: Frontier, answers: Answers, questions: int, workers: int = 1) -> np.ndarray:
         # Plain counts are exact in float32, which halves the work.

@@ -1,6 +1,12 @@
 import ast
+import doctest
+import graphlib
+import importlib
+import inspect
+import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -9,9 +15,9 @@ from tests.support import ROOT
 from tests.support import voiceclust as run
 from voiceclust.cli.commands import COMMANDS, MODULES
 
-# A package imports only from its own and from later rows.
+# A package imports only from itself and from later rows.
 ROWS = [
-    ["__init__", "__main__"],
+    ["__main__"],
     ["cli"],
     ["report", "estimators", "models"],
     ["synthesis"],
@@ -26,18 +32,87 @@ ROWS = [
     ["errors"],
 ]
 ROW_OF = {package: number for number, row in enumerate(ROWS) for package in row}
+FILES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted((ROOT / "voiceclust").rglob("*.py"))
+}
+MOST_FILES = 16
+
+# Below the top level, the docs show only these modules, and each stays the home of its names.
+DOCUMENTED_MODULES = {
+    "durations", "estimators", "formats.alignment", "formats.files", "formats.hts_trees", "formats.htsvoice",
+    "formats.mmf", "speech.phoneset", "trees.tree", "tying.clustering", "tying.labels",
+}  # fmt: skip
 
 
-def test_imports_follow_the_layout():
-    upward = []
-    for path in (ROOT / "voiceclust").rglob("*.py"):
-        own = path.relative_to(ROOT / "voiceclust").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("voiceclust."):
-                other = node.module.split(".")[1]
-                if other != own and ROW_OF[other] <= ROW_OF[own]:
-                    upward.append(f"{path.relative_to(ROOT)} imports {node.module}")
+def imported_modules(source, package):
+    """Our modules that some source imports, in any form and anywhere: in functions and for types alone too."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{base}.{alias.name}" if f"{base}.{alias.name}" in FILES else base for alias in node.names]
+            if base == "voiceclust":  # a public name stands for its home
+                public = [getattr(voiceclust, alias.name, None) for alias in node.names]
+                names = [getattr(one, "__module__", name) for one, name in zip(public, names, strict=True)]
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            names = [argument.value for argument in node.args if isinstance(argument, ast.Constant)]
+        yield from (name for name in names if name in FILES and name != "voiceclust")
+
+
+@pytest.fixture(scope="module")
+def imports():
+    def package(module, path):
+        return module if path.name == "__init__.py" else module.rpartition(".")[0]
+
+    return {
+        module: set(imported_modules(path.read_text(encoding="utf-8"), package(module, path))) - {module}
+        for module, path in FILES.items()
+        if module != "voiceclust"
+    }
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import voiceclust.units.voice",
+        "from voiceclust.units import voice",
+        "from voiceclust import Voice",
+        "def later():\n    from ..units.voice import Voice",
+        "importlib.import_module('voiceclust.units.voice')",
+    ],
+)
+def test_every_form_of_import_is_seen(source):
+    assert list(imported_modules(source, "voiceclust.trees")) == ["voiceclust.units.voice"]
+
+
+def test_imports_follow_the_layout(imports):
+    upward = [
+        f"{module} imports {other}"
+        for module, others in imports.items()
+        for other in others
+        if (own := module.split(".")[1]) != (theirs := other.split(".")[1]) and ROW_OF[theirs] <= ROW_OF[own]
+    ]
     assert upward == []
+
+
+def test_no_imports_go_in_a_circle(imports):
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_no_folder_is_crowded():
+    sizes = Counter(path.parent for path in FILES.values() if path.name != "__init__.py")
+    assert [folder for folder, size in sizes.items() if size > MOST_FILES] == []
+
+
+@pytest.mark.parametrize("module", [name for name, path in FILES.items() if ">>>" in path.read_text(encoding="utf-8")])
+def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(tmp_path)
+    results = doctest.testmod(importlib.import_module(module), optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert (results.failed, results.attempted > 0) == (0, True)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -51,10 +126,11 @@ def test_version_and_a_misspelt_command():
 
 
 def test_no_command_starts_by_importing_a_heavy_library():
-    imports = "; ".join(f"import {module}" for module in MODULES.values())
-    program = f"{imports}; import sys; print(*{{name.split('.')[0] for name in sys.modules}})"
+    statements = "; ".join(f"import {module}" for module in MODULES.values())
+    program = f"{statements}; import sys; print(*{{name.split('.')[0] for name in sys.modules}})"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert {"sklearn", "lightgbm", "pandas", "distributed", "matplotlib"} & set(loaded) == set()
+    heavy = {"sklearn", "lightgbm", "pandas", "distributed", "matplotlib", "numba", "scipy", "torch"}
+    assert heavy & set(loaded) == set()
 
 
 def test_the_public_api_is_documented():
@@ -62,3 +138,39 @@ def test_the_public_api_is_documented():
     for name in voiceclust.__all__:
         assert getattr(voiceclust, name).__doc__
         assert f"`{name}" in page
+
+
+def test_public_functions_describe_their_parameters():
+    public = [getattr(owner, name) for owner in (voiceclust, voiceclust.durations) for name in owner.__all__]
+    undescribed = [
+        f"{function.__name__}: {parameter}"
+        for function in public
+        if inspect.isfunction(function) and len(parameters := inspect.signature(function).parameters) > 1
+        for parameter in parameters
+        if not re.search(rf"\b{parameter}\b", function.__doc__)
+    ]
+    assert undescribed == []
+
+
+def test_the_docs_show_only_modules_that_stay():
+    text = "".join(path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    shown = set()
+    for path in re.findall(r"\bvoiceclust(?:\.\w+)+", text):
+        while path not in FILES:
+            path = path.rpartition(".")[0]
+        shown.add(path.removeprefix("voiceclust").removeprefix("."))
+    assert shown - {""} == DOCUMENTED_MODULES
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "formats.alignment.Alignment", "formats.alignment.Tier", "formats.files.read_text",
+        "formats.hts_trees.read_trees", "formats.htsvoice.write_htsvoice", "formats.mmf.read_mmf",
+        "speech.phoneset.PhoneSet", "speech.phoneset.described", "trees.tree.Tree", "tying.clustering.Mdl",
+        "tying.clustering.tie_states",
+    ],
+)  # fmt: skip
+def test_documented_names_live_where_the_docs_say(path):
+    module, _, name = f"voiceclust.{path}".rpartition(".")
+    assert getattr(importlib.import_module(module), name).__module__ == module

@@ -109,11 +109,11 @@ def test_the_path_says_which_questions_went_both_ways(voices):
 
 def test_changing_an_answer_leaves_the_voice_alone(voices, held_out):
     voice = voices[0]
-    for given, count in ((rows(held_out)[3], 5), (rows(held_out)[3], 500), ({}, 5)):
-        before = voice.lookup("T", given, count=count).candidates
-        found = voice.lookup("T", given, count=count)
+    for context, count in ((rows(held_out)[3], 5), (rows(held_out)[3], 500), ({}, 5)):
+        before = voice.lookup("T", context, count=count).candidates
+        found = voice.lookup("T", context, count=count)
         found.costs[:], found.units[:] = 0, 0
-        assert voice.lookup("T", given, count=count).candidates == before
+        assert voice.lookup("T", context, count=count).candidates == before
     with pytest.raises(ValueError, match="read-only"):
         voice.array("costs")[0] = 0
 

@@ -1,34 +1,38 @@
-"""The units that get selected for held-out Russian sentences."""
+"""The units that the trees offer for held-out Russian sentences."""
 
 import io
 import json
+import os
 import runpy
 import subprocess
+import sys
 from contextlib import redirect_stdout
 from unittest import mock
 
 import numpy as np
-from voiceclust.synthesis.selection import select
 
 import voiceclust as vc
 from benchmarks.corpora import name_list, prompts, wagons_voice
 from benchmarks.harness import places_from_arguments
-from voiceclust.formats.festival import sexpr
-from voiceclust.signal.acoustics import sptk
 from voiceclust.signal.distances import choose_distance
+from voiceclust.signal.libraries import sptk
+from voiceclust.signal.warping import warped
+from voiceclust.synthesis.evaluation.candidates import cepstra
+from voiceclust.synthesis.evaluation.comparison import TO_DB
 from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.criteria.pairwise import Pairwise
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
-from voiceclust.units.building.build import Material
+from voiceclust.units.building.material import Material
 from voiceclust.units.building.space import Space
 
-SPEAK_IN_FESTIVAL = """(begin (voice_msu_ru_nsh_clunits)
-  (mapcar (lambda (name)
-      (set! utterance (utt.load nil (format nil "festival/utts/%s.utt" name)))
-      (utt.save.wave (Wave_Synth utterance) (format nil "%s/%s.wav" {folder} name) 'riff))
-    '({names})))"""
+LOOK_UP_IN_RELEASE = """
+import json, sys, voiceclust
+voice = voiceclust.build(sys.argv[1], only=sys.argv[1] + "/etc/train.data")
+asked = json.load(sys.stdin)
+print(json.dumps({title: [voice.lookup(*one).units.tolist() for one in rows] for title, rows in asked.items()}))
+"""
 
 
 def row(*cells):
@@ -44,29 +48,13 @@ def our_voice(places, fold):
     return path
 
 
-def judge(places, *arguments, selector=None):
-    """The judge's scores for Festival's selection, or for that of a `selector` put in its place."""
+def judge(places, *arguments):
+    """The judge's scores for Festival's selection."""
     sptk()  # the judge imports pysptk plainly, which fails where setuptools has dropped pkg_resources
     main = runpy.run_path(str(places.shared / "tools/judge-selection"))["main"]
-    if selector:
-        main.__globals__["select_units"] = selector
     with mock.patch("sys.argv", ["judge", *map(str, arguments)]), redirect_stdout(io.StringIO()) as printed:
         main()
     return json.loads(printed.getvalue()).values()
-
-
-def spoken_units(voice, folder):
-    """What `speak` selects for the test list, in the judge's rows."""
-    utterances = vc.read_corpus(folder, only=folder / "etc/test.data").utterances
-    chosen = select(voice, utterances)
-    targets, source, start, end = chosen.targets, *map(voice.array, ("utterance", "start", "end"))
-    return [
-        [
-            targets.types[targets.type[place]].phone, utterances[targets.utterance[place]].name,
-            targets.start[place], targets.end[place], voice.recordings.names[source[unit]], start[unit], end[unit],
-        ]
-        for place, unit in enumerate(chosen.units)
-    ]  # fmt: skip
 
 
 def selection(places):
@@ -76,8 +64,6 @@ def selection(places):
         folder, path = places.russian(fold), our_voice(places, fold)
         trees, catalogue, params = vc.export("festival", path, places.work / "judged")
         row(fold, "voiceclust", "Festival", *judge(places, folder, trees, catalogue, params.read_text()))
-        rows = spoken_units(vc.open_voice(path), folder)
-        row(fold, "voiceclust", "speak", *judge(places, folder, selector=lambda *_, rows=rows: rows))
 
 
 def options(places):
@@ -88,15 +74,14 @@ def options(places):
         folder, only=[name for number, name in enumerate(names) if number % 10 not in (2, 9)]
     )
     held_out = vc.read_corpus(folder, only=name_list(places.work / "tuning.list", names[2::10]))
-    row("options", "mean of 20, dB", "best of 20, dB", "selected, dB", "duration, ms", "joins")
+    row("options", "mean of 20, dB", "best of 20, dB", "spoken, dB", "duration, ms", "joins")
     for settings in (
         {}, {"distance": "dtw"}, {"distance": "black-taylor"}, {"partition": True}, {"keep_outliers": True},
-        {"prune": 0.5}, {"prune": 0.8},
+        {"prune": 0.5}, {"unit": "half"}, {"unit": "diphone"},
     ):  # fmt: skip
-        row(
-            settings or "default",
-            *list(vars(vc.evaluate(vc.build(train, **settings), held_out)).values())[1:],
-        )
+        scores = vc.evaluate(vc.build(train, **settings), held_out)
+        shown = ("mean_candidate_db", "best_candidate_db", "mcd_db", "duration_ms", "joins")
+        row(settings or "default", *(getattr(scores, name) for name in shown))
 
 
 def landmarks(places):
@@ -125,29 +110,70 @@ def landmarks(places):
                 row(name, phone, len(units), float(across.mean()), *means, f"{means[1] / means[0] - 1:+.1%}")
 
 
-def intelligibility(places, sentences=31):
-    from benchmarks.recogniser import character_error_rate
+def lookups(places):
+    """With random subsets of held-out units' features: the real unit's distance to the first ten candidates.
 
-    folder, voice = wagons_voice(places), vc.open_voice(our_voice(places, 9))
-    texts = dict(list(prompts(folder / "etc/test.data").items())[::2][:sentences])
-    wagon, ours = places.work / "spoken-wagon", places.work / "spoken-ours"
-    wagon.mkdir(exist_ok=True)
-    script = SPEAK_IN_FESTIVAL.format(folder=sexpr.string(str(wagon)), names=sexpr.atoms(texts))
-    subprocess.run(["festival", "-b", "festvox/msu_ru_nsh_clunits.scm", script], cwd=folder, check=True)
-    for name in texts:
-        vc.speak(voice, folder / f"festival/utts/{name}.utt", ours / f"{name}.wav")
-    row("speech", "sentences", "character error rate")
-    for label, place in (
-        ("natural", folder / "wav"),
-        ("wagon's voice, Festival", wagon),
-        ("voiceclust speak", ours),
-    ):
-        rate = character_error_rate([place / f"{name}.wav" for name in texts], list(texts.values()), "ru")
-        row(label, len(texts), f"{rate:.2%}")
+    Set $RELEASE to a checkout of voiceclust 0.1, and its lookups are scored beside ours.
+    """
+    folder, random = places.russian(), np.random.default_rng(0)
+    voice, test = vc.open_voice(our_voice(places, 9)), vc.read_corpus(folder, only=folder / "etc/test.data")
+    names = [
+        field.name for field in voice.tree.fields if field.name != "name" and not field.name.startswith("ph_")
+    ]
+    frame = vc.features(test).to_frame()
+    frame = frame[~frame["name"].isin(voice.phoneset.silences)].sample(1500, random_state=0).sort_index()
+    real = frame.to_dict("records")
+    subsets = {
+        f"{size} of {len(names)}": [random.permutation(names)[:size].tolist() for _ in real]
+        for size in (0, 1, 2, 5, 10, 20, 40, 60, len(names) - 1, len(names))
+    }
+    subsets["the next phone"] = [["n.name"]] * len(real)
+    asked = {
+        title: [
+            [unit["name"], {name: unit[name] for name in own}] for unit, own in zip(real, chosen, strict=True)
+        ]
+        for title, chosen in subsets.items()
+    }
+    answers = [{title: [voice.lookup(*one).units.tolist() for one in rows] for title, rows in asked.items()}]
+    if checkout := os.environ.get("RELEASE"):
+        command = [sys.executable, "-c", LOOK_UP_IN_RELEASE, folder]
+        environment = {**os.environ, "PYTHONPATH": checkout}
+        printed = subprocess.check_output(
+            command, input=json.dumps(asked), text=True, cwd=places.work, env=environment
+        )
+        answers.append(json.loads(printed))
+
+    units, takes = (
+        voice.units,
+        {one.name: take for one, take in zip(test.utterances, test.survey().takes, strict=True)},
+    )
+    parts = [
+        cepstra(voice.recordings.frames(number), units.start[own], units.end[own])
+        for number in range(len(voice.recordings.names))
+        if (own := units.utterance == number).any()
+    ]
+    parts += [
+        cepstra(takes[name].frames(), group["start"].to_numpy(), group["end"].to_numpy())
+        for name, group in frame.groupby("utterance", observed=True)
+    ]
+    frames, counts = map(np.concatenate, zip(*parts, strict=True))
+    row("features given", *(["dB", "the same as with none"] * len(answers)))
+    for title in asked:
+        cells = []
+        for own in answers:
+            places_of_real = len(units) + np.repeat(np.arange(len(real)), list(map(len, own[title])))
+            distances = warped(
+                frames, np.append(0, np.cumsum(counts)), places_of_real, np.concatenate(own[title])
+            )
+            same = np.mean(
+                [one == other for one, other in zip(own[title], next(iter(own.values())), strict=True)]
+            )
+            cells += [float(TO_DB * distances.mean()), f"{same:.1%}"]
+        row(title, *cells)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (selection, options, landmarks, intelligibility)}
+    parts = {part.__name__: part for part in (selection, options, landmarks, lookups)}
     places, chosen = places_from_arguments(__doc__, parts)
     for part in chosen:
         print(f"\n{part}")

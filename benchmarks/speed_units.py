@@ -13,14 +13,14 @@ from benchmarks.corpora import day_of_speech, festival_build, name_list, prompts
 from benchmarks.harness import Job, voiceclust
 from voiceclust.speech.context import standard_features
 
-SELECT = """
+SPEAK_ALL = """
 import sys, voiceclust
-from voiceclust.synthesis.selection import select
-corpus = voiceclust.read_corpus(sys.argv[2], only=sys.argv[3])
-select(voiceclust.open_voice(sys.argv[1]), corpus.utterances)
+voice = voiceclust.open_voice(sys.argv[1])
+for utterance in voiceclust.read_corpus(sys.argv[2], only=sys.argv[3]).utterances:
+    voiceclust.speak(voice, utterance)
 """
-FESTIVAL_SELECT = """(begin (voice_msu_ru_nsh_clunits)
-  (mapcar (lambda (prompt) (Clunits_Select (utt.load nil (format nil "festival/utts/%s.utt" (car prompt)))) t)
+FESTIVAL_SPEAK = """(begin (voice_msu_ru_nsh_clunits)
+  (mapcar (lambda (prompt) (Wave_Synth (utt.load nil (format nil "festival/utts/%s.utt" (car prompt)))) t)
     (load "etc/test.data" t)))"""
 
 
@@ -56,6 +56,10 @@ def jobs(places, size):
     yield Job(
         "build, analysis cached", build, lambda: vc.build(corpus, path, only=train), "Festival, wagon", peer
     )
+    diphones = voiceclust(
+        "build", corpus, "--only", train, "--unit", "diphone", "-o", work / "diphones.voice"
+    )
+    yield Job("build --unit diphone, analysis cached", diphones)
     if not path.exists():
         vc.build(corpus, path, only=train)
 
@@ -75,12 +79,17 @@ def jobs(places, size):
     yield Job(
         "100,000 lookups, one by one", function=lambda: [voice.lookup(c["name"], c).node for c in contexts]
     )
+    partial = [{name: context[name] for name in ("name", "n.name")} for context in contexts[:10_000]]
+    yield Job(
+        "10,000 lookups by the next phone alone",
+        function=lambda: [voice.lookup(c["name"], c).node for c in partial],
+    )
     yield Job("1,000,000 lookups, as a batch", function=lambda: voice.lookup_batch(million))
 
-    festival = ["festival", "-b", "festvox/msu_ru_nsh_clunits.scm", FESTIVAL_SELECT]
+    festival = ["festival", "-b", "festvox/msu_ru_nsh_clunits.scm", FESTIVAL_SPEAK]
     yield Job(
-        "select units for the test list",
-        [sys.executable, "-c", SELECT, path, corpus, test],
+        "speak the test list",
+        [sys.executable, "-c", SPEAK_ALL, path, corpus, test],
         peer_name="Festival",
         peer=festival if usual else None,
         cwd=wagons_voice(places) if usual else None,
@@ -94,6 +103,12 @@ def jobs(places, size):
         voiceclust("evaluate", path, corpus, "--only", test),
         lambda: vc.evaluate(path, corpus, only=test),
     )
+    yield Job(
+        "pack",
+        voiceclust("pack", path, "-o", work / "packed.voice"),
+        lambda: vc.pack(path, work / "packed.voice"),
+    )
+    yield Job("pack --size 25MB", voiceclust("pack", path, "--size", "25MB", "-o", work / "packed.voice"))
     for target in ("festival", "flite")[: 1 if size == "tenfold" else 2]:  # Flite cannot hold so many units
         yield Job(
             f"export {target}",
@@ -105,7 +120,13 @@ def jobs(places, size):
         voiceclust("features", corpus, "--only", train, "-o", work / "all"),
         lambda: vc.features(corpus, work / "all", only=train),
     )
-    if size != "tenfold":  # its matrices would pass the limit
+    if size == "tenfold":  # the commonest phones' matrices would pass the limit
+        names = [name for name in train.read_text().split() if name < "c05"]
+        half = name_list(work / "half", names)
+        yield Job(
+            "distances, fivefold", voiceclust("distances", corpus, "--only", half, "-o", work / "tables")
+        )
+    else:
         yield Job(
             "distances",
             voiceclust("distances", corpus, "--only", train, "-o", work / "tables"),

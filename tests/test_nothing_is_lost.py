@@ -44,6 +44,7 @@ wagon -desc w.desc -data w.data -o FILE
 wagon_test -desc w.desc -data w.data -tree w.tree -o FILE
 make_wagon_desc w.data w.names FILE
 estdir DIR
+speechd letters.voice --language en --home DIR
 """.splitlines()
 ONLY_PRINT = {"lookup", "evaluate", "xval"}
 

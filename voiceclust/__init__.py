@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from voiceclust.synthesis.any_voice import open_any_voice as open_any_voice
     from voiceclust.synthesis.evaluation.evaluate import evaluate as evaluate
     from voiceclust.synthesis.packing.pack import pack as pack
+    from voiceclust.synthesis.screen_reader.install import add_to_speechd as add_to_speechd
     from voiceclust.synthesis.speaking import save_speech as save_speech
     from voiceclust.synthesis.speaking import speak as speak
     from voiceclust.synthesis.speaking import speak_pieces as speak_pieces
@@ -58,8 +59,8 @@ __version__ = "0.1.0"
 _MODULES = {
     "corpus.aligning.textgrids": ["align"],
     "corpus.checking.check": ["check"],
-    "corpus.features.phone_table": ["features"],
     "corpus.corpus": ["Corpus"],
+    "corpus.features.phone_table": ["features"],
     "corpus.reading": ["read_corpus"],
     "executor": ["Executor"],
     "formats.htsvoice": ["read_htsvoice"],
@@ -68,6 +69,7 @@ _MODULES = {
     "synthesis.any_voice": ["open_any_voice"],
     "synthesis.evaluation.evaluate": ["evaluate"],
     "synthesis.packing.pack": ["pack"],
+    "synthesis.screen_reader.install": ["add_to_speechd"],
     "synthesis.speaking": ["save_speech", "speak", "speak_pieces"],
     "tabular.c45": ["fit_c45", "run_c45"],
     "tabular.cart.learner": ["fit_cart"],

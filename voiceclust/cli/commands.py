@@ -9,6 +9,7 @@ _GROUPS = {
         "evaluate": "score a voice on held-out utterances",
         "pack": "one file that speaks without the corpus",
         "export": "write a model for Festival or Flite",
+        "speechd": "offer a voice to screen readers, through Speech Dispatcher",
         "report": "a page, a text or a graph that shows a model",
     },
     "corpora": {

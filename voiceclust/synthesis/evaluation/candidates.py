@@ -27,13 +27,13 @@ def candidate_distances(
             utterance.usable[asked.segment] & utterance.usable[last] & ~np.array(targets.is_pause, bool)
         )
         offered += [targets.offer(voice, target).units[:count] for target in scored.tolist()]
-        held_out.append(_cepstra(take.frames(), asked.start[scored], asked.end[scored]))
+        held_out.append(cepstra(take.frames(), asked.start[scored], asked.end[scored]))
     if not offered:
         return []
     needed, places = np.unique(np.concatenate(offered), return_inverse=True)
     units = voice.units
     own = [
-        _cepstra(
+        cepstra(
             voice.recordings.frames(units.utterance.item(group[0])), units.start[group], units.end[group]
         )
         for group in np.split(needed, np.flatnonzero(np.diff(units.utterance[needed])) + 1)
@@ -45,7 +45,7 @@ def candidate_distances(
     return np.split(TO_DB * distances, np.cumsum(sizes)[:-1])
 
 
-def _cepstra(frames: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def cepstra(frames: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Some units' frames end to end, and how many each has."""
     first, last = frame_spans(start, end, len(frames))
     return frames[spans(first, last - first), CEPSTRUM], last - first

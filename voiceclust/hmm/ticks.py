@@ -12,6 +12,8 @@ _CHANNELS = 1 + _CEPSTRA
 WIDTH = 1 + 2 * _CHANNELS
 LEVEL = 1  # the column of log power, against the recording's loud frames
 STATIC = slice(1, 1 + _CHANNELS)  # the columns that are not deltas
+_SPEECH_RANGE = 7  # 30 dB
+_CLICK_FRAMES = 20  # so many of the loudest frames may be a click or a knock
 _QUIETEST = -14  # 61 dB down; below that, digital silence and room tone count as the same
 
 
@@ -20,10 +22,18 @@ def observe(frames: np.ndarray) -> np.ndarray:
 
     Tick `i` lasts from `i * TICK` to the next. The leading 1 makes a sum of rows count them as well.
     """
-    level = np.maximum(frames[:, POWER] - np.quantile(frames[:, POWER], 0.9), _QUIETEST)
+    level = np.maximum(frames[:, POWER] - _loud_power(frames[:, POWER]), _QUIETEST)
     static = np.column_stack([level, frames[:, 1 : _CEPSTRA + 1]]).astype(np.float32)
     if len(static) < 3:
         static = np.repeat(static[:1], 3, axis=0)
     # The frame at a tick's middle, smoothed with those at its two edges.
     smooth = (static[:-2:2] + 2 * static[1:-1:2] + static[2::2]) / 4
     return np.column_stack([np.ones(len(smooth), np.float32), with_deltas(smooth)[:, : 2 * _CHANNELS]])
+
+
+def _loud_power(power: np.ndarray) -> float:
+    """That of a recording's loud speech, however much silence there is around it."""
+    in_order = np.sort(power)
+    peak = in_order[-min(_CLICK_FRAMES, len(power))]
+    speech = in_order[np.searchsorted(in_order, peak - _SPEECH_RANGE) :]
+    return float(speech[len(speech) * 17 // 20])

@@ -74,6 +74,18 @@ def test_a_minute_of_speech_is_enough(lexicon, tmp_path):
     assert len(errors) == 20 and within(np.concatenate(list(errors.values())), 0.05) > 0.97
 
 
+def test_a_sentence_is_found_amid_long_silence(lexicon, tmp_path):
+    samples, rate = soundfile.read(RECORDINGS["demo_001"])
+    soundfile.write(tmp_path / "padded.flac", np.pad(samples, 20 * rate), rate)
+    folder = with_metadata(
+        tmp_path / "corpus",
+        RECORDINGS | {"demo_001": tmp_path / "padded.flac"},
+        {name: TEXTS[name] for name in demo_names(1, 20)},
+    )
+    errors = phone_start_errors(align(folder, tmp_path / "grids", lexicon=lexicon).folder, DEMO)
+    assert within(errors["demo_001"] - 20, 0.05) > 0.9
+
+
 def test_the_sound_chooses_among_pronunciations(lexicon, tmp_path):
     misleading = tmp_path / "variants.dict"
     misleading.write_text("baker S UW1 SH IY0\nshop M AY1 N ER0 Z\n" + lexicon.read_text() + "baker F OY1\n")

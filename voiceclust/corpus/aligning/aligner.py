@@ -29,7 +29,7 @@ FORMAT = "aligned from transcripts"  # as a summary names it
 _LONG_SECONDS, _MOST_WRONG = 60, 0.25  # a longer recording is kept unless this share of it is wrong
 _MARGIN_TICKS = 30  # words this near a wrong stretch are not trusted either
 _NO_WORD = Word("", ())
-_VERSION = 4  # keys the cache: raise it with any change to the timings
+_VERSION = 5  # keys the cache: raise it with any change to the timings
 
 
 class Aligned(NamedTuple):

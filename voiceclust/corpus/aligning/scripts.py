@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.corpus.aligning.mismatches import Stretch
+from voiceclust.errors import VoiceclustError
 from voiceclust.hmm.ticks import STATES_A_PHONE
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.text.words import Word
 
 PAUSE = 0  # its number among the phones
+MOST_PHONES = 2000  # every tick is scored against all of them
 MOST_VARIANTS = 8  # of a word; the graph grows with the square of this
 
 
@@ -59,6 +61,11 @@ def write_scripts(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> 
     }
     read = {label: phoneset.read(label) for label in labels | {phoneset.pause}}
     names = [phoneset.pause, *sorted({phone for phone, _ in read.values()} - {phoneset.pause})]
+    if len(names) > MOST_PHONES:
+        raise VoiceclustError(
+            f"the transcripts have {len(names):,} different phones or letters, and the aligner takes at most "
+            f"{MOST_PHONES:,}; give a --language or a --lexicon that spells words with fewer"
+        )
     number_of_name = {name: number for number, name in enumerate(names)}
     phone_of = {label: number_of_name[phone] for label, (phone, _) in read.items()}
     stress_of = {label: {"1": 2, "2": 1}.get(stress or "", 0) for label, (_, stress) in read.items()}

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from voiceclust.durations.features import COUNT_PREFIX, COUNTS
 from voiceclust.durations.model import DurationModel, as_model
 from voiceclust.durations.phone_lengths import SHORTEST
@@ -14,8 +12,13 @@ from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.origins import Origin
-from voiceclust.speech.festival_questions import beyond_festival, festival_names, for_festival
-from voiceclust.trees.tree import LESS, NODE_ARRAYS, Tree
+from voiceclust.speech.festival_questions import (
+    beyond_festival,
+    festival_names,
+    for_festival,
+    without_own_questions,
+)
+from voiceclust.trees.tree import LESS, Tree
 
 _HELPERS = """\
 (define (voiceclust_is_pause segment)
@@ -163,14 +166,7 @@ def _without_own_questions(model: DurationModel, warn: Callable[[str], object]) 
         f"Festival cannot ask about {', '.join(names)}, so the export takes the usual answer to each such "
         "question; to learn without them, train with --ignore"
     )
-    is_own = np.array([field.name.rpartition(".")[2] in names for field in trees.fields])
-    nodes = np.flatnonzero(is_own[trees.column] & ~trees.is_leaf).tolist()
-    arrays = {name: getattr(trees, name).copy() for name in NODE_ARRAYS}
-    for node in reversed(nodes):  # children first, as they may give way too
-        heavier = max(trees.children(node), key=trees.weight.__getitem__)
-        for array in arrays.values():
-            array[node] = array[heavier]
-    return replace(model, trees=replace(trees, **arrays))
+    return replace(model, trees=without_own_questions(trees)[0])
 
 
 def _phone_rows(model: DurationModel) -> str:

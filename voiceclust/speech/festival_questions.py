@@ -8,7 +8,7 @@ from voiceclust.speech.item_features import SEGMENT_FEATURES
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.english import RADIO
 from voiceclust.trees.table import Field
-from voiceclust.trees.tree import IS, SWITCH, Tree
+from voiceclust.trees.tree import IS, NODE_ARRAYS, SWITCH, Tree
 
 # ARPAbet dictionaries write radio's reduced vowels as unstressed full ones.
 _REDUCED = {"AH": "ax", "ER": "axr"}
@@ -43,6 +43,21 @@ def beyond_festival(tree: Tree) -> list[str]:
     return sorted(
         name for name in names.difference(SEGMENT_FEATURES) if not name.startswith(("ph_", "lisp_"))
     )
+
+
+def without_own_questions(tree: Tree) -> tuple[Tree, np.ndarray]:
+    """The tree with each question that is `beyond_festival` replaced by its heavier branch.
+
+    Also gives (nodes,): the old node that now stands in each place.
+    """
+    names, standing = beyond_festival(tree), np.arange(len(tree))
+    if not names:
+        return tree, standing
+    is_own = np.array([field.name.rpartition(".")[2] in names for field in tree.fields])
+    nodes = np.flatnonzero(is_own[tree.column] & ~tree.is_leaf).tolist()
+    for node in reversed(nodes):  # children first, as they may give way too
+        standing[node] = standing[max(tree.children(node), key=tree.weight.__getitem__)]
+    return replace(tree, **{name: getattr(tree, name)[standing] for name in NODE_ARRAYS}), standing
 
 
 def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:

@@ -9,7 +9,7 @@ import soundfile
 from tests.support import demo_names, voiceclust
 from voiceclust import Executor, VoiceclustError, build, distances, export, features, open_voice, speak
 from voiceclust.units import tables
-from voiceclust.units.export import festival
+from voiceclust.units.export import festival, sound
 
 SERIAL = Executor(workers=1)
 
@@ -32,7 +32,7 @@ def test_a_voice_replaces_no_input(small_corpus, tmp_path, output):
     (tmp_path / "list").write_text("demo_001")
     (tmp_path / "own").mkdir()
     np.save(tmp_path / "own/demo_001.npy", np.ones((2, 2)))
-    with pytest.raises(VoiceclustError, match="both an input and the output"):
+    with pytest.raises(VoiceclustError, match="both an input and the output|did not write"):
         build(small_corpus, tmp_path / output, only=tmp_path / "list", frames=tmp_path / "own")
 
 
@@ -86,12 +86,12 @@ def fail_at_the_third(module, name, monkeypatch):
     monkeypatch.setattr(module, name, failing)
 
 
-@pytest.mark.parametrize("step", ["_write_recording", "write_text"])
-def test_a_failed_export_leaves_the_earlier_one(small_corpus, voice, tmp_path, monkeypatch, step):
+@pytest.mark.parametrize(("module", "step"), [(sound, "write_audio"), (festival, "write_text")])
+def test_a_failed_export_leaves_the_earlier_one(small_corpus, voice, tmp_path, monkeypatch, module, step):
     export("festival", voice, tmp_path / "out", executor=SERIAL)
     before = contents(tmp_path / "out")
     build(small_corpus, voice, only=demo_names(5, 9), executor=SERIAL)
-    fail_at_the_third(festival, step, monkeypatch)
+    fail_at_the_third(module, step, monkeypatch)
     with pytest.raises(VoiceclustError, match="disk is full"):
         export("festival", voice, tmp_path / "out", executor=SERIAL)
     assert contents(tmp_path / "out") == before
@@ -112,8 +112,46 @@ def test_an_export_spares_other_recordings_and_the_corpus(small_corpus, voice, t
     (tmp_path / "masters/wav").mkdir(parents=True)
     shutil.copy(small_corpus / "demo_003.flac", tmp_path / "masters/wav/demo_003.wav")
     before = contents(tmp_path)
-    with pytest.raises(VoiceclustError, match=r"demo_003\.wav: is a recording that no export wrote"):
-        export("festival", voice, tmp_path / "masters")
-    with pytest.raises(VoiceclustError, match="is the corpus"):
-        export("festival", voice, small_corpus)
+    for target in ("festival", "flite"):
+        with pytest.raises(VoiceclustError, match=r"003\.wav: is a recording that voiceclust did not write"):
+            export(target, voice, tmp_path / "masters", executor=SERIAL)
+        with pytest.raises(VoiceclustError, match="is the corpus"):
+            export(target, voice, small_corpus)
     assert contents(tmp_path) == before
+
+
+def test_settings_in_a_folder_do_not_make_its_recordings_ours(small_corpus, voice, tmp_path):
+    for place in ("wav", "festival/clunits"):
+        (tmp_path / "fv" / place).mkdir(parents=True)
+    (tmp_path / "fv/festival/clunits/other.params").write_text("(extend_selections 0)")
+    original = shutil.copy(small_corpus / "demo_020.flac", tmp_path / "fv/wav/demo_003.wav")
+    with pytest.raises(VoiceclustError, match="did not write"):
+        export("festival", voice, tmp_path / "fv", executor=SERIAL)
+    assert original.read_bytes() == (small_corpus / "demo_020.flac").read_bytes()
+
+
+def test_a_tuned_tree_is_kept_and_the_summary_says_so(voice, tmp_path):
+    trees = export("festival", voice, tmp_path / "out", executor=SERIAL)[0]
+    trees.write_text("tuned")
+    done = voiceclust("export", "festival", voice, "-o", tmp_path / "out", "--workers", "1")
+    assert "v.tree.before-voiceclust" in done.stdout + done.stderr
+    assert trees.with_name("v.tree.before-voiceclust").read_text() == "tuned"
+
+
+def test_flite_leaves_festivals_files_alone(voice, tmp_path):
+    export("festival", voice, tmp_path / "out", executor=SERIAL)
+    before = contents(tmp_path / "out")
+    trees = export("flite", voice, tmp_path / "out", executor=SERIAL)[0]
+    assert trees == tmp_path / "out/v-flite/festival/trees/v.tree"
+    assert contents(tmp_path / "out").items() >= before.items()
+
+
+@pytest.mark.parametrize(
+    "options", [{"target": "festival"}, {"target": "flite"}, {"target": "festival", "engine": "voiceclust"}]
+)
+def test_a_recording_edited_at_the_same_length_is_not_exported(small_corpus, voice, tmp_path, options):
+    samples, rate = soundfile.read(small_corpus / "demo_002.flac")
+    soundfile.write(small_corpus / "demo_002.flac", samples[::-1], rate)
+    with pytest.raises(VoiceclustError, match=r"demo_002\.flac"):
+        export(model=voice, folder=tmp_path / "out", executor=SERIAL, **options)
+    assert not (tmp_path / "out").exists()

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.audio_output import write_audio as write_wav  # noqa: F401 - until its users have switched
 from voiceclust.formats.digests import FileState, file_state
 from voiceclust.formats.files import StrPath
 

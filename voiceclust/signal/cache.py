@@ -77,13 +77,3 @@ def require_unchanged(path: StrPath, digest: str) -> None:
     """Refuse a recording that is not the one whose digest a model keeps."""
     if recording_digest(path) != digest:
         raise VoiceclustError("has changed since the voice was built; build it again", path)
-
-
-def cached_frames(audio: Path, folder: Path) -> tuple[np.ndarray, bool]:
-    """A recording's frames at the usual ranges. To be deleted once its callers use `Take.frames`."""
-    from voiceclust.signal.acoustics import USUAL_RANGES
-    from voiceclust.signal.takes import Take
-
-    take = Take(audio, None, recording_digest(audio), USUAL_RANGES, folder)
-    is_new = take.cached_traits() is None
-    return take.frames(), is_new

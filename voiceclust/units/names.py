@@ -1,4 +1,4 @@
-"""Names that are safe outside Python."""
+"""File names for unit types."""
 
 import re
 
@@ -12,9 +12,3 @@ def _escaped(character: str) -> str:
     return (
         f"^{character}" if "A" <= character <= "Z" else "".join(f"%{byte:02X}" for byte in character.encode())
     )
-
-
-def identifier(name: str) -> str:
-    """`name` as a symbol in Scheme and C."""
-    plain = re.sub(r"[^A-Za-z0-9_]", "_", name)
-    return plain if plain[:1].isalpha() else f"v{plain}"

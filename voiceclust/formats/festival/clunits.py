@@ -11,7 +11,7 @@ class Entry(NamedTuple):
 
     name: str  # type_number
     file: str
-    start: float
+    start: float  # seconds
     end: float
 
 
@@ -24,11 +24,8 @@ def format_catalogue(name: str, entries: Sequence[Entry]) -> str:
 
 def format_leaf(numbers: Iterable[int], costs: Iterable[float]) -> str:
     """Festival squares each member's difference from the leaf's own number, which is 0 here."""
-    return (
-        "(("
-        + " ".join(f"({number} {cost**0.5:.3g})" for number, cost in zip(numbers, costs, strict=True))
-        + ") 0)"
-    )
+    members = " ".join(f"({number} {cost**0.5:.3g})" for number, cost in zip(numbers, costs, strict=True))
+    return f"(({members}) 0)"
 
 
 def format_selection_trees(trees: Mapping[str, str]) -> str:
@@ -38,3 +35,11 @@ def format_selection_trees(trees: Mapping[str, str]) -> str:
 
 def format_params(params: Mapping[str, object]) -> str:
     return "".join(f"({name} {value})\n" for name, value in params.items())
+
+
+def index_texts(name: str, trees: Mapping[str, str], entries: Sequence[Entry]) -> dict[str, str]:
+    """The trees and the catalogue, by their paths in a Festvox folder."""
+    return {
+        f"festival/trees/{name}.tree": format_selection_trees(trees),
+        f"festival/clunits/{name}.catalogue": format_catalogue(name, entries),
+    }

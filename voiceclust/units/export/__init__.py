@@ -1,1 +1,1 @@
-"""Voices for Festival and Flite."""
+"""Voices for the unit selection of Festival and Flite. synthesis/festival/ has the export that keeps our own."""

@@ -1,149 +1,165 @@
-"""A voice for Festival's clunits module."""
+"""A voice for Festival's clunits module, which then selects and joins the units itself."""
 
+import warnings
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.formats.audio import read_audio, write_wav
 from voiceclust.formats.festival import sexpr
-from voiceclust.formats.festival.clunits import format_leaf, format_params
-from voiceclust.formats.festival.est_track import write_track
+from voiceclust.formats.festival.clunits import format_leaf, format_params, index_texts
+from voiceclust.formats.festival.own_folder import folder_finder
+from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, identifier
 from voiceclust.formats.festival.wagon_tree import format_tree
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
-from voiceclust.signal.acoustics import LOG_F0, SHIFT
-from voiceclust.signal.cache import cache_folder, cached_frames
-from voiceclust.signal.embedding import join_frames, squared_distances, weighted_channels
-from voiceclust.signal.pitchmarks import pitchmarks
-from voiceclust.speech.festival_questions import for_festival
-from voiceclust.speech.phoneset.english import RADIO
+from voiceclust.formats.origins import Origin
+from voiceclust.signal.embedding import squared_distances
+from voiceclust.speech.festival_questions import beyond_festival, for_festival, without_own_questions
+from voiceclust.speech.phoneset.english import ARPABET, RADIO
 from voiceclust.trees.tree import Tree
-from voiceclust.units.export.catalogue import Catalogue
-from voiceclust.units.inventory import UnitType
-from voiceclust.units.names import identifier
+from voiceclust.units.export.catalogue import Catalogue, stand_ins
+from voiceclust.units.export.sound import refuse_the_corpus, write_sound
+from voiceclust.units.recordings import Recordings
 from voiceclust.units.voice import Voice
 
 MAX_LISTED_UNITS = 1_400_000  # at five cells each, they leave room in Festival's default heap of ten million
 _COST_SCALE = 100
-_JOIN_CHANNELS = 14
+_SELECTION_PARAMS = {
+    "extend_selections": 0,  # its extra candidates cost nothing, and so would always win
+    "optimal_coupling": 1,
+    # Chosen, beside _COST_SCALE, on a tenth of the Russian training list.
+    "continuity_weight": 12,
+    "non_consectutive_pen": 2.5,  # Festival's spelling
+    "different_prev_pen": 1.5,
+}
+
+
+def has_english_phones(voice: Voice) -> bool:
+    """Whether the English text analysis of Festival and Flite gives phones that the voice has."""
+    return voice.phoneset.name in (ARPABET.name, RADIO.name)
 
 
 def export_festival(
     voice: Voice, folder: StrPath, name: str, *, executor: Executor | None = None
 ) -> list[Path]:
-    """Write trees, catalogue and settings; for a corpus that is no Festvox voice, also its audio and tracks,
-    and for an English one a voice definition. Returns the main files."""
+    """Write trees, catalogue and settings, and return those files.
+
+    A corpus that is no Festvox voice also gets its sound written and, if it is English, a voice definition.
+    """
     folder, name, catalogue = Path(folder).absolute(), identifier(name), Catalogue(voice)
     is_festvox = voice.recordings.is_festvox
-    is_english = not is_festvox and voice.phoneset.name in ("arpabet", "radio")
-    if not is_festvox:
-        _refuse_others_recordings(voice, catalogue.files, folder)
+    is_english = has_english_phones(voice) and not is_festvox
+    if is_festvox:
+        _require_unchanged(voice.recordings, folder)
+    else:
+        refuse_the_corpus(voice.recordings, folder)
+
     trees = _trees(voice, catalogue)
     renamed = {other: names[0] for names in catalogue.spellings.values() for other in names[1:]}
-    inventory = RADIO.phones if is_english else voice.phoneset.phones if voice.phoneset.in_festival else {}
-    for phone in sorted({*inventory} - {*trees, *renamed}):  # Festival stops at a phone with no tree
-        lender = voice.type_names.nearest(UnitType(voice.phoneset.read(phone)[0]))
-        _, units, costs = voice.lists.at(int(voice.roots[lender]), 10)
-        trees[phone] = f"({format_leaf(catalogue.lend(phone, units), _COST_SCALE * (costs - costs[0]))})"
+    for phone in sorted(_phones_in_festival(voice, is_english) - {*trees, *renamed}):
+        units, costs = stand_ins(voice, phone)  # Festival stops at a phone with no tree
+        trees[phone] = f"({_leaf(catalogue.lend(phone, units), costs)})"
 
-    params: dict[str, object] = {
-        "clunit_name_feat": f"lisp_{name}::unit_type" if is_english else "name",
-        "extend_selections": 0,  # its extra candidates cost nothing, and so would always win
-        "optimal_coupling": 1,
-        # Chosen, beside _COST_SCALE, on a tenth of the Russian training list.
-        "continuity_weight": 12,
-        "non_consectutive_pen": 2.5,  # Festival's spelling
-        "different_prev_pen": 1.5,
-    }
+    params: dict[str, object] = {"clunit_name_feat": f"lisp_{name}::unit_type" if is_english else "name"}
+    params |= _SELECTION_PARAMS
     if not is_festvox:
-        params["join_weights"] = f"({' '.join(['1'] * _JOIN_CHANNELS)})"
-    texts = catalogue.texts(name, trees) | {f"festival/clunits/{name}.params": format_params(params)}
+        params["join_weights"] = f"({' '.join('1' for _ in range(voice.units.joins.shape[2]))})"
+    texts = index_texts(name, trees, catalogue.entries)
+    texts[f"festival/clunits/{name}.params"] = format_params(params)
     if is_english:
-        template = Template(files(__package__).joinpath("english_voice.scm").read_text(encoding="utf-8"))
-        pairs = " ".join(f"({sexpr.atoms(pair)})" for pair in renamed.items())
-        texts[f"festvox/{name}.scm"] = template.substitute(
-            name=name, folder=sexpr.string(f"{folder}/"), renamed=pairs
-        )
-    with atomic_folder(folder) as partial:
+        texts[f"festvox/{name}.scm"] = _english_definition(name, folder, renamed)
+    with atomic_folder(folder, origin=Origin.FESTIVAL) as partial:
         if not is_festvox:
-            _write_recordings(voice, catalogue.files, partial, executor or Executor())
+            used = {number: catalogue.files[number] for number in np.unique(voice.units.utterance).tolist()}
+            write_sound(voice.recordings, used, partial, executor or Executor())
         for file, text in texts.items():
             write_text(partial / file, text)
+    _warn_of_limits(voice, has_definition=is_english or is_festvox)
     return [folder / file for file in texts]
 
 
+def _require_unchanged(recordings: Recordings, folder: Path) -> None:
+    """Festival will cut a Festvox voice's own files at our times, whether in the corpus or in a copy of it."""
+    for place in (recordings, recordings.moved_to(folder)):
+        for number, file in enumerate(place.files):
+            if Path(place.folder, file).is_file():
+                place.path(number)
+
+
+def _phones_in_festival(voice: Voice, is_english: bool) -> set[str]:
+    """Those that Festival's text analysis may ask for, as far as we know them."""
+    if is_english:
+        return {*RADIO.phones}
+    return {*voice.phoneset.phones} if voice.phoneset.in_festival else set()
+
+
+def _english_definition(name: str, folder: Path, renamed: dict[str, str]) -> str:
+    template = Template(files(__package__).joinpath("english_voice.scm").read_text(encoding="utf-8"))
+    return template.substitute(
+        name=name,
+        folder_finder=folder_finder(name, folder),
+        front_end=ENGLISH_FRONT_END,
+        renamed=" ".join(f"({sexpr.atoms(pair)})" for pair in renamed.items()),
+    )
+
+
+def _warn_of_limits(voice: Voice, has_definition: bool) -> None:
+    if own := beyond_festival(voice.tree):
+        warnings.warn(
+            f"Festival cannot ask about {', '.join(own)}, so the export takes the usual answer to each such question",
+            stacklevel=3,
+        )
+    if not has_definition:
+        warnings.warn(
+            f"no voice is defined, as Festival cannot read text into the phone set {voice.phoneset.name}; "
+            "load the trees in a Festvox voice of your own, or export with --engine voiceclust",
+            stacklevel=3,
+        )
+
+
 def _trees(voice: Voice, catalogue: Catalogue) -> dict[str, str]:
-    # A large voice loses its lightest nodes' questions until Festival can load it.
-    leaves = np.flatnonzero(voice.tree.is_leaf)
-    most = MAX_LISTED_UNITS * len(leaves) // int(voice.array("list_edges")[-1])
-    weights = np.sort(voice.tree.weight[~voice.tree.is_leaf])[::-1]
-    too_light = weights[most] if len(weights) > most and not voice.is_partition else 0
+    """The text of each type's tree."""
+    askable, standing = without_own_questions(voice.tree)
+    too_light = _lightest_question(voice)
 
     def text(tree: Tree, nodes: np.ndarray) -> str:
+        """`nodes` has the number in the voice of each of the tree's."""
+
         def leaf(node: int) -> str:
             units, costs = _listed_at(voice, int(nodes[node]))
-            return format_leaf(catalogue.numbers[units].tolist(), (_COST_SCALE * (costs - costs[0])).tolist())
+            return _leaf(catalogue.numbers[units].tolist(), costs)
 
         return format_tree(for_festival(tree, voice.phoneset), leaf, portable=False)
 
     trees = {}
     for type_, root in zip(catalogue.types, voice.roots.tolist(), strict=True):
-        whole, nodes = voice.tree.subtree(root)
+        whole, nodes = askable.subtree(root)
         tree, kept = whole.pruned(whole.weight <= too_light)
-        trees[type_] = text(tree, nodes[kept])
+        trees[type_] = text(tree, standing[nodes[kept]])
     return trees
 
 
+def _lightest_question(voice: Voice) -> float:
+    """The weight up to which nodes must lose their questions, for Festival to load the trees. 0 if none must."""
+    tree = voice.tree
+    most_leaves = MAX_LISTED_UNITS * int(tree.is_leaf.sum()) // len(voice.lists.listed)
+    weights = np.sort(tree.weight[~tree.is_leaf])[::-1]
+    return weights[most_leaves] if len(weights) > most_leaves and not voice.is_partition else 0
+
+
+def _leaf(numbers: list[int], costs: np.ndarray) -> str:
+    return format_leaf(numbers, (_COST_SCALE * (costs - costs[0])).tolist())
+
+
 def _listed_at(voice: Voice, node: int) -> tuple[np.ndarray, np.ndarray]:
-    """A leaf's list or, for a node that lost its question, the best of what its leaves list."""
-    leaves = (
-        [] if voice.tree.is_leaf[node] else np.unique(voice.array("leaf")[voice.lists.members(node)]).tolist()
-    )
-    if not leaves:
-        return voice.lists.at(node)[1:]
-    lists = [voice.lists.at(leaf)[1] for leaf in leaves]
+    """The units and costs of a leaf or, for a node that lost its question, the best of what its leaves list."""
+    if voice.tree.is_leaf[node] or not len(members := voice.lists.members(node)):
+        offer = voice.lists.at(node)
+        return offer.units, offer.costs
+    lists = [voice.lists.at(leaf).units for leaf in np.unique(voice.units.leaf[members]).tolist()]
     units = np.unique(np.concatenate(lists))
-    costs = squared_distances(voice.tree.value[node : node + 1], voice.array("points")[units])[0]
+    costs = squared_distances(voice.tree.value[node : node + 1], voice.units.points[units])[0]
     best = np.argsort(costs, kind="stable")[: len(lists[0])]
     return units[best], costs[best]
-
-
-def _refuse_others_recordings(voice: Voice, file_ids: list[str], folder: Path) -> None:
-    """Copies of the recordings may replace only those of an earlier export."""
-    originals = {voice.recordings.path(number).resolve() for number in range(len(file_ids))}
-    was_export = any(folder.glob("festival/clunits/*.params"))
-    for wav in (folder / "wav" / f"{file_id}.wav" for file_id in file_ids):
-        if wav.resolve() in originals:
-            raise VoiceclustError("is one of the corpus's own recordings; export to another folder", wav)
-        if wav.exists() and not was_export:
-            raise VoiceclustError("is a recording that no export wrote; export to another folder", wav)
-    if folder.resolve() == Path(voice.recordings.folder).resolve():
-        raise VoiceclustError("is the corpus, which would get each recording twice; choose another", folder)
-
-
-def _write_recordings(voice: Voice, file_ids: list[str], folder: Path, executor: Executor) -> None:
-    recordings, cache = voice.recordings, cache_folder()
-    tasks = [
-        (
-            recordings.path(number),
-            folder / f"wav/{name}.wav",
-            folder / f"mcep/{name}.mcep",
-            recordings.rate,
-            cache,
-        )
-        for number, name in enumerate(file_ids)
-    ]
-    list(executor.map(_write_recording, tasks, label="recordings"))
-
-
-def _write_recording(task: tuple[Path, Path, Path, int, Path]) -> None:
-    """The track's times are the pitch marks, and its frames are what Festival compares at a join."""
-    source, wav, track, rate, cache = task
-    samples, frames = read_audio(source, rate), cached_frames(source, cache)[0]
-    marks = pitchmarks(samples, rate, frames[:, LOG_F0])
-    write_wav(wav, samples, rate)
-    nearest = np.minimum(np.rint(marks / SHIFT).astype(np.intp), len(frames) - 1)
-    write_track(track, marks, join_frames(weighted_channels(frames)[nearest]))

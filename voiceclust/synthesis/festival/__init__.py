@@ -1,0 +1,1 @@
+"""A Festival voice in which Festival analyses the text and voiceclust makes the sound."""

@@ -1,0 +1,41 @@
+"""Writing the Festival voice: its definition, and the packed voice that makes its sound."""
+
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from voiceclust.formats.festival.own_folder import folder_finder
+from voiceclust.formats.festival.voice_script import identifier
+from voiceclust.formats.files import StrPath, atomic_folder, write_text
+from voiceclust.formats.origins import Origin
+from voiceclust.synthesis.festival.front_ends import choose_analysis
+from voiceclust.synthesis.festival.server import TEXT, UTTERANCE
+from voiceclust.synthesis.packing.pack import pack
+from voiceclust.units.voice import Voice
+
+
+def export_with_engine(
+    voice: Voice, folder: StrPath, name: str, *, front_end: StrPath | None = None
+) -> list[Path]:
+    """Write festvox/NAME_voiceclust.scm and voiceclust/NAME.voice, and return the two.
+
+    The name ends as Festvox's do, in the kind of synthesis, so the voice can stand beside the folder's others.
+    """
+    folder, stem = Path(folder).absolute(), identifier(name)
+    name, voice_file = f"{stem}_voiceclust", f"voiceclust/{stem}.voice"
+    analysis = choose_analysis(voice, name, folder, front_end)
+    request, save = (UTTERANCE, "utt.save") if analysis.gives_phones else (TEXT, f"{name}::save_text")
+    script = Template(files(__package__).joinpath("voice.scm").read_text(encoding="utf-8")).substitute(
+        name=name,
+        folder_finder=folder_finder(name, folder),
+        voice_file=voice_file,
+        request=request,
+        save=save,
+        front_end=analysis.scheme,
+        language=analysis.language,
+    )
+    definition = f"festvox/{name}.scm"
+    with atomic_folder(folder, origin=Origin.FESTIVAL) as partial:
+        write_text(partial / definition, script)
+        pack(voice, partial / voice_file)
+    return [folder / definition, folder / voice_file]

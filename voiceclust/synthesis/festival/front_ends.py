@@ -1,0 +1,94 @@
+"""Which text analysis an exported voice uses, as Scheme for the body of its voice function."""
+
+import re
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.formats.festival import sexpr
+from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END
+from voiceclust.formats.files import StrPath, read_text
+from voiceclust.units.export.festival import has_english_phones
+from voiceclust.units.voice import Voice
+
+_SYMBOL = r"[A-Za-z0-9_:.+-]+"
+_DEFINITIONS = ("*_clunits.scm", "*_cg.scm", "*_ldom.scm", "*_diphone.scm")  # as Festvox names them
+_STEPS = ("Token", "POS", "Phrasify", "Word", "Pause", "Int", "PostLex", "Duration", "Int_Target")
+_BORROWING = Template("""\
+  (if (not (symbol-bound? '${name}::front_end_dir))
+      (let ((dir (if (probe_file (path-append ${name}::dir ${file})) ${name}::dir ${original})))
+        (cond
+         ((probe_file (path-append dir ${file}))
+          ${set_folders}
+          (load (path-append dir ${file})))
+         ((not (symbol-bound? '${function}))
+          (error "${name}: the Festival voice that analyses its text is not installed" '${function})))
+        (set! ${name}::front_end_dir dir)))
+  ${silence}
+  (${function})
+  ${restore}""")
+
+
+class TextAnalysis(NamedTuple):
+    scheme: str
+    language: str = "unknown"  # as Festival's voices proclaim it
+    gives_phones: bool = True  # otherwise only sentences, which the voice reads by itself
+
+
+def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None) -> TextAnalysis:
+    """The `given` Festival voice's; a Festvox folder's; Festival's English; or else the voice's own.
+
+    `name` is that of the Festival voice which is being written into `folder`.
+    """
+    if given is not None:
+        return _of_definition(Path(given), name) if Path(given).is_file() else _of_installed(str(given))
+    places = [folder, Path(voice.recordings.folder)] if voice.recordings.is_festvox else [folder]
+    found = (
+        file for place in places for form in _DEFINITIONS for file in sorted(place.glob(f"festvox/{form}"))
+    )
+    if definition := next((file for file in found if not _is_exported(file)), None):
+        return _of_definition(definition, name)
+    if has_english_phones(voice):
+        return TextAnalysis(ENGLISH_FRONT_END, "english")
+    if voice.front_end is None:
+        raise VoiceclustError(
+            f"Festival cannot read text into the phone set {voice.phoneset.name}, nor can the voice; name a "
+            "Festival voice that does with --front-end, or build with --language or --lexicon",
+            voice.path,
+        )
+    skipped = "\n".join(f"  (Parameter.set '{step}_Method (lambda (utt) utt))" for step in _STEPS)
+    return TextAnalysis(skipped, gives_phones=False)
+
+
+def _is_exported(definition: Path) -> bool:
+    return "by voiceclust." in read_text(definition).partition("\n")[0]
+
+
+def _of_installed(voice_name: str) -> TextAnalysis:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", voice_name):
+        raise VoiceclustError("is neither a file nor the name of a Festival voice", voice_name)
+    return TextAnalysis(f"  (voice_{voice_name.removeprefix('voice_')})")
+
+
+def _of_definition(definition: Path, name: str) -> TextAnalysis:
+    """Load festvox/X.scm from the export's own folder, or from where it is now, or else as an installed voice."""
+    text = re.sub(r"(?m)^\s*;.*", "", read_text(definition))
+    functions = re.findall(rf"\(define\s+\((voice_{_SYMBOL})\s*\)", text)
+    if not functions:
+        raise VoiceclustError("defines no Festival voice: it has no (define (voice_NAME) ...)", definition)
+    function = f"voice_{definition.stem}" if f"voice_{definition.stem}" in functions else functions[0]
+    # Festvox's templates keep their folder in one variable, and load no sound while another is set.
+    folders = dict.fromkeys(re.findall(rf"\(defvar\s+({_SYMBOL}::\w*dir)\s", text))
+    stages = dict.fromkeys(re.findall(rf"\(defvar\s+({_SYMBOL}_prompting_stage)\s", text))
+    language = re.search(r"\(language\s+([A-Za-z_]+)\)", text)
+    scheme = _BORROWING.substitute(
+        name=name,
+        function=function,
+        file=sexpr.string(f"{definition.absolute().parent.name}/{definition.name}"),
+        original=sexpr.string(str(definition.absolute().parent.parent)),
+        set_folders=" ".join(f"(set! {variable} (path-as-directory dir))" for variable in folders),
+        silence=" ".join(f"(set! {variable} t)" for variable in stages),
+        restore=" ".join(f"(set! {variable} nil)" for variable in stages),
+    )
+    return TextAnalysis(scheme, language[1] if language else "unknown")

@@ -1,0 +1,1 @@
+"""A folder that Flite's own converter turns into a clunits voice in C."""

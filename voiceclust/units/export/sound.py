@@ -1,0 +1,73 @@
+"""A voice's sound as a Festvox folder has it: wav/, and mcep/ with a join frame at each pitch mark."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.audio_output import write_audio
+from voiceclust.formats.festival.est_track import write_track
+from voiceclust.signal.acoustics import LOG_F0, SHIFT
+from voiceclust.signal.embedding import join_frames, weighted_channels
+from voiceclust.signal.pitchmarks import pitchmarks
+from voiceclust.units.export.lpc import lpc_frames
+from voiceclust.units.recordings import Recordings
+
+_MOST_TASKS = 16  # each takes a copy of `Recordings` with it, which in a packed voice is all the sound
+
+
+class _Task(NamedTuple):
+    recordings: Recordings
+    files: list[tuple[int, str]]  # each recording's number and file id
+    folder: Path
+    for_flite: bool
+
+
+def file_ids(names: list[str]) -> list[str]:
+    """The names with no spaces or folders in them; numbered, if that makes two alike.
+
+    >>> file_ids(["day 1/a", "b"]), file_ids(["a b", "A_b"])
+    (['day_1_a', 'b'], ['a_b_0', 'A_b_1'])
+    """
+    plain = [re.sub(r"[^A-Za-z0-9_-]", "_", name) for name in names]
+    is_unique = len({name.lower() for name in plain}) == len(plain)
+    return plain if is_unique else [f"{name}_{number}" for number, name in enumerate(plain)]
+
+
+def refuse_the_corpus(recordings: Recordings, folder: Path) -> None:
+    if recordings.folder and folder.resolve() == Path(recordings.folder).resolve():
+        raise VoiceclustError("is the corpus, which would get each recording twice; choose another", folder)
+
+
+def write_sound(
+    recordings: Recordings,
+    files: dict[int, str],
+    folder: Path,
+    executor: Executor,
+    *,
+    for_flite: bool = False,
+) -> None:
+    """`files` has the file id of each recording to write, by its number. Flite also gets lpc/."""
+    pairs = list(files.items())
+    shares = [pairs[first::_MOST_TASKS] for first in range(min(len(pairs), _MOST_TASKS))]
+    tasks = [_Task(recordings, share, folder, for_flite) for share in shares]
+    list(executor.map(_write_recordings, tasks, label="recordings"))
+
+
+def _write_recordings(task: _Task) -> None:
+    recordings, rate, folder = task.recordings, task.recordings.rate, task.folder
+    for number, file in task.files:
+        samples = recordings.samples(number, 0, round(recordings.seconds[number] * rate))
+        frames = recordings.frames(number)
+        marks = pitchmarks(samples, rate, frames[:, LOG_F0])
+        nearest = np.minimum(np.rint(marks / SHIFT).astype(np.intp), len(frames) - 1)
+        joins = join_frames(weighted_channels(frames)[nearest])  # (marks, channels), with log F0 last
+        if task.for_flite:
+            # Its converter drops the first and the last channel, and Flite takes the pitch from the marks.
+            joins = np.pad(joins[:, :-1], ((0, 0), (1, 1)))
+            write_track(folder / f"lpc/{file}.lpc", marks, lpc_frames(samples, rate, marks))
+        write_audio(folder / f"wav/{file}.wav", samples, rate)
+        write_track(folder / f"mcep/{file}.mcep", marks, joins)

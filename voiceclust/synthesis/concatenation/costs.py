@@ -20,9 +20,9 @@ GUIDED_LENGTH, GIVEN_LENGTH = (
 )  # times the squared error in `duration_term`: a model's, and the user's own
 JOIN_PENALTY = 0.4  # for any two pieces that were not neighbours
 JOIN_WEIGHT = 0.8  # times the distance between the frames that meet
-PHONE_EDGE = 1.5  # the sound changes fastest between phones, so joins there cost this much more
+PHONE_EDGE = 2.2  # the sound changes fastest between phones, so joins there cost this much more
 
-_POWER_AT_JOIN, _PITCH_AT_JOIN = 1.5, 1.5  # beside their weights in the stored frames
+_POWER_AT_JOIN, _PITCH_AT_JOIN = 2.5, 2.2  # beside their weights in the stored frames
 _IN_QUIET, _IN_LOUD = 0.3, 1.7  # what a jump counts for
 
 _WIDTH = JOIN_ORDER + 2

@@ -8,7 +8,7 @@ import numpy as np
 from voiceclust.synthesis.concatenation.smoothing import MARGIN_SECONDS, bend_pitch, smooth_spectra
 from voiceclust.synthesis.overlap import best_shift, rising
 
-_FADE = 0.004  # seconds on each side of a join
+_FADE = 0.007  # seconds on each side of a join
 _MOST_REACH = 0.011
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-MARGIN_SECONDS = 0.022
+MARGIN_SECONDS = 0.024
 
 _WINDOW_SECONDS = 0.025  # in which the spectra are compared
 _SPECTRUM_SECONDS = 0.05  # over which the correction fades out
-_DETAIL = 12  # cosines that describe the difference, up to 8 kHz; more would follow single harmonics
+_DETAIL = 8  # cosines that describe the difference, up to 8 kHz; more would follow single harmonics
 _MOST_GAIN = 1.5  # in nepers, 13 dB
 _FLOOR = 1e-9
 

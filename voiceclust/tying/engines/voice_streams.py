@@ -54,7 +54,11 @@ def _spectrum(stream: TiedStream, variances: np.ndarray, analysis: Analysis) -> 
 
 def _log_f0(stream: TiedStream, variances: np.ndarray) -> VoiceStream:
     # The engine decides voicing by the static value's share alone, so those of the deltas are left off.
-    pdfs = [tied.parameters[:, : 2 * len(WINDOWS) + 1] for tied in stream.trees]
+    pdfs = [tied.parameters[:, : 2 * len(WINDOWS) + 1].copy() for tied in stream.trees]
+    for rows in pdfs:
+        # A state at the edge of voicing buzzes if it gets pulses throughout. Squared, the share passes the
+        # engine's threshold of a half only if seven frames in ten were voiced.
+        rows[:, -1] **= 2
     return VoiceStream(
         "LF0", 1, True, WINDOWS, _model("lf0", stream.trees, pdfs), _global_variance("lf0", variances)
     )

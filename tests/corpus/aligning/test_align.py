@@ -245,3 +245,9 @@ def test_a_second_run_keeps_corrections_and_drops_what_is_now_wrong(lexicon, tmp
     done = align(transcribed(folder, 30, demo_002=TEXTS["demo_100"]), grids, lexicon=lexicon)
     assert done.kept == [corrected] and corrected.read_text() == text
     assert done.removed == [grids / "demo_002.TextGrid"] and len(contents(grids)) == 29
+
+
+def test_too_many_different_letters_are_refused(tmp_path):
+    folder = transcribed(tmp_path, 1, demo_001="".join(map(chr, range(0x4E00, 0x4E00 + 2100))))
+    with pytest.raises(VoiceclustError, match="2,101 different phones or letters"):
+        read_corpus(folder)

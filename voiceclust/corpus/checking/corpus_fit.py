@@ -19,7 +19,7 @@ from voiceclust.trees.arrays import ceil_div, sum_by
 
 _ENOUGH_PHONES, _MOST_OF_AN_UTTERANCE = 2000, 500
 
-# Right labels explain 2.5 to 6.5 of the 13 channels. Evenly spread ones, or another sentence's, explain 0 to 1.2.
+# Right labels explain 2 to 6.5 of the 13 channels. Evenly spread ones, or another sentence's, explain 0 to 1.2.
 _LEAST_EXPLAINED, _CLEARLY_EXPLAINED = 1.0, 2.0
 # Examples beyond each phone's first, without which chance decides. Labels that look made up get less benefit.
 _LEAST_REPEATS, _LEAST_REPEATS_IF_EVEN = 150, 40

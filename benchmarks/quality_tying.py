@@ -17,8 +17,7 @@ import numpy as np
 import voiceclust as vc
 from benchmarks.corpora import prompts
 from benchmarks.harness import benchmark_parser, places_from
-from benchmarks.recogniser import character_error_rate
-from voiceclust.formats.audio import read_audio
+from benchmarks.recogniser import WAV2VEC2, character_error_rate, character_errors
 from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.signal.acoustics import SHIFT, frame_spans
 from voiceclust.trees.arrays import spans
@@ -27,8 +26,6 @@ from voiceclust.tying.engines.festival import export_festival
 from voiceclust.tying.engines.state_durations import durations_within
 from voiceclust.tying.engines.trajectories import generate_all
 from voiceclust.tying.labels import escape_phone, full_context_labels
-
-ENGLISH_RECOGNISER = "facebook/wav2vec2-base-960h"
 
 
 def russian(places, tune):
@@ -132,23 +129,6 @@ def sound(places, options):
         print(f"| {name} | {score['mos']:.2f} | {score['error']:.2f} | {errors} |", flush=True)
 
 
-def english_errors(wavs, texts):
-    """A recogniser with no language model, which hides fewer faults."""
-    import jiwer
-    import torch
-    from transformers import Wav2Vec2ForCTC, Wav2Vec2Processor
-
-    processor, model = (
-        kind.from_pretrained(ENGLISH_RECOGNISER) for kind in (Wav2Vec2Processor, Wav2Vec2ForCTC)
-    )
-    heard = []
-    for wav in wavs:
-        inputs = processor(read_audio(wav, 16_000), sampling_rate=16_000, return_tensors="pt")
-        with torch.no_grad():
-            heard.append(processor.decode(model(**inputs).logits[0].argmax(dim=-1)).lower())
-    return jiwer.cer(texts, heard)
-
-
 def festival(places, options):
     folder, work = places.shared / "data/ljspeech/lj100", places.work / "tying-festival"
     names = sorted(path.stem for path in folder.glob("*.flac"))
@@ -176,7 +156,8 @@ def festival(places, options):
     print(f"| {len(labels)} sentences | character errors |\n|---|--:|")
     for name, (player, given) in systems.items():
         wavs = played(player, given, labels, work / name)
-        print(f"| {name} | {english_errors(wavs, list(texts.values())):.1%} |", flush=True)
+        edits, characters = character_errors(wavs, list(texts.values()), "english", WAV2VEC2).sum(axis=0)
+        print(f"| {name} | {edits / characters:.1%} |", flush=True)
 
 
 def main():

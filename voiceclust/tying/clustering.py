@@ -1,6 +1,5 @@
 """Tying one state's contexts with a decision tree, and the rules that say when to stop."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +19,7 @@ from voiceclust.trees.tree import Tree
 
 _FOLDS = 3
 _MANY_ROWS, _HELD_ONE_IN = 15_000, 8
+_LOWER_THRESHOLDS = np.array([0.5, 0.2, 0])  # as shares of MDL's, tried in turn for a number of leaves
 
 
 def require_at_least(least: float, number: float, what: str) -> None:
@@ -115,12 +115,10 @@ class TiedStates:
         """The same tree with other Gaussians, and a state a leaf. `sums` has each tied state's statistics."""
         return TiedStates.of(refit(self.tree, streams, self.at_nodes(sums), self.shrinkage), self.shrinkage)
 
-    def names(self, prefix: str) -> list[str]:
-        return [f"{prefix}{state}" for state in range(1, len(self.parameters) + 1)]
-
-    def named(self, prefix: str, state: int, streams: Sequence[int] = ()) -> HtsTree:
-        names = [*self.names(prefix), ""]
-        return HtsTree(self.tree, tuple(names[tied] for tied in self.state_of_node), state, tuple(streams))
+    def named(self, prefix: str, state: int) -> HtsTree:
+        """With the tied states called `prefix` and a number from 1. HTK numbers a model's `state` from 2."""
+        names = (f"{prefix}{tied + 1}" if tied >= 0 else "" for tied in self.state_of_node.tolist())
+        return HtsTree(self.tree, tuple(names), state)
 
 
 def tie_states(
@@ -162,7 +160,7 @@ def tie_states(
     tree = grow(search, criterion, rows=rows, workers=workers)
     if isinstance(stopping, Leaves):
         # A tree that a threshold stopped holds every split that best-first growth makes up to that size.
-        for lower in search.min_gain * np.array([0.5, 0.2, 0]):
+        for lower in search.min_gain * _LOWER_THRESHOLDS:
             if tree.is_leaf.sum() < stopping.count:
                 search.min_gain = lower
                 tree = grow(search, criterion, rows=rows, workers=workers)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.signal import welch
 
 from tests.support import DEMO, absent, peer, shared
@@ -16,6 +18,7 @@ from voiceclust.synthesis.vocoder import open_tied_voice
 from voiceclust.tying.engines.state_durations import likeliest_durations
 from voiceclust.tying.labels import write_full_context_labels
 
+RELEASED = Path(__file__).with_name("first-release.htsvoice")  # tied by voiceclust 0.1.0 from the demo
 SLT = Path("/usr/share/festival/voices/us/cmu_us_slt_arctic_hts/hts/cmu_us_slt_arctic_hts.htsvoice")
 
 
@@ -108,11 +111,11 @@ def test_line_spectral_pairs_give_the_engine_s_spectrum(pairs, option, tmp_path)
 
 
 def test_a_voice_of_the_first_release_speaks_plain_labels_as_the_engine_speaks_its_own(tmp_path):
-    voice = open_tied_voice(Path(__file__).with_name("first-release.htsvoice"))
+    voice = open_tied_voice(RELEASED)
     label = write_full_context_labels(DEMO, tmp_path, only=["demo_120"])[0]
     samples = engine(voice, label, tmp_path)[0]
-    for given in (label, DEMO / "demo_120.TextGrid"):
-        ours = voice.samples(read_utterance(given, voice.phoneset))[0]
+    for source in (label, DEMO / "demo_120.TextGrid"):
+        ours = voice.samples(read_utterance(source, voice.phoneset))[0]
         assert len(ours) == len(samples)
         assert np.abs(decibels(ours) - decibels(samples)).mean() < 1.5
 
@@ -124,3 +127,19 @@ def test_one_syllable_does_not_get_a_sentence_s_variance(slt, sentence):
         for part in (labels, labels[2:3])
     )
     assert short.var(axis=0).sum() < whole.var(axis=0).sum() / 4
+
+
+@given(st.integers(0, 10**6))
+def test_a_damaged_voice_speaks_or_names_its_file(tmp_path_factory, seed):
+    content, random = bytearray(RELEASED.read_bytes()), np.random.default_rng(seed)
+    reach = random.choice([content.index(b"[DATA]"), len(content)])
+    for place in random.integers(reach, size=random.integers(1, 4)):
+        content[place] = random.choice([*b"0179-", random.integers(256)])
+    (path := tmp_path_factory.getbasetemp() / "damaged").write_bytes(content)
+    try:
+        voice = open_tied_voice(path)
+        samples = voice.samples(read_utterance(DEMO / "demo_120.TextGrid", voice.phoneset))[0]
+    except VoiceclustError as error:
+        assert "damaged" in str(error) or "demo_120" in str(error)
+    else:
+        assert np.abs(samples).max() <= 1

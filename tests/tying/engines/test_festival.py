@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from tests.support import DEMO, absent, demo_names, festival, peer, shared
-from voiceclust import Executor, read_corpus, read_htsvoice, tie
+from voiceclust import Executor, export, read_corpus, read_htsvoice, tie
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.htsvoice import write_htsvoice
@@ -71,8 +71,9 @@ def test_festival_writes_our_labels_and_sounds_as_the_engine_does_with_them(voic
     assert (ours - engine).var() < 0.1 * engine.var(axis=0).mean()
 
 
-def test_text2wave_reads_several_sentences_and_none(voice, tmp_path):
-    script = export_festival(voice, tmp_path / "out")[0]
+def test_text2wave_reads_several_sentences_after_the_folder_has_moved(voice, tmp_path):
+    export("festival", voice, tmp_path / "out")
+    script = (tmp_path / "out").rename(tmp_path / "moved") / "festvox/my_voice.scm"
     command = [peer("text2wave"), "-eval", script, "-eval", "(voice_my_voice)", "-o", tmp_path / "a.wav"]
     done = subprocess.run(
         command, input=f"{TEXT}\n\n...\n\nIn 1984.", text=True, capture_output=True, check=True

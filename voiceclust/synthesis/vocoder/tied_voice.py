@@ -22,7 +22,9 @@ from voiceclust.tying.labels import utterance_labels
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
-MAX_SECONDS = 3600  # of one utterance
+MAX_SECONDS = 900  # of one utterance, whose tracks are solved for as a whole
+_SHORTEST_FRAME, _LONGEST_FRAME = 0.001, 0.1  # seconds
+_LOWEST_RATE, _HIGHEST_RATE = 4_000, 192_000
 _SEMITONES_IN_OCTAVE = 12
 
 
@@ -101,10 +103,8 @@ class TiedVoice:
         if not (0 < rate < np.inf and np.isfinite(pitch)):
             raise VoiceclustError(f"the rate must be above 0 and the pitch a number, not {rate} and {pitch}")
         labels = self.labels(utterance)
-        pdfs, frame_seconds = (
-            self.contents.duration.lookup(labels)[:, 0],
-            self.contents.frame_period / self.rate,
-        )
+        pdfs = self.contents.duration.lookup(labels)[:, 0]
+        frame_seconds = self.contents.frame_period / self.rate
         if follow_times:
             ends = np.rint(np.maximum.accumulate(utterance.phones.ends) / frame_seconds)
             durations = durations_within(pdfs, np.diff(ends.clip(min=1), prepend=0))
@@ -129,16 +129,24 @@ class TiedVoice:
 def open_tied_voice(path: StrPath) -> TiedVoice:
     """Open an .htsvoice, made by `tie` or by HTS."""
     contents = read_htsvoice(path)
-    streams = contents.streams
-    if (
-        len(streams) not in (2, 3)
-        or streams[1].vector_length != 1
-        or any(s.multi_space for s in streams[::2])
-    ):
-        names = ",".join(stream.name for stream in streams)
-        cause = f"has the streams {names}; to speak it needs a spectrum, log F0 and at most a low-pass filter"
+    if cause := _why_unplayable(contents):
         raise VoiceclustError(cause, path)
-    for name, model in contents.models().items():
-        if not all(np.isfinite(pdfs).all() for pdfs in model.pdfs):
-            raise VoiceclustError(f"is damaged: {name} holds values that are not numbers", path)
     return TiedVoice(Path(path), contents, read_training_record(contents, path))
+
+
+def _why_unplayable(voice: HtsVoice) -> str:
+    streams = voice.streams
+    has_log_f0 = len(streams) in (2, 3) and streams[1].vector_length == 1
+    if not has_log_f0 or any(stream.multi_space for stream in streams[::2]):
+        names = ",".join(stream.name for stream in streams)
+        return f"has the streams {names}; to speak it needs a spectrum, log F0 and at most a low-pass filter"
+    if not _LOWEST_RATE <= voice.rate <= _HIGHEST_RATE:
+        return f"has a rate of {voice.rate:,} Hz; the limits are {_LOWEST_RATE:,} to {_HIGHEST_RATE:,}"
+    if not _SHORTEST_FRAME <= voice.frame_period / voice.rate <= _LONGEST_FRAME:
+        return f"has frames of {voice.frame_period:,} samples; the limits are {_SHORTEST_FRAME} to {_LONGEST_FRAME} s"
+    if not all(window and np.isfinite(window).all() for stream in streams for window in stream.windows):
+        return "is damaged: a window holds no numbers"
+    for name, model in voice.models().items():
+        if not all(np.isfinite(pdfs).all() for pdfs in model.pdfs):
+            return f"is damaged: {name} holds values that are not numbers"
+    return ""

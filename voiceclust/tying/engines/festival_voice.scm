@@ -5,9 +5,7 @@
 (require_module 'hts_engine)
 (require 'hts)
 
-;; If the folder moves, set this before loading the file, or install the folder among Festival's voices.
-(defvar ${name}::dir
-  (or (cdr (assoc '${name} voice-locations)) ${folder}))
+${folder_finder}
 ${labels}
 (defSynthType ${name}
   (set! hts_engine_params

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+_MOST_FRAMES = 1 << 30  # keeps a damaged voice's lengths within integers
+
 
 def likeliest_durations(pdfs: np.ndarray) -> np.ndarray:
     """(phones, states), rounded as hts_engine rounds them."""
     means, _ = np.split(pdfs, 2, axis=1)
-    return np.maximum(np.floor(means + 0.5), 1).astype(np.intp)
+    return np.floor(means + 0.5).clip(1, _MOST_FRAMES).astype(np.intp)
 
 
 def durations_within(pdfs: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from tests.support import DEMO, demo_names, voiceclust
 from voiceclust import build, open_voice
-from voiceclust.report import page as page_module
-from voiceclust.report.voice_data import VoiceData
+from voiceclust.report.page import assembly
+from voiceclust.report.page.voice_data import VoiceData
 
 FILL_AND_READ = """contexts => contexts.map(([unit, features]) => {
     const form = document.getElementById("context"), units = document.getElementById("unit");
@@ -129,8 +129,8 @@ def test_coverage_leads_to_a_tree_and_the_map_to_a_leaf(visit, demo_voice):
 
 
 def test_capped_sound_keeps_to_the_size_and_serves_every_leaf(visit, demo_voice, tmp_path, monkeypatch):
-    monkeypatch.setattr(page_module, "PAGE_BYTES", 1_600_000)
-    monkeypatch.setattr(page_module, "_LEAST_SOUND_BYTES", 0)
+    monkeypatch.setattr(assembly, "PAGE_BYTES", 1_600_000)
+    monkeypatch.setattr(assembly, "_LEAST_SOUND_BYTES", 0)
     page, leaves = visit(demo_voice), open_voice(demo_voice).tree.is_leaf.sum()
     assert (tmp_path / "page-0.html").stat().st_size < 1_600_000
     expect(page.locator("#sound")).to_contain_text("Sound is capped")

@@ -1,8 +1,8 @@
 import pytest
 
 from voiceclust.formats.htk.hts_questions import Question
-from voiceclust.report.hts_words import hts_question
-from voiceclust.report.words import PHONE, SYLLABLE, Wording, level_of
+from voiceclust.report.wording.feature_wording import PHONE, SYLLABLE, Wording, level_of
+from voiceclust.report.wording.hts_wording import hts_question
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, standard_features
 from voiceclust.speech.phoneset.english import RADIO
 

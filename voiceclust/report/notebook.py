@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.report.opening import as_subject
-from voiceclust.report.outline import Asked, Outline, counted
+from voiceclust.report.opening import as_outlined
+from voiceclust.report.outline import Outline, QuestionText, quantity
 from voiceclust.report.templates import render
-from voiceclust.report.text import check_depth, outline_text
+from voiceclust.report.text_and_graph import check_depth, outline_text
 
 _MOST_NODES = 3000
 _DEEPEST = 60  # browsers stop nesting elements at a few hundred
 
 
 @dataclass(frozen=True, repr=False)
-class Shown:
+class FoldingTrees:
     outlines: Sequence[Outline]
     depth: int | None
     raw: bool
@@ -32,13 +32,13 @@ class Shown:
 
     def _rows(self, outline: Outline) -> list[dict[str, Any]]:
         depth, below = self._depth(outline), outline.leaves_below()
-        rows, shown = list(outline.rows(depth)), []
+        rows, shown = list(outline.rows(depth, self.raw)), []
         for (node, level, branch), following in zip(rows, [*(row.depth for row in rows[1:]), 0], strict=True):
             entry, opens = outline.nodes[node], following > level
-            words, hint = entry.words, entry[1]
-            if isinstance(entry, Asked) and not opens:
-                words, hint = f"… {counted(below[node], 'leaf')}", "Use tree= and depth= to see more"
-            elif isinstance(entry, Asked) and self.raw:
+            words, hint = entry.words, entry.source if isinstance(entry, QuestionText) else entry.detail
+            if isinstance(entry, QuestionText) and not opens:
+                words, hint = f"… {quantity(below[node], 'leaf')}", "Use tree= and depth= to see more"
+            elif isinstance(entry, QuestionText) and self.raw:
                 words, hint = hint, words
             shown.append({
                 "branch": branch, "words": words, "hint": hint, "size": outline.size(node), "depth": level,
@@ -53,10 +53,14 @@ class Shown:
         return "\n".join(outline_text(one, self._depth(one), self.raw) for one in self.outlines)
 
 
-def show(model: Any, *, tree: str | None = None, depth: int | None = None, raw: bool = False) -> Shown:
-    """A model as a tree that folds, for the last line of a notebook's cell. Options are as for `tree_text`.
+def show(model: Any, *, tree: str | None = None, depth: int | None = None, raw: bool = False) -> FoldingTrees:
+    """A model as a tree that folds, for the last line of a notebook's cell.
 
-    `model` is a model's file, a voice, a duration model, a tied voice, a tree or a fitted estimator.
+    Args:
+        model: a model's file, a voice, a duration model, a tied voice, a `Tree`, or a fitted estimator.
+        tree: the name of one tree of many, such as a phone's.
+        depth: how many questions deep to go. By default, as deep as keeps the notebook small.
+        raw: give questions in Festival's or HTS's form.
     """
     check_depth(depth)
-    return Shown(as_subject(model).pick(tree), depth, raw)
+    return FoldingTrees(as_outlined(model).pick(tree), depth, raw)

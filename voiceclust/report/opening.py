@@ -11,8 +11,9 @@ from voiceclust.formats.festival import wagon_tree
 from voiceclust.formats.files import read_text
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.formats.model_file import ModelFile
-from voiceclust.report import own_models, tree_files
-from voiceclust.report.outline import Subject
+from voiceclust.report.outline import OutlinedModel
+from voiceclust.report.outlining import hts_models, own_models, wagon_files
+from voiceclust.tabular.model import KINDS as TABLE_KINDS
 from voiceclust.tabular.model import TableModel, load_table_model
 from voiceclust.trees.tree import Tree
 
@@ -24,7 +25,7 @@ def is_path(model: Any) -> bool:
     return isinstance(model, str | os.PathLike)
 
 
-def as_subject(model: Any) -> Subject:
+def as_outlined(model: Any) -> OutlinedModel:
     if not is_path(model):
         return _of_object(model)
     try:
@@ -43,10 +44,10 @@ def as_subject(model: Any) -> Subject:
     except VoiceclustError as error:
         raise VoiceclustError(f"{error}; a report needs {_KINDS}") from None
     if _HTS_TREES.match(text):
-        return tree_files.hts_trees_subject(hts_trees.parse_trees(text, model))
+        return hts_models.outline_hts_trees(hts_trees.parse_trees(text, model))
     if "(" not in text:
         raise VoiceclustError(f"is not {_KINDS}", model)
-    return tree_files.wagon_subject(wagon_tree.read_trees(model))
+    return wagon_files.outline_wagon(wagon_tree.read_trees(model))
 
 
 def _load(file: ModelFile) -> Any:
@@ -58,33 +59,37 @@ def _load(file: ModelFile) -> Any:
         from voiceclust.durations.model import load
 
         return load(file.path)
+    if file.kind not in TABLE_KINDS:
+        raise VoiceclustError(
+            f"is a {file.kind} model, which has no report; a report needs {_KINDS}", file.path
+        )
     return load_table_model(file.path)
 
 
-def _of_object(model: Any) -> Subject:
+def _of_object(model: Any) -> OutlinedModel:
     if isinstance(model, TableModel):
-        return own_models.table_subject(model)
+        return own_models.outline_table_model(model)
     if isinstance(model, HtsVoice):
-        return tree_files.htsvoice_subject(model)
+        return hts_models.outline_htsvoice(model)
     if isinstance(model, hts_trees.HtsTree):
-        return tree_files.hts_trees_subject([model])
+        return hts_models.outline_hts_trees([model])
     if isinstance(model, wagon_tree.SavedTree):
-        return tree_files.wagon_subject({"tree": model})
+        return wagon_files.outline_wagon({"tree": model})
     if isinstance(model, Tree):
-        return own_models.tree_subject(model, "tree")
+        return own_models.outline_tree(model, "tree")
     if isinstance(getattr(model, "tree_", None), Tree):
-        return own_models.estimator_subject(model)
+        return own_models.outline_estimator(model)
 
     from voiceclust.durations.model import DurationModel
     from voiceclust.tying.tie import TrainedVoice
     from voiceclust.units.voice import Voice
 
     if isinstance(model, Voice):
-        return own_models.voice_subject(model)
+        return own_models.outline_voice(model)
     if isinstance(model, DurationModel):
-        return own_models.duration_subject(model)
+        return own_models.outline_durations(model)
     if isinstance(model, TrainedVoice):
-        return tree_files.tied_subject(model)
+        return hts_models.outline_tied(model)
     # The results of c45 and cart, and scikit-learn's searches and pipelines, hold their model.
     for holder in ("model", "best_estimator_"):
         if hasattr(model, holder):

@@ -10,27 +10,34 @@ import numpy as np
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.trees.tree import Tree
 
+_MOST_NAMES = 60  # in a message
 
-class Asked(NamedTuple):
+
+class QuestionText(NamedTuple):
     words: str
     source: str  # as Festival or HTS writes it
     about: str  # the feature, as a heading
-    branches: tuple[str, ...] = ("yes", "no")
+    branches: tuple[str, ...] = ("yes", "no")  # the answers to `source`, in the order of the children
+    is_reversed: bool = False  # whether `words` ask the opposite, to avoid a double negative
 
 
-class Leaf(NamedTuple):
+class LeafText(NamedTuple):
     words: str
     detail: str = ""
 
 
-class Row(NamedTuple):
+class OutlineRow(NamedTuple):
     node: int
     depth: int
     branch: str  # the answer that leads here
 
 
-def counted(number: float, noun: str) -> str:
-    """`noun` is singular."""
+def quantity(number: float, noun: str) -> str:
+    """A number with its noun, which is given in the singular.
+
+    >>> quantity(1, "unit"), quantity(1200, "leaf")
+    ('1 unit', '1,200 leaves')
+    """
     plural = "leaves" if noun == "leaf" else noun + "s"
     return f"{number:,.1f}".removesuffix(".0") + " " + (noun if number == 1 else plural)
 
@@ -41,7 +48,7 @@ class Outline:
 
     name: str
     tree: Tree
-    nodes: Sequence[Asked | Leaf]
+    nodes: Sequence[QuestionText | LeafText]
     sizes: np.ndarray | None = None
     noun: str = "case"
 
@@ -51,30 +58,32 @@ class Outline:
 
     @property
     def heading(self) -> str:
-        return ", ".join(filter(None, [f"{self.name}: {counted(self.leaves, 'leaf')}", self.size(0)]))
+        return ", ".join(filter(None, [f"{self.name}: {quantity(self.leaves, 'leaf')}", self.size(0)]))
 
     def size(self, node: int) -> str:
-        return "" if self.sizes is None else counted(self.sizes.item(node), self.noun)
+        return "" if self.sizes is None else quantity(self.sizes.item(node), self.noun)
 
-    def branch(self, node: int) -> str:
+    def branch(self, node: int, raw: bool) -> str:
+        """The answer that leads to a node: to its parent's words or, if `raw`, to its source."""
         if (parent := self.tree.parent.item(node)) < 0:
             return ""
-        asked = self.nodes[parent]
-        assert isinstance(asked, Asked)
-        return asked.branches[node - self.tree.first_child.item(parent)]
+        question = self.nodes[parent]
+        assert isinstance(question, QuestionText)
+        branches = question.branches[::-1] if question.is_reversed and not raw else question.branches
+        return branches[node - self.tree.first_child.item(parent)]
 
-    def rows(self, depth: int | None = None) -> Iterator[Row]:
+    def rows(self, depth: int | None, raw: bool) -> Iterator[OutlineRow]:
         """The nodes in reading order, down to `depth` questions."""
         for node, level in self.tree.preorder():
             if depth is None or level <= depth:
-                yield Row(node, level, self.branch(node))
+                yield OutlineRow(node, level, self.branch(node, raw))
 
     def leaves_below(self) -> np.ndarray:
         return self.tree.sum_upward(self.tree.is_leaf.astype(np.intp))
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class OutlinedModel:
     """A model to show. `importance` is by feature heading; a file that keeps no gains has none."""
 
     kind: str
@@ -94,14 +103,16 @@ class Subject:
 
     def choices(self) -> str:
         names = [outline.name for outline in self.outlines]
-        return "the trees are " + ", ".join(names[:60] + ["..."] * (len(names) > 60))
+        if len(names) > _MOST_NAMES:
+            names[_MOST_NAMES:] = ["..."]
+        return "the trees are " + ", ".join(names)
 
-    def reach(self) -> dict[str, float]:
+    def question_shares(self) -> dict[str, float]:
         """Each feature's share of the questions on the paths to all leaves, largest first."""
         counts: Counter[str] = Counter()
         for outline in self.outlines:
             for node, leaves in zip(outline.nodes, outline.leaves_below().tolist(), strict=True):
-                if isinstance(node, Asked):
+                if isinstance(node, QuestionText):
                     counts[node.about] += leaves
         total = counts.total()
         return {about: count / total for about, count in counts.most_common()}

@@ -5,18 +5,20 @@ from typing import Any, NamedTuple
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.report.opening import as_subject, is_path
-from voiceclust.report.text import tree_graphviz, tree_text
+from voiceclust.formats.protection import guarding_inputs
+from voiceclust.report.opening import as_outlined, is_path
+from voiceclust.report.text_and_graph import tree_graphviz, tree_text
 
 _PAGES = (".html", ".htm")
 _TEXTS = {".txt": tree_text, ".dot": tree_graphviz, ".gv": tree_graphviz}
 
 
-class Written(NamedTuple):
+class WrittenReport(NamedTuple):
     path: Path
     warnings: tuple[str, ...] = ()
 
 
+@guarding_inputs()
 def write_report(
     model: Any,
     output: StrPath,
@@ -26,12 +28,17 @@ def write_report(
     tree: str | None = None,
     depth: int | None = None,
     raw: bool = False,
-) -> Written:
+) -> WrittenReport:
     """Write a page (.html), indented text (.txt) or Graphviz (.dot or .gv), as `output` ends.
 
-    `model` is a file or anything that `show` takes. A voice's page holds some of its recordings, unless
-    `sound` is false; `audio` is its corpus's folder, if that has moved. A page has every tree, and opens
-    at `tree`. The other options are as for `tree_text`.
+    Args:
+        model: a model's file, a voice, a duration model, a tied voice, a `Tree`, or a fitted estimator.
+        output: the file to write.
+        audio: the folder of a voice's corpus, if it has moved.
+        sound: whether a voice's page holds pieces of its recordings.
+        tree: the name of one tree of many. A page has every tree, and opens at this one.
+        depth: how many questions deep text or a graph goes. By default, to the leaves.
+        raw: give questions in Festival's or HTS's form.
     """
     suffix = Path(output).suffix.lower()
     check_writable(output, [model] if is_path(model) else [])
@@ -45,11 +52,11 @@ def write_report(
     elif depth is not None:
         raise VoiceclustError("a page holds whole trees; a depth is for text and Graphviz")
     else:
-        from voiceclust.report.page import page
+        from voiceclust.report.page.assembly import page_html
 
-        subject = as_subject(model)
+        outlined = as_outlined(model)
         title = Path(model).name if is_path(model) else Path(output).stem
-        text, warnings = page(subject, title, tree=tree, raw=raw, audio=audio, sound=sound)
+        text, warnings = page_html(outlined, title, tree=tree, raw=raw, audio=audio, sound=sound)
     with atomic_output(output) as stream:
         stream.write(text.encode(errors="replace"))  # a file's name need not be text
-    return Written(Path(output), warnings)
+    return WrittenReport(Path(output), warnings)

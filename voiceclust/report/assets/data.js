@@ -3,6 +3,8 @@
 const byId = id => document.getElementById(id);
 const formatted = number => number.toLocaleString("en", { maximumFractionDigits: 1 });
 const counted = (number, noun, plural = noun + "s") => `${formatted(number)} ${number === 1 ? noun : plural}`;
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const searchable = text => text.trim().normalize().toLowerCase().replace(/[“”"]/g, '"');
 
 // Strings among the children become text nodes, so a label is never read as markup.
 function element(tag, properties, ...children) {
@@ -17,9 +19,21 @@ function showFault(error) {
 }
 
 function bytesOf(script) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(script.textContent); // far quicker, but new
   const text = atob(script.textContent), bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return bytes;
+}
+
+// Half-precision numbers, stored as all their low bytes and then all their high ones. Few browsers have the type.
+function fromHalves(buffer) {
+  const values = Float32Array.from({ length: 1 << 16 }, (_, bits) => {
+    const sign = bits >> 15 ? -1 : 1, exponent = bits >> 10 & 31, fraction = (bits & 1023) / 1024;
+    return sign * (exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14);
+  });
+  const bytes = new Uint8Array(buffer), count = bytes.length / 2, numbers = new Float32Array(count);
+  for (let at = 0; at < count; at++) numbers[at] = values[bytes[at] | bytes[count + at] << 8];
+  return numbers;
 }
 
 async function loadData() {
@@ -32,7 +46,8 @@ async function loadData() {
     const header = JSON.parse(new TextDecoder().decode(buffer.slice(4, at)));
     Object.assign(data, header.values);
     for (const [name, [type, length]] of Object.entries(header.arrays)) {
-      data[name] = new types[type](buffer.slice(at, at += length));
+      const bytes = buffer.slice(at, at += length);
+      data[name] = type === "float16" ? fromHalves(bytes) : new types[type](bytes);
     }
   }
   return data;
@@ -65,9 +80,10 @@ class Forest {
   entry(node) { return this.data.entries[this.data.entry[node]]; }
   rootOf(node) { return this.data.roots[this.tree[node]]; }
 
-  branch(node) {
-    const parent = this.parent[node];
-    return this.entry(parent).branches[node - this.data.firstChild[parent]];
+  // The answer that leads to a node: to its parent's words or, if `raw`, to its source.
+  branch(node, raw) {
+    const parent = this.parent[node], { branches, is_reversed } = this.entry(parent), place = node - this.data.firstChild[parent];
+    return branches[is_reversed && !raw ? 1 - place : place];
   }
 
   // Whether another node of the same tree is this one or lies under it.

@@ -1,76 +1,119 @@
-// The form that looks a context up. Its descent is that of units/lookup.py, and the tests compare the two.
+// The form that looks a context up.
 
-const NEIGHBOUR = /^(pp?|nn?)\.name$/;
+const FEATURE_KEY = "f."; // before a feature's name in the address
 
 class LookupForm {
   constructor(forest, view, units) {
     const data = this.data = forest.data, form = byId("context");
-    Object.assign(this, { forest, view, units, controls: new Map() });
-    this.choices = [...data.names.map((name, tree) => [name, tree]), ...data.absent];
-    this.choices.forEach(([name], at) => byId("unit").add(new Option(at < data.names.length ? name : `${name} (no units)`, at)));
-    byId("unit").value = byId("trees").value;
-    for (const field of data.fields.filter(one => one.isAsked || NEIGHBOUR.test(one.name))) {
-      const control = this.control(field), label = element("label", { title: field.name }, element("span", {}, field.title), control);
+    Object.assign(this, { forest, view, units, descent: new Descent(forest, units), controls: new Map() });
+    this.treeOf = new Map([...data.names.map((name, tree) => [name, tree]), ...data.absent]);
+    for (const name of [...data.names].sort(byName)) byId("unit").add(new Option(name, name));
+    for (const [name] of data.absent) byId("unit").add(new Option(`${name} (no units)`, name));
+    this.fields = data.fields.filter(field => field.isAsked || field.isMain);
+    for (const field of this.fields) {
+      const control = this.control(field);
+      element("label", { title: field.name }, element("span", {}, field.title), control);
       this.controls.set(field.name, control);
-      byId(NEIGHBOUR.test(field.name) ? "main-fields" : "other-fields").append(label);
     }
     form.oninput = () => this.update();
     form.onsubmit = event => event.preventDefault();
+    byId("clear").onclick = () => this.fill(new URLSearchParams());
+    byId("more-fields").ontoggle = () => this.showGiven();
     byId("raw").addEventListener("change", () => this.update());
+  }
+
+  control({ name, values, meanings, implied }) {
+    if (!values) return element("input", { name, type: "number", step: "any" });
+    const options = (implied?.by === name ? this.data.phones : values).map(value => {
+      const meaning = meanings[values.indexOf(value)];
+      return new Option(meaning ? `${value}: ${meaning}` : value, value);
+    });
+    return element("select", { name }, new Option("not given", ""), ...options.sort((a, b) => byName(a.value, b.value)));
+  }
+
+  save(place) {
+    place.set("unit", byId("unit").value);
+    for (const [name, control] of this.controls) place.set(FEATURE_KEY + name, control.value);
+  }
+
+  restore(place) {
+    pick(byId("unit"), place.get("unit"), this.data.names[this.view.firstTree]);
+    this.fill(place);
+  }
+
+  fill(place) {
+    for (const { name, isMain } of this.fields) {
+      const control = this.controls.get(name);
+      control.value = place.get(FEATURE_KEY + name) ?? "";
+      if (control.selectedIndex < 0) control.value = "";
+      byId(isMain ? "main-fields" : "other-fields").append(control.parentElement);
+    }
+    this.showGiven();
     this.update();
   }
 
-  control({ name, values, meanings }) {
-    if (!values) return element("input", { name, type: "number", step: "any" });
-    const options = values.map((value, at) => new Option(meanings[at] ? `${value}: ${meanings[at]}` : value, value));
-    const unseen = NEIGHBOUR.test(name) ? this.data.phones.filter(phone => !values.includes(phone)) : [];
-    return element("select", { name }, new Option("not given", ""), ...options, ...unseen.map(phone => new Option(phone, phone)));
+  show(control) {
+    if (control.closest("#other-fields")) byId("main-fields").append(control.parentElement);
   }
 
-  given(name) { return this.controls.get(name)?.value || null; }
-
-  // A value as given or, failing that, as the neighbour's name implies.
-  valueOf({ name, values }) {
-    const given = this.given(name), [, place, last] = name.match(/^(.*)\.(name|ph_[^.]*)$/) ?? [];
-    if (!place || (given !== null && (last !== "name" || values.includes(given)))) return given;
-    return this.data.implied[last]?.[this.data.phones.indexOf(this.given(`${place}.name`))] ?? null;
+  // No value may count from inside the closed "All features".
+  showGiven() {
+    if (!byId("more-fields").open) for (const control of this.controls.values()) if (control.value) this.show(control);
   }
 
-  descend(node) {
-    const { fields, column, operand, firstChild } = this.data;
-    while (!this.forest.isLeaf(node)) {
-      const field = fields[column[node]], value = field.values ? this.valueOf(field) : this.given(field.name);
-      if (value === null || (field.values && !field.values.includes(value))) break;
-      const isYes = field.values ? value === field.values[operand[node]] : Number(value) < operand[node];
-      node = firstChild[node] + (isYes ? 0 : 1);
+  given(name) { return this.controls.get(name)?.value ?? ""; }
+
+  // The code that a neighbour's name implies for a field, or -1.
+  impliedCode({ implied }) { return implied?.codes[this.data.phones.indexOf(this.given(implied.by))] ?? -1; }
+
+  cell(field) {
+    const given = this.given(field.name);
+    if (!field.values) return given ? Number(given) : NaN;
+    const code = given && field.implied?.by !== field.name ? field.values.indexOf(given) : this.impliedCode(field);
+    return code < 0 ? NaN : code;
+  }
+
+  // Marks the field that would answer an open question. A neighbour's name answers for all its distinctive features.
+  markNeeded(node) {
+    const { name, implied } = this.data.fields[this.data.column[node]];
+    const asksName = this.controls.has(implied?.by) && !this.given(implied.by) && !this.given(name);
+    const control = this.controls.get(asksName ? implied.by : name);
+    control.parentElement.classList.add("needed");
+    if (control !== document.activeElement) this.show(control);
+    return control.value ? "Training never saw the marked field's value." : "The marked field would answer it.";
+  }
+
+  notes(name, { stop, node, shares }) {
+    const { data, forest } = this, type = data.names[forest.tree[stop]], notes = [];
+    if (name !== type) notes.push(`“${name}” has no units; these are of “${type}”, the most similar.`);
+    for (const field of this.fields) {
+      const implied = this.impliedCode(field);
+      if (implied >= 0 && implied !== this.cell(field)) notes.push(`“${field.title}” overrides what that phone's name implies.`);
     }
-    return node;
+    document.querySelector(".needed")?.classList.remove("needed");
+    if (shares) notes.push(`The first question left open: ${this.view.words(stop)} ${this.markNeeded(stop)}`);
+    if (node !== stop) notes.push(`Backed up by ${counted(forest.depth[stop] - forest.depth[node], "question")}, to have enough units.`);
+    return notes;
   }
 
   update() {
-    const { data, forest, view } = this, [name, tree] = this.choices[byId("unit").value];
-    const stop = this.descend(data.roots[tree]), node = data.answering[stop], notes = [];
-    if (name !== data.names[tree]) notes.push(`“${name}” has no units; these are of “${data.names[tree]}”, the most similar.`);
-    document.querySelector(".needed")?.classList.remove("needed");
-    if (!forest.isLeaf(stop)) {
-      // A neighbour's name answers for all its distinctive features.
-      const feature = data.fields[data.column[stop]].name, neighbour = feature.replace(/\.ph_[^.]*$/, ".name");
-      const asksName = this.controls.has(neighbour) && !this.given(neighbour) && !this.given(feature);
-      const label = this.controls.get(asksName ? neighbour : feature).parentElement;
-      label.classList.add("needed");
-      if (label.parentElement !== byId("main-fields")) byId("main-fields").append(label);
-      const cause = label.control.value ? "Training never saw the marked field's value" : "Fill in the marked field to go on";
-      notes.push(`Stopped at: ${view.words(stop)} ${cause}.`);
+    const { data, forest, view, descent } = this, name = byId("unit").value, cells = data.fields.map(field => this.cell(field));
+    const found = descent.lookUp(this.treeOf.get(name), cells), { node, shares } = found;
+    const isOpen = question => descent.isOpen(question, cells);
+    let end = node, outcome = forest.isLeaf(node) && `Reached ${forest.entry(node).words}.`;
+    if (shares) {
+      // The path is that of the largest share, as far as the last question that the context answered.
+      const [largest, share] = [...shares].reduce((best, one) => one[1] > best[1] ? one : best);
+      for (end = largest; forest.parent[end] >= 0 && isOpen(forest.parent[end]);) end = forest.parent[end];
+      outcome = `The mean of ${counted(shares.size, "leaf", "leaves")}, of which ${forest.entry(largest).words} has the largest share, ${formatted(100 * share)}%.`;
     }
-    if (node !== stop) notes.push(`Backed up by ${counted(forest.depth[stop] - forest.depth[node], "question")}, to have enough units.`);
-    const reveal = element("button", { onclick: () => { view.select(node); byId("explorer").scrollIntoView(); } }, "Show in the tree");
+    const reveal = element("button", { type: "button", onclick: () => view.jumpTo(node) }, "Show in the tree");
     byId("answer").replaceChildren(
       element(
-        "div", {}, element("h4", {}, "Path", reveal), view.path(node),
-        forest.isLeaf(node) && element("p", {}, `Reached ${forest.entry(node).words}.`),
-        ...notes.map(note => element("p", { className: "notice" }, note)),
+        "div", {}, element("h4", {}, "Path", reveal), view.path(end, isOpen), outcome && element("p", { id: "outcome" }, outcome),
+        ...this.notes(name, found).map(note => element("p", { className: "notice" }, note)),
       ),
-      element("div", {}, ...this.units.table("Candidates", "cost", this.units.candidates(stop))),
+      element("div", {}, ...this.units.table("Candidates", "cost", found.candidates)),
     );
   }
 }

@@ -27,12 +27,13 @@ class UnitMap {
   }
 
   layOut(members, width, height) {
-    const { places } = this.units.data;
+    const { points, dimensions } = this.units.data;
     const [across, up] = [width, height].map((length, axis) => {
+      const place = unit => axis < dimensions ? points[unit * dimensions + axis] : 0;
       let low = Infinity, high = -Infinity;
-      for (const unit of members) [low, high] = [Math.min(low, places[2 * unit + axis]), Math.max(high, places[2 * unit + axis])];
+      for (const unit of members) [low, high] = [Math.min(low, place(unit)), Math.max(high, place(unit))];
       const scale = (length - 2 * MAP_MARGIN) / (high - low || 1);
-      return unit => length / 2 + (places[2 * unit + axis] - (low + high) / 2) * scale;
+      return unit => length / 2 + (place(unit) - (low + high) / 2) * scale;
     });
     return members.map(unit => ({ unit, x: across(unit), y: height - up(unit) }));
   }

@@ -1,37 +1,60 @@
 // The folding tree. Only the rows in sight exist, side by side, so neither size nor depth slows it.
 
-const ROW_HEIGHT = 26, INDENT = 16, DEEPEST_INDENT = 18, FIRST_ROWS = 28, LONGEST_PATH = 200;
+const DEEPEST_INDENT = 18, FIRST_ROWS = 28, LONGEST_PATH = 200;
 
 class TreeView {
   constructor(forest) {
     this.forest = forest;
     this.box = byId("tree");
     this.open = new Uint8Array(forest.size);
+    this.firstTree = Number(byId("trees").value);
     this.matches = [];
     this.isMatch = [];
-    // A voice's page replaces these.
+    // The pages of voices and of duration models replace these.
     this.colour = () => "";
     this.describe = () => [];
+    this.leafWords = node => forest.entry(node).words;
 
     this.box.onscroll = () => this.draw();
     this.box.onkeydown = event => this.press(event);
-    new ResizeObserver(() => this.rows && this.draw()).observe(this.box);
+    new ResizeObserver(() => this.rows && this.bringIntoSight()).observe(this.box);
     byId("trees").onchange = event => this.openTree(Number(event.target.value));
     byId("raw").addEventListener("change", () => this.select(this.selected));
     byId("expand").onclick = () => this.foldAll(1);
     byId("collapse").onclick = () => this.foldAll(0);
-    byId("search").oninput = event => this.search(event.target.value);
+    byId("search").oninput = () => { this.search(); this.step(0); };
     byId("search").onkeydown = event => { if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1); };
     byId("next").onclick = () => this.step(1);
     byId("previous").onclick = () => this.step(-1);
   }
 
+  save(place) {
+    place.set("tree", this.forest.data.names[this.forest.tree[this.selected]]);
+    place.set("node", this.selected - this.root || "");
+    place.set("search", byId("search").value);
+    place.set("raw", byId("raw").checked === byId("raw").defaultChecked ? "" : Number(byId("raw").checked));
+  }
+
+  restore(place) {
+    const { forest } = this, { names, roots } = forest.data;
+    const tree = names.includes(place.get("tree")) ? names.indexOf(place.get("tree")) : this.firstTree;
+    byId("raw").checked = place.has("raw") ? place.get("raw") === "1" : byId("raw").defaultChecked;
+    byId("search").value = place.get("search") ?? "";
+    this.search();
+    this.openTree(tree);
+    const node = roots[tree] + Number(place.get("node"));
+    if (forest.tree[node] === tree) this.select(node);
+  }
+
+  // What branches are compared by: their sizes, or their leaves if the file tells no sizes.
+  weight(node) { return this.size(node) ? this.forest.data.sizes[node] : this.forest.leaves[node]; }
+
   // Opens the largest branches first, until there is a screenful.
   openTree(tree) {
-    const { roots, firstChild, childCount, sizes } = this.forest.data, weights = sizes ?? this.forest.leaves;
+    const { roots, firstChild, childCount } = this.forest.data;
     let closed = [roots[tree]];
     for (let rows = 1; rows < FIRST_ROWS && (closed = closed.filter(node => childCount[node])).length;) {
-      const node = closed.sort((a, b) => weights[a] - weights[b]).pop();
+      const node = closed.sort((a, b) => this.weight(a) - this.weight(b)).pop();
       this.open[node] = 1;
       rows += childCount[node];
       for (let branch = 0; branch < childCount[node]; branch++) closed.push(firstChild[node] + branch);
@@ -46,55 +69,74 @@ class TreeView {
 
   // Selects any node of any tree, and brings it into sight.
   select(node) {
-    const forest = this.forest, box = this.box;
+    const forest = this.forest;
     this.selected = node;
     this.root = forest.rootOf(node);
     byId("trees").value = forest.tree[node];
     for (const step of forest.pathTo(node)) this.open[forest.parent[step]] = 1;
     this.rows = forest.inReadingOrder(this.root, one => this.open[one]);
-    byId("rows").style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    const top = this.rows.indexOf(node) * ROW_HEIGHT;
-    if (top < box.scrollTop || top + ROW_HEIGHT > box.scrollTop + box.clientHeight) box.scrollTop = top - box.clientHeight / 2;
-    this.draw();
+    this.bringIntoSight();
+    this.countMatches();
     const entry = forest.entry(node), isLeaf = forest.isLeaf(node);
     const counts = [this.size(node), !isLeaf && counted(forest.leaves[node], "leaf", "leaves")];
     byId("node").replaceChildren(
-      element("h3", {}, entry.words),
+      element("h3", {}, isLeaf ? this.leafWords(node) : entry.words),
       isLeaf ? element("p", {}, entry.detail) : element("code", {}, entry.source),
       element("p", { className: "hint" }, [...counts, `depth ${forest.depth[node]}`].filter(Boolean).join(" · ")),
-      ...this.describe(node),
       ...(node === this.root ? [] : [element("h4", {}, "Path from the root"), this.path(node)]),
     );
+    byId("about-node").replaceChildren(...this.describe(node));
+    byId("side").scrollTop = 0;
+  }
+
+  // Selects a node from elsewhere in the page, and takes the keyboard along.
+  jumpTo(node) {
+    this.select(node);
+    this.box.focus({ preventScroll: true });
+    const { top, bottom } = this.box.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) byId("explorer").scrollIntoView();
+  }
+
+  // The style sheet makes rows taller where the tree is narrow.
+  get rowHeight() { return parseFloat(getComputedStyle(byId("rows")).getPropertyValue("--row")); }
+
+  bringIntoSight() {
+    const { box, rowHeight } = this, top = this.rows.indexOf(this.selected) * rowHeight;
+    byId("rows").style.height = `${this.rows.length * rowHeight}px`;
+    if (top < box.scrollTop || top + rowHeight > box.scrollTop + box.clientHeight) box.scrollTop = top - box.clientHeight / 2;
+    this.draw();
   }
 
   size(node) {
-    const { sizes, nouns } = this.forest.data;
-    return sizes ? counted(sizes[node], nouns[this.forest.tree[node]]) : "";
+    const { sizes, nouns } = this.forest.data, noun = nouns[this.forest.tree[node]];
+    return noun ? counted(sizes[node], noun) : "";
   }
 
   words(node) {
-    const entry = this.forest.entry(node);
-    return byId("raw").checked ? entry.source ?? entry.words : entry.words;
+    if (this.forest.isLeaf(node)) return this.leafWords(node);
+    return this.forest.entry(node)[byId("raw").checked ? "source" : "words"];
   }
 
-  badge(node) {
-    const branch = this.forest.branch(node), kind = branch === "yes" || branch === "no" ? branch : "";
+  badge(node, branch = this.forest.branch(node, byId("raw").checked)) {
+    const kind = branch === "yes" || branch === "no" ? branch : "";
     return element("span", { className: `branch ${kind}`, title: branch }, branch);
   }
 
-  path(node) {
+  // `isOpen` says which questions a lookup followed both ways.
+  path(node, isOpen = () => false) {
     const steps = this.forest.pathTo(node), shown = steps.slice(-LONGEST_PATH);
     const items = shown.map(step => {
-      const asked = this.forest.parent[step], properties = { title: this.forest.entry(asked).source, onclick: () => this.select(asked) };
-      return element("li", properties, element("span", {}, this.words(asked)), this.badge(step));
+      const asked = this.forest.parent[step], badge = isOpen(asked) ? this.badge(step, "both") : this.badge(step);
+      const button = element("button", { onclick: () => this.jumpTo(asked) }, element("span", {}, this.words(asked)), badge);
+      return element("li", { title: this.forest.entry(asked).source }, button);
     });
     const earlier = steps.length > shown.length && element("li", {}, counted(steps.length - shown.length, "earlier question"));
     return element("ol", { className: "path" }, earlier, ...items);
   }
 
   draw() {
-    const first = Math.max(Math.floor(this.box.scrollTop / ROW_HEIGHT) - 2, 0);
-    const nodes = this.rows.slice(first, first + Math.ceil(this.box.clientHeight / ROW_HEIGHT) + 4);
+    const { rowHeight } = this, first = Math.max(Math.floor(this.box.scrollTop / rowHeight) - 2, 0);
+    const nodes = this.rows.slice(first, first + Math.ceil(this.box.clientHeight / rowHeight) + 4);
     const depths = nodes.map(node => this.forest.depth[node]);
     // Far down, the indent that all rows in sight share is left out.
     const shift = Math.max(Math.min(Math.min(...depths), Math.max(...depths) - DEEPEST_INDENT), 0);
@@ -103,8 +145,7 @@ class TreeView {
   }
 
   row(node, place, indent) {
-    const forest = this.forest, isLeaf = forest.isLeaf(node), entry = forest.entry(node), { sizes } = forest.data;
-    const weights = sizes ?? forest.leaves;
+    const forest = this.forest, isLeaf = forest.isLeaf(node), entry = forest.entry(node);
     const fold = element("span", { className: "fold" }, isLeaf ? "●" : this.open[node] ? "▾" : "▸");
     const guides = element("span", { className: "guides" }), fill = element("i");
     const row = element(
@@ -123,9 +164,9 @@ class TreeView {
       element("span", { className: "size" }, this.size(node) || (!isLeaf && counted(forest.leaves[node], "leaf", "leaves"))),
       element("span", { className: "bar" }, fill),
     );
-    row.style.top = `${place * ROW_HEIGHT}px`;
-    guides.style.width = `${Math.min(indent, 1.5 * DEEPEST_INDENT) * INDENT}px`;
-    fill.style.width = `${100 * weights[node] / weights[this.root]}%`;
+    row.style.top = `calc(${place} * var(--row))`;
+    guides.style.width = `calc(${indent} * var(--indent))`;
+    fill.style.width = `${100 * this.weight(node) / this.weight(this.root)}%`;
     fill.style.background = this.colour(node);
     if (isLeaf) fold.style.color = this.colour(node);
     return row;
@@ -134,38 +175,49 @@ class TreeView {
   press(event) {
     let node = this.selected;
     const place = this.rows.indexOf(node), isOpen = this.open[node] && !this.forest.isLeaf(node);
+    const page = Math.max(Math.floor(this.box.clientHeight / this.rowHeight) - 1, 1);
+    if (event.altKey) return; // with an arrow, it is the browser's Back or Forward
     switch (event.key) {
+      case "Home": node = this.root; break;
+      case "End": node = this.rows.at(-1); break;
+      case "PageDown": node = this.rows[place + page] ?? this.rows.at(-1); break;
+      case "PageUp": node = this.rows[place - page] ?? this.root; break;
       case "ArrowDown": node = this.rows[place + 1] ?? node; break;
       case "ArrowUp": node = this.rows[place - 1] ?? node; break;
       case "ArrowRight": if (isOpen) node = this.rows[place + 1]; else this.open[node] = 1; break;
       case "ArrowLeft": if (isOpen) this.open[node] = 0; else node = Math.max(this.forest.parent[node], this.root); break;
-      case "Enter": this.open[node] = !isOpen; break;
+      case "Enter": case " ": this.open[node] = !isOpen; break;
       default: return;
     }
     event.preventDefault();
     this.select(node);
   }
 
-  search(text) {
-    const plain = words => words.normalize().toLowerCase().replace(/[“”"]/g, '"');
-    const forest = this.forest, { entries, entry, roots } = forest.data, wanted = plain(text.trim());
-    this.texts ??= entries.map(one => plain([one.words, one.source, ...(one.branches ?? []).filter(b => b !== "yes" && b !== "no")].join("\n")));
-    this.order ??= Array.from(roots).flatMap(root => forest.inReadingOrder(root));
-    this.isMatch = wanted ? this.texts.map(one => one.includes(wanted)) : [];
+  search() {
+    const forest = this.forest, { entries, entry, roots } = forest.data, wanted = searchable(byId("search").value);
+    [this.isMatch, this.matches] = [[], []];
+    if (!wanted) return;
+    const ownBranches = one => (one.branches ?? []).filter(branch => branch !== "yes" && branch !== "no");
+    this.texts ??= entries.map(one => searchable([one.words, one.source, one.about, ...ownBranches(one)].join("\n")));
+    this.order ??= [...byId("trees").options].flatMap(option => forest.inReadingOrder(roots[option.value]));
+    this.isMatch = this.texts.map(text => text.includes(wanted));
     this.matches = this.order.filter(node => this.isMatch[entry[node]]);
-    byId("matches").value = wanted ? "No match" : "";
-    this.place = Math.max(this.matches.findIndex(node => forest.rootOf(node) === this.root), 0);
-    this.step(0);
   }
 
-  // Goes on to the next tree's matches after this one's.
+  // Goes to the match after (1) or before (-1) the selected node, and on through the trees; or to this tree's first (0).
   step(by) {
-    const { forest, matches } = this;
-    if (!matches.length) return this.draw();
-    const node = matches[this.place = (this.place + by + matches.length) % matches.length];
-    const here = matches.filter(other => forest.tree[other] === forest.tree[node]);
-    const elsewhere = here.length < matches.length ? `, ${formatted(matches.length - here.length)} in other trees` : "";
-    byId("matches").value = `${formatted(here.indexOf(node) + 1)} of ${formatted(here.length)}${elsewhere}`;
-    this.select(node);
+    const { order, matches, isMatch } = this, { entry } = this.forest.data;
+    if (!matches.length) return this.select(this.selected);
+    let at = by ? order.indexOf(this.selected) : order.indexOf(this.root) - 1;
+    do at = (at + (by || 1) + order.length) % order.length; while (!isMatch[entry[order[at]]]);
+    this.select(order[at]);
+  }
+
+  countMatches() {
+    const { forest, matches, selected } = this, here = matches.filter(node => forest.tree[node] === forest.tree[selected]);
+    let text = here.includes(selected) ? `${formatted(here.indexOf(selected) + 1)} of ${formatted(here.length)}` : `${formatted(here.length)} here`;
+    if (here.length < matches.length) text += `, ${formatted(matches.length - here.length)} in other trees`;
+    if (!matches.length) text = byId("search").value.trim() ? "No match" : "";
+    byId("matches").value = text;
   }
 }

@@ -5,12 +5,18 @@ const OUTLIERS = 5;
 class Units {
   constructor(forest, view) {
     const data = this.data = forest.data;
-    Object.assign(this, { forest, view });
-    this.player = new Player(data);
+    Object.assign(this, { forest, view, banned: new Set() });
+    // The list of suspects replaces these.
+    this.onBan = this.listSuspects = () => {};
+    this.player = new Player(data, unit => this.showPlaying(unit));
+    byId("stop").onclick = () => this.player.stop();
+    document.addEventListener("keydown", event => { if (event.key === "Escape") this.player.stop(); });
     this.ofTree = data.names.map(() => []);
     data.leaf.forEach((leaf, unit) => this.ofTree[forest.tree[leaf]].push(unit));
     this.map = new UnitMap(this, unit => {
+      const top = byId("map").getBoundingClientRect().top;
       view.select(data.leaf[unit]);
+      byId("side").scrollTop += byId("map").getBoundingClientRect().top - top; // the path above it has another length
       this.play([unit]);
     });
     view.colour = node => this.colour(node);
@@ -19,12 +25,13 @@ class Units {
       return [
         ...this.table("Best candidates", "cost", this.candidates(node)),
         ...this.table("Outliers: its own units, farthest first", "distance", this.outliers(node)),
+        ...this.prunedLink(forest.tree[node]),
       ];
     };
     for (const button of document.querySelectorAll("#coverage button")) {
       button.onclick = () => {
         view.openTree(Number(button.dataset.tree));
-        byId("explorer").scrollIntoView();
+        view.jumpTo(view.root);
       };
     }
   }
@@ -38,9 +45,8 @@ class Units {
     return `hsl(${hue} 68% ${leaves[node] === 1 && firstLeaf[node] % 2 ? 38 : 48}%)`;
   }
 
-  name(unit) {
-    return `${this.data.utterances[this.data.utterance[unit]]} at ${this.data.start[unit].toFixed(3)} s`;
-  }
+  recording(unit) { return this.data.utterances[this.data.utterance[unit]]; }
+  name(unit) { return `${this.recording(unit)} at ${this.data.start[unit].toFixed(3)} s`; }
 
   candidates(node) {
     const { candidates, costs, count } = this.data, listed = [];
@@ -57,25 +63,63 @@ class Units {
       .map(unit => ({ unit, cost: distances[unit] }));
   }
 
-  play(units, button) {
-    document.querySelector(".played")?.classList.remove("played");
-    this.player.play(units).then(() => button?.classList.add("played"), showFault);
+  prunedLink(tree) {
+    const pruned = this.ofTree[tree].filter(unit => !this.data.kept[unit]).length;
+    const words = `“${this.data.names[tree]}” has ${counted(pruned, "pruned unit")}. List all its suspects`;
+    return [element("button", { className: "link", onclick: () => this.listSuspects(tree) }, words)];
+  }
+
+  play(units, seconds) {
+    const playable = units.filter(unit => this.player.has(unit));
+    if (playable.length) return this.player.play(playable, seconds).catch(showFault);
+    this.player.stop();
+    this.say(`The sound of ${this.name(units[0])} is not in this page.`, "Close");
+  }
+
+  say(words, action) {
+    byId("player").hidden = !words;
+    byId("playing").value = words;
+    byId("stop").textContent = action;
+  }
+
+  showPlaying(unit) {
+    this.say(unit === null ? "" : `Playing ${this.name(unit)}`, "Stop");
+    for (const row of document.querySelectorAll("tr[data-unit]")) row.classList.toggle("playing", Number(row.dataset.unit) === unit);
+  }
+
+  ban(units, isBanned) {
+    for (const unit of units) this.banned[isBanned ? "add" : "delete"](unit);
+    for (const row of document.querySelectorAll("tr[data-unit]")) row.querySelector("input").checked = this.banned.has(Number(row.dataset.unit));
+    this.onBan(units);
+  }
+
+  row({ unit, cost }) {
+    const { data, player } = this, name = this.name(unit);
+    const button = (className, title, onclick, sign) => element("button", { className, title, ariaLabel: title, onclick }, sign);
+    const alone = button("play", `Play ${name}`, () => this.play([unit]), "▶");
+    const around = button("play around", `Play ${name} with the sound around it`, () => this.play([unit], data.contextSeconds), "‹▶›");
+    if (!player.hasAround(unit)) Object.assign(around, { disabled: true, title: "The sound around it is not in this page" });
+    const tick = element("input", {
+      type: "checkbox", checked: this.banned.has(unit), ariaLabel: `Ban ${name}`, oninput: () => this.ban([unit], tick.checked),
+    });
+    const row = element(
+      "tr", {},
+      element("td", { className: "sound" }, ...(player.has(unit) ? [alone, around] : ["no sound"])),
+      element("th", {}, element("span", {}, this.recording(unit)), !data.kept[unit] && element("em", { className: "few" }, " pruned")),
+      ...[data.start[unit], data.end[unit], cost].map(number => element("td", { className: "number" }, number.toFixed(3))),
+      element("td", {}, tick),
+    );
+    row.dataset.unit = unit;
+    return row;
   }
 
   table(heading, measure, listed) {
-    const { utterances, utterance, start, end, kept } = this.data;
-    const rows = listed.map(({ unit, cost }) => {
-      const has = this.player.has(unit), title = has ? `Play ${this.name(unit)}` : "Its sound is not in this page";
-      const button = element("button", { className: "play", disabled: !has, title, ariaLabel: title, onclick: () => this.play([unit], button) }, "▶");
-      const name = element("th", {}, button, element("span", {}, utterances[utterance[unit]]), !kept[unit] && element("span", { className: "few" }, " pruned"));
-      return element("tr", {}, name, ...[start[unit], end[unit], cost].map(number => element("td", {}, number.toFixed(3))));
-    });
     const units = listed.map(one => one.unit);
     const all = element("button", { disabled: !units.some(unit => this.player.has(unit)), onclick: () => this.play(units) }, "Play all");
-    const head = element("tr", {}, ...["recording", "start, s", "end, s", measure].map(name => element("th", {}, name)));
+    const head = element("tr", {}, ...["", "recording", "start, s", "end, s", measure, "ban"].map(name => element("th", {}, name)));
     return [
       element("h4", {}, heading, all),
-      element("table", { className: `figures ${measure}` }, element("thead", {}, head), element("tbody", {}, ...rows)),
+      element("table", { className: `figures units ${measure}` }, element("thead", {}, head), element("tbody", {}, ...listed.map(one => this.row(one)))),
     ];
   }
 }

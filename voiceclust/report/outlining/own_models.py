@@ -7,24 +7,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voiceclust.formats.festival.wagon_tree import format_number, format_question
-from voiceclust.report.outline import Asked, Leaf, Outline, Subject
-from voiceclust.report.words import PHONE, Wording, level_of, listed
+from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText
+from voiceclust.report.wording.feature_wording import PHONE, Wording, alternatives, level_of
 from voiceclust.tabular.c45.tree_text import threshold_text
+from voiceclust.trees.c45.information import as_at_most
 from voiceclust.trees.prediction import class_shares, likeliest
 from voiceclust.trees.tree import IS, LESS, NODE_ARRAYS, Tree
 
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
-    from voiceclust.speech.phoneset import PhoneSet
     from voiceclust.tabular.model import TableModel
     from voiceclust.units.voice import Voice
 
 _MOST_CLASSES, _MOST_NUMBERS = 12, 4
+_LARGEST_SINGLE = 3e38  # Festival computes in single precision
 
 
-def phone_wording(phoneset: "PhoneSet") -> Wording:
+def phone_wording(model: "Voice | DurationModel") -> Wording:
+    phoneset = model.phoneset
     steps = {phoneset.value(phone, scale) for phone in phoneset.phones for scale in ("vheight", "vfront")}
-    return Wording(PHONE, three_step=steps <= set("0123-"))
+    return Wording(PHONE, three_step=steps <= set("0123-"), own=model.own_features)
 
 
 def _number(number: float) -> str:
@@ -32,37 +34,44 @@ def _number(number: float) -> str:
     return format_number(number) if is_single else threshold_text(number)
 
 
-def _asked(tree: Tree, node: int, wording: Wording, at_most: bool) -> Asked:
+def _question_text(tree: Tree, node: int, wording: Wording, at_most: bool) -> QuestionText:
     field, kind, operand = tree.fields[tree.column[node]], tree.kind[node], tree.operand.item(node)
     name, about = field.name, wording.title(field.name)
     if field.values is None:
-        operator = "=" if kind == IS else "<=" if at_most else "<"
-        number = _number(float(np.nextafter(operand, -np.inf)) if operator == "<=" else operand)
-        is_festival = kind == LESS and not at_most and abs(operand) < 3e38
+        if kind == IS:
+            operator, number = "=", _number(operand)
+        elif at_most:
+            operator, number = "<=", _number(float(as_at_most(operand)))
+        else:
+            operator, number = "<", _number(operand)
+        is_festival = kind == LESS and not at_most and abs(operand) < _LARGEST_SINGLE
         source = format_question(tree, node) if is_festival else f"({name} {operator} {number})"
-        return Asked(wording.question(name, operator, [number]), source, about)
+        words, is_reversed = wording.question(name, operator, [number])
+        return QuestionText(words, source, about, is_reversed=is_reversed)
     if tree.child_count[node] == 2 and not at_most:
-        words = wording.question(name, "is", tree.branch_values(node))
-        return Asked(words, format_question(tree, node, portable=False), about)
+        words, is_reversed = wording.question(name, "is", tree.branch_values(node))
+        return QuestionText(
+            words, format_question(tree, node, portable=False), about, is_reversed=is_reversed
+        )
     members: list[list[str]] = [[] for _ in tree.children(node)]
-    for value, branch in zip(field.values, tree.switches[int(operand) :], strict=False):
+    for value, branch in zip(field.values, tree.branches(node)[:-1].tolist(), strict=True):
         if branch >= 0:
             members[branch].append(value)
-    branches = tuple(values[0] if len(values) == 1 else listed(values) for values in members)
+    branches = tuple(values[0] if len(values) == 1 else alternatives(values) for values in members)
     groups = " | ".join(" ".join(values) for values in members)
-    return Asked(f"What is {wording.noun(name)}?", f"({name}: {groups})", about, branches)
+    return QuestionText(f"What is {wording.noun(name)}?", f"({name}: {groups})", about, branches)
 
 
 def _nodes(
-    tree: Tree, wording: Wording, leaf: Callable[[int], Leaf], *, at_most: bool = False
-) -> list[Asked | Leaf]:
+    tree: Tree, wording: Wording, leaf: Callable[[int], LeafText], *, at_most: bool = False
+) -> list[QuestionText | LeafText]:
     """`at_most` is for C4.5, whose thresholds include their number and whose branches are named values."""
-    known: dict[tuple, Asked] = {}
-    nodes: list[Asked | Leaf] = []
+    known: dict[tuple, QuestionText] = {}
+    nodes: list[QuestionText | LeafText] = []
     arrays = (tree.child_count, tree.kind, tree.column, tree.operand)
     for node, key in enumerate(zip(*(array.tolist() for array in arrays), strict=True)):
         if key[0] and key not in known:
-            known[key] = _asked(tree, node, wording, at_most)
+            known[key] = _question_text(tree, node, wording, at_most)
         nodes.append(known[key] if key[0] else leaf(node))
     return nodes
 
@@ -74,12 +83,12 @@ def _titled(shares: Mapping[str, float], wording: Wording) -> dict[str, float]:
     return titled
 
 
-def voice_subject(voice: "Voice") -> Subject:
-    tree, wording, kept = voice.tree, phone_wording(voice.phoneset), voice.array("kept")
+def outline_voice(voice: "Voice") -> OutlinedModel:
+    tree, wording, kept = voice.tree, phone_wording(voice), voice.units.kept
     edges = [*voice.roots.tolist(), len(tree)]
-    numbers = np.cumsum(tree.is_leaf)
+    numbers = np.cumsum(tree.is_leaf)  # leaves count from 1 in each type's tree
     numbers -= np.repeat((numbers - tree.is_leaf)[voice.roots], np.diff(edges))
-    nodes = _nodes(tree, wording, lambda node: Leaf(f"leaf {numbers[node]}"))
+    nodes = _nodes(tree, wording, lambda node: LeafText(f"leaf {numbers[node]}"))
     sizes = np.array([len(voice.lists.members(node)) for node in range(len(tree))])
     outlines = []
     for type_, first, last in zip(voice.types, edges, edges[1:], strict=False):
@@ -97,46 +106,51 @@ def voice_subject(voice: "Voice") -> Subject:
         if voice.is_partition
         else "A leaf offers the units nearest its predicted sound, whether or not they are its own."
     )
-    return Subject("Unit-selection voice", outlines, voice, facts, note, _titled(tree.importance(), wording))
+    return OutlinedModel(
+        "Unit-selection voice", outlines, voice, facts, note, _titled(tree.importance(), wording)
+    )
 
 
-def duration_subject(model: "DurationModel") -> Subject:
-    tree, wording, score = model.tree, phone_wording(model.phoneset), model.training["held_out"]
+def outline_durations(model: "DurationModel") -> OutlinedModel:
+    tree, wording, score = model.tree, phone_wording(model), model.training["held_out"]
 
-    def leaf(node: int) -> Leaf:
+    def leaf(node: int) -> LeafText:
         z_score, deviation = tree.value[node]
         side = "longer" if z_score >= 0 else "shorter"
         detail = f"{abs(z_score):.2f} standard deviations {side} than the phone's mean duration."
-        return Leaf(f"z = {z_score:+.2f} ± {deviation:.2f}", detail)
+        return LeafText(f"z = {z_score:+.2f} ± {deviation:.2f}", detail)
 
     facts = {
         "utterances": f"{model.training['utterances']:,}",
         "held-out RMSE": f"{score['rmse_ms']:.1f} ms",
         "correlation": "undefined" if score["correlation"] is None else f"{score['correlation']:.3f}",
     }
-    note = "A leaf gives z: the duration is the phone's mean plus z of its standard deviations."
+    note = "A leaf holds z: the duration is the phone's mean plus z of its standard deviations."
     if model.is_boosted:
         note += (
             f" This tree gives the pauses. Other phones get their durations from {len(model.roots) - 1:,} "
             "boosted trees, which the scores and the importance describe."
         )
     outline = Outline("durations", tree, _nodes(tree, wording, leaf), tree.weight, "phone")
-    return Subject("Duration model", [outline], model, facts, note, _titled(model.importance(), wording))
+    return OutlinedModel(
+        "Duration model", [outline], model, facts, note, _titled(model.importance(), wording)
+    )
 
 
-def class_leaf(name: str, shares: Mapping[str, float]) -> Leaf:
+def class_leaf(name: str, shares: Mapping[str, float]) -> LeafText:
     ranked = sorted((pair for pair in shares.items() if pair[1] > 0), key=lambda pair: -pair[1])
     parts = [f"{other} {share:.1%}" for other, share in ranked[:_MOST_CLASSES]]
-    parts += [f"{len(ranked) - _MOST_CLASSES:,} more"] * (len(ranked) > _MOST_CLASSES)
-    return Leaf(f"{name} ({shares[name]:.0%})" if name in shares else name, " · ".join(parts))
+    if len(ranked) > _MOST_CLASSES:
+        parts.append(f"{len(ranked) - _MOST_CLASSES:,} more")
+    return LeafText(f"{name} ({shares[name]:.0%})" if name in shares else name, " · ".join(parts))
 
 
 def vector_words(numbers: Sequence[float]) -> str:
     shown = ", ".join(f"{number:.4g}" for number in numbers[:_MOST_NUMBERS])
-    return shown + f", … ({len(numbers)} numbers)" * (len(numbers) > _MOST_NUMBERS)
+    return f"{shown}, … ({len(numbers)} numbers)" if len(numbers) > _MOST_NUMBERS else shown
 
 
-def tree_subject(
+def outline_tree(
     tree: Tree,
     name: str,
     *,
@@ -144,12 +158,13 @@ def tree_subject(
     classes: Sequence[str] | None = None,
     at_most: bool = False,
     are_clusters: bool = False,
-) -> Subject:
+) -> OutlinedModel:
+    """`classes` name the columns of the nodes' values. `at_most` is as for `_nodes`."""
     wording = Wording(level_of(field.name for field in tree.fields))
     numbers = np.cumsum(tree.is_leaf) - 1
     shares = None if classes is None else class_shares(tree)
 
-    def leaf(node: int) -> Leaf:
+    def leaf(node: int) -> LeafText:
         if classes is not None and shares is not None:
             best = classes[likeliest(shares[node : node + 1])[0]]
             present = {
@@ -157,33 +172,33 @@ def tree_subject(
             }
             return class_leaf(best, present if tree.weight[node] > 0 else {})
         if are_clusters or not tree.value.shape[1]:
-            return Leaf(f"cluster {numbers[node]}")
-        return Leaf(vector_words(tree.value[node].tolist()))
+            return LeafText(f"cluster {numbers[node]}")
+        return LeafText(vector_words(tree.value[node].tolist()))
 
     sizes = tree.weight if tree.weight.any() else None
     outline = Outline(name, tree, _nodes(tree, wording, leaf, at_most=at_most), sizes)
-    note = "A leaf gives its class, and that class's share of its training cases." * (classes is not None)
+    note = "" if classes is None else "A leaf gives its class, and that class's share of its training cases."
     importance = _titled(tree.importance(), wording)
-    return Subject(kind, [outline], note=note, importance=importance, raw_form="Short form")
+    return OutlinedModel(kind, [outline], note=note, importance=importance, raw_form="Short form")
 
 
-def table_subject(model: "TableModel") -> Subject:
+def outline_table_model(model: "TableModel") -> OutlinedModel:
     kind = "C4.5 tree" if model.kind == "c45" else "CART tree"
-    subject = tree_subject(
+    outlined = outline_tree(
         model.tree, model.target, kind=kind, classes=model.classes, at_most=model.kind == "c45"
     )
     facts = {}
-    if model.confusion is not None and (cases := model.confusion.sum()):
-        facts[f"errors on {model.evaluated_on} data"] = f"{1 - model.confusion.trace() / cases:.1%}"
+    if model.cases and model.errors is not None:
+        facts[f"errors on {model.evaluated_on} data"] = f"{model.errors / model.cases:.1%}"
     if model.rmse is not None:
         facts[f"RMSE on {model.evaluated_on} data"] = f"{model.rmse:.4g}"
-    return replace(subject, model=model, facts=facts)
+    return replace(outlined, model=model, facts=facts)
 
 
-def estimator_subject(estimator: Any) -> Subject:
+def outline_estimator(estimator: Any) -> OutlinedModel:
     """Known by its attributes, so that scikit-learn need not be installed."""
     name, classes = type(estimator).__name__, getattr(estimator, "classes_", None)
-    return tree_subject(
+    return outline_tree(
         estimator.tree_,
         name,
         kind="Estimator",

@@ -6,23 +6,27 @@ import numpy as np
 
 from voiceclust.durations.model import DurationModel
 from voiceclust.durations.scores import Score
-from voiceclust.report import plots
-from voiceclust.report.outline import Subject
-from voiceclust.report.sound import LONGEST_SECONDS, RATE, Sound
-from voiceclust.report.voice_data import VoiceData
+from voiceclust.report.outline import OutlinedModel
+from voiceclust.report.page import plots
+from voiceclust.report.page.clips import CLIP_RATE, CONTEXT_SECONDS, LONGEST_SECONDS, Clips
+from voiceclust.report.page.voice_data import VoiceData
 from voiceclust.tabular.model import TableModel
+from voiceclust.units.building.bans import BAN_FILE
+from voiceclust.units.packed_recordings import PackedRecordings
 
 _FEW_UNITS = 20
 _MOST_FEATURES, _MOST_CLASSES = 200, 60
 
 
-def importance_section(subject: Subject) -> dict[str, Any]:
-    shares = subject.importance or subject.reach()
-    return {"is_gain": bool(subject.importance), "shares": list(shares.items())[:_MOST_FEATURES]}
+def importance_section(outlined: OutlinedModel) -> dict[str, Any]:
+    shares = outlined.importance or outlined.question_shares()
+    return {"is_gain": bool(outlined.importance), "shares": list(shares.items())[:_MOST_FEATURES]}
 
 
-def leaf_section(subject: Subject) -> dict[str, Any]:
-    outlines, noun = subject.outlines, subject.outlines[-1].noun  # frames and phones do not mix
+def leaf_section(outlined: OutlinedModel) -> dict[str, Any]:
+    outlines = outlined.outlines
+    nouns = [one.noun for one in outlines if one.sizes is not None]
+    noun = nouns[-1] if nouns else None  # a tied voice's frames and phones do not mix
     sizes = [one.sizes[one.tree.is_leaf] for one in outlines if one.sizes is not None and one.noun == noun]
     depths = np.concatenate([
         np.full(one.tree.is_leaf[nodes].sum(), depth)
@@ -40,12 +44,12 @@ def leaf_section(subject: Subject) -> dict[str, Any]:
     }
 
 
-def voice_section(data: VoiceData, sound: Sound, wants_sound: bool) -> dict[str, Any]:
-    voice, kept = data.voice, data.voice.array("kept")
-    types, count = voice.array("type")[kept], len(voice.types)
+def voice_section(data: VoiceData, clips: Clips, wants_sound: bool) -> dict[str, Any]:
+    voice, kept = data.voice, data.voice.units.kept
+    types, count = voice.units.type[kept], len(voice.types)
     units = np.bincount(types, minlength=count)
-    seconds = np.bincount(types, (voice.array("end") - voice.array("start"))[kept], count)
-    playable = np.isin(data.candidates[voice.tree.is_leaf], sound.units).sum(axis=1) > 0
+    seconds = np.bincount(types, (voice.units.end - voice.units.start)[kept], count)
+    playable = np.isin(data.candidates[voice.tree.is_leaf], clips.units).sum(axis=1) > 0
     return {
         "what": "diphone" if voice.unit == "diphone" else "phone",
         "coverage": [
@@ -57,11 +61,14 @@ def voice_section(data: VoiceData, sound: Sound, wants_sound: bool) -> dict[str,
         "count": data.count,
         "units": len(kept),
         "wants_sound": wants_sound,
-        "clips": len(sound.units),
-        "missing": sound.missing,
+        "clips": len(clips.units),
+        "missing": clips.missing,
         "leaves": len(playable),
         "playable_leaves": int(playable.sum()),
-        "kilohertz": RATE // 1000,
+        "kilohertz": CLIP_RATE // 1000,
+        "is_packed": isinstance(voice.recordings, PackedRecordings),
+        "context": CONTEXT_SECONDS,
+        "ban_file": BAN_FILE,
         "longest": LONGEST_SECONDS,
     }
 
@@ -99,4 +106,4 @@ def confusion_section(model: TableModel) -> dict[str, Any] | None:
         }
         for actual, row in zip(shown, shares, strict=True)
     ]
-    return {"rows": rows, "data": model.evaluated_on, "classes": len(matrix)}
+    return {"rows": rows, "data": model.evaluated_on, "classes": len(matrix), "foreign": model.foreign_cases}

@@ -2,11 +2,11 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.report.opening import as_subject
-from voiceclust.report.outline import Asked, Outline, counted
+from voiceclust.report.opening import as_outlined
+from voiceclust.report.outline import Outline, QuestionText, quantity
 
 _DEEPEST_INDENT = 60  # beyond it, a chain's text would grow with the square of its length
 _BOX_WIDTH, _BOX_LINES = 32, 8
@@ -23,32 +23,46 @@ def _printable(text: str) -> str:
 
 
 def tree_text(model: Any, *, tree: str | None = None, depth: int | None = None, raw: bool = False) -> str:
-    """A model's trees, or the one named `tree`, with a line for each node down to `depth` questions.
+    """A model's trees as indented text, with a line for each node.
 
-    `model` is a file or anything that `show` takes. With `raw`, questions are in Festival's or HTS's form.
+    Args:
+        model: a model's file, a voice, a duration model, a tied voice, a `Tree`, or a fitted estimator.
+        tree: the name of one tree of many, such as a phone's.
+        depth: how many questions deep to go. By default, to the leaves.
+        raw: give questions in Festival's or HTS's form.
     """
     check_depth(depth)
-    return "\n".join(outline_text(outline, depth, raw) for outline in as_subject(model).pick(tree))
+    return "\n".join(outline_text(outline, depth, raw) for outline in as_outlined(model).pick(tree))
 
 
-def _labels(outline: Outline, depth: int | None, raw: bool) -> Iterator[tuple[int, int, str, str]]:
-    """(node, depth, the answer that leads to it, its words)."""
+class _Line(NamedTuple):
+    node: int
+    depth: int
+    branch: str  # the answer that leads here
+    words: str
+
+
+def _lines(outline: Outline, depth: int | None, raw: bool) -> Iterator[_Line]:
     below = None if depth is None else outline.leaves_below()
-    for node, level, branch in outline.rows(depth):
+    for node, level, branch in outline.rows(depth, raw):
         words = (entry := outline.nodes[node]).words
-        if isinstance(entry, Asked) and below is not None and level == depth:
-            words = f"... {counted(below[node], 'leaf')}"
-        elif isinstance(entry, Asked) and raw:
+        if isinstance(entry, QuestionText) and below is not None and level == depth:
+            words = f"... {quantity(below[node], 'leaf')}"
+        elif isinstance(entry, QuestionText) and raw:
             words = entry.source
-        yield node, level, _printable(branch), _printable(words)
+        yield _Line(node, level, _printable(branch), _printable(words))
 
 
 def outline_text(outline: Outline, depth: int | None, raw: bool) -> str:
     lines = [_printable(outline.heading)]
-    for node, level, branch, words in _labels(outline, depth, raw):
-        indent = "|  " * min(level, _DEEPEST_INDENT) + f"[{level}] " * (level > _DEEPEST_INDENT)
-        size = outline.size(node)
-        lines.append(indent + f"{branch}: " * bool(level) + words + f"  [{size}]" * bool(size))
+    for node, level, branch, words in _lines(outline, depth, raw):
+        line = "|  " * min(level, _DEEPEST_INDENT)
+        if level > _DEEPEST_INDENT:
+            line += f"[{level}] "
+        line += f"{branch}: {words}" if level else words
+        if size := outline.size(node):
+            line += f"  [{size}]"
+        lines.append(line)
     return "\n".join(lines) + "\n"
 
 
@@ -60,20 +74,27 @@ def _quoted(*paragraphs: str) -> str:
 
 
 def tree_graphviz(model: Any, *, tree: str | None = None, depth: int | None = None, raw: bool = False) -> str:
-    """One tree in Graphviz's language. The options are those of `tree_text`; of many trees, name one."""
+    """One tree in Graphviz's language.
+
+    Args:
+        model: a model's file, a voice, a duration model, a tied voice, a `Tree`, or a fitted estimator.
+        tree: its name, if the model has many.
+        depth: how many questions deep to go. By default, to the leaves.
+        raw: give questions in Festival's or HTS's form.
+    """
     check_depth(depth)
-    subject = as_subject(model)
-    outline, *others = subject.pick(tree)
+    outlined = as_outlined(model)
+    outline, *others = outlined.pick(tree)
     if others:
-        raise VoiceclustError(f"a graph shows one tree: name it with --tree; {subject.choices()}")
+        raise VoiceclustError(f"a graph shows one tree: name it with --tree; {outlined.choices()}")
     lines = [
         "digraph tree {",
         f'  graph [label={_quoted(_printable(outline.heading))}, labelloc=t, fontname="Helvetica", ordering=out];',
         '  node [shape=box, style="rounded,filled", color="#b8c2cc", fillcolor="#ffffff", fontname="Helvetica"];',
         '  edge [color="#66727f", fontname="Helvetica"];',
     ]
-    for node, level, branch, words in _labels(outline, depth, raw):
-        fill = ', fillcolor="#e3f1ee"' * bool(outline.tree.is_leaf[node])
+    for node, level, branch, words in _lines(outline, depth, raw):
+        fill = ', fillcolor="#e3f1ee"' if outline.tree.is_leaf[node] else ""
         lines.append(f"  {node} [label={_quoted(words, outline.size(node))}{fill}];")
         if level:
             lines.append(f"  {outline.tree.parent[node]} -> {node} [label={_quoted(branch)}];")

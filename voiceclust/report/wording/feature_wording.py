@@ -3,14 +3,24 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from voiceclust.formats.tables.tokens import to_number
+from voiceclust.speech.context import NEXT_SYLLABLE, PREVIOUS_SYLLABLE
+from voiceclust.speech.utterance import TONE
 
 PHONE, SYLLABLE, WORD = range(3)
 _ITEMS = ("phone", "syllable", "word")
 _RELATIONS = {"R:Segment": PHONE, "R:Syllable": SYLLABLE, "R:Word": WORD}
-_PLACES = {"p": "the previous {}", "n": "the next {}", "pp": "the {} before last", "nn": "the {} after next"}
+_MOVES = {"p": -1, "n": 1, "pp": -2, "nn": 2}
+_PLACES = {
+    -3: "the third {} back", -2: "the {} before last", -1: "the previous {}",
+    0: "the {}", 1: "the next {}", 2: "the {} after next", 3: "the third {} ahead",
+}  # fmt: skip
+# A syllable's tone is read from its first phone.
+_SYLLABLE_PATHS = {PREVIOUS_SYLLABLE: "the previous syllable", NEXT_SYLLABLE: "the next syllable"}
+_TO_LAST_WORD = "R:Phrase.parent.daughtern"
 _COMPARISONS = {"<": "below", "<=": "at most", ">": "above", "=": "equal to"}
 _PLURAL = re.compile(r"(?<=ss)es\b|s\b")
 _MOST_LISTED = 8
@@ -130,20 +140,46 @@ _IS = {
     "punc": {"0": "free of punctuation"},
 }  # fmt: skip
 _SCALES = ("ph_vheight", "ph_vfront")
+_ZERO_IF_ABSENT = ("name", "ph_vc", "seg_onsetcoda", "position_type")
+# What an item is, if the feature is anything but 0.
+_UNLESS_ZERO = {
+    **{
+        name: _IS[name]["1"]
+        for name in ("seg_onset_stop", "seg_coda_fric", "lisp_is_pau", "stress", "accented")
+    },
+    "syl_break": "followed by a break",
+    "punc": "followed by punctuation",
+}
 
 
-def listed(values: Sequence[str]) -> str:
+class Worded(NamedTuple):
+    words: str
+    is_reversed: bool = False  # they ask the opposite, as "Is it stressed?" does of `stress is 0`
+
+
+class _Feature(NamedTuple):
+    item: str  # "the previous phone"
+    name: str  # the path's last step: "ph_ctype"
+    noun: str  # "the consonant type of the previous phone"
+
+
+def alternatives(values: Sequence[str]) -> str:
+    """
+    >>> alternatives(["a", "e", "i"])
+    '“a”, “e” or “i”'
+    """
     words = [f"“{value}”" for value in values[:_MOST_LISTED]]
-    words += [f"one of {len(values) - _MOST_LISTED:,} more"] * (len(values) > _MOST_LISTED)
+    if len(values) > _MOST_LISTED:
+        words.append(f"one of {len(values) - _MOST_LISTED:,} more")
     return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "nothing"
 
 
 def _split(feature: str) -> tuple[list[str], str]:
-    *steps, name = feature.split(".")
+    *steps, name = feature.replace(_TO_LAST_WORD, "last_word").split(".")
     return steps, name.removeprefix("lisp_voiceclust_")
 
 
-def _about_count(noun: str, operator: str, number: float) -> str | None:
+def _about_count(noun: str, operator: str, number: float) -> Worded | None:
     """Counts are whole, so a threshold between two of them is better said as one."""
     things = noun.removeprefix("the number of ")
     if things == noun or not 0 <= number < 1e6:
@@ -153,11 +189,11 @@ def _about_count(noun: str, operator: str, number: float) -> str | None:
     if operator == ">" or number != int(number) or number < 0:
         return None
     if number == 0:
-        return f"Are there no {things}?"
+        return Worded(f"Are there any {things}?", is_reversed=True)
     bound = "at most" if operator == "<=" else "exactly"
     if number == 1:
-        return f"Is there {bound} one {_PLURAL.sub('', things, count=1)}?"
-    return f"Are there {bound} {number:.0f} {things}?"
+        return Worded(f"Is there {bound} one {_PLURAL.sub('', things, count=1)}?")
+    return Worded(f"Are there {bound} {number:.0f} {things}?")
 
 
 def level_of(features: Iterable[str]) -> int | None:
@@ -169,67 +205,115 @@ def level_of(features: Iterable[str]) -> int | None:
     return next((level for level, _ in votes.most_common() if level in _NOUNS), None)
 
 
-class Wording:
-    """Paths start from an item of `level`; with None, features are only names.
+def _follow(steps: list[str], level: int) -> tuple[str, int] | None:
+    """The item that a path leads to from one of `level`, and its level. None if the path is not understood."""
+    start, offset, is_token = (
+        "",
+        0,
+        False,
+    )  # `start` names the item that moves count from, unless it is our own
 
-    `three_step` says that vowel height and frontness run from 1 to 3, as they do not in every phone set.
+    def item() -> str:
+        if not start:
+            return _PLACES[offset].format(_ITEMS[level])
+        return f"the {_ITEMS[level]} {'after' if offset > 0 else 'before'} {start}" if offset else start
+
+    for step in steps:
+        if step in _MOVES and not is_token:
+            offset += _MOVES[step]
+            if offset not in _PLACES or (start and abs(offset) > 1):
+                return None
+        elif step == "R:Token" or (step == "parent" and is_token):
+            is_token = True
+        elif step == "parent" and level < WORD:
+            if start or offset:
+                start, offset = item().removesuffix("'s syllable") + f"'s {_ITEMS[level + 1]}", 0
+            level += 1
+        elif step == "last_word" and level == WORD and not (start or offset):
+            start = "the phrase's last word"
+        elif step != "R:SylStructure" and _RELATIONS.get(step) != level:
+            return None
+    return item(), level
+
+
+class Wording:
+    """Says features, and questions about them, in English.
+
+    Args:
+        level: the kind of item that paths start from: PHONE, SYLLABLE or WORD. With None, features are only names.
+        three_step: whether vowel height and frontness run from 1 to 3, as they do not in every phone set.
+        own: the names of the user's own features of a phone.
+
+    >>> Wording(PHONE, own=["pitch_accent"]).question("p.pitch_accent", "is", ["H*"]).words
+    'Is the pitch accent of the previous phone “H*”?'
     """
 
-    def __init__(self, level: int | None, *, three_step: bool = False):
-        self._level, self._three_step = level, three_step
+    def __init__(self, level: int | None, *, three_step: bool = False, own: Collection[str] = ()):
+        self._level, self._three_step, self._own = level, three_step, {TONE, *own}
 
-    def _read(self, feature: str) -> tuple[str, str, str] | None:
-        """The item that a feature is of, the feature's last name, and what it is. None if it is not known."""
-        if (level := self._level) is None:
+    def _read(self, feature: str) -> _Feature | None:
+        """None if the feature is not known."""
+        if self._level is None:
             return None
         steps, name = _split(feature)
-        item, has_moved, is_token = f"the {_ITEMS[level]}", False, False
-        for step in steps:
-            if step in _PLACES and not has_moved and not is_token:
-                item, has_moved = _PLACES[step].format(_ITEMS[level]), True
-            elif step == "parent" and level < WORD:
-                level += 1
-                owner = item.removesuffix("'s syllable")
-                item = f"{owner}'s {_ITEMS[level]}" if has_moved else f"the {_ITEMS[level]}"
-            elif step == "R:Token" or (step == "parent" and is_token):
-                is_token = True
-            elif step != "R:SylStructure" and _RELATIONS.get(step) != level:
-                return None
-        if name == "name" and not is_token:
-            return item, name, item
+        if (syllable := _SYLLABLE_PATHS.get(feature.removesuffix(name))) and name == TONE:
+            return _Feature(syllable, name, f"the tone of {syllable}")
+        if (reached := _follow(steps, self._level)) is None:
+            return None
+        item, level = reached
+        if name == "name" and "R:Token" not in steps:
+            return _Feature(item, name, item)
         if name in _NOUNS[level]:
-            return item, name, _NOUNS[level][name].format(item)
-        return (item, name, f"the feature {name[3:]} of {item}") if name.startswith("ph_") else None
+            return _Feature(item, name, _NOUNS[level][name].format(item))
+        if name in self._own and level == PHONE:
+            return _Feature(item, name, f"the {name.replace('_', ' ')} of {item}")
+        if name.startswith("ph_"):
+            return _Feature(item, name, f"the feature {name.removeprefix('ph_')} of {item}")
+        return None
 
     def noun(self, feature: str) -> str:
-        return read[2] if (read := self._read(feature)) else feature
+        return read.noun if (read := self._read(feature)) else feature
 
     def title(self, feature: str) -> str:
         """A feature as a heading."""
         if not (read := self._read(feature)):
             return feature
-        noun = read[2].removeprefix("the ")
+        noun = read.noun.removeprefix("the ")
         return noun[0].upper() + noun[1:]
 
     def meaning(self, feature: str, value: str) -> str | None:
         """What a value says that its item is."""
-        if not (read := self._read(feature)) or (read[1] in _SCALES and not self._three_step):
+        if not (read := self._read(feature)) or (read.name in _SCALES and not self._three_step):
             return None
-        if value == "0" and (read[1] in ("name", "ph_vc", "seg_onsetcoda", "position_type")):
+        if value == "0" and read.name in _ZERO_IF_ABSENT:
             return "absent"
-        return _IS.get(read[1], {}).get(value)
+        return _IS.get(read.name, {}).get(value)
 
-    def question(self, feature: str, operator: str, operands: Sequence[str]) -> str:
+    def question(self, feature: str, operator: str, operands: Sequence[str]) -> Worded:
+        """`operator` is one of Festival's, or `<=`."""
         noun, read = self.noun(feature), self._read(feature)
         if operator == "matches":
-            return f"Does {noun} match “{operands[0]}”?"
-        if len(operands) == 1 and (words := _about_count(noun, operator, to_number(operands[0]))):
-            return words
+            return Worded(f"Does {noun} match “{operands[0]}”?")
+        if len(operands) == 1 and (worded := _about_count(noun, operator, to_number(operands[0]))):
+            return worded
+        is_zero = operator not in ("<", "<=", ">") and list(operands) == ["0"]
+        if read and is_zero and (opposite := _whether_not_zero(read)):
+            return Worded(opposite, is_reversed=True)
         if operator in _COMPARISONS:
-            return f"Is {noun} {_COMPARISONS[operator]} {operands[0]}?"
+            return Worded(f"Is {noun} {_COMPARISONS[operator]} {operands[0]}?")
         meanings = [self.meaning(feature, value) for value in operands]
         if read and meanings and all(meanings):
-            return f"Is {read[0]} {' or '.join(filter(None, meanings))}?"
-        if read and read[1].startswith("ph_") and list(operands) == ["0"]:
-            return f"Does {read[0]} have no {noun.removeprefix('the ').removesuffix(' of ' + read[0])}?"
-        return f"Is {noun} {listed(operands)}?"
+            return Worded(f"Is {read.item} {' or '.join(filter(None, meanings))}?")
+        return Worded(f"Is {noun} {alternatives(operands)}?")
+
+
+def _whether_not_zero(feature: _Feature) -> str | None:
+    """For the features whose 0 says that something is missing."""
+    if feature.name in _ZERO_IF_ABSENT:
+        return f"Does {feature.item} exist?"
+    if feature.name in _UNLESS_ZERO:
+        return f"Is {feature.item} {_UNLESS_ZERO[feature.name]}?"
+    if feature.name.startswith("ph_") or feature.name == TONE:
+        quality = feature.noun.removeprefix("the ").removesuffix(f" of {feature.item}")
+        return f"Does {feature.item} have any {quality}?"
+    return None

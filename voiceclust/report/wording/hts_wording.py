@@ -3,14 +3,20 @@
 import re
 
 from voiceclust.formats.htk.hts_questions import Question
-from voiceclust.report.outline import Asked
-from voiceclust.report.words import PHONE, Wording
+from voiceclust.report.outline import QuestionText
+from voiceclust.report.wording.feature_wording import PHONE, Worded, Wording
+from voiceclust.speech.context import NEXT_SYLLABLE, PREVIOUS_SYLLABLE
+from voiceclust.speech.utterance import TONE
 from voiceclust.tying.labels import FIELDS
 
 _PATHS = {"C": "", "L": "p.", "R": "n.", "LL": "pp.", "RR": "nn."}
 _SIDES = {"C": "the", "L": "the previous", "R": "the next"}
 _SCALES = {"vheight": "height", "vfront": "frontness"}
-_OUR_FIELDS = dict(FIELDS.values())
+_OUR_FIELDS = dict(FIELDS.values()) | {
+    f"L-Syl_{TONE}": PREVIOUS_SYLLABLE + TONE,
+    f"R-Syl_{TONE}": NEXT_SYLLABLE + TONE,
+}
+_OWN_FIELD = re.compile(r"([CLR])-(?!(?:Syl|Word|Phrase)(?![a-z]))(\w+)")
 _ABOUT_PHONE = re.compile(r"(LL|RR|L|C|R)-(?:Phone_)?(?!Word_|Phrase_|Utt)(.+)")
 _COMPARISON = re.compile(r"(.+?)(==|<=)(.+)")
 _CLASS = re.compile(r"(?!Not?_)(\w+_)?(Vowel|Consonant|Stop|Fricative|Nasal|Liquid|Glide|Affricate)")
@@ -44,26 +50,30 @@ def _spelt_out(name: str) -> str:
     return name
 
 
-def hts_question(question: Question) -> Asked:
-    words, about = _words(question.name, len(question.patterns))
+def hts_question(question: Question) -> QuestionText:
+    worded, about = _words(question.name, len(question.patterns))
     about = about.removeprefix("the ").rstrip(",")
-    return Asked(words, f"{question.name} {{{','.join(question.patterns)}}}", about[:1].upper() + about[1:])
+    source = f"{question.name} {{{','.join(question.patterns)}}}"
+    return QuestionText(worded.words, source, about[:1].upper() + about[1:], is_reversed=worded.is_reversed)
 
 
-def _words(name: str, patterns: int) -> tuple[str, str]:
+def _words(name: str, patterns: int) -> tuple[Worded, str]:
     """The question, and what it is about."""
     wording = Wording(PHONE)
     if match := _COMPARISON.fullmatch(name):
         field, operator, value = match.groups()
-        if feature := _OUR_FIELDS.get(field):
-            is_named = operator == "==" and (not value.isdecimal() or wording.meaning(feature, value))
-            operator = "is" if is_named else operator.replace("==", "=")
+        feature = _OUR_FIELDS.get(field)
+        if feature is None and (own := _OWN_FIELD.fullmatch(field)):
+            feature, wording = _PATHS[own[1]] + own[2], Wording(PHONE, own=[own[2]])
+        if feature is not None:
+            operator = "is" if operator == "==" else operator
             return wording.question(feature, operator, [value]), wording.noun(feature)
         noun = _spelt_out(field)
-        operator = operator if operator == "<=" else "=" if value.isdecimal() else "is"
+        if operator == "==":
+            operator = "=" if value.isdecimal() else "is"
         return Wording(None).question(noun, operator, [value]), noun
     if not (match := _ABOUT_PHONE.fullmatch(name)):
-        return f"Does the label match “{name}”?", name
+        return Worded(f"Does the label match “{name}”?"), name
     path, rest = _PATHS[match[1]], match[2]
     item = wording.noun(path + "name")
     if rest.startswith("Syl_"):
@@ -74,10 +84,14 @@ def _words(name: str, patterns: int) -> tuple[str, str]:
             for pair in pairs
             if pair
         )
-        return f"Is {item} {' and '.join(meanings)}?", item
+        return Worded(f"Is {item} {' and '.join(meanings)}?"), item
     if _CLASS.fullmatch(rest):
         kind = rest.replace("_", " ").lower()
-        return f"Is {item} {'an' if kind[0] in 'aeiou' else 'a'} {kind}?", item
-    if rest.lower() in ("silence", "silences", "edge"):
-        return f"Is {item} {'absent' if rest == 'Edge' else 'a pause'}?", item
-    return f"Is {item} {'in the class ' * (patterns > 1)}“{rest}”?", item
+        return Worded(f"Is {item} {'an' if kind[0] in 'aeiou' else 'a'} {kind}?"), item
+    if rest == "Edge":
+        return Worded(f"Does {item} exist?", is_reversed=True), item
+    if rest.lower() in ("silence", "silences"):
+        return Worded(f"Is {item} a pause?"), item
+    if patterns > 1:
+        return Worded(f"Is {item} in the class “{rest}”?"), item
+    return Worded(f"Is {item} “{rest}”?"), item

@@ -39,7 +39,8 @@ def leaf_histogram(values: np.ndarray, across: str) -> str:
     values = np.rint(values)
     top = min(values.max(), max(2 * np.percentile(values, 90), 10))
     width = np.ceil((top - values.min() + 1) / _BARS)
-    across += f" (the last bar has all from {top:,.0f} up)" * bool(top < values.max())
+    if top < values.max():
+        across += f" (the last bar has all from {top:,.0f} up)"
     with _axes(2.6, across, "leaves") as axes:
         edges = np.arange(values.min() - 0.5, top + width, width)
         axes.hist(values.clip(max=top), edges, color=_ACCENT, rwidth=0.88)

@@ -1,0 +1,121 @@
+"""Outlines of HTS's trees and voices, whichever tool wrote them."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from voiceclust.formats.htk.hts_questions import Question
+from voiceclust.formats.hts_trees import HtsTree
+from voiceclust.formats.htsvoice import HtsVoice, VoiceStream
+from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText, quantity
+from voiceclust.report.outlining.own_models import vector_words
+from voiceclust.report.wording.hts_wording import hts_question
+
+if TYPE_CHECKING:
+    from voiceclust.tying.tie import TrainedVoice
+
+Describer = Callable[[list[float]], LeafText]  # puts a leaf's distribution in words
+
+_HIGHEST_LOG_F0 = 10
+_LEAST_VOICED = 0.05  # below this share, a state's pitch means nothing
+_MEANS = {
+    "MCP": "Mean spectral envelope of its frames, as coefficients whose first is the log gain",
+    "MGC": "Mean spectral envelope of its frames, as coefficients whose first is the log gain",
+    "LF0": "Mean natural logarithm of F0 in its voiced frames",
+    "LPF": "Taps of the low-pass filter that mixes pulses with noise",
+}
+
+
+def _hts_outlines(trees: Mapping[str, tuple[HtsTree, Describer | None]]) -> list[Outline]:
+    """With each tree comes what puts a leaf's distribution in words, or None."""
+    asked, outlines = cache(hts_question), []
+    for name, (named, describe) in trees.items():
+        tree, nodes = named.tree, list[QuestionText | LeafText]()
+        for node, (column, is_leaf) in enumerate(
+            zip(tree.column.tolist(), tree.is_leaf.tolist(), strict=True)
+        ):
+            if is_leaf:
+                words, detail = describe(tree.value[node].tolist()) if describe else ("", "")
+                nodes.append(LeafText(": ".join(filter(None, [named.names[node], words])), detail))
+            else:
+                question = tree.fields[column]
+                assert isinstance(question, Question)
+                nodes.append(asked(question))
+        outlines.append(Outline(name, tree, nodes))
+    return outlines
+
+
+def _named(stem: str, trees: Sequence[HtsTree]) -> dict[str, HtsTree]:
+    named: dict[str, HtsTree] = {}
+    for one in trees:
+        owner = "" if one.patterns in ((), ("*",)) else one.patterns[0]
+        name = stem if stem and len(trees) == 1 else f"{stem or owner or 'state'}[{one.state}]"
+        named[name if name not in named else f"{name} ({len(named) + 1})"] = one
+    return named
+
+
+def outline_hts_trees(trees: Sequence[HtsTree]) -> OutlinedModel:
+    outlines = _hts_outlines({name: (one, None) for name, one in _named("", trees).items()})
+    return OutlinedModel("HTS trees", outlines, note="A leaf is a tied state.", raw_form="HTS's form")
+
+
+def _duration_text(voice: HtsVoice, pdf: list[float]) -> LeafText:
+    states = [1000 * frames * voice.frame_period / voice.rate for frames in pdf[: voice.states]]
+    return LeafText(f"{sum(states):.0f} ms", f"Its states last {', '.join(f'{ms:.0f}' for ms in states)} ms.")
+
+
+def _state_text(stream: VoiceStream, pdf: list[float]) -> LeafText:
+    """`pdf` starts with the static means and, in a multi-space stream, ends with the voiced share."""
+    meaning = _MEANS.get(stream.name.upper(), "Means of its frames' parameters")
+    detail = f"{meaning}: {vector_words(pdf[: stream.vector_length])}"
+    if not (stream.multi_space and stream.name.upper() == "LF0"):
+        return LeafText("", detail)
+    words = f"{pdf[-1]:.0%} voiced"
+    if 0 < pdf[0] < _HIGHEST_LOG_F0 and pdf[-1] > _LEAST_VOICED:
+        words = f"{math.exp(pdf[0]):.0f} Hz, {words}"
+    return LeafText(words, detail)
+
+
+def _global_variance_text(pdf: list[float]) -> LeafText:
+    means = vector_words(pdf[: len(pdf) // 2])
+    return LeafText("", f"Mean variance of each parameter over an utterance, which engines restore: {means}")
+
+
+def outline_htsvoice(voice: HtsVoice) -> OutlinedModel:
+    describers: dict[str, Describer] = {stream.name: partial(_state_text, stream) for stream in voice.streams}
+    describers["DURATION"] = partial(_duration_text, voice)
+    trees = {
+        name: (one, describers.get(stem, _global_variance_text))
+        for stem, model in voice.models().items()
+        for name, one in _named(stem, model.trees).items()
+    }
+    facts = {"sampling rate": f"{voice.rate / 1000:g} kHz", "a phone": quantity(voice.states, "state")}
+    note = "A leaf is a tied state. The number in a tree's name is its state, counted from 2 as in HTK."
+    return OutlinedModel("HTS voice", _hts_outlines(trees), facts=facts, note=note, raw_form="HTS's form")
+
+
+def outline_tied(tied: "TrainedVoice") -> OutlinedModel:
+    """Its file's trees, with the occupancies and gains that the file has no place for.
+
+    The low-pass filters' trees and the global variances come last, and have neither.
+    """
+    outlined, hmms = outline_htsvoice(tied.voice), tied.hmms
+    outlines, gains = [], Counter[str]()
+    for outline, states in zip(
+        outlined.outlines, [hmms.duration, *hmms.spectrum.trees, *hmms.pitch.trees], strict=False
+    ):
+        grown = np.empty(len(outline.tree), np.intp)  # the file numbers the nodes in its own way
+        grown[[node for node, _ in outline.tree.preorder()]] = [node for node, _ in states.tree.preorder()]
+        noun = "phone" if states is hmms.duration else "frame"
+        outlines.append(replace(outline, sizes=states.tree.weight[grown], noun=noun))
+        for node, gain in zip(outline.nodes, states.tree.gain[grown].tolist(), strict=True):
+            if isinstance(node, QuestionText):
+                gains[node.about] += gain
+    total = gains.total()
+    shares = {about: gain / total for about, gain in gains.most_common() if gain > 0}
+    return replace(outlined, outlines=[*outlines, *outlined.outlines[len(outlines) :]], importance=shares)

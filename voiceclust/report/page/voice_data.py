@@ -1,0 +1,189 @@
+"""What a voice's page needs beyond its trees: units, candidates, and the choices of the lookup form."""
+
+from typing import Any
+
+import numpy as np
+
+from voiceclust.report.outlining.own_models import phone_wording
+from voiceclust.report.page.clips import CONTEXT_SECONDS
+from voiceclust.signal.embedding import squared_distances
+from voiceclust.speech.context import NEIGHBOURS
+from voiceclust.trees.table import Column, Table
+from voiceclust.units.inventory import UnitType
+from voiceclust.units.lookup.given import GivenFeatures
+from voiceclust.units.packed_recordings import PackedRecordings
+from voiceclust.units.voice import Voice, pause_types
+
+CANDIDATES = 10  # as many as `lookup` lists by default
+_CELLS_AT_ONCE = 1 << 21
+_ROUNDING = 2e-6  # of a squared length, in single precision
+_FIRST_UNITS = 400  # so many suspects, and roots' candidates, may go before the leaves' needs
+_FAR = 4  # times its type's median squared distance, which is twice the distance
+_SHORT_SECONDS = 0.06  # too short to judge alone
+
+
+class VoiceData:
+    """What a voice's page shows of its units.
+
+    Attributes:
+        answering: (nodes,); with the next two, what `voice.lists.at(node, count)` gives.
+        candidates: (nodes, count), padded with -1.
+        costs: (nodes, count).
+        distances: (units,), squared, from each unit to the centre of its own leaf.
+        suspects: the pruned units and then the far ones, each with the worst for its type first.
+    """
+
+    def __init__(self, voice: Voice):
+        self.voice, tree = voice, voice.tree
+        self.count = CANDIDATES if voice.is_partition else min(CANDIDATES, voice.lists.longest)
+        self.answering = np.arange(len(tree))
+        self.candidates = np.full((len(tree), self.count), -1)
+        self.costs = np.zeros((len(tree), self.count), np.float32)
+        is_listed = np.zeros(len(tree), bool)
+        if not voice.is_partition:
+            for root, end in zip(voice.roots, [*voice.roots[1:], len(tree)], strict=True):
+                is_listed[self._list_inner(root + np.flatnonzero(~tree.is_leaf[root:end]), root)] = True
+        for node in np.flatnonzero(~is_listed).tolist():
+            self.answering[node], units, costs = voice.lists.at(node, self.count)
+            self.candidates[node, : len(units)], self.costs[node, : len(units)] = units, costs
+        offsets = voice.units.points.astype(np.float32) - tree.value[voice.units.leaf]
+        self.distances = np.einsum("ij,ij->i", offsets, offsets)
+        self.suspects = self._suspects()
+
+    def _suspects(self) -> np.ndarray:
+        voice, units = self.voice, self.voice.units
+        medians = np.array([np.median(self.distances[units.type == one]) for one in range(len(voice.types))])
+        ratios = self.distances / np.where(medians > 0, medians, np.inf)[units.type]
+        is_far = (ratios > _FAR) & ~pause_types(voice.types, voice.phoneset)[units.type]
+        order = np.lexsort((-ratios, units.kept))
+        return order[(is_far | ~units.kept)[order]]
+
+    def _list_inner(self, nodes: np.ndarray, root: int) -> list[int]:
+        """List the nearest units of many nodes at once, which is far quicker than asking the voice for each.
+
+        Returns the nodes that are done. Where rounding could change the order, the voice must be asked.
+        """
+        units, done = self.voice.lists.members(root), list[int]()
+        if len(units) <= self.count:
+            return done
+        points, step = self.voice.units.points[units].astype(np.float32), _CELLS_AT_ONCE // len(units) + 1
+        for part in (nodes[start : start + step] for start in range(0, len(nodes), step)):
+            centres = self.voice.tree.value[part].astype(np.float32)
+            costs = squared_distances(centres, points)
+            best = np.argpartition(costs, self.count, axis=1)[:, : self.count + 1]
+            best = np.take_along_axis(best, np.take_along_axis(costs, best, 1).argsort(axis=1), 1)
+            costs = np.take_along_axis(costs, best, 1)
+            self.candidates[part], self.costs[part] = units[best[:, :-1]], costs[:, :-1]
+            margin = _ROUNDING * ((centres**2).sum(axis=1) + costs[:, -1])
+            done += part[np.diff(costs).min(axis=1) > margin].tolist()
+        return done
+
+    def absent_types(self) -> dict[str, int]:
+        """The phone set's phones that have no units, with the type that stands in. Diphones are too many."""
+        voice = self.voice
+        if voice.unit == "diphone":
+            return {}
+        present, parts = {one.phone for one in voice.types}, sorted({one.part for one in voice.types})
+        phones = [one for one in voice.phoneset.phones if voice.phoneset.read(one)[0] not in present]
+        names = [UnitType(phone, part).name for phone in phones for part in parts]
+        return {name: voice.type_names.resolve(name)[0] for name in names}
+
+    def for_page(self) -> dict[str, Any]:
+        """lookup.js blends leaves as the voice does, so it gets their centres and the units' points unrounded."""
+        voice, tree, units = self.voice, self.voice.tree, self.voice.units
+        return {
+            **self._form(),
+            "utterances": voice.recordings.names,
+            "files": voice.recordings.files,
+            "isPartition": voice.is_partition,
+            "column": tree.column,
+            "operand": tree.operand.astype(np.float64),
+            "weights": tree.weight.astype(np.float32),
+            "count": self.count,
+            "answering": self.answering,
+            "candidates": self.candidates + 1,
+            "costs": self.costs,
+            "dimensions": units.points.shape[1],
+            "centres": tree.value[tree.is_leaf],
+            "points": units.points,
+            "distances": self.distances,
+            "suspects": self.suspects,
+            **{
+                name: getattr(units, name)
+                for name in ("utterance", "leaf", "kept", "start", "end", "follows")
+            },
+        }
+
+    def _form(self) -> dict[str, Any]:
+        """The lookup form's fields, and for each neighbour's name the codes that each phone implies."""
+        voice, tree, wording = self.voice, self.voice.tree, phone_wording(self.voice)
+        neighbours = [f"{place}name" for place in NEIGHBOURS]
+        seen = (value for field in tree.fields if field.name in neighbours for value in field.values or ())
+        phones = sorted({"0", *voice.phoneset.phones, *(type_.phone for type_ in voice.types), *seen})
+        given, asked = GivenFeatures(voice.phoneset, tree.fields), set(tree.asked.tolist())
+        implied = {}  # by feature: (phones,) codes, with -1 for a value that training never saw
+        for neighbour in neighbours:
+            for column in given.completed(Table([Column.categorical(neighbour, phones)])).columns:
+                implied[column.field.name] = {"by": neighbour, "codes": column.data.tolist()}
+        fields = [
+            {
+                "name": field.name,
+                "title": wording.title(field.name),
+                "values": field.values,
+                "meanings": [wording.meaning(field.name, value) for value in field.values or ()],
+                "implied": implied.get(field.name),
+                "isAsked": number in asked,
+                "isMain": field.name in neighbours or (number in asked and field.name in voice.own_features),
+            }
+            for number, field in enumerate(tree.fields)
+        ]
+        return {"fields": fields, "phones": phones, "absent": list(self.absent_types().items())}
+
+    def by_need(self) -> np.ndarray:
+        """The units that have sound, in the order in which a page that cannot hold it all should take them."""
+        voice, tree, units = self.voice, self.voice.tree, self.voice.units
+        farthest = np.argsort(-self.distances, kind="stable")
+        leaves = np.flatnonzero(tree.is_leaf)
+        lists = self.candidates[leaves[np.argsort(-tree.weight[leaves], kind="stable")]]
+        chosen: dict[int, None] = {}  # enough candidates for every leaf to have one
+        for listed in lists.tolist():
+            if chosen.keys().isdisjoint(listed) and listed[0] >= 0:
+                chosen[listed[0]] = None
+        examples = np.array(list(chosen), np.intp)
+        short = examples[(units.end - units.start)[examples] < _SHORT_SECONDS]
+        suspects = self.suspects[:_FIRST_UNITS]
+        order = np.concatenate([
+            suspects,
+            examples,
+            self._around(suspects, CONTEXT_SECONDS),
+            self.candidates[voice.roots].T.ravel()[:_FIRST_UNITS],
+            self._around(short, _SHORT_SECONDS),
+            farthest[_first_places(units.leaf[farthest])],
+            lists.T.ravel(),
+            farthest,
+        ])  # fmt: skip
+        order = order[order >= 0]
+        if isinstance(voice.recordings, PackedRecordings):  # packing drops the pruned units' sound
+            order = order[units.kept[order]]
+        return order[_first_places(order)]
+
+    def _around(self, chosen: np.ndarray, seconds: float) -> np.ndarray:
+        """The units that were recorded within some seconds of the chosen ones, with no gap between."""
+        units, around = self.voice.units, list[int]()
+        for unit in chosen.tolist():
+            first = last = unit
+            while units.follows[first] and units.start[unit] - units.start[first] < seconds:
+                first -= 1
+            while (
+                last + 1 < len(units)
+                and units.follows[last + 1]
+                and units.end[last] - units.end[unit] < seconds
+            ):
+                last += 1
+            around.extend(range(first, last + 1))
+        return np.array(around, np.intp)
+
+
+def _first_places(values: np.ndarray) -> np.ndarray:
+    """Where each value first occurs, rising."""
+    return np.sort(np.unique(values, return_index=True)[1])

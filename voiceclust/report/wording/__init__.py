@@ -1,0 +1,1 @@
+"""Features and questions in plain words."""

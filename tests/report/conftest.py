@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from tests.report.listening import LISTENER
 from tests.support import DEMO, demo_names, peer
 from voiceclust import build
 from voiceclust.report import write_report
@@ -9,15 +10,6 @@ from voiceclust.tabular.c45.run import run_c45
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync"]  # fmt: skip
-# Keeps what the page hands to the loudspeaker.
-LISTENER = """
-    window.heard = [];
-    const start = AudioBufferSourceNode.prototype.start;
-    AudioBufferSourceNode.prototype.start = function (time) {
-        heard.push(Array.from(this.buffer.getChannelData(0)));
-        start.call(this, time);
-    };
-"""
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +26,7 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Writes a model's page and opens it. A console message, a dialog or a request fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1360, "height": 860}, offline=True), []
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}, offline=True), []
     context.add_init_script(LISTENER)
 
     def opened(model, **options):
@@ -42,7 +34,9 @@ def visit(browser, tmp_path):
         page = context.new_page()
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda fault: faults.append(str(fault)))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith(tmp_path.as_uri()) or faults.append(request.url)
+        )
         page.goto(path.as_uri())
         page.wait_for_selector(".row")
         return page

@@ -53,6 +53,16 @@ def test_a_wagon_tree_as_text(tmp_path, encoding):
     ]
 
 
+def test_a_question_that_is_turned_round_takes_its_answers_along(tmp_path):
+    (path := tmp_path / "one.tree").write_text("((p.ph_ctype is 0) ((vowel)) ((consonant)))")
+    assert tree_text(path).splitlines()[1:] == [
+        "Does the previous phone have any consonant type?",
+        "|  no: vowel",
+        "|  yes: consonant",
+    ]
+    assert tree_text(path, raw=True).splitlines()[1:3] == ["(p.ph_ctype is 0)", "|  yes: vowel"]
+
+
 @pytest.mark.parametrize(
     ("tree", "line"),
     [
@@ -164,7 +174,10 @@ def test_refusals_name_the_cause_and_lose_nothing(demo_voice, tmp_path):
     (table := tmp_path / "table.csv").write_text("a,b\n1,2\n")
     (short := tmp_path / "short.voice").write_bytes(demo_voice.read_bytes()[:5000])
     (page := tmp_path / "kept.html").write_text("earlier")
+    (lexicon := tmp_path / "lexicon.txt").write_text("cat K AE1 T\ntack T AE1 K\nact AE1 K T\n")
+    voiceclust("lts", lexicon, "-o", letters := tmp_path / "words.lts")
     for model, output, options, cause in [
+        (letters, page, {}, "is a letter-to-sound model, which has no report"),
         (tree, tree, {}, "both an input"),
         (tree, tmp_path / "tree.pdf", {}, "must end in .html"),
         (tree, page, {"depth": 2}, "a depth is for text"),

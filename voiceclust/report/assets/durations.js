@@ -13,22 +13,24 @@ class Durations {
   save(place) { place.set("phone", byId("phone").value); }
   restore(place) { pick(byId("phone"), place.get("phone"), this.data.firstPhone); }
 
-  get phone() { return this.data.phones.indexOf(byId("phone").value); }
-  reaches(node, phone) { return this.data.reaches[node * this.data.phones.length + phone]; }
+  // The picked phone or, if that never reaches the node, the commonest that does; or else -1.
+  phoneAt(node) {
+    const { phones, reaches } = this.data, picked = phones.indexOf(byId("phone").value);
+    const own = reaches.subarray(node * phones.length, (node + 1) * phones.length);
+    return own[picked] ? picked : own.indexOf(1);
+  }
 
   words(node) {
-    const { means, deviations, zScores, zDeviations, shortest } = this.data, { phone } = this, z = this.forest.entry(node).words;
-    if (!this.reaches(node, phone)) return z;
+    const { phones, means, deviations, zScores, zDeviations, shortest } = this.data;
+    const phone = this.phoneAt(node), z = this.forest.entry(node).words;
+    if (phone < 0) return z;
     const mean = Math.max(means[phone] + zScores[node] * deviations[phone], shortest);
-    return `${mean.toFixed(0)} ± ${(zDeviations[node] * deviations[phone]).toFixed(0)} ms (${z})`;
+    return `${mean.toFixed(0)} ± ${(zDeviations[node] * deviations[phone]).toFixed(0)} ms for “${phones[phone]}” (${z})`;
   }
 
   explain(node) {
-    const { phones, means, deviations } = this.data, { phone } = this;
-    if (this.reaches(node, phone)) {
-      return `In all contexts, “${phones[phone]}” lasts ${means[phone].toFixed(0)} ms, with a standard deviation of ${deviations[phone].toFixed(0)} ms.`;
-    }
-    const others = phones.filter((_, other) => this.reaches(node, other)).sort(byName);
-    return `“${phones[phone]}” never comes here. For milliseconds, pick one of: ${others.join(", ")}.`;
+    const { phones, means, deviations } = this.data, phone = this.phoneAt(node), picked = byId("phone").value;
+    const usual = phone < 0 ? "" : `Over all contexts, “${phones[phone]}” lasts ${means[phone].toFixed(0)} ± ${deviations[phone].toFixed(0)} ms.`;
+    return phones[phone] === picked ? usual : `“${picked}” never comes here. ${usual}`;
   }
 }

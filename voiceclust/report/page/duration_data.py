@@ -13,6 +13,7 @@ def duration_data(model: DurationModel) -> dict[str, Any]:
     lengths, tree = model.lengths, model.tree
     is_pause = np.isin(lengths.phones, model.phoneset.silences)
     shown = np.flatnonzero((lengths.counts > 0) | is_pause)
+    shown = shown[np.argsort(-lengths.counts[shown], kind="stable")]  # the commonest first
     phones = [lengths.phones[code] for code in shown]
     return {
         "phones": phones,

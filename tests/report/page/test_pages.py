@@ -8,10 +8,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import DEMO, absent, demo_names, shared
+from voiceclust import read_corpus
+from voiceclust.durations.features import DurationContext
 from voiceclust.durations.training import train
 from voiceclust.formats.htsvoice import read_htsvoice
 from voiceclust.report import show, tree_text
 from voiceclust.tabular.c45.run import run_c45
+from voiceclust.trees.routing import route
+from voiceclust.trees.table import Table
 from voiceclust.tying.tie import tie
 
 SLT = Path("/usr/share/festival/voices/us/cmu_us_slt_arctic_hts/hts/cmu_us_slt_arctic_hts.htsvoice")
@@ -44,6 +48,7 @@ def test_branches_open_and_close_by_mouse_and_keys(visit, tmp_path):
         page.keyboard.press(key)
     expect(page.locator("#node")).to_contain_text("Units: 0 3")
     assert page.locator("#node .branch").all_inner_texts() == ["yes", "yes"]
+    expect(page.locator(".foot")).to_contain_text("score is the mean distance between two of its units")
     page.check("#raw")
     assert words(page)[:2] == ["(p.ph_ctype is n)", "(n.name is <p:>)"]
 
@@ -78,7 +83,13 @@ def test_a_tied_voice_in_memory_has_occupancies_and_its_file_says_that_it_has_no
     leaves = read_htsvoice(tmp_path / "demo.htsvoice").duration.trees[0].tree.is_leaf.sum()
     expect(page.locator("#trees option:checked")).to_have_text(f"DURATION: {leaves} leaves")
     phones = tied.hmms.duration.tree.weight[0]
-    expect(visit(tied, tree="DURATION").locator(".row .size").first).to_have_text(f"{phones:,.0f} phones")
+    in_memory = visit(tied, tree="DURATION")
+    expect(in_memory.locator(".row .size").first).to_have_text(f"{phones:,.0f} phones")
+    names = [text.split(":")[0] for text in in_memory.locator("#trees option").all_text_contents()]
+    assert names == sorted(names) and {"LPF[2]", "MCP[6]", "GV[LF0]"} <= {*names}
+    in_memory.select_option("#trees", index=names.index("LPF[2]"))
+    in_memory.press("#tree", "End")
+    expect(in_memory.locator("#node")).to_contain_text("low-pass filter")
 
 
 def test_durations_show_each_phones_error(visit, tmp_path):
@@ -92,6 +103,21 @@ def test_durations_show_each_phones_error(visit, tmp_path):
         wanted = [len(errors), errors.mean(), np.sqrt((errors**2).mean())]
         assert [float(count), float(bias), float(rmse)] == pytest.approx(wanted, abs=0.051)
     assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0)") == [True, True]
+
+
+def test_a_duration_leaf_gives_the_milliseconds_that_the_model_predicts(visit):
+    model = train(DEMO, only=demo_names(1, 30))
+    context = DurationContext(read_corpus(DEMO, only=demo_names(31, 31)).utterances, model.phoneset)
+    table = Table([context.column(name) for name in model.features])
+    seconds, deviations = model.run(table, context.names)
+    leaves, page = route(model.tree, table), visit(model)
+    for row, phone in enumerate(context.names.decoded().tolist()):
+        page.goto(f"{page.url.partition('#')[0]}#node={leaves[row]}&phone={phone}")
+        wanted = f"{1000 * seconds[row]:.0f} ± {1000 * deviations[row]:.0f} ms for “{phone}”"
+        expect(page.locator("#node h3")).to_contain_text(wanted)
+    page.select_option("#phone", "T")  # the last leaf was a pause's
+    expect(page.locator("#side")).to_contain_text("“T” never comes here")
+    expect(page.locator("#node h3")).to_contain_text(wanted)
 
 
 def test_classes_show_their_confusion_matrix(visit, tmp_path):

@@ -88,6 +88,7 @@ def test_a_tied_voice_in_memory_has_occupancies_and_its_file_says_that_it_has_no
     names = [text.split(":")[0] for text in in_memory.locator("#trees option").all_text_contents()]
     assert names == sorted(names) and {"LPF[2]", "MCP[6]", "GV[LF0]"} <= {*names}
     in_memory.select_option("#trees", index=names.index("LPF[2]"))
+    in_memory.click("#expand")
     in_memory.press("#tree", "End")
     expect(in_memory.locator("#node")).to_contain_text("low-pass filter")
 

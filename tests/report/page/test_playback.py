@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,7 +67,7 @@ def test_a_quiet_corpus_at_another_rate_plays_as_the_voice_has_it(visit, small_c
 
 
 def test_a_packed_voice_plays_without_files(visit, voice, tmp_path):
-    pack(voice, tmp_path / "packed.voice")
+    pack(replace(voice, front_end_header=None), tmp_path / "packed.voice")  # reading text takes long to learn
     unit, alone, _ = first_row(visit(tmp_path / "packed.voice"))
     assert_is_stretch(alone, recording_of(voice, unit), voice.units.start[unit], voice.units.end[unit])
 

@@ -138,9 +138,11 @@ def test_own_features_are_worded_and_can_be_given(visit):
         return ["long" if one > 0.08 else "short" for one in seconds]
 
     voice = build(corpus.with_features({"length_mark": lengths}))
-    page = visit(voice, sound=False, tree="AH")
+    is_asking = ~voice.tree.is_leaf & (voice.tree.column == voice.features().names.index("length_mark"))
+    phone = voice.types[voice.descent.type_of(np.where(is_asking, voice.tree.weight, 0).argmax())].name
+    page = visit(voice, sound=False, tree=phone)
     expect(page.locator("#importance")).to_contain_text("Length mark of the phone")
+    at_first = page.eval_on_selector_all("#answer [data-unit]", UNITS)
     page.get_by_label("Length mark of the phone").select_option("long")
-    found = voice.lookup("AH", {"length_mark": "long"})
-    assert found.units.tolist() != voice.lookup("AH").units.tolist()
-    assert page.eval_on_selector_all("#answer [data-unit]", UNITS) == found.units.tolist()
+    found = voice.lookup(phone, {"length_mark": "long"})
+    assert page.eval_on_selector_all("#answer [data-unit]", UNITS) == found.units.tolist() != at_first

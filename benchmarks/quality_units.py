@@ -19,8 +19,8 @@ from voiceclust.signal.libraries import sptk
 from voiceclust.signal.warping import warped
 from voiceclust.synthesis.evaluation.candidates import cepstra
 from voiceclust.synthesis.evaluation.comparison import TO_DB
-from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion

@@ -20,6 +20,7 @@ speak v.voice --durations d.durations --text hello -o spoken.wav --textgrid FILE
 speak t.htsvoice "HH AH0 L OW1" -o FILE
 pack letters.voice -o FILE
 export festival v.voice -o DIR
+export festival v.voice --engine voiceclust -o DIR
 export flite v.voice -o DIR
 export festival d.durations -o DIR
 export festival b.cart -o DIR
@@ -46,11 +47,11 @@ make_wagon_desc w.data w.names FILE
 estdir DIR
 speechd letters.voice --language en --home DIR
 """.splitlines()
-ONLY_PRINT = {"lookup", "evaluate", "xval"}
+ONLY_PRINT = {"lookup", "evaluate", "xval", "serve_festival"}
 
 EDITED_IN_PLACE = {"hts/untied.mmf", "hts/full.list"}  # as HHEd's users expect
 VICTIMS = ["c/demo_001.flac", "c/demo_001.TextGrid", "c/demo_001.txt", "elsewhere.wav", "elsewhere.lab"]
-TAKES_WORKERS = ("build", "align", "lts", "check", "features", "distances", "questions", "tie")
+TAKES_WORKERS = ("build", "align", "lts", "check", "features", "distances", "questions", "tie", "export")
 
 
 def run(line, **places):
@@ -160,7 +161,9 @@ def test_a_folder_output_replaces_no_recording_or_labels(row, home, tmp_path):
 @pytest.mark.parametrize("row", [row for row in ROWS if row.startswith("export")])
 def test_an_export_keeps_the_files_that_were_tuned_by_hand(row, home, tmp_path):
     assert run(row, DIR=str(tmp_path)) == 0
-    tuned = [path for path in tmp_path.rglob("[!.]*") if path.is_file() and path.suffix != ".wav"]
+    tuned = [
+        path for path in tmp_path.rglob("[!.]*") if path.is_file() and path.suffix not in (".wav", ".data")
+    ]
     for path in tuned:
         path.write_text("tuned")
     assert run(row, DIR=str(tmp_path)) == 0

@@ -10,6 +10,7 @@ _GROUPS = {
         "pack": "one file that speaks without the corpus",
         "export": "write a model for Festival or Flite",
         "speechd": "offer a voice to screen readers, through Speech Dispatcher",
+        "serve_festival": "make the sound for Festival; an exported voice starts it",
         "report": "a page, a text or a graph that shows a model",
     },
     "corpora": {

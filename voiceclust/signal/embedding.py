@@ -60,6 +60,11 @@ def squared_distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
 def principal(points: np.ndarray) -> np.ndarray:
     """Centred points along their DIMENSIONS widest axes, widest first, padded with zeros."""
     points = (points - points.mean(axis=0)).astype(np.float32)
+    if len(points) <= min(DIMENSIONS, points.shape[1]):  # so few points give the smaller matrix
+        spreads, places = np.linalg.eigh((points @ points.T).astype(np.float64))
+        whole = np.zeros((len(points), DIMENSIONS), np.float32)
+        whole[:, : len(points)] = (places * np.sqrt(np.maximum(spreads, 0)))[:, ::-1]
+        return whole
     if points.shape[1] > 4 * DIMENSIONS:
         # Neural embeddings are too wide for a covariance matrix. Power iteration finds their widest axes.
         axes = np.random.default_rng(0).standard_normal((points.shape[1], 2 * DIMENSIONS), np.float32)

@@ -21,7 +21,7 @@ from voiceclust.units.building.bans import without_banned
 from voiceclust.units.building.clustering import (
     ClusterSettings,
     TypeClusters,
-    cluster_points,
+    cluster_types,
     joined_clusters,
 )
 from voiceclust.units.building.halves import half_axes
@@ -34,8 +34,8 @@ from voiceclust.units.room_tone import find_room_tone
 from voiceclust.units.scales import Scales
 from voiceclust.units.voice import Voice, pause_types
 
-_UNITS_A_TASK = 1500  # small types travel together
-_UNITS_A_TREE = 200  # what a tree costs however few its units
+_UNITS_A_TASK = 2500  # small types travel together
+_UNITS_A_TREE = 15  # what a tree costs however few its units
 MIN_LEAF, PARTITION_MIN_LEAF, CANDIDATES = 3, 20, 80
 
 
@@ -116,9 +116,11 @@ def build(
     return voice
 
 
-class _TypeTask(NamedTuple):
+class _Task(NamedTuple):
+    """Some types, whose trees are grown together."""
+
     table: Table
-    space: Space
+    spaces: list[Space]
     settings: ClusterSettings
     has_halves: bool
 
@@ -139,33 +141,38 @@ def _grow_types(
     """Each type's tree. Its measures are fetched only when a worker is nearly free."""
     members, has_halves = material.inventory.by_type(), material.inventory.has_whole_phones
 
-    def task(type_: int) -> _TypeTask:
-        space = Space(store.of_type(type_), distance, matrix_files[type_] if matrix_files else None)
-        return _TypeTask(material.table.take(members[type_]), space, settings, has_halves)
+    def task(group: list[int]) -> _Task:
+        files = [matrix_files[type_] if matrix_files else None for type_ in group]
+        spaces = [
+            Space(store.of_type(type_), distance, file) for type_, file in zip(group, files, strict=True)
+        ]
+        table = material.table.take(np.concatenate([members[type_] for type_ in group]))
+        return _Task(table, spaces, settings, has_halves)
 
-    groups = _largest_first(members)
-    tasks = (list(map(task, group)) for group in groups)
-    results = executor.map(_grow_all, tasks, label="trees", total=len(groups))
+    may_need_matrix = settings.partition and (distance is not None or bool(matrix_files))
+    groups = _largest_first(members, 0 if may_need_matrix else _UNITS_A_TASK)
+    results = executor.map(_grow, map(task, groups), label="trees", total=len(groups))
     by_type = dict(zip(chain.from_iterable(groups), chain.from_iterable(results), strict=True))
     return [by_type[type_] for type_ in range(len(members))]
 
 
-def _grow_all(tasks: list[_TypeTask]) -> list[_Grown]:
-    grown = []
-    for table, space, settings, has_halves in tasks:
-        matrix = space.matrix if settings.partition and space.has_matrix else None
-        points = space.points()
-        axes = half_axes(points, space.measures.embedding) if has_halves else None
-        grown.append(_Grown(cluster_points(table, points, settings, matrix), axes))
-    return grown
+def _grow(task: _Task) -> list[_Grown]:
+    first = task.spaces[0]  # a type with a matrix comes alone
+    matrix = first.matrix if task.settings.partition and first.has_matrix else None
+    points = [space.points() for space in task.spaces]
+    clusters = cluster_types(task.table, points, task.settings, matrix)
+    return [
+        _Grown(one, half_axes(own, space.measures.embedding) if task.has_halves else None)
+        for one, own, space in zip(clusters, points, task.spaces, strict=True)
+    ]
 
 
-def _largest_first(members: list[np.ndarray]) -> list[list[int]]:
-    """Types in groups that are each worth a task. The slowest start first, so that workers end together."""
+def _largest_first(members: list[np.ndarray], enough: int) -> list[list[int]]:
+    """Types in groups of `enough` units. The slowest start first, so that workers end together."""
     groups: list[list[int]] = []
-    size = _UNITS_A_TASK
+    size = enough
     for type_ in sorted(range(len(members)), key=lambda type_: -len(members[type_])):
-        if size >= _UNITS_A_TASK:
+        if size >= enough:
             groups.append([])
             size = 0
         groups[-1].append(type_)

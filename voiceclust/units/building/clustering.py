@@ -1,16 +1,18 @@
-"""One unit type's tree, and the candidates at its leaves."""
+"""Each unit type's tree, and the candidates at its leaves."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.signal.embedding import squared_distances
-from voiceclust.trees.criteria.additive import Variance
 from voiceclust.trees.criteria.pairwise import Pairwise
-from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.by_statistics import shrink
+from voiceclust.trees.criteria.variance import Variance
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.grower import grow_from
+from voiceclust.trees.pruning.shrinkage import shrink
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Table
@@ -58,15 +60,26 @@ class TypeClusters:
     lists: Lists
 
 
-def cluster_points(
-    table: Table, points: np.ndarray, settings: ClusterSettings, matrix: np.ndarray | None = None
-) -> TypeClusters:
-    """Grow the tree of one type, from its units' features and (units, dimensions) points.
+def cluster_types(
+    table: Table,
+    points_by_type: list[np.ndarray],
+    settings: ClusterSettings,
+    matrix: np.ndarray | None = None,
+) -> list[TypeClusters]:
+    """Grow the trees of some types together, which costs small ones far less than one after another.
 
-    A partition is grown on `matrix`, (units, units), if there is one.
+    Args:
+        table: the features of their units, one type's after another's.
+        points_by_type: for each, (units, dimensions), centred.
+        settings: as `build` has them.
+        matrix: (units, units), for a partition of one type to be grown on.
     """
-    predicted = predict_points(table, points)
-    kept = np.ones(len(points), bool) if settings.keep_outliers else ~_outliers(points - predicted)
+    points, sizes = np.concatenate(points_by_type), np.array(list(map(len, points_by_type)))
+    spans = list(starmap(slice, pairwise([0, *np.cumsum(sizes).tolist()])))
+    predicted, kept = predict_points(table, points, spans), np.ones(len(points), bool)
+    if not settings.keep_outliers:
+        for span in spans:
+            kept[span] = ~_outliers(points[span] - predicted[span])
     search = BestQuestion(
         table, min_leaf=settings.min_leaf, balance=settings.balance, min_gain=settings.min_gain
     )
@@ -75,19 +88,34 @@ def cluster_points(
     else:
         targets = points + _PREDICTED_SHARE * (predicted - points)
         criterion = Variance(targets[:, :_SEARCHED_DIMENSIONS])
-    tree = grow(search, criterion, rows=np.flatnonzero(kept), workers=1)
-    leaf = route(tree, table)
-    tree = replace(tree, value=_node_means(tree, leaf[kept], targets[kept]))
+    types = np.repeat(np.arange(len(sizes)), sizes)  # also each unit's root
+    forest = grow_from(
+        search, criterion, Frontier.grouped(np.flatnonzero(kept), types[kept], len(sizes)), workers=1
+    )
+    nodes = route(forest, table, roots=types)
+    forest = replace(forest, value=_node_means(forest, nodes[kept], targets[kept]))
     if not settings.partition:
-        tree = shrink(tree, _SHRINKAGE)
+        forest = shrink(forest, _SHRINKAGE)
 
-    def lists() -> Lists:
-        return list_candidates(tree, points, leaf, kept, None if settings.partition else settings.candidates)
+    clusters, renumbered = [], np.empty(len(forest), np.intp)
+    for root, span in enumerate(spans):
+        tree, old = forest.subtree(root)
+        renumbered[old] = np.arange(len(tree))
+        clusters.append(_with_lists(tree, points[span], renumbered[nodes[span]], kept[span], settings))
+    return clusters
 
+
+def _with_lists(
+    tree: Tree, points: np.ndarray, leaf: np.ndarray, kept: np.ndarray, settings: ClusterSettings
+) -> TypeClusters:
+    count = None if settings.partition else settings.candidates
     if settings.prune:
-        kept = _most_useful(tree, kept, *lists(), round(len(points) * (1 - settings.prune)))
+        lists = list_candidates(tree, points, leaf, kept, count)
+        kept = _most_useful(tree, kept, *lists, round(len(points) * (1 - settings.prune)))
     tree = replace(tree, value=tree.value.astype(np.float16))
-    return TypeClusters(tree, points.astype(np.float16), leaf, kept, lists())
+    return TypeClusters(
+        tree, points.astype(np.float16), leaf, kept, list_candidates(tree, points, leaf, kept, count)
+    )
 
 
 def list_candidates(
@@ -99,14 +127,12 @@ def list_candidates(
 
 def _outliers(residuals: np.ndarray) -> np.ndarray:
     """Units far from what their context predicts: mislabelled, misaligned or disturbed."""
+    if len(residuals) < _ENOUGH_TO_JUDGE:
+        return np.zeros(len(residuals), bool)
     distances = np.linalg.norm(residuals, axis=1)
     middle = np.median(distances)
     spread = _DEVIATIONS_A_MEDIAN * np.median(np.abs(distances - middle))
-    return (
-        (distances > middle + _OUTLIER_SPREADS * spread)
-        & (distances > 2 * middle)
-        & (len(distances) >= _ENOUGH_TO_JUDGE)
-    )
+    return distances > max(middle + _OUTLIER_SPREADS * spread, 2 * middle)
 
 
 def _node_means(tree: Tree, leaf: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from voiceclust.signal.acoustics import LOG_F0, SHIFT, frame_spans
 from voiceclust.signal.distances import Distance
 from voiceclust.signal.embedding import PARTS, duration_term, join_frames, part_means, weighted_channels
 from voiceclust.signal.takes import Take
-from voiceclust.trees.tree import spans
+from voiceclust.trees.arrays import spans
 from voiceclust.units.building.store import Cuts, Measures, Store
 from voiceclust.units.inventory import Inventory
 

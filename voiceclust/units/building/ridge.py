@@ -4,6 +4,8 @@ The phone before shapes a unit's start and the phone after its end, largely apar
 that from far fewer units than a tree does, so the tree is grown on this model's answers.
 """
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from voiceclust.trees.table import Table
@@ -15,7 +17,7 @@ _ROWS_AT_ONCE = 8192
 
 
 def _design(table: Table, rows: slice) -> np.ndarray:
-    """One column for each value, or low threshold, of each feature that varies."""
+    """(effects, units): a row for each value, or low threshold, of each feature that varies."""
     answers, scales = [], []
     for column in table.columns:
         levels, ranks = column.ranks
@@ -30,21 +32,45 @@ def _design(table: Table, rows: slice) -> np.ndarray:
     return np.concatenate(answers) * np.array(scales, np.float32)[:, None]
 
 
-def predict_points(table: Table, points: np.ndarray) -> np.ndarray:
-    """Ridge regression's fit to centred `points`."""
+def predict_points(table: Table, points: np.ndarray, spans: list[slice]) -> np.ndarray:
+    """Ridge regression's fit to `points`, (units, dimensions): one model for each span of them, which is centred."""
     if all(len(column.ranks[0]) < 2 for column in table.columns):
         return np.zeros_like(points)
-    blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(table), _ROWS_AT_ONCE)]
-    products = moments = sums = np.zeros(())
-    for rows in blocks:
-        design = _design(table, rows)
-        products, moments, sums = (
-            products + design @ design.T,
-            moments + design @ points[rows],
-            sums + design.sum(axis=1),
+    if len(table) <= _ROWS_AT_ONCE:
+        design = _design(table, slice(None))
+
+        def whole(span: slice) -> Callable[[], Iterable[np.ndarray]]:
+            return lambda: [design[:, span]]
+
+        return np.concatenate([_fit(whole(span), points[span]) for span in spans])
+
+    def in_blocks(span: slice) -> Callable[[], Iterable[np.ndarray]]:
+        starts = range(span.start, span.stop, _ROWS_AT_ONCE)
+        return lambda: (
+            _design(table, slice(start, min(start + _ROWS_AT_ONCE, span.stop))) for start in starts
         )
-    means = sums / len(table)
+
+    return np.concatenate([_fit(in_blocks(span), points[span]) for span in spans])
+
+
+def _fit(blocks: Callable[[], Iterable[np.ndarray]], points: np.ndarray) -> np.ndarray:
+    """`blocks` gives the design afresh, a run of units at a time, so that a large one is never held whole."""
+    products = moments = sums = np.zeros(())
+    done = 0
+    for design in blocks():
+        if design.shape[1] == len(points) < len(design):
+            return _fit_few(design, points)
+        products, sums = products + design @ design.T, sums + design.sum(axis=1)
+        moments = moments + design @ points[done : done + design.shape[1]]
+        done += design.shape[1]
+    means = sums / len(points)
     products = products - np.outer(sums, means) + _PENALTY * np.eye(len(sums))
     effects = np.linalg.solve(products, moments).astype(np.float32)
-    fitted = [(design if len(blocks) == 1 else _design(table, rows)).T @ effects for rows in blocks]
-    return np.concatenate(fitted) - (means @ effects).astype(np.float32)
+    return np.concatenate([design.T @ effects for design in blocks()]) - (means @ effects).astype(np.float32)
+
+
+def _fit_few(design: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The same fit in its dual form, which has one equation a unit in place of one an effect."""
+    centred = design - design.mean(axis=1, keepdims=True)
+    likeness = centred.T @ centred + _PENALTY * np.eye(len(points), dtype=np.float32)
+    return points - _PENALTY * np.linalg.solve(likeness, points)

@@ -42,17 +42,23 @@ class _Parked:
 
     def __init__(self, file: IO[bytes], array: np.ndarray, edges: np.ndarray):
         self._file, self._offset, self._edges = file, file.tell(), edges
-        self._dtype, self._row_shape, self._row_bytes = array.dtype, array.shape[1:], array[:1].nbytes
+        self.dtype, self.row_shape, self._row_bytes = array.dtype, array.shape[1:], array[:1].nbytes
         file.write(array.tobytes())
 
-    def has(self, type_: int) -> bool:
-        return self._edges.item(type_) < self._edges.item(type_ + 1)
+    def count(self, type_: int) -> int:
+        return self._edges.item(type_ + 1) - self._edges.item(type_)
 
-    def rows(self, type_: int) -> np.ndarray:
-        first, last = self._edges.item(type_), self._edges.item(type_ + 1)
-        self._file.seek(self._offset + first * self._row_bytes)
-        data = self._file.read((last - first) * self._row_bytes)
-        return np.ndarray((last - first, *self._row_shape), self._dtype, data)
+    def read(self, type_: int) -> bytes:
+        if not self._row_bytes:
+            return b""
+        self._file.seek(self._offset + self._edges.item(type_) * self._row_bytes)
+        return self._file.read(self.count(type_) * self._row_bytes)
+
+
+def _rows(arrays: list[_Parked], type_: int) -> np.ndarray:
+    """One type's rows of several arrays of one kind."""
+    shape = (sum(array.count(type_) for array in arrays), *arrays[0].row_shape)
+    return np.ndarray(shape, arrays[0].dtype, bytearray().join(array.read(type_) for array in arrays))
 
 
 class Store:
@@ -76,10 +82,8 @@ class Store:
         self._cuts.append(cuts)
 
     def of_type(self, type_: int) -> Measures:
-        batches = [batch for batch in self._batches if batch["seconds"].has(type_)]
-        return Measures(
-            **{name: np.concatenate([batch[name].rows(type_) for batch in batches]) for name in batches[0]}
-        )
+        batches = [batch for batch in self._batches if batch["seconds"].count(type_)]
+        return Measures(**{name: _rows([batch[name] for batch in batches], type_) for name in batches[0]})
 
     def take_cuts(self) -> Cuts:
         """Every unit's cuts. The store keeps no copy."""

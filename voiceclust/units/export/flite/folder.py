@@ -18,7 +18,7 @@ from voiceclust.speech.phoneset import IPA
 from voiceclust.speech.phoneset.english import RADIO
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import serial_blas
-from voiceclust.units.building.clustering import ClusterSettings, cluster_points
+from voiceclust.units.building.clustering import ClusterSettings, cluster_types
 from voiceclust.units.export.catalogue import require_whole_phones, stand_ins
 from voiceclust.units.export.festival import has_english_phones
 from voiceclust.units.export.flite.catalogue import FliteCatalogue
@@ -129,7 +129,7 @@ def _grown_tree(voice: Voice, table: Table, units: np.ndarray, numbers: np.ndarr
     """Flite has no `in`, fewer features and no target cost, so a type's tree is grown again to suit it."""
     settings = _PARTITION if voice.is_partition else _NEAREST
     with serial_blas():
-        clusters = cluster_points(table, voice.units.points[units].astype(np.float32), settings)
+        (clusters,) = cluster_types(table, [voice.units.points[units].astype(np.float32)], settings)
     lists = clusters.lists
     edges = np.append(0, np.cumsum(lists.sizes))
 

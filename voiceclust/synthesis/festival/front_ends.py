@@ -14,7 +14,15 @@ from voiceclust.units.voice import Voice
 
 _SYMBOL = r"[A-Za-z0-9_:.+-]+"
 _DEFINITIONS = ("*_clunits.scm", "*_cg.scm", "*_ldom.scm", "*_diphone.scm")  # as Festvox names them
-_STEPS = ("Token", "POS", "Phrasify", "Word", "Pause", "Int", "PostLex", "Duration", "Int_Target")
+_ONLY_TOKENS = """\
+  ;; Festival only finds the sentences. Its later steps do nothing, on relations that are empty.
+  (Parameter.set 'Token_Method
+    (lambda (utt)
+      (mapcar (lambda (relation) (utt.relation.create utt relation)) '(Word Phrase Syllable Segment))
+      utt))
+  (mapcar (lambda (method) (Parameter.set method (lambda (utt) utt)))
+          '(POS_Method Phrasify_Method Word_Method Pause_Method Int_Method PostLex_Method Duration_Method
+            Int_Target_Method))"""
 _BORROWING = Template("""\
   (if (not (symbol-bound? '${name}::front_end_dir))
       (let ((dir (if (probe_file (path-append ${name}::dir ${file})) ${name}::dir ${original})))
@@ -47,7 +55,7 @@ def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None
     found = (
         file for place in places for form in _DEFINITIONS for file in sorted(place.glob(f"festvox/{form}"))
     )
-    if definition := next((file for file in found if not _is_exported(file)), None):
+    if definition := next((file for file in found if _is_festvox_voice(file)), None):
         return _of_definition(definition, name)
     if has_english_phones(voice):
         return TextAnalysis(ENGLISH_FRONT_END, "english")
@@ -57,12 +65,13 @@ def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None
             "Festival voice that does with --front-end, or build with --language or --lexicon",
             voice.path,
         )
-    skipped = "\n".join(f"  (Parameter.set '{step}_Method (lambda (utt) utt))" for step in _STEPS)
-    return TextAnalysis(skipped, gives_phones=False)
+    return TextAnalysis(_ONLY_TOKENS, gives_phones=False)
 
 
-def _is_exported(definition: Path) -> bool:
-    return "by voiceclust." in read_text(definition).partition("\n")[0]
+def _is_festvox_voice(file: Path) -> bool:
+    """Not a script such as build_clunits.scm, nor a definition of ours."""
+    text = read_text(file)
+    return f"(voice_{file.stem})" in text and "by voiceclust." not in text.partition("\n")[0]
 
 
 def _of_installed(voice_name: str) -> TextAnalysis:

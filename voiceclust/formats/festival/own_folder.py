@@ -11,7 +11,8 @@ _FINDER = Template("""\
 (define (${name}::open_files)
   "The files that Festival is now loading, on a system that lists them."
   (let ((listing (make_tmp_filename)) (paths nil) (text "") (file nil))
-    (system (format nil "set -C; readlink /proc/%d/fd/* >'%s' 2>/dev/null" (getpid) listing))
+    (setenv "VOICECLUST_LISTING" listing)
+    (system (format nil "set -C; readlink /proc/%d/fd/* >\\"$$VOICECLUST_LISTING\\" 2>/dev/null" (getpid)))
     (set! file (fopen listing "r"))
     (set! text (or (fread 100000 file) ""))
     (fclose file)

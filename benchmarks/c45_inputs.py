@@ -24,6 +24,7 @@ def write_c45(table, target, stem):
         attributes.append(f"{_escaped(column.field.name)}: {kind}")
         cells.append(np.array([*words, "?"], object)[places].tolist())
     classes = ", ".join(map(_escaped, table[target].field.values))
+    Path(stem).parent.mkdir(parents=True, exist_ok=True)
     Path(f"{stem}.names").write_text(".\n".join([classes, *attributes[:-1], ""]), "utf-8")
     Path(f"{stem}.data").write_text(
         "".join(",".join(row) + "\n" for row in zip(*cells, strict=True)), "utf-8"

@@ -143,10 +143,7 @@ _SCALES = ("ph_vheight", "ph_vfront")
 _ZERO_IF_ABSENT = ("name", "ph_vc", "seg_onsetcoda", "position_type")
 # What an item is, if the feature is anything but 0.
 _UNLESS_ZERO = {
-    **{
-        name: _IS[name]["1"]
-        for name in ("seg_onset_stop", "seg_coda_fric", "lisp_is_pau", "stress", "accented")
-    },
+    **{name: meanings["1"] for name, meanings in _IS.items() if meanings.keys() == {"0", "1"}},
     "syl_break": "followed by a break",
     "punc": "followed by punctuation",
 }

@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from voiceclust.units.voice import Voice as Voice
     from voiceclust.units.voice import open_voice as open_voice
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "corpus.aligning.textgrids": ["align"],

@@ -23,7 +23,7 @@ JOIN_WEIGHT = 0.8  # times the distance between the frames that meet
 PHONE_EDGE = 2.2  # the sound changes fastest between phones, so joins there cost this much more
 
 _POWER_AT_JOIN, _PITCH_AT_JOIN = 2.5, 2.2  # beside their weights in the stored frames
-_IN_QUIET, _IN_LOUD = 0.3, 1.7  # what a jump counts for
+_IN_QUIET, _IN_LOUD = 0.6, 2.5  # what a jump counts for
 
 _WIDTH = JOIN_ORDER + 2
 # For rows (x, |x|², 1), `a @ _TO_DISTANCES @ b.T` is |a - b|². Scaling a row scales its distances.

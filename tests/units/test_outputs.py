@@ -117,6 +117,8 @@ def test_an_export_spares_other_recordings_and_the_corpus(small_corpus, voice, t
             export(target, voice, tmp_path / "masters", executor=SERIAL)
         with pytest.raises(VoiceclustError, match="is the corpus"):
             export(target, voice, small_corpus)
+    with pytest.raises(VoiceclustError, match="is the corpus"):
+        export("festival", voice, small_corpus, engine="voiceclust")
     assert contents(tmp_path) == before
 
 

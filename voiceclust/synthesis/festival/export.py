@@ -11,6 +11,7 @@ from voiceclust.formats.origins import Origin
 from voiceclust.synthesis.festival.front_ends import choose_analysis
 from voiceclust.synthesis.festival.server import TEXT, UTTERANCE
 from voiceclust.synthesis.packing.pack import pack
+from voiceclust.units.export.sound import refuse_the_corpus
 from voiceclust.units.voice import Voice
 
 
@@ -23,6 +24,8 @@ def export_with_engine(
     """
     folder, stem = Path(folder).absolute(), identifier(name)
     name, voice_file = f"{stem}_voiceclust", f"voiceclust/{stem}.voice"
+    if not voice.recordings.is_festvox:
+        refuse_the_corpus(voice.recordings, folder)
     analysis = choose_analysis(voice, name, folder, front_end)
     request, save = (UTTERANCE, "utt.save") if analysis.gives_phones else (TEXT, f"{name}::save_text")
     script = Template(files(__package__).joinpath("voice.scm").read_text(encoding="utf-8")).substitute(

@@ -39,7 +39,9 @@ def file_ids(names: list[str]) -> list[str]:
 
 def refuse_the_corpus(recordings: Recordings, folder: Path) -> None:
     if recordings.folder and folder.resolve() == Path(recordings.folder).resolve():
-        raise VoiceclustError("is the corpus, which would get each recording twice; choose another", folder)
+        raise VoiceclustError(
+            "is the corpus, which would then pass for a Festvox voice; choose another", folder
+        )
 
 
 def write_sound(

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -45,3 +46,27 @@ def festival(script, *files, cwd):
 
 def demo_names(first, last):
     return [f"demo_{number:03}" for number in range(first, last + 1)]
+
+
+@contextmanager
+def dask_cluster(folder):
+    """A client of a scheduler on this machine, and the processes of its two workers."""
+    from distributed import Client
+
+    address_file = folder / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+    def dask(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", address_file]
+        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    scheduler = dask("scheduler", "--port", "0")
+    workers = [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    try:
+        with Client(scheduler_file=address_file, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, workers
+    finally:
+        for process in (scheduler, *workers):
+            process.kill()
+            process.wait()

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from tests.support import DEMO, voiceclust
+from tests.support import DEMO, dask_cluster, voiceclust
 from voiceclust import Executor, VoiceclustError
 
 
@@ -78,41 +78,13 @@ def wait_for(condition):
 
 
 def test_a_dask_cluster_builds_the_same_voice_though_a_worker_is_killed(tmp_path, monkeypatch):
-    from distributed import Client
-
     voiceclust("build", DEMO, "-o", tmp_path / "local.voice")
     monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
-    common = [
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--scheduler-file",
-        tmp_path / "s.json",
-    ]
-
-    def dask(*arguments):
-        return subprocess.Popen(
-            [sys.executable, "-m", "dask", *arguments, *common], cwd=tmp_path, stderr=subprocess.DEVNULL
-        )
-
-    cluster = [
-        dask("scheduler", "--port", "0"),
-        *(dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)),
-    ]
-    try:
-        with Client(scheduler_file=tmp_path / "s.json", timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
-        command = [sys.executable, "-m", "voiceclust", "build", DEMO, "--scheduler", address, "-o"]
-        build = subprocess.Popen([*command, tmp_path / "wounded.voice"])
+    with dask_cluster(tmp_path) as (client, workers):
+        command = [sys.executable, "-m", "voiceclust", "build", DEMO, "--scheduler", client.scheduler.address]
+        build = subprocess.Popen([*command, "-o", tmp_path / "wounded.voice"])
         wait_for(lambda: len(list(tmp_path.glob("cache/frames/*/*"))) >= 20)
         assert build.poll() is None
-        cluster[1].send_signal(signal.SIGKILL)
+        workers[0].send_signal(signal.SIGKILL)
         assert build.wait(120) == 0
-    finally:
-        for process in cluster:
-            process.kill()
-            process.wait()
     assert (tmp_path / "wounded.voice").read_bytes() == (tmp_path / "local.voice").read_bytes()

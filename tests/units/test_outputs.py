@@ -32,7 +32,7 @@ def test_a_voice_replaces_no_input(small_corpus, tmp_path, output):
     (tmp_path / "list").write_text("demo_001")
     (tmp_path / "own").mkdir()
     np.save(tmp_path / "own/demo_001.npy", np.ones((2, 2)))
-    with pytest.raises(VoiceclustError, match="both an input and the output|did not write"):
+    with pytest.raises(VoiceclustError, match=r"both an input and the output|did not write"):
         build(small_corpus, tmp_path / output, only=tmp_path / "list", frames=tmp_path / "own")
 
 

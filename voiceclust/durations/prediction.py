@@ -65,7 +65,12 @@ def predict_all(
 
 
 def unseen_phones(model: DurationModel, utterances: Iterable[Utterance]) -> list[str]:
-    """The phones of these utterances that training had no example of."""
+    """The phones of these utterances that training had no example of.
+
+    Args:
+        model: a duration model.
+        utterances: in its phone set.
+    """
     phones = set().union(*(utterance.phones.labels for utterance in utterances))
     return sorted(phones - {*model.lengths.phones, *model.other_names, UNALIGNED})
 

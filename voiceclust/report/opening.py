@@ -47,7 +47,7 @@ def as_outlined(model: Any) -> OutlinedModel:
         return hts_models.outline_hts_trees(hts_trees.parse_trees(text, model))
     if "(" not in text:
         raise VoiceclustError(f"is not {_KINDS}", model)
-    return wagon_files.outline_wagon(wagon_tree.read_trees(model))
+    return wagon_files.outline_wagon(wagon_tree.read_wagon_trees(model))
 
 
 def _load(file: ModelFile) -> Any:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from voiceclust.formats.alignment import own_value
 from voiceclust.formats.htk.hts_questions import Question
-from voiceclust.formats.labels.hts_fields import Slot
+from voiceclust.formats.labels.hts_fields import LabelSlot
 from voiceclust.tying.labels import escape, rounded
 
 _MOST_NAMES = 100  # a field with more, such as the word itself, is too sparse to ask about
@@ -16,14 +16,14 @@ _MOST_UNSEEN = 200  # whole numbers that a threshold lists, though no label has 
 _SMALL_NUMBER = 6  # larger ones get only thresholds
 
 
-def slot_question(name: str, slot: Slot, values: Iterable[str]) -> Question:
+def slot_question(name: str, slot: LabelSlot, values: Iterable[str]) -> Question:
     """Whether the slot holds one of the values."""
     # hts_engine reads a question's name as one bare word.
     bare = re.sub(r"""[\s"'\\,{}]""", lambda match: f"%{ord(match[0]):02X}", name)
     return Question(bare, patterns=tuple(slot.before + value + slot.after for value in values))
 
 
-def field_questions(slot: Slot, values: Collection[str], *, is_escaped: bool) -> Iterator[Question]:
+def field_questions(slot: LabelSlot, values: Collection[str], *, is_escaped: bool) -> Iterator[Question]:
     """Thresholds for the numbers among a field's `values`, and a question for each other or small one.
 
     `is_escaped` says that we wrote the field, with %XX for all but letters and digits.
@@ -44,7 +44,7 @@ def field_questions(slot: Slot, values: Collection[str], *, is_escaped: bool) ->
         yield from value_questions(slot, single)
 
 
-def value_questions(slot: Slot, values: Iterable[str]) -> Iterator[Question]:
+def value_questions(slot: LabelSlot, values: Iterable[str]) -> Iterator[Question]:
     for value in sorted(values):
         yield slot_question(f"{slot.name}=={unquote(value)}", slot, [value])
 

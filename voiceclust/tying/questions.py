@@ -13,7 +13,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, format_questions
-from voiceclust.formats.labels.hts_fields import NOT_APPLICABLE, Layout, Slot
+from voiceclust.formats.labels.hts_fields import NOT_APPLICABLE, LabelSlot, Layout
 from voiceclust.formats.labels.hts_labels import centre_phone
 from voiceclust.formats.protection import guarding_inputs
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
@@ -35,11 +35,11 @@ ClassSource = Literal["auto", "features", "acoustics", "both"]
 
 _PATHS = {"C": "", "L": "p.", "R": "n.", "LL": "pp.", "RR": "nn."}  # to the phone at each place
 _OUR_PLACES = {
-    "C": Slot("p3", "*-", "+*"),
-    "L": Slot("p2", "*^", "-*"),
-    "R": Slot("p4", "*+", "=*"),
-    "LL": Slot("p1", "", "^*"),
-    "RR": Slot("p5", "*=", "/A:*"),
+    "C": LabelSlot("p3", "*-", "+*"),
+    "L": LabelSlot("p2", "*^", "-*"),
+    "R": LabelSlot("p4", "*+", "=*"),
+    "LL": LabelSlot("p1", "", "^*"),
+    "RR": LabelSlot("p5", "*=", "/A:*"),
 }
 _MIDDLE_PLACES = ("C", "L", "R")
 _LEARNED_FEATURE = re.compile(r"vc|class[0-9]+")
@@ -121,7 +121,9 @@ def questions_for(
     return [question for question, is_useful in zip(questions, matches, strict=True) if is_useful]
 
 
-def _at_places(classes: list[_PhoneClass], places: dict[str, Slot], chosen: set[str]) -> Iterator[Question]:
+def _at_places(
+    classes: list[_PhoneClass], places: dict[str, LabelSlot], chosen: set[str]
+) -> Iterator[Question]:
     for place, slot in places.items():
         for one in classes:
             # A tone is chosen or not for all places: it has no feature at the outer two.
@@ -170,7 +172,7 @@ def _about_our_fields(corpus: Corpus, chosen: set[str]) -> Iterator[Question]:
     ends = [*(f"/{key}:*" for key in fields), ""][1:]
     for (key, (values, codes, is_ordered)), end in zip(fields.items(), ends, strict=True):
         if key not in FIELDS or FIELDS[key][1] in chosen:
-            slot = Slot(FIELDS[key][0] if key in FIELDS else unquote(key), f"*/{key}:", end)
+            slot = LabelSlot(FIELDS[key][0] if key in FIELDS else unquote(key), f"*/{key}:", end)
             met = {values[code] for code in np.unique(codes)}
             yield from (
                 field_questions(slot, met, is_escaped=True) if is_ordered else value_questions(slot, met)
@@ -178,7 +180,7 @@ def _about_our_fields(corpus: Corpus, chosen: set[str]) -> Iterator[Question]:
 
 
 def _about_their_fields(layout: Layout, labels: Sequence[str], ignored: set[str]) -> Iterator[Question]:
-    values: dict[Slot, set[str]] = {slot: set() for slot in layout.fields}
+    values: dict[LabelSlot, set[str]] = {slot: set() for slot in layout.fields}
     for start in range(0, len(labels), _LABELS_AT_ONCE):
         for slot, texts in layout.values(labels[start : start + _LABELS_AT_ONCE]).items():
             values[slot].update(filter(None, texts))

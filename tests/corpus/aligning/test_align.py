@@ -12,7 +12,7 @@ import soundfile
 from benchmarks.harness import Places
 from benchmarks.quality_align import phone_start_errors, spoil, within
 from benchmarks.transcribed import lj100_with_its_phones, spoken_words, with_metadata
-from tests.support import DEMO, demo_names, peer, shared, voiceclust
+from tests.support import DEMO, dask_cluster, demo_names, peer, shared, voiceclust
 from tests.test_executor import wait_for
 from voiceclust import Executor, VoiceclustError, align, build, check, read_corpus
 from voiceclust.corpus.aligning import timing
@@ -136,43 +136,18 @@ def test_any_number_of_workers_gives_the_same_files(aligned, lexicon, tmp_path, 
 
 
 def test_so_does_a_dask_cluster_whose_worker_is_killed(aligned, lexicon, tmp_path, monkeypatch):
-    from distributed import Client
-
     monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
-    address_file = tmp_path / "scheduler.json"
-    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with dask_cluster(tmp_path) as (client, _):
+        options = ["--lexicon", lexicon, "-o", tmp_path / "grids", "--scheduler", client.scheduler.address]
+        run = subprocess.Popen([sys.executable, "-m", "voiceclust", "align", aligned.corpus.folder, *options])
 
-    def dask(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", address_file]
-        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+        def aligning_workers():  # only aligning makes a worker load Numba
+            pids = client.run(lambda: os.getpid() if "numba" in sys.modules else None).values()
+            return [pid for pid in pids if pid]
 
-    processes = [dask("scheduler", "--port", "0")]
-    processes += [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
-    try:
-        with Client(scheduler_file=address_file, timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-            options = [
-                "--lexicon",
-                lexicon,
-                "-o",
-                tmp_path / "grids",
-                "--scheduler",
-                client.scheduler.address,
-            ]
-            command = [sys.executable, "-m", "voiceclust", "align", aligned.corpus.folder, *options]
-            processes.append(run := subprocess.Popen(command))
-
-            def aligning_workers():  # only aligning makes a worker load Numba
-                pids = client.run(lambda: os.getpid() if "numba" in sys.modules else None).values()
-                return [pid for pid in pids if pid]
-
-            wait_for(aligning_workers)
-            os.kill(aligning_workers()[0], signal.SIGKILL)
+        wait_for(aligning_workers)
+        os.kill(aligning_workers()[0], signal.SIGKILL)
         assert run.wait(120) == 0
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
     assert contents(tmp_path / "grids") == contents(aligned.folder)
 
 

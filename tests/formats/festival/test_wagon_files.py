@@ -14,7 +14,7 @@ from voiceclust import VoiceclustError
 from voiceclust.formats.festival import est_matrix
 from voiceclust.formats.festival.est_matrix import read_matrix, write_matrix
 from voiceclust.formats.festival.est_track import read_track, write_track
-from voiceclust.formats.festival.wagon_tree import format_tree, read_tree, read_trees
+from voiceclust.formats.festival.wagon_tree import format_tree, read_tree, read_wagon_trees
 from voiceclust.formats.tables import wagon_table
 from voiceclust.formats.tables.tokens import Tokens, to_number
 from voiceclust.formats.tables.wagon_description import format_word, read_description
@@ -172,7 +172,7 @@ def test_trees_in_scheme_files_keep_their_names(folder):
     text = """(set! info '((a 1 2) (b 1 2) (c 1 2)))
     (set! clunits_selection_trees '((a ((n is b) ((1 2)) ((3 4)))) ("@" ((((0 1.5)) 1.5)))))
     (set! durations '((x > 1) ((0 1)) ((0 2))))"""
-    trees = read_trees(saved(folder, "voice.scm", text))
+    trees = read_wagon_trees(saved(folder, "voice.scm", text))
     assert {name: len(tree.leaves) for name, tree in trees.items()} == {"a": 2, "@": 1, "durations": 2}
     with pytest.raises(VoiceclustError, match="holds 3 trees"):
         read_tree(folder / "voice.scm")
@@ -252,7 +252,10 @@ def samples(folder):
         (read_track, b"EST_File Track\nNumFrames 2\nNumChannels 1\nEST_Header_End\n0.1 3\n0.2 4\n"),
         (read_description, DESC.encode()),
         (lambda path: read_wagon_table(desc, path), DATA.encode()),
-        (read_trees, b'((s in (a b)) ((x > 1) ((0 1)) ((0 2))) ((s matches "[a-z]*") (((a 1) a)) ((b))))'),
+        (
+            read_wagon_trees,
+            b'((s in (a b)) ((x > 1) ((0 1)) ((0 2))) ((s matches "[a-z]*") (((a 1) a)) ((b))))',
+        ),
     ]
 
 

@@ -11,7 +11,7 @@ import soundfile
 from tests.support import DEMO, ROOT, absent, demo_names, festival, peer, shared, voiceclust
 from voiceclust import Executor, VoiceclustError, build, export, lts, open_voice, pack, read_corpus
 from voiceclust.formats.festival import sexpr
-from voiceclust.formats.festival.wagon_tree import read_trees
+from voiceclust.formats.festival.wagon_tree import read_wagon_trees
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.xlabel import format_xlabel
 from voiceclust.speech.context import Context
@@ -117,7 +117,7 @@ def test_questions_about_own_features_give_way_and_the_export_says_so(small_corp
         with pytest.warns(UserWarning, match="cannot ask about style"):
             trees = export(target, tmp_path / "v", tmp_path / target, executor=SERIAL)[0]
         assert "style" not in trees.read_text()
-        assert any(len(saved.tree) > 1 for saved in read_trees(trees).values())
+        assert any(len(saved.tree) > 1 for saved in read_wagon_trees(trees).values())
     assert spoken_by_text2wave(tmp_path / "festival", "v").std() > 0.001
 
 
@@ -130,7 +130,7 @@ def test_breaths_and_noises_keep_their_own_units(small_corpus, tmp_path):
     voice = build(small_corpus, executor=SERIAL)
     for target in ("festival", "flite"):
         trees = export(target, voice, tmp_path / target, executor=SERIAL)[0]
-        assert {"pau", "brth", "noise", "ax"} - {*read_trees(trees)} <= (
+        assert {"pau", "brth", "noise", "ax"} - {*read_wagon_trees(trees)} <= (
             {"ax"} if target == "festival" else set()
         )
     assert spoken_by_text2wave(tmp_path / "festival", "voice").std() > 0.01

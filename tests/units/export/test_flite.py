@@ -14,7 +14,7 @@ from scipy.signal import lfilter
 from tests.support import DEMO, demo_names, peer
 from voiceclust import Executor, VoiceclustError, build, export, pack, read_corpus
 from voiceclust.formats.festival.est_track import read_track
-from voiceclust.formats.festival.wagon_tree import read_trees
+from voiceclust.formats.festival.wagon_tree import read_wagon_trees
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.xlabel import format_xlabel
 from voiceclust.speech.phoneset.english import RADIO
@@ -46,7 +46,7 @@ def listed(folder):
     """The numbers in each type's leaves."""
     return {
         type_: {member[0] for leaf in saved.leaves.values() for member in leaf[0]}
-        for type_, saved in read_trees(folder / "festival/trees/v.tree").items()
+        for type_, saved in read_wagon_trees(folder / "festival/trees/v.tree").items()
     }
 
 

@@ -3,7 +3,7 @@ import sys
 from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.corpus.checking.check import check
-from voiceclust.corpus.checking.check_report import as_json, as_text, write_suspects
+from voiceclust.corpus.checking.check_report import as_json, report_text, write_suspects
 from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
 from voiceclust.formats.files import check_writable
 
@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
     if options.textgrids:
         check_writable(f"{options.textgrids}/{SUSPECTS_SUFFIX}")
     findings = check(corpus_from(options, strict=False), top=options.top, executor=executor_from(options))
-    print(as_json(findings) if options.json else as_text(findings))
+    print(as_json(findings) if options.json else report_text(findings))
     if options.textgrids:
         count = len(write_suspects(findings, options.textgrids))
         print(f"wrote {count} TextGrids to {options.textgrids}", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.corpus.aligning.scripts import Job, Script, Timing, write_scripts
+from voiceclust.corpus.aligning.scripts import Job, Script, SlotTimes, write_scripts
 from voiceclust.corpus.checking.sound_faults import UNREADABLE, sound_faults
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault, raise_all, some_of
@@ -144,7 +144,7 @@ def _length(audio: Path, entry: Entry) -> float:
     return min(end, seconds) - start
 
 
-def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[Timing]:
+def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[SlotTimes]:
     """The model comes from all the jobs, so they share one entry of the cache."""
 
     def content(job: Job) -> bytes:
@@ -155,7 +155,7 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
 
     entry = CacheEntry(cache_folder(), "timings", _VERSION, digest_of(map(content, jobs)))
     if (stored := entry.load_json()) is not None:
-        return [Timing(*fields) for fields in stored]
+        return [SlotTimes(*fields) for fields in stored]
     from voiceclust.corpus.aligning.timing import time_recordings  # Numba takes long to load
 
     timings = time_recordings(jobs, phones, executor)
@@ -163,7 +163,7 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
     return timings
 
 
-def _mismatch(timing: Timing) -> str:
+def _mismatch(timing: SlotTimes) -> str:
     """Why the recording is left out, or nothing. A long one loses only its wrong words, if they are few."""
     ticks, wrong_ticks = timing.ends[-1], sum(end - start for start, end in timing.wrong)
     if not wrong_ticks or (ticks * TICK > _LONG_SECONDS and wrong_ticks < _MOST_WRONG * ticks):
@@ -174,7 +174,7 @@ def _mismatch(timing: Timing) -> str:
     return f"does not say its transcript from {start * TICK:.1f} to {end * TICK:.1f} s"
 
 
-def _alignment(one: _Transcribed, script: Script, timing: Timing) -> Alignment:
+def _alignment(one: _Transcribed, script: Script, timing: SlotTimes) -> Alignment:
     ticks = np.array([0, *timing.ends])
     edges = np.round(ticks * TICK, 6)
     edges[-1] = round(one.seconds, 6)

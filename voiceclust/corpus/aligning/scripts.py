@@ -46,7 +46,7 @@ class Job(NamedTuple):
     script: Script
 
 
-class Timing(NamedTuple):
+class SlotTimes(NamedTuple):
     """What aligning one recording gave."""
 
     slots: list[int]  # of its script, those that were spoken

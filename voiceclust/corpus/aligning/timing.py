@@ -8,8 +8,8 @@ import numpy as np
 
 from voiceclust.corpus.aligning.graphs import script_graph
 from voiceclust.corpus.aligning.mismatches import TickFit, wrong_stretches
-from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, Timing
-from voiceclust.corpus.aligning.training import TEMPER, AcousticModel, train
+from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, SlotTimes
+from voiceclust.corpus.aligning.training import TEMPER, AcousticModel, train_aligner
 from voiceclust.executor import Executor
 from voiceclust.hmm.forward_backward import occupancies
 from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
@@ -23,11 +23,13 @@ _TRACE = 1e-6  # ticks; keeps a division defined where a word was given none
 _SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # ticks; anything shorter belongs to the phones beside it
 
 
-def time_recordings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[Timing]:
+def time_recordings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[SlotTimes]:
     """The timing of each job. Training takes bounded time and memory, so it stays in this process."""
     sample = _sample(jobs, phones)
     observed = [observe(job.take.frames()) for job in sample]
-    model = train(observed, [job.script for job in sample], phones, executor.workers or available_cores())
+    model = train_aligner(
+        observed, [job.script for job in sample], phones, executor.workers or available_cores()
+    )
     del observed
     task_of_job = np.cumsum([job.seconds for job in jobs]) // _SECONDS_A_TASK
     edges = [0, *(np.flatnonzero(np.diff(task_of_job)) + 1), len(jobs)]
@@ -49,7 +51,7 @@ def _sample(jobs: Sequence[Job], phones: int) -> list[Job]:
     return chosen
 
 
-def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[Timing, TickFit]]:
+def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, TickFit]]:
     """What is wrong can only be told beside the whole corpus, so the timings do not have it yet."""
     graphs = [script_graph(job.script) for job in jobs]
     tied = model.trees.tied_states(np.concatenate([graph.contexts for graph in graphs]))
@@ -62,7 +64,7 @@ def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[Timing, T
         slots, ends = choose_slots(job.script, expected)
         phones = np.repeat(job.script.phones[slots], np.diff(ends, prepend=0))
         fit = _tick_fit(observed, phones, model)
-        timings.append((Timing(slots.tolist(), ends.tolist(), []), fit))
+        timings.append((SlotTimes(slots.tolist(), ends.tolist(), []), fit))
     return timings
 
 

@@ -33,7 +33,7 @@ class AcousticModel:
     coefficients: np.ndarray  # of the tied states, for `monophones.statistics`
 
 
-def train(
+def train_aligner(
     observed: Sequence[np.ndarray], scripts: Sequence[Script], phones: int, workers: int
 ) -> AcousticModel:
     """From each utterance's ticks and script: means alone, then variances too, then states in context."""

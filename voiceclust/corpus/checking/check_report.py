@@ -36,7 +36,7 @@ def as_json(findings: Findings) -> str:
     return json.dumps(fields, indent=1, default=str)
 
 
-def as_text(findings: Findings) -> str:
+def report_text(findings: Findings) -> str:
     """Paths are given from the corpus's folder."""
     corpus, diphones = findings.corpus, findings.diphones
     lines = [

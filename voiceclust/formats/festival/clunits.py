@@ -6,7 +6,7 @@ from typing import NamedTuple
 from voiceclust.formats.festival import sexpr
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     """Festival takes adjacent entries for neighbours if they share their file and a boundary."""
 
     name: str  # type_number
@@ -15,7 +15,7 @@ class Entry(NamedTuple):
     end: float
 
 
-def format_catalogue(name: str, entries: Sequence[Entry]) -> str:
+def format_catalogue(name: str, entries: Sequence[CatalogueEntry]) -> str:
     header = f"EST_File index\nDataType ascii\nNumEntries {len(entries)}\nIndexName {name}\nEST_Header_End\n"
     return header + "".join(
         f"{unit} {file} {start:.6f} {(start + end) / 2:.6f} {end:.6f}\n" for unit, file, start, end in entries
@@ -37,7 +37,7 @@ def format_params(params: Mapping[str, object]) -> str:
     return "".join(f"({name} {value})\n" for name, value in params.items())
 
 
-def index_texts(name: str, trees: Mapping[str, str], entries: Sequence[Entry]) -> dict[str, str]:
+def index_texts(name: str, trees: Mapping[str, str], entries: Sequence[CatalogueEntry]) -> dict[str, str]:
     """The trees and the catalogue, by their paths in a Festvox folder."""
     return {
         f"festival/trees/{name}.tree": format_selection_trees(trees),

@@ -89,7 +89,7 @@ class SavedTree:
         return route(self.tree, Table(map(column, self.tree.fields), len(table)))
 
 
-def read_trees(path: StrPath, *, keep_bytes: bool = False) -> dict[str, SavedTree]:
+def read_wagon_trees(path: StrPath, *, keep_bytes: bool = False) -> dict[str, SavedTree]:
     """Every tree in a file, named by its unit type, its Scheme variable, or else the file."""
     text = lossless_text(read_plain(path, keep_bytes=keep_bytes))
     trees: dict[str, SavedTree] = {}
@@ -101,8 +101,8 @@ def read_trees(path: StrPath, *, keep_bytes: bool = False) -> dict[str, SavedTre
 
 
 def read_tree(path: StrPath, *, keep_bytes: bool = False) -> SavedTree:
-    """The only tree in a file. `read_trees` takes files with several."""
-    first, *others = read_trees(path, keep_bytes=keep_bytes).values()
+    """The only tree in a file. `read_wagon_trees` takes files with several."""
+    first, *others = read_wagon_trees(path, keep_bytes=keep_bytes).values()
     if others:
         raise VoiceclustError(f"holds {len(others) + 1} trees, and one is needed", path)
     return first

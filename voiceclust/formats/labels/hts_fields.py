@@ -71,7 +71,7 @@ _KNOWN_LAYOUTS = (
 
 
 @dataclass(frozen=True)
-class Slot:
+class LabelSlot:
     """Where a label holds one value: the pattern `before + value + after` matches the labels with that value."""
 
     name: str
@@ -119,7 +119,7 @@ class Layout:
         parts = re.split(rf"(?:{self._value})([\W_]|$)", text)
         return [parts[0], *(first + rest for first, rest in zip(parts[1::2], parts[2::2], strict=True))]
 
-    def _slots(self) -> list[Slot]:
+    def _slots(self) -> list[LabelSlot]:
         known = next((names for mark, names in _KNOWN_LAYOUTS if mark.search(self._labels[0])), {})
         following = dict(pairwise([*self._separators, ""]))  # each section's next key
         around: dict[
@@ -130,7 +130,7 @@ class Layout:
             texts[-1] += following[key]
             around |= {(key, number): pair for number, pair in enumerate(pairwise(texts))}
         uses = Counter((before[-1:], after[:1]) for before, after in around.values())
-        slots: dict[str, Slot] = {}
+        slots: dict[str, LabelSlot] = {}
         for (key, number), (before, after) in around.items():
             is_first, is_last = number == 0, (key, number + 1) not in around
             # Where other values stand between the same two characters, the keys tell the sections apart.
@@ -146,10 +146,10 @@ class Layout:
             name = _field_name(key, number, known, is_alone=is_first and is_last)
             while name in slots:  # /A: and /a:
                 name += "_2"
-            slots[name] = Slot(name, before, after, key, number)
+            slots[name] = LabelSlot(name, before, after, key, number)
         return list(slots.values())
 
-    def _phones_in_head(self, head: list[Slot]) -> dict[str, Slot]:
+    def _phones_in_head(self, head: list[LabelSlot]) -> dict[str, LabelSlot]:
         """The centre phone stands between - and +. The others are known by what joins them on."""
         separators = self._separators[_HEAD]
         pairs = [before[-1:] + after[:1] for before, after in pairwise(separators)]
@@ -164,8 +164,8 @@ class Layout:
         return places
 
     def _phone_slots(
-        self, slots: list[Slot], sample: list[dict[str, str]]
-    ) -> tuple[dict[str, Slot], list[Slot]]:
+        self, slots: list[LabelSlot], sample: list[dict[str, str]]
+    ) -> tuple[dict[str, LabelSlot], list[LabelSlot]]:
         """The slot of the phone at each place, and any that repeat one of those."""
         places = self._phones_in_head([slot for slot in slots if slot.section == _HEAD])
         repeats = []
@@ -204,7 +204,7 @@ class Layout:
             columns[key] = list(zip(*map(rows.__getitem__, texts), strict=True))
         return columns
 
-    def values(self, labels: Sequence[str]) -> dict[Slot, tuple[str | None, ...]]:
+    def values(self, labels: Sequence[str]) -> dict[LabelSlot, tuple[str | None, ...]]:
         """Each field's text in each of some labels with this layout."""
         columns = self._columns(list(map(_sections, labels)), {slot.section for slot in self.fields})
         return {slot: columns[slot.section][slot.number] for slot in self.fields}

@@ -91,7 +91,7 @@ class Costs:
         return rows * (_IN_QUIET + (_IN_LOUD - _IN_QUIET) * loudness)[..., None]
 
 
-def jumps(ends: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def join_distances(ends: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """(starts, ends): the distance between rows of `TypeTable.cuts`, weighed by how loud both are."""
     squares = (starts @ _TO_DISTANCES) @ ends.T
     return np.sqrt(np.abs(squares, out=squares), out=squares)  # rounding may leave a zero just below 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclust.signal.embedding import duration_term
 from voiceclust.synthesis.concatenation import costs as weights
-from voiceclust.synthesis.concatenation.costs import Costs, TypeTable, jumps
+from voiceclust.synthesis.concatenation.costs import Costs, TypeTable, join_distances
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 from voiceclust.synthesis.speech import Manner
 from voiceclust.units.inventory import PARTS
@@ -99,7 +99,7 @@ class Selection:
 
         previous = np.zeros(len(pool), np.intp)
         if before is not None:
-            totals = jumps(before.ends, table.cuts[slot.part].take(pool, axis=0))
+            totals = join_distances(before.ends, table.cuts[slot.part].take(pool, axis=0))
             totals *= np.float32(scale * weights.JOIN_WEIGHT)
             totals += before.totals
             previous = totals.argmin(axis=1)

@@ -31,7 +31,7 @@ from voiceclust.tying.hhed.growing import (
     grow_as_hhed,
     hhed_statistics,
 )
-from voiceclust.tying.hhed.unseen import add_unseen_models, centre_phone, compact, macro_name
+from voiceclust.tying.hhed.unseen import add_unseen_models, compact, macro_name, phone_of_model
 
 
 class Editor:
@@ -192,7 +192,7 @@ class Editor:
         """Without -p, HHEd names a tree by its models' centre phone. One for several phones keeps its patterns."""
         if self._config.name_trees_by_pattern:
             return tree
-        phones = {centre_phone(self.models.names[member]) for member in members}
+        phones = {phone_of_model(self.models.names[member]) for member in members}
         return tree.of_phone(phones.pop()) if len(phones) == 1 else tree
 
     def _layout(self, streams: Sequence[int], state: int) -> Streams:

@@ -31,9 +31,9 @@ def add_unseen_models(
     if unseen:
         # Trees hold no transitions or stream weights: those come from a model of the same phone, if any.
         first_of_phone = {
-            centre_phone(name): number for number, name in reversed(list(enumerate(models.names)))
+            phone_of_model(name): number for number, name in reversed(list(enumerate(models.names)))
         }
-        like = np.array([first_of_phone.get(centre_phone(name), 0) for name in unseen])
+        like = np.array([first_of_phone.get(phone_of_model(name), 0) for name in unseen])
         models.add_models(unseen, _states(models, trees, unseen, like), models.model_transitions[like])
     resolved = {logical: physical.get(name, name) for logical, name in listed.items()}
     numbers = {name: number for number, name in enumerate(models.names)}
@@ -41,7 +41,7 @@ def add_unseen_models(
     return resolved
 
 
-def centre_phone(label: str) -> str:
+def phone_of_model(label: str) -> str:
     """What stands between the first - and the next +, as HTK finds it."""
     match = _CENTRE.match(label)
     return match[1] if match else label

@@ -63,10 +63,12 @@ def _covered(starts: np.ndarray, ends: np.ndarray, ban: Ban) -> np.ndarray:
 def _read_bans(path: Path, names: set[str]) -> list[Ban]:
     bans: list[Ban] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        row = line.partition("#")[0].strip(" \t;,")
+        row = re.split(r"(?<![^\s;,])#", line)[0].strip(" \t;,")  # a name may have a # inside it
         if not bans and not re.search(r"\d", row) and row not in names:
             continue  # a title or a header
-        for part in filter(None, row.split(" + ")):  # as `speak` names a phone made of two halves
+        for part in filter(
+            None, re.split(r"(?<=\.\d{3}) \+ ", row)
+        ):  # as `speak` names the halves of a phone
             if (match := _match(part, names)) is None:
                 raise VoiceclustError("needs a recording, then a time or a start and an end", path, number)
             start, end = (

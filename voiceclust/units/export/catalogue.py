@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.festival.clunits import Entry
+from voiceclust.formats.festival.clunits import CatalogueEntry
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.units.export.sound import file_ids
 from voiceclust.units.inventory import UnitType
@@ -48,7 +48,7 @@ class Catalogue:
         self._counts: Counter[str] = Counter()
         unit_types = [self.types[number] for number in voice.units.type.tolist()]
         self.numbers = np.array([self._next_number(type_) for type_ in unit_types])  # (units,)
-        self.entries: list[Entry] = []
+        self.entries: list[CatalogueEntry] = []
         # Pruned units stay: Festival joins to a unit with no predecessor for free, and plays it from time 0.
         rows = zip(unit_types, self.numbers.tolist(), voice.units.follows.tolist(), strict=True)
         for unit, (type_, number, follows) in enumerate(rows):
@@ -67,8 +67,10 @@ class Catalogue:
         if not follows and (start > 0 or type_ != pause):
             # An empty predecessor, in no leaf. Without pauses of its own, a voice gives it the unit's type.
             before = pause if pause in self._counts else type_
-            self.entries.append(Entry(f"{before}_{self._next_number(before)}", file, start, start))
-        self.entries.append(Entry(f"{type_}_{number}", file, start, max(units.end.item(unit), start)))
+            self.entries.append(CatalogueEntry(f"{before}_{self._next_number(before)}", file, start, start))
+        self.entries.append(
+            CatalogueEntry(f"{type_}_{number}", file, start, max(units.end.item(unit), start))
+        )
 
     def _next_number(self, type_: str) -> int:
         self._counts[type_] += 1

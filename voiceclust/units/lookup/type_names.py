@@ -10,7 +10,7 @@ from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.units.inventory import PARTS, UnitType
 
 
-class Named(NamedTuple):
+class NamedType(NamedTuple):
     type: int
     is_substitute: bool
     features: dict[str, str]  # what the name marks beside the phone: stress and tone
@@ -22,9 +22,9 @@ class TypeNames:
     def __init__(self, phoneset: PhoneSet, unit: str, types: list[UnitType], sizes: np.ndarray):
         self._phoneset, self._unit, self._types, self._sizes = phoneset, unit, types, sizes
         self._numbers = {type_: number for number, type_ in enumerate(types)}
-        self._named = {type_.name: Named(number, False, {}) for number, type_ in enumerate(types)}
+        self._named = {type_.name: NamedType(number, False, {}) for number, type_ in enumerate(types)}
 
-    def resolve(self, name: str) -> Named:
+    def resolve(self, name: str) -> NamedType:
         if (named := self._named.get(name)) is None:
             label, wanted = self._parse(name)
             marks = {
@@ -33,7 +33,7 @@ class TypeNames:
             }
             number = self.nearest(wanted)
             features = {feature: value for feature, value in marks.items() if value is not None}
-            named = self._named[name] = Named(number, self._types[number] != wanted, features)
+            named = self._named[name] = NamedType(number, self._types[number] != wanted, features)
         return named
 
     def _parse(self, name: str) -> tuple[str, UnitType]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from voiceclust.formats.festival.clunits import Entry
+from voiceclust.formats.festival.clunits import CatalogueEntry
 from voiceclust.units.voice import Voice
 
 NO_UNIT = "0_0"  # between two entries, it says that they are not neighbours
@@ -13,7 +13,7 @@ class FliteCatalogue:
 
     def __init__(self, voice: Voice, files: list[str]):
         self._units, self._files = voice.units, files
-        self.entries: list[Entry] = []
+        self.entries: list[CatalogueEntry] = []
         self.counts: dict[str, int] = defaultdict(int)  # of each type
         self._last_unit, self._file = -1, ""
 
@@ -34,10 +34,10 @@ class FliteCatalogue:
         self._file = f"./{file}" if is_again else file
         if start > 0:  # its join frames keep step with its sound only if the first unit is at time 0
             self._append(type_, self._file, 0.0, 0.0)
-            self.entries.append(Entry(NO_UNIT, self._file, 0.0, 0.0))
+            self.entries.append(CatalogueEntry(NO_UNIT, self._file, 0.0, 0.0))
 
     def _append(self, type_: str, file: str, start: float, end: float) -> int:
         number = self.counts[type_]
         self.counts[type_] += 1
-        self.entries.append(Entry(f"{type_}_{number}", file, start, end))
+        self.entries.append(CatalogueEntry(f"{type_}_{number}", file, start, end))
         return number

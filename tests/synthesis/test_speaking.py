@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -5,7 +6,9 @@ import sys
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
+from tests.corpus.corpora import small_corpus as spelt_corpus
 from tests.support import DEMO, demo_names, voiceclust
 from voiceclust import (
     Executor,
@@ -13,6 +16,7 @@ from voiceclust import (
     build,
     durations,
     open_voice,
+    pack,
     read_corpus,
     speak,
     speak_pieces,
@@ -164,3 +168,62 @@ def test_what_cannot_be_spoken_is_named_and_nothing_is_written(demo_voice, tmp_p
     with pytest.raises(VoiceclustError, match=cause):
         speak(demo_voice, output=tmp_path / "out.wav", **arguments)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_corpus_without_pauses_still_pauses_in_silence(small_corpus):
+    for path in small_corpus.glob("*.TextGrid"):
+        rows = [row for row in read_labels(path)[0].phones.rows() if row[0]]
+        rows = rows[: next((n for n in range(1, len(rows)) if rows[n][1] > rows[n - 1][2]), None)]
+        path.write_text(
+            format_textgrid(
+                {"phones": Tier.of([(label, a - rows[0][1], b - rows[0][1]) for label, a, b in rows])}
+            )
+        )
+        samples, rate = soundfile.read(path.with_suffix(".flac"))
+        soundfile.write(
+            path.with_suffix(".flac"), samples[round(rows[0][1] * rate) : round(rows[-1][2] * rate)], rate
+        )
+    speech = speak(build(small_corpus, executor=SERIAL), text="Yes, no.")
+    assert speech.units.labels == ["pau", "Y", "EH", "S", "pau", "N", "OW", "pau"]
+    start, end = (round(times[4] * speech.rate) for times in (speech.units.starts, speech.units.ends))
+    assert end - start > 0.15 * speech.rate
+    assert not speech.samples[start:end].any()
+
+
+def test_sound_replaces_no_other_kind_of_file_and_goes_to_any_stream(demo_voice, tmp_path):
+    (tmp_path / "story.txt").write_text("Once upon a time.")
+    with pytest.raises(VoiceclustError, match="is not a sound file"):
+        speak(demo_voice, text="Hello", output=tmp_path / "story.txt")
+    assert (tmp_path / "story.txt").read_text() == "Once upon a time."
+    samples = speak(demo_voice, text="Hello", output=os.devnull).samples
+    with (tmp_path / "appended").open("ab") as stream:
+        command = [sys.executable, "-m", "voiceclust", "speak", demo_voice, "--text", "Hello", "-o", "-"]
+        subprocess.run(command, stdout=stream, check=True)
+    assert (tmp_path / "appended").stat().st_size == 44 + 2 * len(samples)
+
+
+def test_a_voice_finds_a_corpus_that_moved_with_it(small_corpus, tmp_path):
+    (tmp_path / "old").mkdir()
+    expected = speak(
+        build(shutil.move(small_corpus, tmp_path / "old"), tmp_path / "old/v"), "K AE1 T"
+    ).samples
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert np.array_equal(speak(tmp_path / "new/v", "K AE1 T").samples, expected)
+
+
+def test_some_narrow_recordings_do_not_set_the_rate(small_corpus):
+    for path, rate in zip(
+        sorted(small_corpus.glob("*.flac")), [8000] * 3 + [16_000, 22_050] * 2, strict=False
+    ):
+        soundfile.write(path, soxr.resample(*soundfile.read(path), rate), rate)
+    assert "it speaks at 16,000 Hz" in build(small_corpus, only=demo_names(1, 7), executor=SERIAL).summary()
+
+
+def test_a_mistyped_value_and_a_model_of_other_phones_are_named(small_corpus, tmp_path):
+    corpus = read_corpus(small_corpus, features={"style": {"demo_001": "calm", "demo_002": "brisk"}})
+    voice = build(corpus, executor=SERIAL)
+    with pytest.raises(VoiceclustError, match="no style 'Calm'; it has brisk, calm"):
+        speak(voice, "K AE1 T", features={"style": "Calm"})
+    other = durations.train(spelt_corpus(tmp_path / "other", 10, "unknown"))
+    with pytest.raises(VoiceclustError, match="the duration model has other phones than the voice"):
+        pack(voice, tmp_path / "packed", durations=other)

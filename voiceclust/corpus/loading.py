@@ -18,8 +18,7 @@ from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, wi
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
-from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES
+from voiceclust.formats.protection import LABEL_SUFFIXES, UNREAD_AUDIO_SUFFIXES
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset

@@ -190,6 +190,6 @@ def _typed_phones(text: str, phoneset: PhoneSet, neither: str, file: StrPath = "
         examples = " ".join([phone for phone in phoneset.phones if phone not in phoneset.silences][:8])
         raise VoiceclustError(
             f"{neither} phones between spaces: the phone set {phoneset.name} has no {unknown[0][:30]!r} "
-            f"(it has {examples} ...)"
+            f"(it has {examples} ...). To have `speak` read words, give --text"
         )
     return alignment

@@ -10,8 +10,7 @@ from voiceclust.corpus.discovery import plain_name
 from voiceclust.corpus.faults import Fault
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
-from voiceclust.formats.protection import AUDIO_SUFFIXES
+from voiceclust.formats.protection import AUDIO_SUFFIXES, LABEL_SUFFIXES
 
 MAX_LIST_BYTES = 256 << 20
 _CELL = re.compile(r' *+(?:"((?:[^"]|"")*+)"|([^\t|,;]*+)) *+[\t|,;]?')

@@ -1,5 +1,7 @@
 """Writing sound piece by piece, to a file in the format of its extension or to standard output."""
 
+import os
+import stat
 import struct
 import sys
 from collections.abc import Callable, Iterator
@@ -10,9 +12,9 @@ from typing import BinaryIO
 import numpy as np
 
 from voiceclust.errors import StrPath, VoiceclustError
-from voiceclust.formats.files import atomic_output
-from voiceclust.formats.origins import SYNTHETIC_MARK
-from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES
+from voiceclust.formats.files import atomic_output, check_writable
+from voiceclust.formats.origins import SYNTHETIC_MARK, is_synthetic
+from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES, users_kind
 
 STANDARD_OUTPUT = "-"
 
@@ -55,6 +57,7 @@ def audio_output(path: StrPath, rate: int, *, synthetic: bool = False) -> Iterat
     suffix = Path(path).suffix.lower()
     if suffix in UNREAD_AUDIO_SUFFIXES and suffix not in _FORMATS:
         raise VoiceclustError(f"cannot be written as {suffix}; there are .wav {' '.join(_FORMATS)}", path)
+    check_audio_output(path)
     output: AbstractContextManager[BinaryIO]
     output = nullcontext(sys.stdout.buffer) if path == STANDARD_OUTPUT else atomic_output(path)
     with output as stream:
@@ -64,6 +67,18 @@ def audio_output(path: StrPath, rate: int, *, synthetic: bool = False) -> Iterat
             encoder = _wav_encoder(stream, rate, synthetic)
         with encoder as write:
             yield write
+
+
+def check_audio_output(path: StrPath) -> None:
+    """Sound takes the place of nothing but sound, and of that only if `check_writable` allows it."""
+    if path != STANDARD_OUTPUT:
+        check_writable(path)
+        if (
+            Path(path).is_file()
+            and Path(path).stat().st_size
+            and not (is_synthetic(path) or users_kind(Path(path)))
+        ):
+            raise VoiceclustError("is not a sound file; choose another name, or delete it first", path)
 
 
 def write_audio(path: StrPath, samples: np.ndarray, rate: int, *, synthetic: bool = False) -> None:
@@ -89,7 +104,7 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
         stream.write(as_16_bit(samples).tobytes())
         stream.flush()
 
-    start = stream.tell() if stream.seekable() else None
+    start = stream.tell() if _can_go_back(stream) else None
     stream.write(header(_UNKNOWN_SIZE))
     yield write
     if start is not None:
@@ -108,6 +123,17 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
         stream.write(header(data_bytes, len(comment)))
         stream.seek(end)
     stream.flush()
+
+
+def _can_go_back(stream: BinaryIO) -> bool:
+    """/dev/null and a file opened with >> both say that they can seek, and then do not."""
+    if not stream.seekable() or not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+        return False
+    if os.name != "posix":
+        return True
+    import fcntl
+
+    return not fcntl.fcntl(stream, fcntl.F_GETFL) & os.O_APPEND
 
 
 def _chunk(name: bytes, content: bytes) -> bytes:

@@ -9,11 +9,11 @@ from pathlib import Path
 from voiceclust.errors import StrPath, VoiceclustError
 from voiceclust.formats.origins import Origin, is_synthetic, origin_of
 
+LABEL_SUFFIXES = (".utt", ".textgrid", ".eaf", ".phn", ".rec", ".mlf", ".ctm", ".lab", ".segs")
 AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
 
 _RECORDING, _LABELS, _TRANSCRIPT = "a recording", "a label file", "a transcript"
 UNREAD_AUDIO_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".raw", ".pcm", ".gsm", ".g722", ".caf", ".w64")
-_LABEL_SUFFIXES = (".utt", ".textgrid", ".phn", ".wrd", ".rec", ".mlf", ".ctm", ".lab", ".segs", ".eaf")
 _TRANSCRIPT_NAMES = (
     "txt.done.data", "metadata.csv", "metadata.jsonl", "line_index.tsv", "validated.tsv",
     "text", "wav.scp", "utt2spk", "segments",
@@ -88,9 +88,9 @@ def users_kind(path: Path, content: Path | None = None) -> str | None:
     if suffix in AUDIO_SUFFIXES + UNREAD_AUDIO_SUFFIXES or head.startswith(_AUDIO_STARTS):
         return None if is_synthetic(content) else _RECORDING
     # Without its byte-order mark and zeros, ASCII in UTF-16 is plain ASCII.
-    if suffix in _LABEL_SUFFIXES or head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").startswith(
-        _LABEL_STARTS
-    ):
+    if suffix in (*LABEL_SUFFIXES, ".wrd") or head.replace(b"\0", b"").lstrip(
+        b"\xef\xbb\xbf\xff\xfe"
+    ).startswith(_LABEL_STARTS):
         return _LABELS
     if path.name in _TRANSCRIPT_NAMES or (suffix == ".txt" and _has_recording(path)):
         return _TRANSCRIPT

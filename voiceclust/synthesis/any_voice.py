@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, TypeAlias
 
+from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import is_htsvoice
 from voiceclust.units.voice import Voice, open_voice
@@ -40,8 +41,24 @@ def duration_model_of(voice: AnyVoice, given: "DurationModel | StrPath | None") 
     from voiceclust.durations.model import DurationModel, as_model
 
     if given is not None:
-        return as_model(given)
+        model = as_model(given)
+        if isinstance(voice, Voice) and (strange := _untimed_phones(voice, model)):
+            cause = f"has other phones than the voice: {model.phoneset.name} has no {' '.join(strange[:8])}"
+            raise VoiceclustError(f"the duration model {cause}", None if given is model else str(given))
+        return model
     assert isinstance(voice, Voice) and header is not None
     if DurationModel not in voice.helpers:
         voice.helpers[DurationModel] = DurationModel.restored(header, voice.arrays.__getitem__)
     return voice.helpers[DurationModel]
+
+
+def _untimed_phones(voice: Voice, model: "DurationModel") -> list[str]:
+    """The voice's phones that a duration model has neither seen nor can describe."""
+    read = {type_.phone: model.phoneset.read(type_.phone)[0] for type_ in voice.types}
+    return [
+        own
+        for own, phone in read.items()
+        if not (
+            own in voice.phoneset.silences or phone in model.lengths.phones or model.phoneset.describes(phone)
+        )
+    ]

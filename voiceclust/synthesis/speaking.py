@@ -10,7 +10,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
-from voiceclust.formats.audio_output import STANDARD_OUTPUT, audio_output
+from voiceclust.formats.audio_output import STANDARD_OUTPUT, audio_output, check_audio_output
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.protection import guarding_inputs, note_inputs
@@ -160,9 +160,10 @@ def _written(pieces: Iterator[Speech], output: StrPath | None) -> Iterator[Speec
 
 
 def _check_outputs(output: StrPath | None, textgrid: StrPath | None) -> None:
-    for path in (output, textgrid):
-        if path is not None and path != STANDARD_OUTPUT:
-            check_writable(path)
+    if output is not None:
+        check_audio_output(output)
+    if textgrid is not None:
+        check_writable(textgrid)
     if textgrid == STANDARD_OUTPUT:
         raise VoiceclustError("only the sound can go to standard output; give the TextGrid a name")
     if output and textgrid and Path(output).resolve() == Path(textgrid).resolve():

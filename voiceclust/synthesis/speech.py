@@ -10,6 +10,7 @@ from voiceclust.formats.alignment import Tier
 
 SLOWEST, FASTEST = 0.5, 3
 MOST_SEMITONES = 6
+_MOST_JOIN_WEIGHT = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,10 @@ class Manner:
             raise VoiceclustError(f"the rate must be from {SLOWEST} to {FASTEST}, not {self.rate:g}")
         if not abs(self.pitch) <= MOST_SEMITONES:
             raise VoiceclustError(f"the pitch must be within {MOST_SEMITONES} semitones, not {self.pitch:g}")
-        if not 0 <= self.join_weight < np.inf:
-            raise VoiceclustError(f"the join weight must be 0 or more, not {self.join_weight:g}")
+        if not 0 <= self.join_weight <= _MOST_JOIN_WEIGHT:
+            raise VoiceclustError(
+                f"the join weight must be from 0 to {_MOST_JOIN_WEIGHT:,}, not {self.join_weight:g}"
+            )
 
 
 @dataclass(frozen=True, eq=False)

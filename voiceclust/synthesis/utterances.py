@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from voiceclust.corpus.faults import some_of
 from voiceclust.corpus.features.user_values import with_own_features
 from voiceclust.corpus.reading import read_utterance
 from voiceclust.errors import VoiceclustError, suggestion
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 Labels: TypeAlias = "StrPath | Utterance | Timing"
 
 _ADDED_PAUSE = 0.2  # seconds
+_VALUES_SHOWN = 10
 
 
 def utterances_to_speak(
@@ -37,16 +39,15 @@ def utterances_to_speak(
     """The utterances, and whether their times are predictions to follow. The arguments are those of `speak_pieces`."""
     if (labels is None) == (text is None):
         raise VoiceclustError("give either labels or text to speak")
-    for name in features or ():
-        if name not in voice.own_features:
-            known = (
-                suggestion(name, voice.own_features) or f"; it has {', '.join(voice.own_features) or 'none'}"
-            )
-            raise VoiceclustError(f"the voice has no feature of its own called {name!r}{known}")
+    if isinstance(text, bytes):
+        raise VoiceclustError("text must be a string, not bytes")
+    for name, given in (features or {}).items():
+        _check_feature(voice, name, given)
     if text is not None:
         if voice.front_end is None:
             raise VoiceclustError(
-                "cannot read text, as nothing told it how words are said; build it with --language or --lexicon",
+                "cannot read text, as it has no front end; "
+                "build it again, with --language or --lexicon if its labels have no words",
                 voice.path,
             )
         sentences = _at_least_one(voice.front_end.utterances(text, voice.phoneset, on_unreadable))
@@ -54,11 +55,27 @@ def utterances_to_speak(
     assert labels is not None
     if isinstance(labels, str | os.PathLike):
         utterance = read_utterance(labels, voice.phoneset, tier=tier, speaker=speaker)
+    elif not hasattr(labels, "phones"):
+        raise VoiceclustError(
+            f"labels must be a file, a string of phones or an utterance, not a {type(labels).__name__}"
+        )
     else:
         utterance = labels if isinstance(labels, Utterance) else labels.as_utterance()
         utterance = in_terms_of(voice.phoneset, utterance, voice.phoneset)
     utterance = with_own_features([utterance], features or {})[0]
     return [with_needed_pauses(voice, utterance)], not isinstance(labels, str | os.PathLike | Utterance)
+
+
+def _check_feature(voice: AnyVoice, name: str, given: Any) -> None:
+    """A value that training never saw would change nothing, and is most likely mistyped."""
+    if name not in voice.own_features:
+        known = suggestion(name, voice.own_features) or f"; it has {', '.join(voice.own_features) or 'none'}"
+        raise VoiceclustError(f"the voice has no feature of its own called {name!r}{known}")
+    fields = voice.tree.fields if isinstance(voice, Voice) else ()
+    seen = next((field.values for field in fields if field.name == name), None)
+    for value in given if isinstance(given, list | tuple) else [given]:
+        if seen and isinstance(value, str) and value not in seen:
+            raise VoiceclustError(f"the voice has no {name} {value!r}; it has {some_of(seen, _VALUES_SHOWN)}")
 
 
 def _at_least_one(sentences: Iterator[Utterance]) -> Iterator[Utterance]:

@@ -1,11 +1,11 @@
 """A voice's recordings: which they are, and their samples."""
 
 import os
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class Recordings:
     names: list[str]
     files: list[str]  # relative to the folder
     seconds: list[float]
-    rate: int  # the commonest
+    rate: int  # the median, so that a few narrow recordings do not narrow the rest
     is_festvox: bool
     digests: list[str] = field(default_factory=list)  # of the files' bytes
     sound_digests: list[str] = field(default_factory=list)  # of their samples, whatever the format
@@ -48,7 +48,7 @@ class Recordings:
             names=[utterance.name for utterance in corpus.utterances],
             files=[Path(os.path.relpath(take.path, corpus.folder)).as_posix() for take in takes],
             seconds=[seconds for seconds, _ in lengths],
-            rate=Counter(rate for _, rate in lengths).most_common(1)[0][0],
+            rate=median_high(rate for _, rate in lengths),
             is_festvox=(corpus.folder / "festvox").is_dir(),
             digests=[take.digest for take in takes],
             sound_digests=[take.sound_digest for take in takes],
@@ -66,6 +66,16 @@ class Recordings:
 
     def moved_to(self, folder: StrPath | None) -> "Recordings":
         return self if folder is None else replace(self, folder=str(Path(folder).absolute()))
+
+    def found_near(self, voice_file: Path) -> "Recordings":
+        """If the corpus is gone, it may have moved along with the voice. The digests tell whether it is the same."""
+        parts = Path(self.folder).parts
+        if not self.digests or Path(self.folder).is_dir():
+            return self
+        for start in range(1, len(parts) + 1):
+            if (folder := voice_file.parent.joinpath(*parts[start:])).joinpath(self.files[0]).is_file():
+                return self.moved_to(folder)
+        return self
 
     def samples(self, number: int, first: int, count: int) -> np.ndarray:
         """A stretch of a recording at the voice's rate and level, between -1 and 1. Beyond its ends is silence."""

@@ -129,7 +129,9 @@ class Voice:
                 an unseen value, both branches are followed. A neighbour's name implies its distinctive features.
             count: how many candidates to give.
         """
-        return self._finder.lookup(phone, features or {}, count)
+        if features.__class__ is not dict:
+            features = {} if features is None else dict(features)
+        return self._finder.lookup(phone, features, count)
 
     def lookup_batch(self, table: Table | Any, *, count: int = 10) -> tuple[np.ndarray, np.ndarray]:
         """`lookup` for many contexts: units and costs, each (rows, count). Too few are padded with -1 and inf.
@@ -236,7 +238,8 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
                 **header["recordings"], sound=Sound.read(file), source=str(path)
             )
         else:
-            recordings = Recordings(**header["recordings"]).moved_to(audio)
+            recordings = Recordings(**header["recordings"])
+            recordings = recordings.found_near(Path(path)) if audio is None else recordings.moved_to(audio)
         if file.version == 1:
             scales = Scales.of(Units(arrays), tree, pause_types(types, phoneset))
         else:

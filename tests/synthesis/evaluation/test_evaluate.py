@@ -11,7 +11,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import DEMO, absent, demo_names, shared, voiceclust
+from tests.support import DEMO, ROOT, absent, demo_names, shared, voiceclust
 from voiceclust import Executor, VoiceclustError, build, evaluate, read_corpus, speak, tie
 from voiceclust.signal.acoustics import LOG_F0
 from voiceclust.synthesis.evaluation.comparison import Sentence, compare, warp
@@ -110,3 +110,18 @@ def test_the_predicted_opinion_is_the_judges(demo_voice, tmp_path):
     assert evaluate(demo_voice, DEMO, only=["demo_111"], opinion=True).opinion == pytest.approx(
         expected, abs=0.02
     )
+
+
+def test_a_few_transcripts_are_aligned_with_their_whole_folder(demo_voice, tmp_path):
+    sentences = (ROOT / "recipes/demo-sentences.txt").read_text().splitlines()
+    for folder, first in ((tmp_path / "many", 80), (tmp_path / "few", 118)):
+        folder.mkdir()
+        for name, sentence in zip(demo_names(first, 120), sentences[first - 1 :], strict=True):
+            shutil.copy(DEMO / f"{name}.flac", folder)
+            (folder / f"{name}.txt").write_text(sentence)
+    labelled, aligned = (
+        evaluate(demo_voice, folder, only=demo_names(118, 120)) for folder in (DEMO, tmp_path / "many")
+    )
+    assert aligned.mean_candidate_db == pytest.approx(labelled.mean_candidate_db, rel=0.15)
+    with pytest.raises(VoiceclustError, match="too little to align well"):
+        evaluate(demo_voice, tmp_path / "few")

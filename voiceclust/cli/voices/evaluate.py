@@ -1,9 +1,10 @@
 import json
+from functools import partial
 
 from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.voices.voice_options import add_voice_arguments, voice_from
-from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate
+from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate, read_held_out
 
 _TITLES = {
     "mcd_db": "spectral distortion, dB",
@@ -40,9 +41,11 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
 
     voice = voice_from(options)
+    if voice.front_end is not None and (options.language or options.lexicon):
+        parser.error("the voice has its own way to read transcripts; give no --language or --lexicon")
     scores = evaluate(
         voice,
-        corpus_from(options, front_end=voice.front_end),
+        read_held_out(voice, partial(corpus_from, options)),
         count=options.count,
         join_weight=options.join_weight,
         durations=options.durations,

@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> None:
     saved = save_speech(pieces, options.output, textgrid=options.textgrid)
     for missing, used in saved.substitutes.items():
         print(f"{missing} has no units; used {used}", file=sys.stderr)
-    if options.output != STANDARD_OUTPUT:
+    if options.output not in (STANDARD_OUTPUT, "/dev/stdout"):
         print(f"wrote {options.output}: {saved.units} units, {saved.seconds:.2f} s")
 
 

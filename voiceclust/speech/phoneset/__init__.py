@@ -18,6 +18,7 @@ SILENCE_NAMES = frozenset(
 )  # fmt: skip
 _UNALIGNED_NAMES = {UNALIGNED, "nsn", "<unk>", "<oov>", "<usb>", "<nib>", "<noise>", "+spn+", "+nsn+"}
 # How much a shared feature counts in finding the nearest phone; any other counts 1.
+_LIQUIDS = {"l", "r", "tap", "trill"}  # manners that stand in for each other better than others do
 _WEIGHTS = {"vc": 8, "ctype": 4, "vheight": 2, "vfront": 2, "cplace": 2, "cregion": 2, "cvox": 2}
 
 
@@ -130,6 +131,10 @@ class PhoneSet:
         def likeness(other: str) -> tuple[bool, int, int]:
             has = features_of(other)
             shared = sum(_WEIGHTS.get(name, 1) for name, value in wanted.items() if has.get(name) == value)
+            if {has.get("ctype"), wanted.get("ctype")} <= _LIQUIDS and has.get("ctype") != wanted.get(
+                "ctype"
+            ):
+                shared += _WEIGHTS["ctype"] // 2
             same_kind = (other in self.silences) == (phone in self.silences)
             return same_kind, shared, len(set(phone.lower()) & set(other.lower()))
 

@@ -82,6 +82,7 @@ def _say(voice: Voice, targets: Targets, selection: Selection, own: range, manne
     lead_in = edges.item(1) if targets.is_pause[slots[0].target] else 0
     lead_out = len(samples) - edges.item(-2) if targets.is_pause[slots[-1].target] else 0
     starts = {slot.target: edge for slot, edge in zip(slots, edges.tolist(), strict=False) if slot.part == 0}
+    starts.setdefault(own.stop, len(samples))
     return _Phrase(
         samples, (lead_in, lead_out), starts, edges[1:-1][stretches.is_join], stretches.sources(slots)
     )
@@ -102,7 +103,7 @@ def _laid_out(
     return Speech(
         samples=samples.clip(-1, 1, out=samples),
         rate=rate,
-        units=Tier([voice.types[targets.types[target]].name for target in covered], edges[:-1], edges[1:]),
+        units=Tier([targets.name(voice, target) for target in covered], edges[:-1], edges[1:]),
         sources=[phrase.sources.get(target, "") for target in covered],
         substitutes=targets.substitutes,
         joins=(before + phrase.joins) / rate,

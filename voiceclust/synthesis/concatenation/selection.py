@@ -52,6 +52,8 @@ class Selection:
         self._lengths = None if seconds is None else duration_term(np.maximum(seconds, 0))
         silence = self._costs.silence
         self._as_neighbours = [silence, *self._costs.as_neighbour[targets.types].tolist(), silence]
+        for target in targets.unrecorded:
+            self._as_neighbours[target + 1] = silence
         self._own_columns = [
             column
             for column, field in enumerate(voice.tree.fields)

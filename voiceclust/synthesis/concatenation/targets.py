@@ -38,33 +38,44 @@ class Targets:
     nodes: list[int]  # where each stops in its tree
     reaches: dict[int, Reach]  # for those that stop short of a leaf
     parts: int  # slots a target
-    substitutes: dict[str, str] = field(
-        default_factory=dict
-    )  # the types that the voice lacks, and their stand-ins
+    unrecorded: frozenset[int] = frozenset()  # the pauses that the voice has no unit for
+    substitutes: dict[str, str] = field(default_factory=dict)  # for the types that the voice lacks
 
     @classmethod
     def of(cls, voice: Voice, utterance: Utterance, asked: Inventory) -> "Targets":
         """`asked` is the utterance, cut into the voice's kind of unit."""
         _refuse_other_alphabet(voice, utterance)
         spoken = {UNALIGNED: voice.phoneset.pause}  # nothing says what an unaligned word sounded like
-        numbers = [
-            voice.type_names.nearest(
-                UnitType(spoken.get(phone, phone), part, spoken.get(following, following))
-            )
+        wanted = [
+            UnitType(spoken.get(phone, phone), part, spoken.get(following, following))
             for phone, part, following in asked.types
         ]
+        numbers = [voice.type_names.nearest(type_) for type_ in wanted]
         served = [voice.types[number] for number in numbers]
-        substitutes = {
-            one.name: other.name for one, other in zip(asked.types, served, strict=True) if one != other
-        }
+        is_silent = pause_types(served, voice.phoneset)
+        is_unrecorded = pause_types(wanted, voice.phoneset) & ~is_silent
         table = Context([utterance], voice.phoneset).table_for(voice.tree.fields, unseen_is_unknown=True)
         if voice.unit != "phone":
             table = table.take(asked.segment)
         types = np.array(numbers, np.intp)[asked.type]
         nodes, reaches = voice.descent.reach_all(table, types)
-        is_pause = pause_types(served, voice.phoneset)[asked.type]
-        parts = voice.units.joins.shape[1] - 1
-        return cls(types.tolist(), is_pause.tolist(), table, nodes.tolist(), reaches, parts, substitutes)
+        return cls(
+            types=types.tolist(),
+            is_pause=(is_silent | is_unrecorded)[asked.type].tolist(),
+            table=table,
+            nodes=nodes.tolist(),
+            reaches=reaches,
+            parts=voice.units.joins.shape[1] - 1,
+            unrecorded=frozenset(np.flatnonzero(is_unrecorded[asked.type]).tolist()),
+            substitutes={
+                one.name: other.name
+                for one, other, is_left_out in zip(asked.types, served, is_unrecorded, strict=True)
+                if one != other and not is_left_out
+            },
+        )
+
+    def name(self, voice: Voice, target: int) -> str:
+        return voice.phoneset.pause if target in self.unrecorded else voice.types[self.types[target]].name
 
     def __len__(self) -> int:
         return len(self.types)
@@ -93,11 +104,14 @@ class Targets:
     def slots(self, phrase: range) -> list[Slot]:
         """A phrase's slots, with the end of any pause before it and the start of any pause after it."""
         slots = [Slot(target, part) for target in phrase for part in range(self.parts)]
-        if phrase.start > 0 and self.is_pause[phrase.start - 1]:
+        if self._is_recorded_pause(phrase.start - 1):
             slots.insert(0, Slot(phrase.start - 1, self.parts - 1))
-        if phrase.stop < len(self) and self.is_pause[phrase.stop]:
+        if self._is_recorded_pause(phrase.stop):
             slots.append(Slot(phrase.stop, 0))
         return slots
+
+    def _is_recorded_pause(self, target: int) -> bool:
+        return 0 <= target < len(self) and self.is_pause[target] and target not in self.unrecorded
 
 
 def _refuse_other_alphabet(voice: Voice, utterance: Utterance) -> None:

@@ -33,9 +33,7 @@ def candidate_distances(
     needed, places = np.unique(np.concatenate(offered), return_inverse=True)
     units = voice.units
     own = [
-        cepstra(
-            voice.recordings.frames(units.utterance.item(group[0])), units.start[group], units.end[group]
-        )
+        cepstra(voice.recordings.frames(units.utterance.item(group[0])), units.start[group], units.end[group])
         for group in np.split(needed, np.flatnonzero(np.diff(units.utterance[needed])) + 1)
     ]
     frames, counts = map(np.concatenate, zip(*own, *held_out, strict=True))

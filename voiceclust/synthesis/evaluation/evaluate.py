@@ -1,13 +1,14 @@
 """Speaking held-out sentences, and scoring the sound against their recordings."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.reading import as_corpus
+from voiceclust.corpus.reading import as_corpus, read_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import resample
@@ -28,6 +29,8 @@ from voiceclust.units.voice import Voice
 
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
+
+_LEAST_ALIGNED_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,14 @@ def evaluate(
     if opinion:
         opinion_model()
     if not isinstance(corpus, Corpus):
-        corpus, only = as_corpus(corpus, only, executor, front_end=voice.front_end), None
-    corpus = replace(as_corpus(corpus, only, executor), sound=SoundOptions(**voice.sound_options))
+        corpus, only = read_held_out(voice, partial(read_corpus, corpus, only=only, executor=executor)), None
+    corpus = as_corpus(corpus, only, executor)
+    if voice.sound_options:
+        if corpus.sound not in (SoundOptions(), SoundOptions(**voice.sound_options)):
+            raise VoiceclustError(
+                "held-out recordings are analysed as the voice's were; give no range or level"
+            )
+        corpus = replace(corpus, sound=SoundOptions(**voice.sound_options))
     corpus.require_audio()
     corpus = corpus.without_useless_takes(executor)
     takes = corpus.survey(executor).takes
@@ -106,6 +115,19 @@ def evaluate(
     return _summed_up(sentences, distances)
 
 
+def read_held_out(voice: AnyVoice, read: Callable[..., Corpus]) -> Corpus:
+    """`read` is `read_corpus` with its arguments filled in. Transcripts are read by the voice's own front end."""
+    chosen = read(front_end=voice.front_end)
+    if not chosen.alignments:
+        return chosen
+    # An aligner that trained on a few sentences would blame its own errors on the voice, so it gets the whole folder.
+    whole, names = read(front_end=voice.front_end, only=None), {one.name for one in chosen.utterances}
+    if sum(one.phones.ends[-1] - one.phones.starts[0] for one in whole.utterances) < _LEAST_ALIGNED_SECONDS:
+        cause = "has under a minute of speech, too little to align well; give the whole corpus and --only"
+        raise VoiceclustError(cause, whole.folder)
+    return replace(whole, utterances=[one for one in whole.utterances if one.name in names])
+
+
 def _require_held_out(voice: AnyVoice, corpus: Corpus, takes: list[Take]) -> None:
     digests = {one.name: [take.sound_digest] for one, take in zip(corpus.utterances, takes, strict=True)}
     seen = set(trained_on(voice.sound_digests, digests))
@@ -115,7 +137,9 @@ def _require_held_out(voice: AnyVoice, corpus: Corpus, takes: list[Take]) -> Non
         seen = {one.name for one, (seconds, _) in lengths if own.get(one.name) == seconds}
     for utterance in corpus.utterances:
         if utterance.name in seen:
-            cause = "is in the voice, so it cannot test it; list held-out ones with --only"
+            cause = (
+                "is in the voice, so it cannot test it; hold whole recordings out, and list them with --only"
+            )
             raise VoiceclustError(cause, utterance.path)
 
 
@@ -159,7 +183,8 @@ def _summed_up(sentences: list[dict[str, Any]], distances: list[np.ndarray]) -> 
         if values := [sentence[name] for sentence in sentences if name in sentence]:
             means[name] = float(np.mean(values))
         if len(values) > 1:
-            intervals[name] = interval(values)
+            low, high = interval(values)
+            intervals[name] = max(low, 0.0), high
     if distances:
         means["mean_candidate_db"] = float(np.mean([row.mean() for row in distances]))
         means["best_candidate_db"] = float(np.mean([row.min() for row in distances]))

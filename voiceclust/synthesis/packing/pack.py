@@ -69,8 +69,8 @@ def parse_size(size: int | str) -> int:
     >>> parse_size("25 MB"), parse_size("1,5g"), parse_size("25"), parse_size(800_000)
     (25000000, 1500000000, 25000000, 800000)
     """
-    match = re.fullmatch(r"(\d+(?:[.,]\d{1,2})?) *((?:[kmg]i?)?)(b?)", str(size).strip().lower())
-    if match is None:
+    match = re.fullmatch(r"(\d+(?:\.\d+|,\d{1,2})?) *((?:[kmg]i?)?)(b?)", str(size).strip().lower())
+    if match is None or not float(match[1].replace(",", ".")):
         raise VoiceclustError(f"a size is written as 25MB or 800kB, not {size!r}")
     number = float(match[1].replace(",", "."))
     is_bare = not (match[2] or match[3]) and number < 10_000
@@ -138,6 +138,10 @@ def _within(whole: Voice, budget: int) -> Voice:
     while (excess := (packed := _with_sound(voice)).size() - budget) > 0:
         if len(voice.units) == len(voice.types):
             least = f"{packed.size() / 1e6:.2f} MB"
+            if reading := sum(
+                array.nbytes for name, array in voice.arrays.items() if name.startswith("text.")
+            ):
+                least += f", {reading / 1e6:.2f} of them to read text,"
             raise VoiceclustError(
                 f"takes {least} with only one unit of each type; give a larger size", whole.path
             )

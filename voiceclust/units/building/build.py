@@ -109,8 +109,12 @@ def build(
         grown = _grow_types(material, store, compare, matrix_files, settings, executor)
     voice = _assemble(material, unit, partition, grown, store.take_cuts())
     voice.history = material.corpus.summary()
+    if len(rates := {rate for _, rate in material.lengths}) > 1:
+        voice.history += (
+            f"\nrecorded at {min(rates):,} to {max(rates):,} Hz; it speaks at {voice.recordings.rate:,} Hz"
+        )
     if banned:
-        voice.history += f"\n{counted(banned, 'phone')} banned"
+        voice.history += f"\n{counted(banned, 'phone')} banned, and so among the ignored"
     if output is not None:
         voice.save(output)
     return voice

@@ -96,7 +96,7 @@ class Finder:
 
     def lookup(self, name: str, features: Mapping[str, Any], count: int) -> Lookup:
         if not self.given.names.issuperset(features):
-            self.given.refuse_unknown(features)
+            self.given.refuse_unknown(features.keys() - _NOT_CONTEXT)
         _check_count(count)
         type_, is_substitute, marked = self.names.resolve(name)
         if marked:

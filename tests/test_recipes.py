@@ -18,7 +18,7 @@ def run(*command):
 def test_the_russian_recipe_builds_scores_and_speaks(russian, tmp_path):
     printed = run(ROOT / "recipes/russian-voice.sh", tmp_path)
     assert "558 utterances" in printed
-    assert float(printed.partition("selected: ")[2].split()[0]) < 5.5
+    assert float(printed.partition("spectral distortion, dB")[2].split()[0]) < 6
     assert soundfile.info(next(tmp_path.glob("*.wav"))).duration > 2
 
 

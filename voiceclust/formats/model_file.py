@@ -22,8 +22,8 @@ from voiceclust.trees.tree import ARRAYS, Tree
 FORMAT_VERSION = 2
 
 _HTS_VOICE = (
-    "is an HTS voice, which this command does not take; `speak`, `evaluate` and `report` do, "
-    "and Festival and hts_engine load it as it is"
+    "is an HTS voice, which this command does not take; "
+    "`speak`, `evaluate`, `report` and `export festival` do, and it is already one file"
 )
 _ENTRY_HEADER = struct.Struct("<26xHH")  # before a zip member: the lengths of its name and its extra field
 

@@ -1,6 +1,6 @@
 """The sound that users get, on held-out sentences: predicted opinion, a recogniser's errors, and jumps at joins.
 
-Needs the `opinion` extra, and: pip install transformers jiwer piper-tts
+Needs the `opinion` extra, and: pip install transformers ctranslate2 jiwer piper-tts
 Set $RELEASE to a checkout of voiceclust 0.1 to score its voices too.
 """
 

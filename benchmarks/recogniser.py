@@ -1,4 +1,4 @@
-"""Intelligibility as a speech recogniser hears it. Needs: pip install torch transformers jiwer"""
+"""Intelligibility as a speech recogniser hears it. Needs: pip install torch transformers ctranslate2 jiwer"""
 
 import functools
 import hashlib
@@ -16,25 +16,47 @@ _BATCH, _RATE = 8, 16_000
 
 
 @functools.cache
-def _loaded(name):
-    import torch
-    from transformers import AutoModelForCTC, AutoProcessor, WhisperForConditionalGeneration
+def _whisper():
+    """In 8 bits, through CTranslate2, which takes half of PyTorch's time."""
+    import ctranslate2
+    from transformers import AutoProcessor
 
-    kind = WhisperForConditionalGeneration if name == WHISPER else AutoModelForCTC
-    return AutoProcessor.from_pretrained(name), kind.from_pretrained(name).to(torch.bfloat16).eval()
-
-
-def _recognised(name, sounds, language):
-    import torch
-
-    processor, model = _loaded(name)
-    if name == WHISPER:
-        inputs = processor(sounds, sampling_rate=_RATE, return_tensors="pt", return_attention_mask=True)
-        tokens = model.generate(
-            **inputs.to(torch.bfloat16), language=language, task="transcribe", max_new_tokens=128
+    folder = cache_folder() / "whisper-small"
+    if not (folder / "model.bin").exists():
+        ctranslate2.converters.TransformersConverter(WHISPER).convert(
+            str(folder), quantization="int8", force=True
         )
-        return processor.batch_decode(tokens, skip_special_tokens=True)
-    texts = []
+    return AutoProcessor.from_pretrained(WHISPER), ctranslate2.models.Whisper(
+        str(folder), compute_type="int8"
+    )
+
+
+@functools.cache
+def _wav2vec2():
+    import torch
+    from transformers import AutoModelForCTC, AutoProcessor
+
+    return AutoProcessor.from_pretrained(WAV2VEC2), AutoModelForCTC.from_pretrained(WAV2VEC2).to(
+        torch.bfloat16
+    ).eval()
+
+
+def _heard_by_whisper(sounds, language):
+    from ctranslate2 import StorageView
+
+    processor, model = _whisper()
+    features = processor(sounds, sampling_rate=_RATE, return_tensors="np").input_features
+    prompt = ["<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>"]
+    results = model.generate(
+        StorageView.from_array(features), [prompt] * len(sounds), beam_size=1, max_length=256
+    )
+    return [processor.decode(result.sequences_ids[0], skip_special_tokens=True) for result in results]
+
+
+def _heard_by_wav2vec2(sounds, language):
+    import torch
+
+    (processor, model), texts = _wav2vec2(), []
     for sound in sounds:  # in whole seconds, as each new length costs PyTorch some preparation
         inputs = processor(np.pad(sound, (0, -len(sound) % _RATE)), sampling_rate=_RATE, return_tensors="pt")
         with torch.no_grad():
@@ -46,12 +68,13 @@ def transcribe(wav_paths, language, model=WHISPER):
     """Greedy transcripts of recordings under 30 s, cached on the audio."""
     folder = cache_folder() / "transcripts"
     folder.mkdir(parents=True, exist_ok=True)
-    salt = f"{model} bfloat16 {language}".encode()
+    hear = _heard_by_whisper if model == WHISPER else _heard_by_wav2vec2
+    salt = f"{model} {hear.__name__} {language}".encode()
     entries = [folder / hashlib.sha256(salt + Path(path).read_bytes()).hexdigest() for path in wav_paths]
     missing = [(path, entry) for path, entry in zip(wav_paths, entries, strict=True) if not entry.exists()]
     for start in range(0, len(missing), _BATCH):
         batch = missing[start : start + _BATCH]
-        texts = _recognised(model, [read_audio(path, _RATE) for path, _ in batch], language)
+        texts = hear([read_audio(path, _RATE) for path, _ in batch], language)
         for (_, entry), text in zip(batch, texts, strict=True):
             entry.write_text(text, encoding="utf-8")
     return [entry.read_text(encoding="utf-8") for entry in entries]

@@ -57,6 +57,7 @@ def test_stereo_deep_float_and_mixed_rate_audio_give_the_same_voice(tmp_path):
     source = shared("data/ljspeech/lj100")
     grids = sorted(source.glob("*.TextGrid"))
     forms = [(22_050, 2, "PCM_24"), (22_050, 1, "FLOAT"), (44_100, 2, "FLOAT"), (48_000, 1, "PCM_24")]
+    forms.append((22_050, 1, "PCM_32"))
     for grid, (rate, channels, subtype) in zip(grids[:24], cycle(forms)):
         samples = resample(read_audio(grid.with_suffix(".flac"), 22_050), 22_050, rate)
         soundfile.write(tmp_path / f"{grid.stem}.WAV", np.tile(samples[:, None], channels), rate, subtype)

@@ -13,7 +13,7 @@ from voiceclust.units.voice import Voice, pause_types
 
 # Target costs are squared distances, in units of the speaker's usual misfit, so these suit any corpus.
 OTHER_NEIGHBOUR = 0.35  # for a piece that was recorded beside another phone than it will stand beside
-OTHER_OWN_VALUE = 3.0  # for one that differs in all the user's own named features, such as tone
+OTHER_OWN_VALUE = 6.0  # for one that differs in all the user's own named features, such as tone
 GUIDED_LENGTH, GIVEN_LENGTH = (
     14.0,
     150.0,

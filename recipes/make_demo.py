@@ -15,7 +15,6 @@ import soundfile
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.festival import sexpr
-from voiceclust.formats.files import write_text
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.speech.phoneset.english import RADIO
@@ -48,11 +47,11 @@ def main(output: Path) -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        write_text(scratch / "render.scm", script)
+        (scratch / "render.scm").write_text(script, encoding="utf-8")
         subprocess.run(["festival", "-b", "render.scm"], cwd=scratch, check=True)
         for name in names:
             tiers = aligner_tiers(read_labels(scratch / f"{name}.utt")[0])
-            write_text(output / f"{name}.TextGrid", format_textgrid(tiers))
+            (output / f"{name}.TextGrid").write_text(format_textgrid(tiers), encoding="utf-8")
             soundfile.write(
                 output / f"{name}.flac", read_audio(scratch / f"{name}.wav", RATE), RATE, "PCM_16"
             )

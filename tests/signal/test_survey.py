@@ -49,7 +49,7 @@ def test_an_ordinary_corpus_is_left_as_it_is():
     assert survey.summary().endswith("from the cache; pitch sought from 60 to 500 Hz")
     take = survey.takes[3]
     np.testing.assert_array_equal(take.samples(RATE), read_audio(take.path, RATE))
-    np.testing.assert_array_equal(take.frames(), analyse(read_audio(take.path, RATE)))
+    np.testing.assert_allclose(take.frames(), analyse(read_audio(take.path, RATE)), atol=1e-4)
 
 
 @pytest.mark.parametrize("f0", [47, 300, 556])

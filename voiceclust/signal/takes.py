@@ -15,6 +15,7 @@ from voiceclust.formats.digests import digest_of
 from voiceclust.signal.acoustics import CHANNELS, HOP, LOG_F0, POWER, RATE, Ranges, amplify, analyse
 from voiceclust.signal.cache import CacheEntry, recording_digest
 from voiceclust.signal.ranges import SURE_CLIFF_DB, find_bandwidth, sample_pitches
+from voiceclust.trees.threads import serial_blas
 
 Span = tuple[float, float]  # seconds of a file
 
@@ -66,7 +67,11 @@ class Take:
     def frames(self) -> np.ndarray:
         """(frames, CHANNELS), of the samples without the offset and times the gain."""
         stored = self._entry("frames").load()
-        frames = self.analyse()[0] if stored is None else stored.view(np.float32).reshape(-1, CHANNELS)
+        if stored is None:
+            with serial_blas():  # as on a worker, since the number of threads changes the rounding
+                frames = self.analyse()[0]
+        else:
+            frames = stored.view(np.float32).reshape(-1, CHANNELS)
         if self.gain != 1:
             amplify(frames, self.gain)
         return frames

@@ -123,7 +123,7 @@ def test_the_textgrids_give_the_corpus_that_the_transcripts_give(aligned, lexico
 
 
 def test_a_second_run_comes_from_the_cache(aligned, lexicon, tmp_path, monkeypatch):
-    monkeypatch.delattr(timing, "train")
+    monkeypatch.delattr(timing, "train_aligner")
     assert contents(align(aligned.corpus.folder, tmp_path, lexicon=lexicon).folder) == contents(
         aligned.folder
     )

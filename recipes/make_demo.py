@@ -40,6 +40,7 @@ def aligner_tiers(alignment: Alignment) -> dict[str, Tier]:
 def main(output: Path) -> None:
     sentences = Path(__file__).with_name("demo-sentences.txt").read_text().splitlines()
     names = [f"demo_{number:03}" for number in range(1, len(sentences) + 1)]
+    output.mkdir(parents=True, exist_ok=True)
     script = "(voice_cmu_us_slt_arctic_hts)\n" + "".join(
         f"(set! u (utt.synth (Utterance Text {sexpr.string(sentence)})))"
         f'(utt.save u "{name}.utt") (utt.save.wave u "{name}.wav" \'riff)\n'

@@ -44,7 +44,9 @@ def test_known_differences_are_measured():
     slower = frames.repeat(2, axis=0)
     slower[slower[:, LOG_F0] > 0, LOG_F0] += np.log(2) / 12
     found = compare(Sentence(slower, 2 * edges), Sentence(frames, edges), is_speech)
-    lengths = 1000 * np.sqrt(np.mean(np.diff(edges)[is_speech] ** 2))
+    lengths = 1000 * np.sqrt(
+        np.mean(np.diff(edges)[is_speech & np.roll(is_speech, 1) & np.roll(is_speech, -1)] ** 2)
+    )
     assert found[1:] == pytest.approx((1, lengths), rel=0.06)
     assert found.mcd_db < 0.5  # only in silence may other frames be matched
 

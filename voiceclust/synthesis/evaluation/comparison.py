@@ -35,7 +35,9 @@ def compare(spoken: Sentence, recorded: Sentence, is_scored: np.ndarray) -> Diff
     scored = np.arange(edges[0], edges[-1])[np.repeat(is_scored, np.diff(edges))]
     real, made = recorded.frames[scored], spoken.frames[matched[scored]]
     is_voiced = (real[:, LOG_F0] > 0) & (made[:, LOG_F0] > 0)
-    length_errors = (np.diff(matched[edges]) - np.diff(edges))[is_scored] * SHIFT
+    # Beside a pause, warping may count some of the pause's length to the phone.
+    is_inner = is_scored & np.append(True, is_scored[:-1]) & np.append(is_scored[1:], True)
+    length_errors = (np.diff(matched[edges]) - np.diff(edges))[is_inner] * SHIFT
     return Differences(
         TO_DB * _mean(np.linalg.norm((real - made)[:, CEPSTRUM], axis=1)),
         TO_SEMITONES * _mean(np.abs(real - made)[is_voiced, LOG_F0]),

@@ -121,10 +121,10 @@ def jobs(places, size):
         lambda: vc.features(corpus, work / "all", only=train),
     )
     if size == "tenfold":  # the commonest phones' matrices would pass the limit
-        names = [name for name in train.read_text().split() if name < "c05"]
-        half = name_list(work / "half", names)
+        names = [name for name in train.read_text().split() if name < "c04"]
+        some = name_list(work / "some", names)
         yield Job(
-            "distances, fivefold", voiceclust("distances", corpus, "--only", half, "-o", work / "tables")
+            "distances, fourfold", voiceclust("distances", corpus, "--only", some, "-o", work / "tables")
         )
     else:
         yield Job(

@@ -27,7 +27,7 @@ class _Plan(NamedTuple):
     window: np.ndarray
     analysed: int  # the size of the FFT for comparing
     filtered: int  # and of that for filtering
-    to_cosines: np.ndarray  # (analysed bins, cosines): fits a difference of log spectra
+    to_cosines: np.ndarray  # (cosines, analysed bins): fits a difference of log spectra
     from_cosines: np.ndarray  # (cosines, filtered bins)
 
 
@@ -42,7 +42,7 @@ def _plan(rate: int) -> _Plan:
     def cosines(size: int) -> np.ndarray:
         return np.cos(np.outer(orders, np.linspace(0, np.pi, size // 2 + 1)))
 
-    to_cosines = np.linalg.pinv(cosines(analysed))
+    to_cosines = np.linalg.pinv(cosines(analysed)).T.copy()
     return _Plan(
         window, analysed, filtered, to_cosines.astype(np.float32), cosines(filtered).astype(np.float32)
     )
@@ -67,7 +67,9 @@ def smooth_spectra(sounds: list[np.ndarray], margin: int, rate: int) -> None:
     first = margin - len(plan.window) // 2
     spectra = np.abs(np.fft.rfft(near[:, first : first + len(plan.window)] * plan.window, plan.analysed))
     levels = np.log(spectra * spectra + np.float32(_FLOOR)) / 2
-    halfway = ((levels[joins:] - levels[:joins]) / 2 @ plan.to_cosines) @ plan.from_cosines
+    # Not by BLAS, which would wake its threads for this, and they would then spin through all the rest of speaking.
+    cosines = np.einsum("jb,cb->jc", (levels[joins:] - levels[:joins]) / 2, plan.to_cosines)
+    halfway = np.einsum("jc,cb->jb", cosines, plan.from_cosines)
     gains = np.exp(halfway.clip(-_MOST_GAIN, _MOST_GAIN))
     changes = np.fft.irfft(np.fft.rfft(near) * (np.concatenate([gains, 1 / gains]) - 1), plan.filtered)
     for side, change in zip(sides, changes, strict=True):

@@ -9,6 +9,7 @@ import numpy as np
 
 from voiceclust.signal.embedding import JOIN_ORDER, duration_term
 from voiceclust.units.arrays import EDGE, GAP
+from voiceclust.units.inventory import PARTS
 from voiceclust.units.voice import Voice, pause_types
 
 # Target costs are squared distances, in units of the speaker's usual misfit, so these suit any corpus.
@@ -36,7 +37,11 @@ class TypeTable:
     """The kept units of one type, in the forms that make their costs one product each."""
 
     units: np.ndarray  # (units,), rising
-    axes: np.ndarray  # (parts, dimensions, part dimensions): from the type's points to each part's
+    starts_phone: bool
+    ends_phone: bool
+    axes: (
+        np.ndarray
+    )  # (parts, dimensions, part dimensions + 1): from a centre to -2 times each part's, and a 0
     parts: np.ndarray  # (parts, units, part dimensions + 1): each part's point, then its squared length
     cuts: np.ndarray  # (cuts, units, _WIDTH + 2): the frames at which they may be joined
     neighbours: (
@@ -63,7 +68,7 @@ class Costs:
         return self._tables.get(type_) or self._tables.setdefault(type_, self._make_table(type_))
 
     def _make_table(self, type_: int) -> TypeTable:
-        voice, units = self._voice, self._voice.units
+        voice, units, kind = self._voice, self._voice.units, self._voice.types[type_]
         own = np.flatnonzero((units.type == type_) & units.kept)
         self.place[own] = np.arange(len(own))
         points = units.points[own].astype(np.float32)
@@ -74,7 +79,9 @@ class Costs:
         parts = points @ axes
         return TypeTable(
             units=own,
-            axes=axes,
+            starts_phone=kind.part <= 1 and not kind.following,
+            ends_phone=kind.part in (0, PARTS[voice.unit]) and not kind.following,
+            axes=np.pad(-2 * axes, ((0, 0), (0, 0), (0, 1))),
             parts=np.concatenate([parts, np.einsum("pij,pij->pi", parts, parts)[..., None]], axis=2),
             cuts=self._cut_rows(units.joins[own].astype(np.float32).swapaxes(0, 1)),
             neighbours=self.as_neighbour[units.neighbours[:, own]],
@@ -91,7 +98,7 @@ class Costs:
         return rows * (_IN_QUIET + (_IN_LOUD - _IN_QUIET) * loudness)[..., None]
 
 
-def join_distances(ends: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """(starts, ends): the distance between rows of `TypeTable.cuts`, weighed by how loud both are."""
-    squares = (starts @ _TO_DISTANCES) @ ends.T
+def join_distances(ends: np.ndarray, starts: np.ndarray, weight: float) -> np.ndarray:
+    """(starts, ends): `weight` times the distance between rows of `TypeTable.cuts`, more if they are loud."""
+    squares = starts @ ((weight * weight * _TO_DISTANCES) @ ends.T)
     return np.sqrt(np.abs(squares, out=squares), out=squares)  # rounding may leave a zero just below 0

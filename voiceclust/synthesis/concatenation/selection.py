@@ -1,6 +1,6 @@
 """Choosing a unit for each slot of a phrase, by a Viterbi search over target and join costs."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,13 +9,13 @@ from voiceclust.synthesis.concatenation import costs as weights
 from voiceclust.synthesis.concatenation.costs import Costs, TypeTable, join_distances
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 from voiceclust.synthesis.speech import Manner
-from voiceclust.units.inventory import PARTS
 from voiceclust.units.voice import Voice
 
 BEAM = 100  # candidates a slot
 _NEIGHBOUR_FIRST = 1.0  # how far the right neighbour moves a piece up in the queue for those places
 _USUAL_JOIN = 1.5  # what continuing a candidate of the slot before may be expected to save
 _LAST_RESORT = 100
+_ROWS = np.arange(BEAM)
 
 
 class _Column(NamedTuple):
@@ -77,60 +77,50 @@ class Selection:
 
     def _advance(self, before: _Column | None, slot: Slot, listed: np.ndarray, centre: np.ndarray) -> _Column:
         table = self._costs.table(self._targets.types[slot.target])
-        scale = self._join_weight * (weights.PHONE_EDGE if self._starts_a_phone(slot) else 1)
-        is_beside_same = self._is_beside_same(table, slot)
-        in_pool: Any = (
-            np.zeros(len(table.units), bool) if self._voice.is_partition else is_beside_same.any(axis=0)
-        )
+        starts_phone = table.starts_phone and slot.part == 0
+        ends_phone = table.ends_phone and slot.part == self._targets.parts - 1
+        scale = self._join_weight * (weights.PHONE_EDGE if starts_phone else 1)
+        same = self._same_neighbours(table, slot.target, starts_phone, ends_phone)
+        in_pool = np.zeros(len(same), bool) if self._voice.is_partition else same.astype(bool)
         in_pool[self._costs.place.take(listed)] = True
+        unjoined = np.full(len(same), np.inf, np.float32)  # each one's total if its recording just goes on
         if before is not None:
             continued, continuing = self._continuations(before, table, slot)
-            in_pool[continuing] |= not self._voice.is_partition
+            unjoined[continuing] = before.totals.take(continued)
+            if not self._voice.is_partition:
+                in_pool[continuing] = True
         pool = in_pool.nonzero()[0]
 
-        same = is_beside_same.take(pool, axis=1).sum(axis=0, dtype=np.float32)
+        same, unjoined = same.take(pool).astype(np.float32), unjoined.take(pool)
         costs = self._target_costs(table, pool, slot, centre) - weights.OTHER_NEIGHBOUR * same
-        unjoined = np.full(len(table.units), np.inf, np.float32)  # each one's total if it just goes on
-        if before is not None:
-            unjoined[continuing] = before.totals.take(continued)
         if len(pool) > BEAM:
-            promise = costs - _NEIGHBOUR_FIRST * same + np.minimum(unjoined.take(pool), scale * _USUAL_JOIN)
+            promise = costs - _NEIGHBOUR_FIRST * same + np.minimum(unjoined, scale * _USUAL_JOIN)
             best = promise.argpartition(BEAM)[:BEAM]
             best.sort()
-            pool, costs = pool.take(best), costs.take(best)
+            pool, costs, unjoined = pool.take(best), costs.take(best), unjoined.take(best)
 
-        previous = np.zeros(len(pool), np.intp)
-        if before is not None:
-            totals = join_distances(before.ends, table.cuts[slot.part].take(pool, axis=0))
-            totals *= np.float32(scale * weights.JOIN_WEIGHT)
+        if before is None:
+            previous = np.zeros(len(pool), np.intp)
+        else:
+            starts = table.cuts[slot.part].take(pool, axis=0)
+            totals = join_distances(before.ends, starts, scale * weights.JOIN_WEIGHT)
             totals += before.totals
             previous = totals.argmin(axis=1)
-            joined = totals[np.arange(len(pool)), previous] + np.float32(scale * weights.JOIN_PENALTY)
-            unjoined = unjoined.take(pool)
-            goes_on = unjoined <= joined
-            previous[goes_on] = continued.take(continuing.searchsorted(pool[goes_on]))
+            joined = totals[_ROWS[: len(pool)], previous] + scale * weights.JOIN_PENALTY
+            goes_on = (unjoined <= joined).nonzero()[0]
+            previous[goes_on] = continued.take(continuing.searchsorted(pool.take(goes_on)))
             costs += np.minimum(joined, unjoined)
-        costs -= costs.min()  # so that totals say how far each path is behind
+        costs -= costs[costs.argmin()]  # so that totals say how far each path is behind
         return _Column(table.units.take(pool), table.cuts[slot.part + 1].take(pool, axis=0), costs, previous)
 
-    def _starts_a_phone(self, slot: Slot) -> bool:
-        type_ = self._voice.types[self._targets.types[slot.target]]
-        return slot.part == 0 and type_.part <= 1 and not type_.following
-
-    def _is_beside_same(self, table: TypeTable, slot: Slot) -> np.ndarray:
-        """(sides, units): whether each had the slot's neighbour, on each side where the slot meets another phone."""
-        sides = [side for side in (0, 1) if self._meets_a_phone(slot, side)]
-        wanted = [[self._as_neighbours[slot.target + 2 * side]] for side in sides]
-        if len(sides) == 1:
-            return table.neighbours[sides[0] : sides[0] + 1] == wanted[0][0]
-        return table.neighbours[sides] == np.array(wanted, np.int32).reshape(-1, 1)
-
-    def _meets_a_phone(self, slot: Slot, side: int) -> bool:
-        if side == 0:
-            return self._starts_a_phone(slot)
-        type_ = self._voice.types[self._targets.types[slot.target]]
-        is_last_part = type_.part in (0, PARTS[self._voice.unit])
-        return slot.part == self._targets.parts - 1 and is_last_part and not type_.following
+    def _same_neighbours(self, table: TypeTable, target: int, at_start: bool, at_end: bool) -> np.ndarray:
+        """(units,): at how many of these ends each was recorded beside the phone that the target has there."""
+        same = np.zeros(len(table.units), np.int8)
+        if at_start:
+            same += (table.neighbours[0] == self._as_neighbours[target]).view(np.int8)
+        if at_end:
+            same += (table.neighbours[1] == self._as_neighbours[target + 2]).view(np.int8)
+        return same
 
     def _continuations(self, before: _Column, table: TypeTable, slot: Slot) -> tuple[np.ndarray, np.ndarray]:
         """The places in `before` of the pieces whose recordings go on as this slot needs, and where in `table`."""
@@ -141,8 +131,8 @@ class Selection:
 
     def _target_costs(self, table: TypeTable, pool: np.ndarray, slot: Slot, centre: np.ndarray) -> np.ndarray:
         """But for a constant, which changes no choice."""
-        toward = np.ones(table.parts.shape[2], np.float32)
-        toward[:-1] = -2 * (centre @ table.axes[slot.part])
+        toward = centre @ table.axes[slot.part]
+        toward[-1] = 1
         costs = table.parts[slot.part].take(pool, axis=0) @ toward
         share = 1 / self._targets.parts
         if self._lengths is not None and not self._targets.is_pause[slot.target]:

@@ -3,7 +3,7 @@
 A sound here is a piece's samples with a margin at each end, and is changed in place.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ _FLOOR = 1e-9
 _PITCH_SECONDS = 0.06
 _LEAST_STEP, _MOST_STEP = 0.005, 0.25  # in log F0; a larger one is more likely the pitch tracker's error
 _TAPS, _PHASES = 8, 64
+_ONES = np.ones(_TAPS, np.float32)  # a product with these is the quickest sum of short rows
 
 
 class _Plan(NamedTuple):
@@ -77,6 +78,7 @@ def smooth_spectra(sounds: list[np.ndarray], margin: int, rate: int) -> None:
         side[: len(shares)] += shares * change[: len(shares)]
 
 
+@lru_cache(maxsize=256)
 def _falling(margin: int, length: int) -> np.ndarray:
     """1 over the margin, and then down to 0 over `length` samples."""
     return np.minimum(np.arange(margin + length, 0, -1, dtype=np.float32) / np.float32(max(length, 1)), 1)
@@ -98,15 +100,24 @@ def _bend(side: np.ndarray, change: float, margin: int, rate: int) -> None:
     if length < _TAPS:
         return
     first = margin // 3  # what lies beyond is too far out to be heard
+    straight, lag = _course(first, margin, length)
+    places = (straight - np.float32(change) * lag).astype(np.intp)  # in phases, of which a sample has _PHASES
+    source = np.ascontiguousarray(side[: margin + length + margin])
+    windows = np.ndarray(
+        (len(source) - _TAPS + 1, _TAPS), np.float32, source, strides=2 * source.strides
+    ).copy()
+    around = windows.take(places // _PHASES - (_TAPS // 2 - 1), axis=0, mode="clip")
+    around *= _interpolators().take(places & (_PHASES - 1), axis=0)
+    side[first : margin + length] = around @ _ONES
+
+
+@lru_cache(maxsize=256)
+def _course(first: int, margin: int, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """In phases: each sample's own place, plus a half for rounding; and how far it lags for a change of 1."""
     remaining = np.arange(margin + length - first, 0, -1, dtype=np.float32)
     within = np.minimum(remaining, length)
-    behind = np.float32(change) * (within * within / (2 * length) + (remaining - within))
-    places = np.rint((margin + length - remaining - behind) * _PHASES).astype(np.intp)
-    whole, phase = np.divmod(places, _PHASES)
-    source = np.ascontiguousarray(side[: margin + length + margin])
-    windows = np.ndarray((len(source) - _TAPS + 1, _TAPS), np.float32, source, strides=2 * source.strides)
-    around = windows[(whole - (_TAPS // 2 - 1)).clip(0, len(windows) - 1)]
-    side[first : margin + length] = np.einsum("ij,ij->i", around, _interpolators().take(phase, axis=0))
+    lag = within * within / (2 * length) + (remaining - within)
+    return (margin + length - remaining) * _PHASES + 0.5, lag * _PHASES
 
 
 @cache

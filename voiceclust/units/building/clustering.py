@@ -19,7 +19,7 @@ from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 from voiceclust.units.building.ridge import predict_points
 
-# Chosen on a tenth of the Russian training list; docs/figures.md has the method.
+# Chosen on a tenth of the Russian training list.
 _PREDICTED_SHARE = 0.75  # of each target that the tree is grown on; the rest is the unit itself
 _SEARCHED_DIMENSIONS = 16
 _SHRINKAGE = 2.0

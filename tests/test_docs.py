@@ -29,6 +29,8 @@ def test_the_examples_run(page, tmp_path):
     for language, code in blocks(page):
         for program in re.findall(rf"^({'|'.join(PEERS)}) ", code, re.MULTILINE):
             peer(program)
+        if re.search(r"--language |\blanguage=", code):
+            peer("espeak-ng")
         if language == "python":
             earlier += code
         command = ["bash", "-eu", "-c", code] if language == "sh" else [sys.executable, "-c", earlier]

@@ -38,7 +38,7 @@ def corpus_of(folder, change, rate=RATE, subtype="PCM_16", count=12):
 def through_hts_engine(corpus, folder):
     voiceclust.tie(corpus, folder / "v.htsvoice", executor=SERIAL)
     voiceclust.write_full_context_labels(corpus, folder / "labels", executor=SERIAL)
-    command = [peer("hts_engine"), "-m", "v.htsvoice", "-ow", "out.wav", "labels/demo_003.lab"]
+    command = [peer("hts_engine"), "-m", "v.htsvoice", "-ow", "out.wav", "-of", "lf0", "labels/demo_003.lab"]
     subprocess.run(command, cwd=folder, check=True)
     return folder / "out.wav"
 
@@ -56,6 +56,9 @@ def test_a_tied_voice_has_its_speakers_pitch(f0, count, tmp_path):
     corpus = corpus_of(tmp_path / "c", lambda _, x: resample(x, RATE * f0 / DEMO_F0, RATE), count=count)
     log_f0 = analyse(read_audio(through_hts_engine(corpus, tmp_path), RATE), Ranges(30, 1200))[:, LOG_F0]
     assert np.exp(np.median(log_f0[log_f0 > 0])) == pytest.approx(f0, rel=0.08)
+    # The spectrum alone can suggest a pitch, so the engine's own track must have it too.
+    generated = np.fromfile(tmp_path / "lf0", np.float32)
+    assert np.exp(np.median(generated[generated > 0])) == pytest.approx(f0, rel=0.08)
 
 
 def test_steps_offsets_scales_and_silent_takes_do_not_reach_the_output(tmp_path):

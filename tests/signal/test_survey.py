@@ -13,6 +13,7 @@ from voiceclust.formats.audio import read_audio, resample
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
 from voiceclust.signal.cache import recording_digest, require_unchanged
 from voiceclust.signal.survey import SoundOptions, survey_recordings
+from voiceclust.trees.threads import serial_blas
 
 DEMO_FILES = sorted(DEMO.glob("*.flac"))
 
@@ -49,7 +50,8 @@ def test_an_ordinary_corpus_is_left_as_it_is():
     assert survey.summary().endswith("from the cache; pitch sought from 60 to 500 Hz")
     take = survey.takes[3]
     np.testing.assert_array_equal(take.samples(RATE), read_audio(take.path, RATE))
-    np.testing.assert_allclose(take.frames(), analyse(read_audio(take.path, RATE)), atol=1e-4)
+    with serial_blas():  # as the survey's workers round
+        np.testing.assert_array_equal(take.frames(), analyse(read_audio(take.path, RATE)))
 
 
 @pytest.mark.parametrize("f0", [47, 300, 556])

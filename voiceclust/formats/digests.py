@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
-import xxhash
 
 from voiceclust.errors import StrPath, VoiceclustError
 
@@ -22,6 +21,8 @@ def file_state(path: StrPath) -> FileState:
 
 def digest_of(pieces: Iterable[bytes | memoryview]) -> str:
     """16 hexadecimal digits. XXH3 guards against accidents, at about the speed of copying memory."""
+    import xxhash  # not at the top, as `wagon` needs no digest
+
     state = xxhash.xxh3_64()
     for piece in pieces:
         state.update(piece)

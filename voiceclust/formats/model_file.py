@@ -15,6 +15,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.origins import Origin
 from voiceclust.formats.protection import note_inputs
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import ARRAYS, Tree
@@ -29,10 +30,15 @@ _ENTRY_HEADER = struct.Struct("<26xHH")  # before a zip member: the lengths of i
 
 
 def save_model(
-    path: StrPath, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree | None
+    path: StrPath,
+    kind: str,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    tree: Tree | None,
+    origin: Origin = Origin.GENERATED,
 ) -> None:
     """Write a model atomically. Several trees go in as one, by way of `Tree.join`."""
-    with atomic_output(path) as stream:
+    with atomic_output(path, origin=origin) as stream:
         _write_model(stream, kind, header, arrays, tree)
 
 

@@ -22,13 +22,14 @@ class Origin(StrEnum):
 
     GENERATED = "generated"  # predicted or derived: never a corpus's own labels
     ALIGNED = "aligned"  # by `align`: a corpus's labels, which only `align` may renew
+    PACKED = "packed"  # by `pack`: perhaps the only copy of some recordings, which only `pack` may renew
     EXPORTED = "exported"  # into a folder that may be someone's own, so what it replaces is kept
     FESTIVAL = "festival"  # exports that share file names, and so keep each other's files too
     FLITE = "flite"
 
     @property
     def is_export(self) -> bool:
-        return self not in (Origin.GENERATED, Origin.ALIGNED)
+        return self not in (Origin.GENERATED, Origin.ALIGNED, Origin.PACKED)
 
 
 # Each ledger as it was last read, so that a folder of many files does not cost a reading for each.

@@ -20,6 +20,10 @@ _TRANSCRIPT_NAMES = (
 )  # fmt: skip
 _AUDIO_STARTS = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"NIST_1A", b".snd\0", b"ID3\3", b"ID3\4")
 _LABEL_STARTS = (b'File type = "ooTextFile', b"ooBinaryFile", b"EST_File utterance", b"#!MLF!#")
+_RENEWED_BY_THEIR_OWN = {
+    Origin.ALIGNED: "holds labels that `align` made",
+    Origin.PACKED: "is a packed voice, with recordings inside",
+}
 
 # The device and inode of each file that the present job has read; None outside a job.
 _inputs: ContextVar[set[tuple[int, int]] | None] = ContextVar("inputs", default=None)
@@ -66,8 +70,8 @@ def refuse_loss(path: StrPath, origin: Origin, inputs: Iterable[StrPath] = ()) -
     written_as = origin_of(path)
     if written_as != origin and own & (_inputs.get() or set()):
         raise VoiceclustError("is both an input and the output", path)
-    if written_as == Origin.ALIGNED != origin:
-        raise VoiceclustError("holds labels that `align` made; choose another place", path)
+    if written_as in _RENEWED_BY_THEIR_OWN and written_as != origin:
+        raise VoiceclustError(f"{_RENEWED_BY_THEIR_OWN[written_as]}; choose another place", path)
     if written_as is None and (what := users_kind(Path(path))) and Path(path).stat().st_size:
         raise VoiceclustError(
             f"is {what} that voiceclust did not write, or that was changed since; "
@@ -87,6 +91,8 @@ def users_kind(path: Path, content: Path | None = None) -> str | None:
         head = stream.read(64)
     if suffix in AUDIO_SUFFIXES + UNREAD_AUDIO_SUFFIXES or head.startswith(_AUDIO_STARTS):
         return None if is_synthetic(content) else _RECORDING
+    if head.startswith(b"PK") and _holds_sound(content):
+        return "a packed voice"
     # Without its byte-order mark and zeros, ASCII in UTF-16 is plain ASCII.
     if suffix in (*LABEL_SUFFIXES, ".wrd") or head.replace(b"\0", b"").lstrip(
         b"\xef\xbb\xbf\xff\xfe"
@@ -95,6 +101,14 @@ def users_kind(path: Path, content: Path | None = None) -> str | None:
     if path.name in _TRANSCRIPT_NAMES or (suffix == ".txt" and _has_recording(path)):
         return _TRANSCRIPT
     return None
+
+
+def _holds_sound(model: Path) -> bool:
+    import zipfile
+
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(model) as archive:
+        return "sound.flac.npy" in archive.namelist()
+    return False
 
 
 def _has_recording(path: Path) -> bool:

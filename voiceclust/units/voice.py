@@ -11,6 +11,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, model_bytes, save_model
+from voiceclust.formats.origins import Origin
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
@@ -187,7 +188,8 @@ class Voice:
         return "\n".join(lines)
 
     def save(self, path: StrPath) -> None:
-        save_model(path, KIND, *self._contents(), self.tree)
+        origin = Origin.PACKED if isinstance(self.recordings, PackedRecordings) else Origin.GENERATED
+        save_model(path, KIND, *self._contents(), self.tree, origin)
         self.path = Path(path).absolute()
 
     def size(self) -> int:

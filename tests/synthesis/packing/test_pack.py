@@ -2,6 +2,7 @@ import getpass
 import pickle
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,3 +83,21 @@ def test_damaged_sound_is_named(small_corpus, tmp_path):
     packed.path.write_bytes(content)
     with pytest.raises(VoiceclustError, match="packed: is damaged"):
         speak(packed.path, small_corpus / "demo_001.TextGrid")
+
+
+def test_only_pack_replaces_a_packed_voice_and_only_its_own(small_corpus, tmp_path):
+    voice, own = build(small_corpus, only=["demo_001"]), tmp_path / "own.voice"
+    pack(voice, own)
+    content = pack(voice, own).path.read_bytes()
+    (tmp_path / "received").mkdir()
+    received = Path(shutil.copy(own, tmp_path / "received"))
+    for path in (own, received):
+        with pytest.raises(VoiceclustError, match="is a packed voice"):
+            build(small_corpus, path, only=["demo_001"])
+        with pytest.raises(VoiceclustError, match="is a packed voice"):
+            speak(voice, "DH AH0", textgrid=path)
+        with pytest.raises(VoiceclustError, match="both an input and the output"):
+            pack(path, path)
+    with pytest.raises(VoiceclustError, match="is a packed voice"):
+        pack(voice, received)
+    assert own.read_bytes() == received.read_bytes() == content

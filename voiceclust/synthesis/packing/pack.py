@@ -8,7 +8,8 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.protection import guarding_inputs, note_inputs
+from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import guarding_inputs
 from voiceclust.synthesis.any_voice import duration_model_of
 from voiceclust.synthesis.concatenation.joining import margin_of
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
@@ -47,9 +48,7 @@ def pack(
         durations: a duration model for it to speak with.
     """
     voice, budget = as_voice(voice), None if size is None else parse_size(size)
-    if voice.path is not None:
-        note_inputs(voice.path)
-    check_writable(output)
+    check_writable(output, [voice.path], origin=Origin.PACKED)
     voice = replace(voice, arrays={**voice.arrays, "room_tone": voice.room_tone})
     if durations is not None and (model := duration_model_of(voice, durations)) is not None:
         header, arrays = model.saved()

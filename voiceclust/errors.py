@@ -1,6 +1,7 @@
-"""The one exception that a user's input can cause."""
+"""The one exception that a user's input can cause, and the one way to warn of something doubtful."""
 
 import os
+import warnings
 from collections.abc import Iterable
 
 StrPath = str | os.PathLike[str]
@@ -10,8 +11,22 @@ class VoiceclustError(ValueError):
     """A fault in the input or the options. The message names the cause, and the file and line if any."""
 
     def __init__(self, cause: str, path: StrPath | None = None, line: int | None = None):
-        place = "" if path is None else f"{path}: " if line is None else f"{path}:{line}: "
-        super().__init__(place + cause)
+        super().__init__(_located(cause, path, line))
+
+
+class VoiceclustWarning(UserWarning):
+    """Something doubtful that does not stop the job. Python's `warnings` module shows, records or hides it."""
+
+
+def warn(cause: str, path: StrPath | None = None, line: int | None = None) -> None:
+    """Give the caller a `VoiceclustWarning`. The command prints it on standard error."""
+    warnings.warn(_located(cause, path, line), VoiceclustWarning, stacklevel=2)
+
+
+def _located(cause: str, path: StrPath | None, line: int | None) -> str:
+    if path is None:
+        return cause
+    return f"{path}: {cause}" if line is None else f"{path}:{line}: {cause}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

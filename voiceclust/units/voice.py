@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,14 @@ KIND = "voice"
 _FEW_UNITS = 5
 
 
+class BannedSound(NamedTuple):
+    """A stretch of a recording that the user banned, in seconds."""
+
+    recording: str
+    start: float
+    end: float
+
+
 @dataclass(eq=False, repr=False)
 class Voice:
     """One tree for each unit type, joined into `tree`. It can be pickled, and used from several threads."""
@@ -49,6 +57,7 @@ class Voice:
     own_features: list[str] = field(default_factory=list)  # the user's, and tone
     front_end_header: dict[str, Any] | None = None  # with the arrays `text.*`
     durations_header: dict[str, Any] | None = None  # of a duration model that was packed with it
+    bans: list[BannedSound] = field(default_factory=list)  # in force at the build; a packed voice has none
     history: str = ""  # what the build read; a voice that was opened has none
     path: Path | None = None  # the file that it was opened from, or last saved to
 
@@ -207,6 +216,7 @@ class Voice:
             "own_features": self.own_features,
             "front_end": self.front_end_header,
             "durations": self.durations_header,
+            "bans": self.bans,
         }
         sound = self.recordings.sound.arrays() if isinstance(self.recordings, PackedRecordings) else {}
         return header, {**self.arrays, **sound}
@@ -258,6 +268,7 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
             own_features=header.get("own_features", []),
             front_end_header=header.get("front_end"),
             durations_header=header.get("durations"),
+            bans=[BannedSound(*ban) for ban in header.get("bans", [])],
             path=Path(path).absolute(),
         )
 

@@ -11,6 +11,7 @@ from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.protection import AUDIO_SUFFIXES
+from voiceclust.units.voice import BannedSound
 
 BAN_FILE = "banned-units.tsv"  # in a corpus's folder, it is read unasked
 
@@ -27,20 +28,25 @@ class Ban(NamedTuple):
     line: int
 
 
-def without_banned(corpus: Corpus, file: StrPath | None) -> tuple[Corpus, int]:
-    """The corpus with the banned phones marked unusable, and how many they are. They still serve as context."""
+def without_banned(corpus: Corpus, file: StrPath | None) -> tuple[Corpus, list[BannedSound]]:
+    """The corpus with the banned phones marked unusable, and the bans. Such phones still serve as context.
+
+    Each banned phone is listed once, with its own times. A ban on a recording that was not chosen for this
+    build is listed as the user wrote it, so that a list saved from the report still has it.
+    """
     utterances = {utterance.name: utterance for utterance in corpus.utterances}
     by_file = {path.name: name for name, path in corpus.audio.items()}
     not_chosen = {path.stem for path in corpus.files if path.suffix.lower() in AUDIO_SUFFIXES}
     files = [Path(file)] if file is not None else []
     if (corpus.folder / BAN_FILE).is_file():
         files.append(corpus.folder / BAN_FILE)
-    count = 0
+    banned: list[BannedSound] = []
     for path in files:
         for ban in _read_bans(path, {*utterances, *by_file, *not_chosen}):
             utterance = utterances.get(ban.recording) or utterances.get(by_file.get(ban.recording, ""))
             if utterance is None:
                 if not {ban.recording, Path(ban.recording).stem}.isdisjoint(not_chosen):
+                    banned.append(BannedSound(ban.recording, ban.start, ban.end))
                     continue
                 cause = (
                     f"the corpus has no recording {ban.recording!r}{suggestion(ban.recording, utterances)}"
@@ -49,9 +55,12 @@ def without_banned(corpus: Corpus, file: StrPath | None) -> tuple[Corpus, int]:
             is_banned = _covered(utterance.phones.starts, utterance.phones.ends, ban)
             if not is_banned.any():
                 raise VoiceclustError(f"{ban.recording} has no phone at {ban.start:g} s", path, ban.line)
-            count += int((utterance.usable & is_banned).sum())
+            times = zip(utterance.phones.starts[is_banned], utterance.phones.ends[is_banned], strict=True)
+            banned += [BannedSound(utterance.name, float(start), float(end)) for start, end in times]
             utterances[utterance.name] = replace(utterance, usable=utterance.usable & ~is_banned)
-    return (replace(corpus, utterances=list(utterances.values())) if count else corpus), count
+    if not banned:
+        return corpus, []
+    return replace(corpus, utterances=list(utterances.values())), sorted(set(banned))
 
 
 def _covered(starts: np.ndarray, ends: np.ndarray, ban: Ban) -> np.ndarray:

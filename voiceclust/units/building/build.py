@@ -96,9 +96,7 @@ def build(
     settings = ClusterSettings(partition, min_leaf, balance, min_gain, candidates, prune, keep_outliers)
     if output is not None:
         check_writable(output)
-    corpus, banned = without_banned(
-        as_corpus(corpus, only, executor, language=language, lexicon=lexicon), ban
-    )
+    corpus, bans = without_banned(as_corpus(corpus, only, executor, language=language, lexicon=lexicon), ban)
     material = Material.of(corpus, unit, executor)
     frame_files = material.frame_files(frames)
     matrix_files = [] if matrices is None else find_matrix_files(Path(matrices), material.inventory, executor)
@@ -113,7 +111,8 @@ def build(
         voice.history += (
             f"\nrecorded at {min(rates):,} to {max(rates):,} Hz; it speaks at {voice.recordings.rate:,} Hz"
         )
-    if banned:
+    voice.bans, used = bans, set(voice.recordings.names)
+    if banned := sum(ban.recording in used for ban in bans):
         voice.history += f"\n{counted(banned, 'phone')} banned, and so among the ignored"
     if output is not None:
         voice.save(output)

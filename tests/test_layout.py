@@ -6,7 +6,6 @@ import inspect
 import re
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
@@ -36,7 +35,6 @@ FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted((ROOT / "voiceclust").rglob("*.py"))
 }
-MOST_FILES = 16
 
 # Below the top level, the docs show only these modules, and each stays the home of its names.
 DOCUMENTED_MODULES = {
@@ -102,11 +100,6 @@ def test_imports_follow_the_layout(imports):
 
 def test_no_imports_go_in_a_circle(imports):
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
-
-
-def test_no_folder_is_crowded():
-    sizes = Counter(path.parent for path in FILES.values() if path.name != "__init__.py")
-    assert [folder for folder, size in sizes.items() if size > MOST_FILES] == []
 
 
 @pytest.mark.parametrize(

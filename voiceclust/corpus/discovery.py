@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.labels.any_format import plugin_suffixes
-from voiceclust.formats.protection import AUDIO_SUFFIXES, LABEL_SUFFIXES
+from voiceclust.formats.audio import AUDIO_SUFFIXES
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
 
 SUSPECTS_SUFFIX = ".suspects.TextGrid"  # what `check` writes is never read back as labels
 _PHONESET_ENDINGS = ("phoneset.scm", "phoneset.csv", "phoneset.tsv")

@@ -17,8 +17,9 @@ from voiceclust.corpus.layouts.transcripts import transcribed_entries
 from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
+from voiceclust.formats.audio import UNREAD_AUDIO_SUFFIXES
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.protection import LABEL_SUFFIXES, UNREAD_AUDIO_SUFFIXES
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset

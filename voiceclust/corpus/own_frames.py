@@ -9,8 +9,9 @@ import numpy as np
 
 from voiceclust.corpus.discovery import plain_name
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.festival.est_track import read_track
-from voiceclust.formats.protection import AUDIO_SUFFIXES, LABEL_SUFFIXES
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
 
 _NOT_FRAMES = (*AUDIO_SUFFIXES, *LABEL_SUFFIXES, ".wrd")  # frames may lie among the corpus's own files
 _LARGEST = 1e12  # sums of squares must fit in float32

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from voiceclust.corpus.discovery import plain_name
 from voiceclust.corpus.faults import Fault
 from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.protection import AUDIO_SUFFIXES, LABEL_SUFFIXES
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
 
 MAX_LIST_BYTES = 256 << 20
 _CELL = re.compile(r' *+(?:"((?:[^"]|"")*+)"|([^\t|,;]*+)) *+[\t|,;]?')

@@ -13,6 +13,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.digests import FileState, file_state
 from voiceclust.formats.files import StrPath
 
+AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
+UNREAD_AUDIO_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".raw", ".pcm", ".gsm", ".g722", ".caf", ".w64")
 LOWEST_RATE, HIGHEST_RATE = 2_000, 768_000
 MAX_AUDIO_SECONDS = 12 * 3600
 _FLOAT_SUBTYPES = ("FLOAT", "DOUBLE")

@@ -12,9 +12,10 @@ from typing import BinaryIO
 import numpy as np
 
 from voiceclust.errors import StrPath, VoiceclustError
+from voiceclust.formats.audio import UNREAD_AUDIO_SUFFIXES
 from voiceclust.formats.files import atomic_output, check_writable
 from voiceclust.formats.origins import SYNTHETIC_MARK, is_synthetic
-from voiceclust.formats.protection import UNREAD_AUDIO_SUFFIXES, users_kind
+from voiceclust.formats.protection import users_kind
 
 STANDARD_OUTPUT = "-"
 

@@ -12,8 +12,8 @@ from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.layouts.pairing import RecordingIndex
 from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.files import read_text
-from voiceclust.formats.protection import AUDIO_SUFFIXES
 
 FILE_NAMES = ("text", "wav.scp", "utt2spk", "segments")
 

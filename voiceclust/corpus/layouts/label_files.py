@@ -12,8 +12,7 @@ from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts.pairing import RecordingIndex
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, NoLabelsError
-from voiceclust.formats.labels.any_format import plugin_suffixes, read_unchecked
-from voiceclust.formats.protection import LABEL_SUFFIXES
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes, read_unchecked
 
 PLAIN_TEXT, UNREADABLE = "plain text", "unreadable labels"  # kinds of fault
 _MANY_A_FILE = (".mlf", ".ctm")

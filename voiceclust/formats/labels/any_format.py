@@ -25,10 +25,10 @@ from voiceclust.formats.labels.htk_labels import TIMIT, TIMIT_RATE, is_mlf, pars
 from voiceclust.formats.labels.praat import is_textgrid, parse_textgrid
 from voiceclust.formats.labels.tiers import several_speakers
 from voiceclust.formats.labels.xlabel import is_xlabel, parse_xlabel
-from voiceclust.formats.protection import LABEL_SUFFIXES
 from voiceclust.plugins import LABEL_READERS, load_plugins
 
 # Best first. A .lab comes late because it is so often the transcript that the aligner was given.
+LABEL_SUFFIXES = (".utt", ".textgrid", ".eaf", ".phn", ".rec", ".mlf", ".ctm", ".lab", ".segs")
 
 
 class OverlapError(VoiceclustError):

@@ -9,8 +9,8 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.protection import AUDIO_SUFFIXES
 from voiceclust.units.voice import BannedSound
 
 BAN_FILE = "banned-units.tsv"  # in a corpus's folder, it is read unasked

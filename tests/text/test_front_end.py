@@ -53,8 +53,8 @@ def test_the_demo_reads_english(demo):
 
 
 def test_text_gives_the_structure_that_labels_give(demo):
-    [spoken] = demo.front_end.utterances("The baker opened her shop, before the sun came up.", demo.phoneset)
-    labelled = demo.utterances[0]
+    [sentence] = demo.front_end.sentences("The baker opened her shop, before the sun came up.", demo.phoneset)
+    spoken, labelled = sentence.utterance, demo.utterances[0]
     assert not spoken.timed
     assert spoken.phones.labels == labelled.phones.labels
     assert spoken.structure.syllables["stress"] == labelled.structure.syllables["stress"]
@@ -66,7 +66,7 @@ def test_a_lexicon_comes_before_the_speakers_words_and_they_before_cmudict(tmp_p
     (tmp_path / "mine").write_text("of AH1 F\n")
     words = [("tomato", "t ax0 m aa1 t ow0"), ("of", "ax0 v")]
     front_end = learn_front_end(None, [recorded("a", words, RADIO)], RADIO, tmp_path / "mine")
-    [utterance] = front_end.utterances("of tomato sofa", RADIO)
+    utterance = next(front_end.sentences("of tomato sofa", RADIO)).utterance
     assert " ".join(utterance.phones.labels) == "pau ah f t ax m aa t ow s ow f ax pau"
     assert utterance.structure.syllables["stress"] == list("101010")
 
@@ -119,10 +119,22 @@ def test_letters_and_what_they_cannot_read():
     front_end = pickle.loads(pickle.dumps(make_front_end(transcripts=["Ọmọ wa-lo."])))
     assert said(front_end, "ọMọ lá-wa") == ["ọ m ọ", "l a w a"]
     with pytest.raises(VoiceclustError, match="cannot read 'zoo', '3'"):
-        list(front_end.utterances("wa zoo 3", UNKNOWN))
+        list(front_end.sentences("wa zoo 3", UNKNOWN))
     named = []
-    [utterance] = front_end.utterances("wa zoo lo. 3!", UNKNOWN, named.append)
-    assert (named, utterance.phones.labels) == (["zoo", "3"], ["pau", *"walo", "pau"])
+    [sentence] = front_end.sentences("wa zoo lo. 3!", UNKNOWN, named.append)
+    assert [(word.spelling, word.start, word.end) for word in named] == [("zoo", 3, 6), ("3", 11, 12)]
+    assert sentence.utterance.phones.labels == ["pau", *"walo", "pau"]
+
+
+def test_words_know_their_places_in_the_text_and_among_the_phones(demo):
+    lines = ['\ufeff  "Cafe\u0301,  21\r\n', "", "ba\u00adker!"]
+    found = [
+        ("".join(lines)[word.start : word.end], [sentence.utterance.phones.labels[place] for place in phones])
+        for sentence in demo.front_end.sentences(lines, demo.phoneset)
+        for word, phones in zip(sentence.words, sentence.phones, strict=True)
+    ]
+    assert [written.strip('",!') for written, _ in found] == ["Cafe\u0301", "21", "21", "ba\u00adker"]
+    assert [" ".join(phones) for _, phones in found[2:]] == ["W AH N", "B EY K ER"]
 
 
 @pytest.mark.parametrize(("gap", "expected"), [([("", "pau")], "pau a pau b c pau"), ([], "pau a b c pau")])
@@ -130,7 +142,7 @@ def test_pauses_at_commas_follow_the_speaker(gap, expected):
     utterances = [recorded(f"u{n}", [("a", "a"), *gap, ("b", "b"), ("c", "c")]) for n in range(10)]
     transcripts = {utterance.name: "A, b c." for utterance in utterances}
     front_end = learn_front_end(make_front_end(transcripts=["a b c"]), utterances, UNKNOWN, None, transcripts)
-    assert next(front_end.utterances("a, b c", UNKNOWN)).phones.labels == expected.split()
+    assert next(front_end.sentences("a, b c", UNKNOWN)).utterance.phones.labels == expected.split()
 
 
 def test_a_long_phrase_is_cut_where_the_speaker_would():

@@ -48,7 +48,8 @@ def test_stretches_are_bounded_and_lose_no_letter(pieces):
 
 def test_marks_of_stress():
     expected = [Token("волос", ",-", 3), Token("замок", "", 1), Token("Окна", "", 0), Token("2+2")]
-    assert tokenize("вол+ос, - за\u0301мок +Окна 2+2") == expected
+    tokens = tokenize("вол+ос, - за\u0301мок +Окна 2+2")
+    assert [token._replace(start=0, end=0) for token in tokens] == expected
 
 
 @pytest.mark.parametrize(

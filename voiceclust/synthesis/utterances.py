@@ -50,7 +50,9 @@ def utterances_to_speak(
                 "build it again, with --language or --lexicon if its labels have no words",
                 voice.path,
             )
-        sentences = _at_least_one(voice.front_end.utterances(text, voice.phoneset, on_unreadable))
+        tell = None if on_unreadable is None else lambda word: on_unreadable(word.spelling)
+        read = voice.front_end.sentences(text, voice.phoneset, tell)
+        sentences = _at_least_one(sentence.utterance for sentence in read)
         return (with_own_features([sentence], features or {})[0] for sentence in sentences), False
     assert labels is not None
     if isinstance(labels, str | os.PathLike):

@@ -46,6 +46,15 @@ _READERS: dict[str, type[Reader]] = {
 
 
 @dataclass(frozen=True, eq=False)
+class Sentence:
+    """A sentence that is ready to be spoken."""
+
+    utterance: Utterance  # It has no times, and has pauses at both ends and between phrases.
+    words: list[Word]  # These are the spoken words, in order.
+    phones: list[range]  # Each word has the places of its phones in `utterance.phones`.
+
+
+@dataclass(frozen=True, eq=False)
 class FrontEnd:
     """Reads text. It can be pickled, and used from several threads."""
 
@@ -60,20 +69,19 @@ class FrontEnd:
     def read_all(self, texts: Iterable[str]) -> list[list[Word]]:
         return [self.read(text) for text in texts]
 
-    def utterances(
+    def sentences(
         self,
         text: str | Iterable[str],
         phoneset: PhoneSet,
-        on_unreadable: Callable[[str], object] | None = None,
-    ) -> Iterator[Utterance]:
-        """Untimed utterances, a sentence or a bounded stretch at a time, with pauses at both ends and inside.
+        on_unreadable: Callable[[Word], object] | None = None,
+    ) -> Iterator[Sentence]:
+        """Read a text one sentence at a time. A very long sentence comes in parts.
 
-        Parameters
-        ----------
-        text : a string, or lines as they come.
-        phoneset : the voice's phone set.
-        on_unreadable : is told each word that cannot be read, and the rest is spoken. Without it, such a word
-            is an error.
+        Args:
+            text: a string, or its lines as they come. The words' offsets count through the lines joined.
+            phoneset: the voice's phone set.
+            on_unreadable: is given each word that cannot be read, before that word's sentence is yielded without
+                it. If there is no callback, such a word is an error.
         """
         builder = UtteranceBuilder(phoneset)
         for number, tokens in enumerate(stretches(text), 1):
@@ -81,26 +89,31 @@ class FrontEnd:
             if missing := unreadable(words):
                 if on_unreadable is None:
                     raise VoiceclustError(f"this voice cannot read {', '.join(map(repr, missing))}")
-                for spelling in missing:
-                    on_unreadable(spelling)
+                for word in words:
+                    if not word.pronunciations:
+                        on_unreadable(word)
             if words := [word for word in words if word.pronunciations]:
-                yield builder(self._alignment(f"text_{number:04d}", words, phoneset.pause))
+                yield self._sentence(f"text_{number:04d}", words, builder)
 
-    def _alignment(self, name: str, words: list[Word], pause: str) -> Alignment:
-        labels = [pause]
+    def _sentence(self, name: str, words: list[Word], builder: UtteranceBuilder) -> Sentence:
+        pause = builder.phoneset.pause
+        labels, phones = [pause], []
         rows, punctuation = [("", 0.0, 1.0)], [""]
         for word, has_pause in zip(words, [*self.pauses.pauses(words), True], strict=True):
             start = len(labels)
-            labels += word.pronunciations[0]
+            # A pause inside a word could merge with the next one, and move all later phones.
+            labels += [label for label in word.pronunciations[0] if builder.phoneset.read(label)[0] != pause]
+            phones.append(range(start, len(labels)))
             rows.append((word.spelling, start, len(labels)))
             punctuation.append(word.punctuation)
-            if has_pause:
+            if has_pause and labels[-1] != pause:
                 labels.append(pause)
                 rows.append(("", len(labels) - 1, len(labels)))
                 punctuation.append("")
-        return Alignment(
+        alignment = Alignment(
             name, Path(name), Tier.untimed(labels), Tier.of(rows), timed=False, punctuation=punctuation
         )
+        return Sentence(builder(alignment), words, phones)
 
     def prepare(self) -> None:
         """Do now what the first words would have to wait for: start espeak-ng, or load a lexicon and its trees."""
@@ -141,7 +154,7 @@ def make_front_end(
     transcripts : the corpus's texts, which give the phone set or the alphabet.
 
     >>> make_front_end(transcripts=["kia ora"]).read("Kai!")
-    [Word(spelling='Kai', pronunciations=(('k', 'a', 'i'),), punctuation='!')]
+    [Word(spelling='Kai', pronunciations=(('k', 'a', 'i'),), punctuation='!', start=0, end=3)]
     """
     if language is not None:
         reader = EspeakReader(language, None if lexicon is None else _corrections(lexicon))

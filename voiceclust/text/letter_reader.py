@@ -31,7 +31,7 @@ class LetterReader:
 
     def _words(self, token: Token) -> list[Word]:
         if letters := in_alphabet(token.text, self.alphabet):
-            return [Word(token.text, (tuple(letters),), token.punctuation)]
+            return words_of_token(token, [Word(token.text, (tuple(letters),))])
         parts = [(part, in_alphabet(part, self.alphabet)) for part in written_out(token.text, self.numbers)]
         return words_of_token(token, [Word(part, (tuple(said),) if said else ()) for part, said in parts])
 

@@ -30,9 +30,11 @@ class Token(NamedTuple):
     punctuation: str = ""  # all that stands between it and the next token
     stressed: int | None = None  # the place in `text` of a vowel that the writer marked
     is_abbreviation: bool = False  # its full stop is not counted as punctuation
+    start: int = 0  # its place in the text as the caller gave it
+    end: int = 0
 
 
-def tokenize(text: str) -> list[Token]:
+def tokenize(text: str, offset: int = 0) -> list[Token]:
     """The tokens of a text. A Cyrillic vowel is marked as stressed by `+` before it or an acute accent on it.
 
     >>> [(token.text, token.punctuation) for token in tokenize('Dr. Lee paid $3.50 - "twice"!')]
@@ -40,7 +42,11 @@ def tokenize(text: str) -> list[Token]:
     """
     texts: list[str] = []
     following: list[list[str]] = []
-    for chunk in _visible(text).split():
+    spans: list[tuple[int, int]] = []
+    for written, chunk in (
+        (run, one) for run in re.finditer(r"\S+", text) for one in _visible(run[0]).split()
+    ):
+        cursor = max(written.start(), spans[-1][1] if spans and spans[-1][1] < written.end() else 0)
         for place, piece in enumerate(_TIGHT_BREAK.split(chunk)):
             is_break = place % 2 == 1 and chunk not in ("<", ">")
             before, core, after = (piece, "", "") if is_break else _peeled(piece)
@@ -49,6 +55,9 @@ def tokenize(text: str) -> list[Token]:
             for start in range(0, len(core), MAX_TOKEN_LETTERS):
                 texts.append(core[start : start + MAX_TOKEN_LETTERS])
                 following.append([])
+                if (found := text.find(texts[-1], cursor, written.end())) >= 0:
+                    cursor = found + len(texts[-1])
+                spans.append((found, cursor) if found >= 0 else (cursor, written.end()))
             if core:
                 following[-1].append(after)
     tokens = []
@@ -58,7 +67,8 @@ def tokenize(text: str) -> list[Token]:
             tokens.append(_with_stress(own, "")._replace(is_abbreviation=True))
         else:
             tokens.append(_with_stress(own, punctuation))
-    return tokens
+    placed = zip(tokens, spans, strict=True)
+    return [token._replace(start=offset + start, end=offset + end) for token, (start, end) in placed]
 
 
 def stretches(text: str | Iterable[str]) -> Iterator[list[Token]]:
@@ -68,8 +78,10 @@ def stretches(text: str | Iterable[str]) -> Iterator[list[Token]]:
     """
     waiting: list[Token] = []
     pieces = [text] if isinstance(text, str) else text
-    for line in chain.from_iterable(io.StringIO(piece or "\n", newline=None) for piece in pieces):
-        for token in _tokens_of_line(line):
+    offset = 0
+    for line in chain.from_iterable(io.StringIO(piece, newline="") if piece else [""] for piece in pieces):
+        offset += len(line)
+        for token in _tokens_of_line(line, offset - len(line)):
             waiting.append(token)
             if SENTENCE_ENDS.intersection(token.punctuation):
                 yield from bounded(waiting)
@@ -102,11 +114,11 @@ def _is_too_long(tokens: list[Token]) -> bool:
     return len(tokens) > MAX_STRETCH_TOKENS or sum(len(token.text) for token in tokens) > MAX_STRETCH_LETTERS
 
 
-def _tokens_of_line(line: str) -> Iterator[Token]:
+def _tokens_of_line(line: str, offset: int) -> Iterator[Token]:
     """A very long line is taken a part at a time, so that its first sentence need not wait for the rest."""
     # A part ends between two words in lower case, where nothing depends on what follows.
     for part in re.finditer(r".{1000,}?[^\W\dA-Z_] (?=[^\W\dA-Z_])|.+", line, re.DOTALL):
-        yield from tokenize(part[0])
+        yield from tokenize(part[0], offset + part.start())
 
 
 def _visible(text: str) -> str:

@@ -13,6 +13,9 @@ class Word(NamedTuple):
     spelling: str
     pronunciations: tuple[Pronunciation, ...]  # the usual one first; none if the word cannot be read
     punctuation: str = ""  # what follows it
+    # The written token that it came from is `text[start:end]`, in the text exactly as the caller gave it.
+    start: int = 0
+    end: int = 0
 
 
 def unreadable(words: list[Word]) -> list[str]:
@@ -23,5 +26,6 @@ def unreadable(words: list[Word]) -> list[str]:
 def words_of_token(token: Token, parts: list[Word]) -> list[Word]:
     """The parts with the token's punctuation or, unless all can be read, the token as one unreadable word."""
     if not parts or unreadable(parts):
-        return [Word(token.text, (), token.punctuation)]
+        parts = [Word(token.text, ())]
+    parts = [part._replace(start=token.start, end=token.end) for part in parts]
     return [*parts[:-1], parts[-1]._replace(punctuation=token.punctuation)]

@@ -13,7 +13,7 @@ from voiceclust.text.espeak.phones import has_tones, spoken_words, with_whole_to
 from voiceclust.text.espeak.process import IN_OWN_NAMES, MAX_LINE_BYTES, shared_process
 from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.tokens import SENTENCE_ENDS, Token
-from voiceclust.text.words import Pronunciation, Word
+from voiceclust.text.words import Pronunciation, Word, words_of_token
 
 # A word joiner after the space keeps the program from printing "of the" as one word. Each word still sees its
 # neighbours, for weak forms and liaison.
@@ -36,12 +36,12 @@ class EspeakReader:
             said = corrected_cyrillic(self.language, run, self._in_context(run))
             for token, spoken in zip(run, said, strict=True):
                 if variants := self.corrections.lookup(token.text):
-                    words.append(Word(token.text, variants))
+                    parts = [Word(token.text, variants)]
                 elif spoken and not _is_beyond(self.language, token.text, spoken):
-                    words += [Word(token.text, (labels,)) for labels in spoken]
+                    parts = [Word(token.text, (labels,)) for labels in spoken]
                 else:
-                    words.append(Word(token.text, ()))
-                words[-1] = words[-1]._replace(punctuation=token.punctuation)
+                    parts = []
+                words += words_of_token(token, parts)
         return words
 
     def prepare(self) -> None:

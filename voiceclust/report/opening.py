@@ -11,8 +11,8 @@ from voiceclust.formats.festival import wagon_tree
 from voiceclust.formats.files import read_text
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.formats.model_file import ModelFile
+from voiceclust.report import hts_models, own_models, wagon_files
 from voiceclust.report.outline import OutlinedModel
-from voiceclust.report.outlining import hts_models, own_models, wagon_files
 from voiceclust.tabular.model import KINDS as TABLE_KINDS
 from voiceclust.tabular.model import TableModel, load_table_model
 from voiceclust.trees.tree import Tree

@@ -7,7 +7,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import guarding_inputs
 from voiceclust.report.opening import as_outlined, is_path
-from voiceclust.report.text_and_graph import tree_graphviz, tree_text
+from voiceclust.report.tree_views import tree_graphviz, tree_text
 
 _PAGES = (".html", ".htm")
 _TEXTS = {".txt": tree_text, ".dot": tree_graphviz, ".gv": tree_graphviz}
@@ -52,7 +52,7 @@ def write_report(
     elif depth is not None:
         raise VoiceclustError("a page holds whole trees; a depth is for text and Graphviz")
     else:
-        from voiceclust.report.page.assembly import page_html
+        from voiceclust.report.page import page_html
 
         outlined = as_outlined(model)
         title = Path(model).name if is_path(model) else Path(output).stem

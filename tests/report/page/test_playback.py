@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from tests.report.listening import LISTENER, RATE, assert_is_stretch
 from tests.support import DEMO, demo_names, peer, voiceclust
 from voiceclust import build, open_voice, pack, write_report
-from voiceclust.report.page import assembly
+from voiceclust.report import page as page_module
 
 AROUND = 0.3
 
@@ -120,8 +120,8 @@ def test_firefox_plays_the_same(voice, tmp_path):
 
 
 def test_capped_sound_keeps_to_the_size_and_serves_every_leaf(visit, demo_voice, tmp_path, monkeypatch):
-    monkeypatch.setattr(assembly, "PAGE_BYTES", 2_400_000)
-    monkeypatch.setattr(assembly, "_LEAST_SOUND_BYTES", 0)
+    monkeypatch.setattr(page_module, "PAGE_BYTES", 2_400_000)
+    monkeypatch.setattr(page_module, "_LEAST_SOUND_BYTES", 0)
     page, leaves = visit(demo_voice), open_voice(demo_voice).tree.is_leaf.sum()
     assert (tmp_path / "page-0.html").stat().st_size < 2_400_000
     expect(page.locator("#sound")).to_contain_text("Sound is capped")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support import DEMO, demo_names
 from voiceclust import build, open_voice, read_corpus
-from voiceclust.report.page.voice_data import VoiceData
+from voiceclust.report.voice_page import VoiceData
 
 UNITS = "rows => rows.map(row => Number(row.dataset.unit))"
 FILL_AND_READ = """contexts => contexts.map(([unit, features]) => {

@@ -12,8 +12,8 @@ from voiceclust.formats.festival.sexpr import written
 from voiceclust.formats.festival.wagon_tree import SavedTree
 from voiceclust.formats.tables.tokens import to_number
 from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText
-from voiceclust.report.outlining.own_models import class_leaf, vector_words
-from voiceclust.report.wording.feature_wording import PHONE, Wording, level_of
+from voiceclust.report.own_models import class_leaf, vector_words
+from voiceclust.report.wording import PHONE, Wording, level_of
 
 Pairs = list[list[str]]
 

@@ -4,17 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.report.outlining.own_models import phone_wording
-from voiceclust.report.page.clips import CONTEXT_SECONDS
+from voiceclust.report.clips import CLIP_RATE, CONTEXT_SECONDS, LONGEST_SECONDS, Clips
+from voiceclust.report.own_models import phone_wording
 from voiceclust.signal.embedding import squared_distances
 from voiceclust.speech.context import NEIGHBOURS
 from voiceclust.trees.table import Column, Table
+from voiceclust.units.building.bans import BAN_FILE
 from voiceclust.units.inventory import UnitType
 from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.packed_recordings import PackedRecordings
 from voiceclust.units.voice import Voice, pause_types
 
 CANDIDATES = 10  # as many as `lookup` lists by default
+_FEW_UNITS = 20
 _CELLS_AT_ONCE = 1 << 21
 _ROUNDING = 2e-6  # of a squared length, in single precision
 _FIRST_UNITS = 400  # so many suspects, and roots' candidates, may go before the leaves' needs
@@ -187,3 +189,32 @@ class VoiceData:
 def _first_places(values: np.ndarray) -> np.ndarray:
     """Where each value first occurs, rising."""
     return np.sort(np.unique(values, return_index=True)[1])
+
+
+def voice_section(data: VoiceData, clips: Clips, wants_sound: bool) -> dict[str, Any]:
+    voice, kept = data.voice, data.voice.units.kept
+    types, count = voice.units.type[kept], len(voice.types)
+    units = np.bincount(types, minlength=count)
+    seconds = np.bincount(types, (voice.units.end - voice.units.start)[kept], count)
+    playable = np.isin(data.candidates[voice.tree.is_leaf], clips.units).sum(axis=1) > 0
+    return {
+        "what": "diphone" if voice.unit == "diphone" else "phone",
+        "coverage": [
+            {"tree": tree, "name": voice.types[tree].name, "units": units[tree], "seconds": seconds[tree]}
+            for tree in np.argsort(-units, kind="stable").tolist()
+        ],
+        "few": _FEW_UNITS,
+        "absent": list(data.absent_types()),
+        "count": data.count,
+        "units": len(kept),
+        "wants_sound": wants_sound,
+        "clips": len(clips.units),
+        "missing": clips.missing,
+        "leaves": len(playable),
+        "playable_leaves": int(playable.sum()),
+        "kilohertz": CLIP_RATE // 1000,
+        "is_packed": isinstance(voice.recordings, PackedRecordings),
+        "context": CONTEXT_SECONDS,
+        "ban_file": BAN_FILE,
+        "longest": LONGEST_SECONDS,
+    }

@@ -4,8 +4,8 @@ from tests.support import DEMO, demo_names
 from voiceclust import read_corpus
 from voiceclust.durations.features import pause_features, speech_features
 from voiceclust.formats.htk.hts_questions import Question
-from voiceclust.report.wording.feature_wording import PHONE, SYLLABLE, Wording, level_of
-from voiceclust.report.wording.hts_wording import hts_question
+from voiceclust.report.hts_models import hts_question
+from voiceclust.report.wording import PHONE, SYLLABLE, Wording, level_of
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, PREVIOUS_SYLLABLE, standard_features
 from voiceclust.speech.phoneset.english import RADIO
 

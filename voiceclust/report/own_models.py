@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceclust.formats.festival.wagon_tree import format_number, format_question
 from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText
-from voiceclust.report.wording.feature_wording import PHONE, Wording, alternatives, level_of
+from voiceclust.report.wording import PHONE, Wording, alternatives, level_of
 from voiceclust.tabular.c45.tree_text import threshold_text
 from voiceclust.trees.c45.information import as_at_most
 from voiceclust.trees.prediction import class_shares, likeliest

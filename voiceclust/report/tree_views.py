@@ -1,8 +1,12 @@
-"""Trees as indented text and as Graphviz."""
+"""Trees as indented text, as Graphviz, and as HTML for a notebook."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.report.opening import as_outlined
@@ -10,6 +14,8 @@ from voiceclust.report.outline import Outline, QuestionText, quantity
 
 _DEEPEST_INDENT = 60  # beyond it, a chain's text would grow with the square of its length
 _BOX_WIDTH, _BOX_LINES = 32, 8
+_MOST_NODES = 3000
+_DEEPEST = 60  # browsers stop nesting elements at a few hundred
 
 
 def check_depth(depth: int | None) -> None:
@@ -99,3 +105,71 @@ def tree_graphviz(model: Any, *, tree: str | None = None, depth: int | None = No
         if level:
             lines.append(f"  {outline.tree.parent[node]} -> {node} [label={_quoted(branch)}];")
     return "\n".join([*lines, "}\n"])
+
+
+@cache
+def _environment() -> Any:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("voiceclust.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(template: str, /, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@dataclass(frozen=True, repr=False)
+class FoldingTrees:
+    outlines: Sequence[Outline]
+    depth: int | None
+    raw: bool
+
+    def _depth(self, outline: Outline) -> int:
+        """As asked or, by default, as deep as keeps the notebook small."""
+        if self.depth is not None:
+            return min(self.depth, _DEEPEST)
+        nodes = np.cumsum([len(level) for level in outline.tree.levels()])
+        return int(
+            np.clip(np.searchsorted(nodes, _MOST_NODES / len(self.outlines), "right") - 1, 1, _DEEPEST)
+        )
+
+    def _rows(self, outline: Outline) -> list[dict[str, Any]]:
+        depth, below = self._depth(outline), outline.leaves_below()
+        rows, shown = list(outline.rows(depth, self.raw)), []
+        for (node, level, branch), following in zip(rows, [*(row.depth for row in rows[1:]), 0], strict=True):
+            entry, opens = outline.nodes[node], following > level
+            words, hint = entry.words, entry.source if isinstance(entry, QuestionText) else entry.detail
+            if isinstance(entry, QuestionText) and not opens:
+                words, hint = f"… {quantity(below[node], 'leaf')}", "Use tree= and depth= to see more"
+            elif isinstance(entry, QuestionText) and self.raw:
+                words, hint = hint, words
+            shown.append({
+                "branch": branch, "words": words, "hint": hint, "size": outline.size(node), "depth": level,
+                "opens": opens, "closes": max(level - following, 0),
+            })  # fmt: skip
+        return shown
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", trees=[(one.heading, self._rows(one)) for one in self.outlines])
+
+    def __repr__(self) -> str:
+        return "\n".join(outline_text(one, self._depth(one), self.raw) for one in self.outlines)
+
+
+def show(model: Any, *, tree: str | None = None, depth: int | None = None, raw: bool = False) -> FoldingTrees:
+    """A model as a tree that folds, for the last line of a notebook's cell.
+
+    Args:
+        model: a model's file, a voice, a duration model, a tied voice, a `Tree`, or a fitted estimator.
+        tree: the name of one tree of many, such as a phone's.
+        depth: how many questions deep to go. By default, as deep as keeps the notebook small.
+        raw: give questions in Festival's or HTS's form.
+    """
+    check_depth(depth)
+    return FoldingTrees(as_outlined(model).pick(tree), depth, raw)

@@ -1,1 +1,0 @@
-"""From each kind of model to its outlines."""

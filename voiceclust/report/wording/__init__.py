@@ -1,1 +1,0 @@
-"""Features and questions in plain words."""

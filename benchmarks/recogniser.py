@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.formats.audio import read_audio
-from voiceclust.signal.cache import cache_folder
+from voiceclust.formats.digests import cache_folder
 
 WHISPER = "openai/whisper-small"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"  # English only; with no language model, it guesses less

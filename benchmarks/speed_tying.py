@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.corpora import festival_build
 from benchmarks.harness import Job, voiceclust
 from benchmarks.speed_units import inputs
-from voiceclust.signal.cache import cache_folder
+from voiceclust.formats.digests import cache_folder
 from voiceclust.tying.questions import make_questions
 from voiceclust.tying.tie import tie
 

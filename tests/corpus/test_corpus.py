@@ -169,7 +169,7 @@ def test_a_last_interval_may_overrun():
         ({"a.lab": "0 1000000 sil\n1000000 9000000 spn\n"}, "right dictionary"),
         ({"a.lab": "K\nAA\n"}, "no times"),
         ({"a.wav": ""}, "holds no label files"),
-        ({"a.m4a": "", "metadata.csv": "a|Hello"}, r"a\.m4a, are in a format that is not read"),
+        ({"a.raw": "", "metadata.csv": "a|Hello"}, r"a\.raw, are in a format that is not read"),
         ({"a.wav": "", "metadata.csv": "b|Hello"}, "metadata.csv: no row has both a text and the name"),
     ],
 )

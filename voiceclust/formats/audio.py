@@ -10,13 +10,19 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.compressed_audio import decoded, decoded_layout, require_within_limits
 from voiceclust.formats.digests import FileState, file_state
 from voiceclust.formats.files import StrPath
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
-UNREAD_AUDIO_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".raw", ".pcm", ".gsm", ".g722", ".caf", ".w64")
-LOWEST_RATE, HIGHEST_RATE = 2_000, 768_000
-MAX_AUDIO_SECONDS = 12 * 3600
+_LOSSLESS_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".aifc", ".w64")
+_COMPRESSED_SUFFIXES = (
+    *(".ogg", ".opus", ".mp3", ".oga", ".caf", ".m4a", ".m4b", ".aac", ".webm", ".weba", ".mka", ".wma"),
+    *(".mp4", ".3gp", ".3gpp", ".3ga", ".g722", ".awb", ".amr", ".gsm"),
+)
+AUDIO_SUFFIXES = (*_LOSSLESS_SUFFIXES, *_COMPRESSED_SUFFIXES)  # of a recording's copies, the first is used
+UNREAD_AUDIO_SUFFIXES = (".raw", ".pcm")  # nothing in them tells their rate
+_COMPRESSED_FORMATS = ("MPEG", "VORBIS", "OPUS")  # how libsndfile's names for them start
+_UNRECOGNISED_FORMAT = 1  # libsndfile's error code
 _FLOAT_SUBTYPES = ("FLOAT", "DOUBLE")
 _FULL_SCALES = (1, 2**15, 2**23, 2**31)  # programs save floats that still count in whole samples
 _HEADROOM = 8  # how far floats may overshoot their full scale
@@ -27,27 +33,61 @@ _ALIKE_CORRELATION = 0.5
 _MARGIN = 0.02  # seconds on either side of a stretch, for the resampling filter to settle
 
 
+class _Decoded:
+    """A compressed recording, with as much of `soundfile.SoundFile`'s interface as this module uses."""
+
+    subtype = "FLOAT"
+
+    def __init__(self, path: StrPath):
+        self.frames, self.channels, self.samplerate = decoded_layout(path)
+        self._path, self._position = path, 0
+
+    def seek(self, position: int) -> None:
+        self._position = position
+
+    def read(self, frames: int, dtype: str, always_2d: bool) -> np.ndarray:
+        samples = np.array(decoded(self._path)[0][self._position : self._position + frames], dtype)
+        self._position += len(samples)
+        return samples
+
+
 @contextmanager
 def _opened(path: StrPath) -> Iterator[Any]:
     import soundfile
 
     try:
-        # As bytes, a name that is not UTF-8 opens too.
-        with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as sound:
-            if not LOWEST_RATE <= sound.samplerate <= HIGHEST_RATE:
-                limits = f"{LOWEST_RATE:,} to {HIGHEST_RATE:,}"
-                raise VoiceclustError(f"has a rate of {sound.samplerate:,} Hz; the limits are {limits}", path)
-            if sound.frames > MAX_AUDIO_SECONDS * sound.samplerate:
-                cause = f"gives no length, or one past the limit of {MAX_AUDIO_SECONDS // 3600} hours"
-                raise VoiceclustError(cause, path)
+        if (sound := _seekable_file(path)) is None:
+            yield _Decoded(path)
+            return
+        with sound:
+            require_within_limits(sound.frames, sound.samplerate, path)
             yield sound
     except soundfile.LibsndfileError as error:
         cause = error.error_string if os.path.exists(path) else "No such file"  # noqa: PTH110
         raise VoiceclustError(f"is not readable audio: {cause}", path) from None
 
 
+def _seekable_file(path: StrPath) -> Any:
+    """The open file, if libsndfile can read any stretch of it exactly, and otherwise None."""
+    import soundfile
+
+    if os.fspath(path).lower().endswith(_COMPRESSED_SUFFIXES):
+        return None
+    try:
+        # As bytes, a name that is not UTF-8 opens too.
+        sound = soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
+    except soundfile.LibsndfileError as error:
+        if error.code == _UNRECOGNISED_FORMAT:  # web pages often save WebM under the name of a WAV file
+            return None
+        raise
+    if sound.seekable() and not sound.subtype.startswith(_COMPRESSED_FORMATS):
+        return sound
+    sound.close()
+    return None
+
+
 def audio_length(path: StrPath) -> tuple[float, int]:
-    """Seconds and sampling rate, from the header alone."""
+    """Seconds and sampling rate. A compressed recording is decoded for them, the first time."""
     with _opened(path) as sound:
         return sound.frames / sound.samplerate, sound.samplerate
 

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from voiceclust.errors import StrPath, VoiceclustError
-from voiceclust.formats.audio import UNREAD_AUDIO_SUFFIXES
+from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.files import atomic_output, check_writable
 from voiceclust.formats.origins import SYNTHETIC_MARK, is_synthetic
 from voiceclust.formats.protection import users_kind
@@ -56,7 +56,7 @@ def audio_output(path: StrPath, rate: int, *, synthetic: bool = False) -> Iterat
         synthetic: whether to mark the file as synthetic speech.
     """
     suffix = Path(path).suffix.lower()
-    if suffix in UNREAD_AUDIO_SUFFIXES and suffix not in _FORMATS:
+    if suffix in AUDIO_SUFFIXES and suffix not in (".wav", *_FORMATS):
         raise VoiceclustError(f"cannot be written as {suffix}; there are .wav {' '.join(_FORMATS)}", path)
     check_audio_output(path)
     output: AbstractContextManager[BinaryIO]

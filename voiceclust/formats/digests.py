@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from voiceclust.errors import StrPath, VoiceclustError
 _BYTES_AT_A_TIME = 1 << 20
 
 FileState = tuple[int, ...]
+
+
+def cache_folder() -> Path:
+    """Ask for it once and hand it to the workers: their environment may differ."""
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("VOICECLUST_CACHE") or user_cache_dir("voiceclust")).absolute()
 
 
 def file_state(path: StrPath) -> FileState:

@@ -9,19 +9,12 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.digests import digest_of, file_digest, file_state
+from voiceclust.formats.digests import cache_folder, digest_of, file_digest, file_state
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import SETTINGS
 
 _CHECKSUM_BYTES = 16
 _LARGE_FILE_BYTES = 4 << 20  # above this, looking a digest up is much quicker than reading the file
-
-
-def cache_folder() -> Path:
-    """Ask for it once and hand it to the workers: their environment may differ."""
-    from platformdirs import user_cache_dir
-
-    return Path(os.environ.get("VOICECLUST_CACHE") or user_cache_dir("voiceclust")).absolute()
 
 
 class CacheEntry:

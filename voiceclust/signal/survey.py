@@ -9,10 +9,10 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor, batches
-from voiceclust.formats.digests import digest_of
+from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import FULL_BAND, USUAL_RANGES, Ranges
-from voiceclust.signal.cache import cache_folder, recording_digest
+from voiceclust.signal.cache import recording_digest
 from voiceclust.signal.ranges import HIGHEST_PITCH, LOWEST_PITCH, pitch_range
 from voiceclust.signal.takes import Span, Take, Traits
 

@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.digests import file_state
-from voiceclust.signal.cache import CacheEntry, cache_folder
+from voiceclust.formats.digests import cache_folder, file_state
+from voiceclust.signal.cache import CacheEntry
 from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.words import Pronunciation
 

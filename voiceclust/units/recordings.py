@@ -13,9 +13,10 @@ import numpy as np
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import audio_length, read_audio
+from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import USUAL_RANGES, Ranges
-from voiceclust.signal.cache import cache_folder, recording_digest, require_unchanged
+from voiceclust.signal.cache import recording_digest, require_unchanged
 from voiceclust.signal.survey import Survey
 from voiceclust.signal.takes import Take
 

@@ -15,9 +15,9 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.audio import audio_length
-from voiceclust.formats.digests import digest_of
+from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.hmm.ticks import TICK
-from voiceclust.signal.cache import CacheEntry, cache_folder
+from voiceclust.signal.cache import CacheEntry
 from voiceclust.signal.survey import SoundOptions, survey_recordings
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.model_file import ModelFile, save_model
 from voiceclust.formats.protection import guarding_inputs
-from voiceclust.signal.cache import CacheEntry, cache_folder
+from voiceclust.signal.cache import CacheEntry
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import choose_phoneset
 from voiceclust.text.lexicon import Lexicon

@@ -12,7 +12,7 @@ from tests.formats.labels.helpers import format_mlf
 from tests.support import shared
 from voiceclust import VoiceclustError
 from voiceclust.corpus.reading import read_corpus, read_utterance
-from voiceclust.corpus.utterance_lists import chosen_by, wanted_names
+from voiceclust.corpus.utterance_lists import chosen_by
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.labels.praat import format_textgrid
@@ -202,9 +202,9 @@ def test_lists_as_people_save_them(text, tmp_path):
     st.lists(st.text("ab é,;\t|\"'(/\\.", min_size=1, max_size=6).filter(str.strip), min_size=1, unique=True)
 )
 def test_any_line_of_a_list_is_found_or_reported(lines):
-    entries = wanted_names([f"x{line}" for line in lines])
+    entries = [f"x{line}" for line in lines]
     assert len(chosen_by(entries, [("u", "u", "folder")])[1]) == len(lines)
-    assert chosen_by([*entries, ("u", "")], [("v", "v", "folder"), ("u", "u", "folder")])[0] == [1]
+    assert chosen_by([*entries, "u"], [("v", "v", "folder"), ("u", "u", "folder")])[0] == [1]
 
 
 def test_a_mistyped_name_in_a_list(tmp_path):
@@ -222,3 +222,13 @@ def test_phones_may_be_typed_or_saved(text, tmp_path):
 def test_a_mistyped_file_name_is_not_phones(name):
     with pytest.raises(VoiceclustError, match=r"No such file|neither a file nor phones"):
         read_utterance(name, ARPABET)
+
+
+def test_the_only_tier_of_a_textgrid_may_be_named_after_the_file(tmp_path):
+    for name in ("Anna - 1", "take 2"):
+        put(tmp_path / "phones" / f"{name}.TextGrid", format_textgrid({name: demo(1).phones}))
+    read = [utterance.phones.rows() for utterance in read_corpus(tmp_path / "phones").utterances]
+    assert read == [read_corpus(small_corpus(tmp_path / "usual", 1)).utterances[0].phones.rows()] * 2
+    put(tmp_path / "words/u.TextGrid", format_textgrid({"u": demo(1).words}))
+    with pytest.raises(VoiceclustError, match="no phone tier"):
+        read_corpus(tmp_path / "words")

@@ -7,6 +7,7 @@ import soundfile
 from tests.corpus.corpora import copy, demo, put, small_corpus
 from tests.support import DEMO, peer, voiceclust
 from voiceclust import Executor, VoiceclustError, read_corpus
+from voiceclust.errors import VoiceclustWarning
 
 COUNT = 30
 
@@ -48,7 +49,8 @@ def test_every_command_aligns(folder, tmp_path):
 
 def test_labels_stay_unless_alignment_is_asked_for(tmp_path):
     small_corpus(tmp_path, COUNT)
-    assert read_corpus(tmp_path, language="en-us").phoneset.name == "arpabet"
+    with pytest.warns(VoiceclustWarning, match="--language en-us is not used.*give --align"):
+        assert read_corpus(tmp_path, language="en-us").phoneset.name == "arpabet"
     afresh = read_corpus(tmp_path, align=True, executor=Executor(1))
     assert afresh.alignments and "t" in afresh.labels and "T" not in afresh.labels
 

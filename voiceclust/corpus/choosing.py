@@ -1,5 +1,6 @@
 """Which of a corpus's entries are wanted: one speaker's, and those on a list."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 from voiceclust.corpus.discovery import plain_name
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault, some_of
-from voiceclust.corpus.utterance_lists import ListRow, chosen_by, wanted_names
+from voiceclust.corpus.utterance_lists import chosen_by
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.tiers import several_speakers
@@ -29,11 +30,12 @@ class Choice:
 
     corpus: Path
     speaker: str | None
-    only: Sequence[ListRow] | None
+    only: StrPath | Sequence[str] | None
 
     @classmethod
     def of(cls, corpus: Path, speaker: str | None, only: StrPath | Iterable[str] | None) -> "Choice":
-        return cls(corpus, speaker and plain_name(speaker), None if only is None else wanted_names(only))
+        names = only if only is None or isinstance(only, str | os.PathLike) else list(only)
+        return cls(corpus, speaker and plain_name(speaker), names)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
@@ -28,7 +28,11 @@ class Listing:
     texts: list[Path]  # all that may be transcripts, or lists of transcripts, recordings or speakers
     phoneset: Path | None = None
     are_labels_chosen: bool = False  # by the user
+    are_transcripts_chosen: bool = False
     generated: int = 0  # label files that are not listed, because voiceclust wrote them
+    passed_over: dict[Path, str] = field(
+        default_factory=dict
+    )  # a reader notes here why it did not use a file
 
     def named(self, name: str) -> list[Path]:
         return [path for path in self.texts if path.name == name]
@@ -74,7 +78,7 @@ def discover(
         listing = replace(listing, audio=_sorted_out(_walk(audio)).audio)
     if transcripts is not None:
         texts = _sorted_out(_walk(transcripts)).texts if transcripts.is_dir() else [transcripts]
-        listing = replace(listing, texts=texts)
+        listing = replace(listing, texts=texts, are_transcripts_chosen=True)
     return listing
 
 

@@ -1,6 +1,6 @@
 """Where a corpus's phones come from: its labels if it has any, and otherwise its transcripts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.corpus_text import CorpusText
-from voiceclust.corpus.discovery import Listing, suffix_of
+from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
 from voiceclust.corpus.entry import Entry
-from voiceclust.corpus.faults import raise_all
+from voiceclust.corpus.faults import counted, raise_all
 from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, collector_paused, read_label_files
+from voiceclust.corpus.layouts.pairing import RecordingIndex
 from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES
 from voiceclust.corpus.layouts.transcripts import transcribed_entries
 from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import UNREAD_AUDIO_SUFFIXES
 from voiceclust.formats.files import StrPath
@@ -28,6 +29,7 @@ from voiceclust.speech.utterance import UtteranceBuilder
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
+_MOST_LINES = 12
 _READ_BY_CMUDICT = ("arpabet", "radio")
 
 
@@ -60,6 +62,12 @@ class Loader:
             return self._from_words(labels)
         phoneset = self._phoneset_of(labels)
         if self.language is None or self._is_english(phoneset):
+            if self.language is not None:
+                warn(
+                    f"--language {self.language} is not used: the labels are in the phone set {phoneset.name}, so "
+                    "text is read with CMUdict; give --align to replace them with espeak-ng's phones",
+                    self.choice.corpus,
+                )
             return self._corpus(labels, phoneset, CorpusText(None, self.lexicon, self.listing))
         if phoneset.notation == IPA:
             return self._corpus(labels, phoneset, CorpusText(self._front_end([]), None, self.listing))
@@ -156,4 +164,25 @@ class Loader:
                 f"holds no label files ({' '.join(LABEL_SUFFIXES)}) and no transcripts of its recordings "
                 "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
             )
-        return VoiceclustError(cause, place)
+        return VoiceclustError("\n".join([cause, *_what_was_seen(listing)]), place)
+
+
+def _what_was_seen(listing: Listing) -> list[str]:
+    """Lines that list the folder's files by kind, and say why each kind gave no utterance."""
+    recordings = RecordingIndex(listing.audio)
+    lines = [f"{path.name}: {cause}" for path, cause in listing.passed_over.items()]
+    kinds = defaultdict(list)
+    for path in dict.fromkeys([*listing.labels, *listing.maybe_labels, *listing.texts]):
+        if path not in listing.passed_over:
+            kinds[suffix_of(path), utterance_name(path.stem) in recordings].append(path)
+    for (suffix, is_paired), paths in kinds.items():
+        cause = "not named as any recording is"
+        if is_paired:
+            cause = "no phones with times; if such files are transcripts, give their folder as --transcripts"
+        lines.append(f"{counted(len(paths), f'{suffix} file'.strip())}, such as {paths[0].name}: {cause}")
+    example = f", such as {listing.audio[0].name}" if listing.audio else ""
+    seen = f"found {counted(len(listing.audio), 'recording')}{example}"
+    if not lines:
+        return [f"{seen}, and no other file"]
+    shown = lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], "..."]
+    return [f"{seen}, and passed over:", *(f"  {line}" for line in shown)]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.discovery import discover
+from voiceclust.corpus.discovery import discover, utterance_name
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.corpus.features.user_tables import PhoneClasses, read_utterance_features, with_phone_classes
@@ -118,7 +118,10 @@ def read_corpus(
         spoken = {phone for one in corpus.utterances for phone in one.phones.labels}
         corpus = replace(corpus, phoneset=with_phone_classes(corpus.phoneset, classes, spoken))
     if (table := _place(utterance_features, folder)) is not None:
-        corpus = corpus.with_features(read_utterance_features(table, [one.name for one in corpus.utterances]))
+        others = {utterance_name(path.stem) for path in [*corpus.files, *listing.audio]}
+        others |= {fault.utterance or "" for fault in corpus.left_out}
+        names = [one.name for one in corpus.utterances]
+        corpus = corpus.with_features(read_utterance_features(table, names, others))
     return corpus.with_features(features or {})
 
 

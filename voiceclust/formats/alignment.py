@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -35,12 +36,14 @@ def own_value(text: str) -> str | float:
 
     >>> [own_value(text) for text in ("", "-2", "0.50", "03", "3-")]
     [0, -2, 0.5, '03', '3-']
+    >>> own_value("e\\u0301") == own_value("\\u00e9")
+    True
     """
     if re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})", text):
         return int(text)
     if re.fullmatch(r"-?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?", text) and math.isfinite(float(text)):
         return float(text)
-    return text or UNMARKED
+    return unicodedata.normalize("NFC", text) or UNMARKED
 
 
 class NoLabelsError(VoiceclustError):

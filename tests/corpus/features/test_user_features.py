@@ -42,12 +42,37 @@ def test_a_table_with_a_row_an_utterance(text, folder, tmp_path):
         ("u1,calm\nu2,sad\n", "needs a header"),
         ("name,style\nx1,calm\n", "no column of utterances' names"),
         ("name,style\nu1,calm\nu1,sad\n", r"table\.csv:3: 'u1' has an earlier row"),
+        ("name,style\nu1,calm\nu22,sad\nu3,sad\n", r"table\.csv:3: .* no utterance 'u22'; did you mean 'u2'"),
+        ("name,style\nu1,calm\nU2,sad\nu3,sad\n", "did you mean 'u2'"),
+        ("name,Day,day\nu1,1,2\n", "two columns give the feature 'day'"),
+        (
+            "name,day\nu1,1\nu2,1O\nu3,3\n" + "".join(f"x{n},{n}\n" for n in range(9)),
+            r":3: .*'1O' is not one",
+        ),
         ("file,pos_in_syl\nu1,1\n", "name of a standard feature"),
     ],
 )
 def test_a_faulty_table(text, cause, folder, tmp_path):
     with pytest.raises(VoiceclustError, match=cause):
         read_corpus(folder, utterance_features=put(tmp_path / "table.csv", text))
+
+
+def test_numbers_and_accents_are_read_as_a_spreadsheet_shows_them(folder, tmp_path):
+    table = put(tmp_path / "t.csv", 'name,size,mood\nu1,"1,000.5",gai\u0301\nu2,２．０,ga\u00ed\nu3,３,sad\n')
+    corpus = read_corpus(folder, utterance_features=table)
+    assert by_utterance(corpus, "size") == {"u1": {1000.5}, "u2": {2}, "u3": {3}}
+    assert by_utterance(corpus, "mood") == {"u1": {"ga\u00ed"}, "u2": {"ga\u00ed"}, "u3": {"sad"}}
+
+
+def test_a_value_in_two_letter_cases_is_named(folder, tmp_path):
+    with pytest.warns(UserWarning, match="'style' has 'calm' in two letter cases"):
+        read_corpus(folder, utterance_features=put(tmp_path / "t.csv", "name,style\nu1,calm\nu2,Calm\n"))
+
+
+def test_the_row_of_an_utterance_that_is_not_chosen_is_no_slip(folder, tmp_path):
+    table = put(tmp_path / "t.csv", "name,style\nu1,calm\nu3,sad\n")
+    corpus = read_corpus(folder, only=["u1", "u2"], utterance_features=table)
+    assert by_utterance(corpus, "style") == {"u1": {"calm"}}
 
 
 def test_a_function_a_mapping_and_a_column(folder):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.corpus.corpora import put
-from voiceclust import VoiceclustError
+from voiceclust import VoiceclustError, read_corpus
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.discovery import discover
 from voiceclust.corpus.layouts.transcripts import transcribed_entries
@@ -165,3 +166,121 @@ def test_festvox_prompts(tmp_path):
     put(tmp_path / "etc/txt.done.data", '( u1 "Fine" )\n( u2 "Open )\n')
     with pytest.raises(VoiceclustError, match=r"txt\.done\.data:2: expected"):
         find_entries(tmp_path)
+
+
+MANY = {f"r{number:02}": f"Sentence {'very ' * (number % 5)}like the others." for number in range(24)}
+
+
+def table(form, texts=MANY):
+    return "".join(form.format(name=name, text=text, size=len(text)) + "\n" for name, text in texts.items())
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"metadata.jsonl": table('{{"file_name": "wavs/{name}.wav", "transcription": "{text}"}}')},
+        {"manifest.json": table('{{"audio_filepath": "/x/{name}.wav", "duration": 1.5, "text": "{text}"}}')},
+        {
+            "all.json": json.dumps(
+                [{"audio": {"path": name}, "sentence": MANY[name]} for name in MANY], indent=1
+            )
+        },
+        {"all.json": json.dumps(MANY)},
+        {"me-metadata.txt": table("{name}.wav|{text}|{size}")},
+        {"me-metadata.txt": table("{name}.wav|{text}|{size}00")},
+        {"me-metadata.txt": table("{name}.wav|{text}|{size}.5")},
+        {"corpus.tsv": "audio_file\tprompt\ttranscription\n" + table("{name}\tHow was your day?\t{text}")},
+    ],
+)
+def test_tables_of_recording_tools(files, tmp_path):
+    assert texts(with_recordings(tmp_path, files, MANY)) == MANY
+
+
+def test_a_prompt_does_not_stand_in_for_a_missing_transcription(tmp_path):
+    with_recordings(tmp_path, {"a.tsv": "file\tprompt\ttranscription\nu1\tWhy?\tSo.\nu2\tWhy?\t\n"})
+    assert texts(tmp_path) == {"u1": "So."}
+
+
+def test_numbered_speakers_are_still_speakers(tmp_path):
+    rows = "".join(f"{name}|{text}|{place % 3}\n" for place, (name, text) in enumerate(MANY.items()))
+    with pytest.raises(VoiceclustError, match="3 speakers"):
+        texts(with_recordings(tmp_path, {"train.txt": rows}, MANY))
+
+
+def test_a_damaged_json_line_is_named(tmp_path):
+    with_recordings(tmp_path, {"metadata.jsonl": '{"file": "u1", "text": "a"}\n{"file": "u2", text}\n'})
+    with pytest.raises(VoiceclustError, match=r"metadata\.jsonl:2: is not JSON"):
+        texts(tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:.*is not read as transcripts")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Banned-Units.tsv", "r01 0.35\nr02 0.50 0.62  # a click\n"),
+        ("bad.tsv", "r01\t0.350\t0.410\tAE1\nuntranscribed\t0.500\t0.620\tT\n"),
+        ("bad.txt", "untranscribed 0.50 0.62  # there is a click\n"),
+        ("notes.txt", "untranscribed: record this one again\n"),
+        ("monday.txt", "r03: record this one again\nr04: a door slams\n"),
+        ("log.csv", "file,comment\n" + table("{name},this one was fine")),
+        ("spanish.txt", table("{name}|Una frase como las otras.")),
+    ],
+)
+def test_other_lists_beside_the_transcripts_lose_no_utterance(name, text, tmp_path):
+    files = {"transcripts.csv": table("{name}|{text}"), name: text}
+    assert texts(with_recordings(tmp_path, files, [*MANY, "untranscribed"])) == MANY
+
+
+def test_two_whole_tables_that_differ_are_a_choice(tmp_path):
+    files = {"a.txt": table("{name}|{text}"), "b.txt": table("{name}|Una frase como las otras.")}
+    with pytest.raises(VoiceclustError, match=r"b\.txt: .* than .*a\.txt; choose one with --transcripts"):
+        texts(with_recordings(tmp_path, files, MANY))
+
+
+@pytest.mark.parametrize("form", ["{name}|{text}", "{name} {text}", "{name},anna,{text}"])
+def test_single_words_with_two_takes_of_each(form, tmp_path):
+    words = {f"w{place}": word for place, word in enumerate(["kai", "wai", "moana", "maunga"] * 2)}
+    assert texts(with_recordings(tmp_path, {"list.txt": table(form, words)}, words)) == words
+
+
+def test_a_list_for_a_larger_corpus(tmp_path):
+    elsewhere = {f"x{number}": "It is not here." for number in range(30)}
+    listed = put(tmp_path / "list.txt", table("{name} {text}", elsewhere | {"r01": "One.", "r02": "Two."}))
+    folder = with_recordings(tmp_path / "corpus", {}, MANY)
+    listing = discover(folder, transcripts=listed)
+    ready, rest = chosen_transcripts(transcribed_entries(listing), listing, Choice.of(folder, None, None))
+    assert [entry.name for entry in ready] == ["r01", "r02"]
+    assert {fault.utterance for fault in rest.left_out} == set(elsewhere)
+
+
+@pytest.mark.parametrize("text", ["kia ora\n", "kia\nora\n", "0.0 0.2 sil\n0.2 0.5 kia\n0.5 0.9 ora\n"])
+def test_a_folder_of_transcripts_may_have_any_extension(text, tmp_path):
+    for name in TEXTS:
+        put(tmp_path / "said" / f"{name}.words", text)
+    listing = discover(with_recordings(tmp_path / "corpus", {}), transcripts=tmp_path / "said")
+    assert [entry.transcript for entry in transcribed_entries(listing)] == ["kia ora"] * 4
+
+
+def test_a_file_of_one_word_beside_each_recording(tmp_path):
+    words = dict(zip(TEXTS, ["kai", "wai", "moana", "maunga"], strict=True))
+    with_recordings(tmp_path, {f"wavs/{name}.txt": f"{word}\n" for name, word in words.items()})
+    assert texts(tmp_path) == words
+
+
+def test_when_nothing_is_found_each_file_is_accounted_for(tmp_path):
+    files = {
+        "list.csv": "a1|Hello\n",
+        "styles.csv": rows("{name},calm"),
+        "wavs/u1.words": "Hi there",
+        "a.pdf": "",
+    }
+    with pytest.raises(VoiceclustError) as refusal:
+        read_corpus(with_recordings(tmp_path, files))
+    for line in (
+        "found 4 recordings, such as u1.wav",
+        "list.csv: no row names a recording; line 1 has 'a1'",
+        "styles.csv: its rows name recordings, but no column holds sentences",
+        "1 .words file, such as u1.words: no phones with times; if such files are transcripts, give",
+        "1 .pdf file, such as a.pdf: not named as any recording is",
+    ):
+        assert line in str(refusal.value)

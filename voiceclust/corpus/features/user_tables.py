@@ -1,78 +1,96 @@
 """The user's tables of features: one with a row an utterance, and one of phone classes."""
 
+import difflib
 import os
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from voiceclust.corpus.discovery import plain_name
 from voiceclust.corpus.faults import some_of
 from voiceclust.corpus.features.user_values import Value, check_feature_name
-from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES, NAME_HEADING, spellings
-from voiceclust.errors import VoiceclustError
+from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES, spellings
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.formats.tables.delimited import read_delimited
+from voiceclust.formats.tables.column_text import ReadAs
+from voiceclust.formats.tables.delimited import find_name_column, read_delimited
+from voiceclust.formats.tables.sheet_columns import typed_columns
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN
 
-_UNKNOWN_CELLS = ("", "?", "na", "n/a", "nan", "null")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_UNKNOWN_CELLS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#value!", "#ref!")
+_STRANGERS_TRIED = 20  # each takes a search through all names
 _CLASS_ROW = re.compile(r"([^\s:=,;]+)\s*[:=]?(.*)")
 
 PhoneClasses = Mapping[str, str | Iterable[str]]
 
 
-def read_utterance_features(path: StrPath, names: Sequence[str]) -> dict[str, dict[str, Value]]:
-    """Each column's values by utterance. Rows for other utterances than `names` are passed over."""
+def read_utterance_features(
+    path: StrPath, names: Sequence[str], others: Collection[str] = ()
+) -> dict[str, dict[str, Value]]:
+    """Each column's values for the utterances `names`. `others` are the corpus's utterances that were not chosen."""
     sheet, known = read_delimited(path, pad_short_rows=True), set(names)
-    rows = sheet.rows
 
-    def utterance_in(cell: str) -> str | None:
+    def utterance_in(cell: str, among: Collection[str] = known) -> str | None:
         options = (option.replace("/", "_") for option in spellings(cell))
-        return next((option for option in options if option in known), None)
+        return next((option for option in options if option in among), None)
 
-    def likeness(column: int) -> tuple[int, bool]:
-        named = {utterance_in(row[column]) for row in rows} - {None}
-        return len(named), bool(NAME_HEADING.fullmatch(sheet.header[column]))
-
-    name_column = max(range(len(sheet.header)), key=likeness)
-    if utterance_in(sheet.header[name_column]):
+    name_column, count = find_name_column(sheet.rows, lambda cell: bool(utterance_in(cell)))
+    if utterance_in(sheet.header[name_column]) or utterance_in(sheet.header[name_column], others):
         raise VoiceclustError("needs a header that names its columns", path, sheet.header_line)
-    if not likeness(name_column)[0]:
+    if not count:
         raise VoiceclustError(f"has no column of utterances' names, such as {some_of(names, 2)}", path)
-    row_of: dict[str, list[str]] = {}
-    for line, row in zip(sheet.lines, rows, strict=True):
-        if (name := utterance_in(row[name_column])) and row_of.setdefault(name, row) != row:
-            raise VoiceclustError(f"{name!r} has an earlier row with other values", path, line)
-    features = {}
-    for column, heading in enumerate(sheet.header):
-        if column != name_column and heading:
-            values = _values([row[column] for row in row_of.values()])
-            features[_feature_name(heading, path, sheet.header_line)] = {
-                name: values[row[column]] for name, row in row_of.items()
-            }
-    if not features:
+    place_of: dict[str, int] = {}
+    strangers = []
+    for place, (line, row) in enumerate(zip(sheet.lines, sheet.rows, strict=True)):
+        if name := utterance_in(row[name_column]):
+            if sheet.rows[place_of.setdefault(name, place)] != row:
+                raise VoiceclustError(f"{name!r} has an earlier row with other values", path, line)
+        elif not utterance_in(row[name_column], others):
+            strangers.append((line, spellings(row[name_column])[-1]))
+    _refuse_mistyped_names(strangers, [name for name in names if name not in place_of], path)
+    headings = [heading for column, heading in enumerate(sheet.header) if column != name_column and heading]
+    if not headings:
         raise VoiceclustError("has no column besides the names", path)
+    unknown = {cell for column in sheet.columns for cell in column.texts if cell.lower() in _UNKNOWN_CELLS}
+    wanted = dict.fromkeys(headings, ReadAs.INFER)
+    features = {}
+    for column in typed_columns(
+        sheet, path, wanted, unknown=unknown, remedy="put a letter before each"
+    ).columns:
+        if (feature := _feature_name(column.field.name, path, sheet.header_line)) in features:
+            raise VoiceclustError(f"two columns give the feature {feature!r}", path, sheet.header_line)
+        words = Counter(value.casefold() for value in column.field.values or () if len(value) > 2)
+        if twice := [word for word, count in words.items() if count > 1]:
+            warn(f"{feature!r} has {twice[0]!r} in two letter cases, which count as different values", path)
+        values = column.decoded().tolist()
+        features[feature] = {name: values[place] for name, place in place_of.items()}
     return features
 
 
+def _refuse_mistyped_names(strangers: list[tuple[int, str]], without_row: list[str], path: StrPath) -> None:
+    """A table may be one of a larger corpus, so a strange name is a slip only if some utterance lacks its row."""
+    if not (strangers and without_row):
+        return
+    by_lower_case = {name.lower(): name for name in without_row}
+    for line, name in strangers[:_STRANGERS_TRIED]:
+        if near := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
+            cause = f"the corpus has no utterance {name!r}; did you mean {by_lower_case[near[0]]!r}, which has no row?"
+            raise VoiceclustError(f"{cause} If not, delete the row", path, line)
+    line, name = strangers[0]
+    warn(
+        f"the corpus has no utterance {name!r}, and there is no row for {some_of(without_row, 3)}", path, line
+    )
+
+
 def _feature_name(heading: str, path: StrPath, line: int) -> str:
-    name = re.sub(r"[^\w-]+", "_", heading).strip("_").lower()
+    name = re.sub(r"[^\w-]+", "_", plain_name(heading)).strip("_").lower()
     try:
         check_feature_name(name)
     except VoiceclustError as error:
         raise VoiceclustError(str(error), path, line) from None
     return name
-
-
-def _values(cells: list[str]) -> dict[str, Value]:
-    """What each cell means: a number, if all known cells are numbers."""
-    known = {cell for cell in cells if cell.lower() not in _UNKNOWN_CELLS}
-    meanings: dict[str, Value] = dict.fromkeys(cells)
-    numbers = {cell: unicodedata.normalize("NFKC", cell).replace(",", ".") for cell in known}
-    if all(map(_NUMBER.fullmatch, numbers.values())):
-        return meanings | {cell: float(number) for cell, number in numbers.items()}
-    return meanings | {cell: cell for cell in known}
 
 
 def with_phone_classes(phoneset: PhoneSet, classes: PhoneClasses | StrPath, spoken: set[str]) -> PhoneSet:

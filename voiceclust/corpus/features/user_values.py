@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from voiceclust.corpus.discovery import plain_name
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.speech.context import standard_features
 from voiceclust.speech.phoneset.english import ARPABET
@@ -80,7 +81,7 @@ def _by_utterance(name: str, given: Any, utterances: Sequence[Utterance]) -> lis
         return [_for_each_phone(name, given(one), [one])[0] for one in utterances]
     # A pandas Series is a mapping if names are its index, and otherwise a column.
     if hasattr(given, "items") and all(isinstance(key, str) for key, _ in given.items()):
-        named = dict(given.items())
+        named = {plain_name(key): value for key, value in given.items()}
         if utterances and not any(one.name in named for one in utterances):
             wanted = utterances[0].name
             raise VoiceclustError(
@@ -115,7 +116,7 @@ def _for_each_phone(name: str, given: Any, utterances: Sequence[Utterance]) -> l
 
 def _plain(name: str, value: Any) -> Value:
     if isinstance(value, str):
-        return str(value) or None
+        return plain_name(value) or None
     if isinstance(value, Real | np.bool_):
         number = float(value)
         return number if math.isfinite(number) else None

@@ -1,46 +1,57 @@
 """Tables with a recording and its text in each row.
 
-LJ Speech's metadata.csv and its variants, Common Voice's TSV files, and lists of `name: text` or `name text`.
-Such files seldom have a header or proper quoting, so their form is told by the cells that name recordings.
+These are LJ Speech's metadata.csv and its variants, Common Voice's TSV files, the JSON lines of Hugging Face and
+NeMo, and lists of `name: text` or `name text`. A corpus's folder also holds tables of other things, such as notes
+and banned units, so much of this module is about telling those from transcripts.
 """
 
+import json
 import re
-from collections import Counter
+import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.layouts import kaldi
 from voiceclust.corpus.layouts.pairing import RecordingIndex, listed_name
-from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES, NAME_HEADING
+from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import read_text
+from voiceclust.formats.tables.delimited import (
+    NAME_HEADING,
+    PROSE_MARKS,
+    NamedRows,
+    Row,
+    find_name_column,
+    parse_named_rows,
+)
 
-_SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".list")
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".list", *_JSON_SUFFIXES)
 MAIN_TABLES = ("metadata", "validated")  # beside one of these, other tables hold parts of it or rejects
-_REJECTS = ("invalidated", "other", "reported")  # Common Voice's
-_SEPARATORS = ("|", "\t", ";", ",", ":", " ")  # on equal evidence the earlier wins
-_ONCE_A_ROW = (":", " ")
-_IN_PROSE = (";", ",")
-_TEXT_HEADINGS = [  # best first
-    re.compile(r"norm(ali[sz]ed)?[-_ ]?(text|sentence|transcript(ion)?)|(text|transcript(ion)?)[-_ ]?norm.*"),
-    re.compile(r"(raw[-_ ]?)?(text|sentence|transcript(ion)?|prompt|words)s?"),
+# The last three are Common Voice's tables of rejected clips.
+_OTHER_FILES = re.compile(
+    r"banned.units.*|bans?|notes?|read.?me|to.?do|licen[cs]e|invalidated|other|reported"
+)
+_NORMALISED_HEADING = re.compile(
+    r"norm(ali[sz]ed)?[-_ ]?(text|sentence|transcript(ion)?)|(text|transcript(ion)?)[-_ ]?norm.*"
+)
+# Best first. Beside a transcription, a prompt is the question that the speaker was asked.
+_TEXT_HEADINGS = [
+    re.compile(rf"(raw[-_ ]?)?({heading})s?")
+    for heading in ("transcript(ion)?", "text|sentence", "prompt|word")
 ]
 _SPEAKER_HEADING = re.compile(r"(speaker|spk|client|reader)([-_ ]?(id|name))?")
-_COMMENT_MARKS = ("#", ";", "sep=")
-_SAMPLE_ROWS = 500
+_REMARK_HEADING = re.compile(r"(note|comment|remark|translation|description|reason)s?")
+_TIME = re.compile(r"[0-9]+[.,][0-9]+(?!\S)")
+_ENOUGH_ROWS = 10  # so many rows that name recordings are no accident, however many others there are
 _AS_LONG = 0.7  # a later column with this share of the longest one's letters is the text, normalised
+_MOST_TAKES, _MOST_STYLES = 3, 7  # these tell a list of words from a list of speakers or styles
 
-_Rows = Sequence[Sequence[str]]
 
-
-@dataclass(frozen=True)
-class _Columns:
-    name: int
-    texts: list[int]  # a row's text is in the first of these that it fills
-    speaker: int | None = None
+class _NotTranscriptsError(Exception):
+    """The file is a table of something else. The message says how that shows."""
 
 
 def entries(listing: Listing) -> list[Entry]:
@@ -50,157 +61,189 @@ def entries(listing: Listing) -> list[Entry]:
         for path in listing.texts
         if suffix_of(path) in _SUFFIXES and utterance_name(path.stem) not in recordings
     ]
-    if len(listing.texts) == 1 and suffix_of(listing.texts[0]) != ".data":
+    is_alone = len(listing.texts) == 1 and suffix_of(listing.texts[0]) != ".data"
+    if is_alone:
         files = files or [path for path in listing.texts if path.name not in kaldi.FILE_NAMES]
+    main_tables = {path.parent: path for path in files if path.stem.lower() in MAIN_TABLES}
+    found = []
+    for file in files:
+        is_certain = file.stem.lower() in MAIN_TABLES or (is_alone and listing.are_transcripts_chosen)
+        try:
+            if not is_certain and file.parent in main_tables:
+                raise _NotTranscriptsError(f"only {main_tables[file.parent].name} is read in its folder")
+            if not is_certain and _OTHER_FILES.fullmatch(file.stem.lower()):
+                raise _NotTranscriptsError("its name says that it holds something else")
+            found += _read_table(file, recordings, is_certain)
+        except (_NotTranscriptsError, VoiceclustError) as error:
+            if is_certain and isinstance(error, VoiceclustError):
+                raise
+            listing.passed_over[file] = str(error).removeprefix(f"{file}:").strip()
+    return found
+
+
+def _read_table(file: Path, recordings: RecordingIndex, is_certain: bool) -> list[Entry]:
+    """`is_certain` means that the user or the file's name says that it holds the transcripts."""
+
+    def is_name(cell: str) -> bool:
+        return listed_name(cell) in recordings
+
+    text = read_text(file, limit=MAX_LIST_BYTES)
+    if suffix_of(file) in _JSON_SUFFIXES or text.lstrip().startswith('{"'):
+        header, rows = _json_rows(text, file)
+        table = NamedRows(header, rows, find_name_column([row.cells for row in rows], is_name)[0], "")
     else:
-        settled = {path.parent for path in files if path.stem.lower() in MAIN_TABLES}
-        files = [
-            path
-            for path in files
-            if path.stem.lower() in MAIN_TABLES or not (path.parent in settled or path.stem in _REJECTS)
-        ]
-    return [entry for file in files for entry in _read_table(file, recordings)]
+        table = parse_named_rows(text, is_name, _is_heading)
+    if table.header and sum(map(bool, table.header)) < 2:
+        table = table._replace(header=None)  # it is a title
+    name_column = table.name_column
+    named = [row for row in table.rows if is_name(row.cell(name_column))]
+    if not named:
+        example = (
+            f"; line {table.rows[0].line} has {table.rows[0].cell(name_column)[:40]!r}" if table.rows else ""
+        )
+        raise _NotTranscriptsError(f"no row names a recording{example}")
+    if not is_certain and 2 * len(named) < min(len(table.rows), len(recordings), 2 * _ENOUGH_ROWS):
+        raise _NotTranscriptsError(f"only {len(named)} of its {len(table.rows):,} rows name recordings")
+
+    def is_in_body(row: Row) -> bool:
+        name = row.cell(name_column)
+        if is_name(name) or not name or row.cells[0].lstrip().startswith(("#", ";")):
+            return is_name(name)
+        # Above the first recording, only a digit tells a missing one from a title or a foreign heading.
+        is_like_a_name = len(row.cells) == len(named[0].cells) and any(map(str.isdigit, name))
+        return table.header is not None or row.line > named[0].line or is_like_a_name
+
+    table = _with_prose_rejoined(table._replace(rows=list(filter(is_in_body, table.rows))))
+    texts, speaker = _columns_by_heading(table) if table.header else _columns_by_content(table, is_certain)
+    if not texts:
+        raise _NotTranscriptsError(
+            "its rows name recordings, but no column holds sentences or is headed `text`"
+        )
+    found = []
+    for row in table.rows:
+        written = row.cell(name_column)
+        entry = Entry(
+            listed_name(written),
+            transcript=next(filter(None, map(row.cell, texts)), ""),
+            speaker="" if speaker is None else row.cell(speaker),
+            transcript_file=file,
+        )
+        found.append(entry.with_recordings(recordings.listed_as(written, file.parent)))
+    if not is_certain and _lists_times(table, [entry.transcript or "" for entry in found]):
+        raise _NotTranscriptsError("its rows hold times, as a list of banned units does")
+    return found
 
 
-def _read_table(file: Path, recordings: RecordingIndex) -> list[Entry]:
-    """No entries, if the file is something else."""
+def _json_rows(text: str, file: Path) -> tuple[list[str], list[Row]]:
+    """The keys and rows of a JSON object on each line, of a list of objects, or of one object keyed by names."""
+    records, decoder, place, space = [], json.JSONDecoder(), 0, re.compile(r"\s*")
     try:
-        text = read_text(file, limit=MAX_LIST_BYTES)
-    except VoiceclustError:
-        if file.stem.lower() in MAIN_TABLES:
-            raise
-        return []
-    separator, name_column = _form(text.split("\n"), recordings)
-    if name_column is None:
-        return []
-    rows = [row for row in _split(text, separator) if any(map(str.strip, row))]
-    is_found = [listed_name(_cell(row, name_column)) in recordings for row in rows]
-    if 2 * sum(is_found) < min(len(rows), len(recordings)) and file.stem.lower() not in MAIN_TABLES:
-        return []
-    first = is_found.index(True) if any(is_found) else 0
-    header = next((place for place in range(first) if _is_header(rows[place])), None)
-    body = [
-        row
-        for place, row in enumerate(rows)
-        if is_found[place]
-        or (place > (first if header is None else header) and not row[0].lstrip().startswith(_COMMENT_MARKS))
-    ]
-    if separator in _IN_PROSE:
-        body = _with_prose_rejoined(body, separator, None if header is None else rows[header], name_column)
-    if header is None:
-        columns = _columns_by_content(body, name_column)
-    else:
-        columns = _columns_by_heading(rows[header], body, name_column)
-    if not columns.texts:
-        return []
-    return [_entry(row, columns, file, recordings) for row in body if _cell(row, name_column)]
+        while (place := space.match(text, place).end()) < len(text):  # type: ignore[union-attr]
+            record, place = decoder.raw_decode(text, place)
+            records += record if isinstance(record, list) else [record]
+    except (ValueError, RecursionError) as error:
+        cause = f"is not JSON: {getattr(error, 'msg', 'it is nested too deeply or has too long a number')}"
+        raise VoiceclustError(cause, file, getattr(error, "lineno", None)) from None
+    records = [record for record in records if isinstance(record, dict)]
+    if len(records) == 1 and not any(_is_heading(key.lower()) for key in records[0]):
+        records = [
+            {"name": name, **(value if isinstance(value, dict) else {"text": value})}
+            for name, value in records[0].items()
+        ]
+
+    def cell(value: object) -> str:
+        value = value.get("path") if isinstance(value, dict) else value  # as Hugging Face nests a recording
+        return str(value) if isinstance(value, str | int | float) else ""
+
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    rows = [Row(number, [cell(record.get(key)) for key in keys]) for number, record in enumerate(records, 1)]
+    return [key.lower() for key in keys], rows
 
 
-def _entry(row: Sequence[str], columns: _Columns, file: Path, recordings: RecordingIndex) -> Entry:
-    written = _cell(row, columns.name)
-    text = next(filter(None, (_cell(row, column) for column in columns.texts)), "")
-    speaker = "" if columns.speaker is None else _cell(row, columns.speaker)
-    entry = Entry(listed_name(written), transcript=text, speaker=speaker, transcript_file=file)
-    return entry.with_recordings(recordings.listed_as(written, file.parent))
+def _is_heading(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in (NAME_HEADING, _NORMALISED_HEADING, *_TEXT_HEADINGS))
 
 
-def _cell(row: Sequence[str], column: int) -> str:
-    return row[column].strip() if column < len(row) else ""
-
-
-def _form(lines: list[str], recordings: RecordingIndex) -> tuple[str, int | None]:
-    """The separator and the column under which most recordings are named."""
-    # A sample will do, unless the recordings are so few that it might miss them.
-    step = min(len(lines), len(recordings)) // _SAMPLE_ROWS | 1  # odd, as every other line may be empty
-    sample = "\n".join(lines[::step])
-    best: tuple[str, int | None] = ("", None)
-    most = 0
-    for separator in _SEPARATORS:
-        if separator not in sample:
-            continue
-        named = {
-            (column, name)
-            for row in _split(sample, separator)
-            for column, cell in enumerate(row[:1] if separator in _ONCE_A_ROW else row)
-            if len(row) > 1 and (name := listed_name(cell)) in recordings
-        }
-        for column, count in sorted(Counter(column for column, _ in named).items()):
-            if count > most:
-                best, most = (separator, column), count
-    return best
-
-
-def _split(text: str, separator: str) -> list[list[str]]:
-    """Rows of cells. A double quote is part of the text unless a pair of them encloses a whole cell.
-
-    >>> _split('a|"Hi," she said|"it ""is"" so"', "|")
-    [['a', '"Hi," she said', 'it "is" so']]
-    """
-    if separator in _ONCE_A_ROW:
-        return [line.split(None if separator == " " else separator, 1) for line in text.split("\n")]
-    if '"' not in text:
-        return [line.split(separator) for line in text.split("\n")]
-    mark = re.escape(separator)
-    inside = '(?:[^"]|"")*+'
-    if separator not in _IN_PROSE:
-        # LJ Speech opens a quote in one row and closes it in another, so a cell may not span both lines and cells.
-        inside = rf'(?:[^"\n]|"")*+|(?:[^"{mark}]|"")*+'
-    cell = re.compile(rf'(?: *+"({inside})" *+|([^{mark}\n]*+))({mark}|\n)')
-    rows: list[list[str]] = [[]]
-    for quoted, bare, ending in cell.findall(text + "\n"):
-        rows[-1].append(bare or quoted.replace('""', '"'))
-        if ending == "\n":
-            rows.append([])
-    return rows[:-1]
-
-
-def _is_header(row: Sequence[str]) -> bool:
-    headings = [cell.strip().lower() for cell in row if cell.strip()]
-    patterns = (NAME_HEADING, *_TEXT_HEADINGS)
-    return len(headings) > 1 and any(pattern.fullmatch(one) for one in headings for pattern in patterns)
-
-
-def _with_prose_rejoined(
-    rows: list[list[str]], separator: str, header: Sequence[str] | None, name_column: int
-) -> list[list[str]]:
+def _with_prose_rejoined(table: NamedRows) -> NamedRows:
     """In a typed table, the last column holds commas that no quotes protect."""
+    header, rows, name_column, separator = table
+    if separator not in PROSE_MARKS:
+        return table
     if header is not None:
         width = len(header)
-    elif all(cell.startswith(" ") for row in rows for cell in row[name_column + 2 : name_column + 3]):
+    elif all(cell.startswith(" ") for row in rows for cell in row.cells[name_column + 2 : name_column + 3]):
         width = name_column + 2  # a comma of the text has a space after it
     else:
-        width = max(min(map(len, rows)), name_column + 2)
-    return [[*row[: width - 1], separator.join(row[width - 1 :]).rstrip(separator)] for row in rows]
+        width = max(min(len(row.cells) for row in rows), name_column + 2)
+    joined = [
+        Row(line, [*cells[: width - 1], separator.join(cells[width - 1 :]).rstrip(separator)])
+        for line, cells in rows
+    ]
+    return table._replace(rows=joined)
 
 
-def _columns_by_heading(header: Sequence[str], rows: _Rows, name_column: int) -> _Columns:
+def _columns_by_heading(table: NamedRows) -> tuple[list[int], int | None]:
+    """The columns of text, of which each row's first filled one counts, and the column of speakers."""
+
     def headed(pattern: re.Pattern[str]) -> list[int]:
-        return [column for column, cell in enumerate(header) if pattern.fullmatch(cell.strip().lower())]
+        columns = (column for column, cell in enumerate(table.header or ()) if pattern.fullmatch(cell))
+        return [column for column in columns if column != table.name_column]
 
-    texts = [column for pattern in _TEXT_HEADINGS for column in headed(pattern)]
+    texts = headed(_NORMALISED_HEADING) + next(filter(None, map(headed, _TEXT_HEADINGS)), [])
     if not texts:  # under another heading, only sentences count: the table may be one of styles or lengths
         texts = [
             column
-            for column in _columns_by_content(rows, name_column).texts
-            if sum(_cell(row, column).count(" ") for row in rows) >= 2 * len(rows)
+            for column in _columns_by_content(table, is_certain=False)[0]
+            if column not in headed(_REMARK_HEADING)
+            and sum(row.cell(column).count(" ") for row in table.rows) >= 2 * len(table.rows)
         ]
-    return _Columns(name_column, texts, next(iter(headed(_SPEAKER_HEADING)), None))
+    return texts, next(iter(headed(_SPEAKER_HEADING)), None)
 
 
-def _columns_by_content(rows: _Rows, name_column: int) -> _Columns:
+def _columns_by_content(table: NamedRows, is_certain: bool) -> tuple[list[int], int | None]:
     """The text is the last of the long columns. A column of single words that repeat names the speakers."""
-    others = [column for column in range(max(map(len, rows))) if column != name_column]
-    cells = {column: [cell for row in rows if (cell := _cell(row, column))] for column in others}
-    repeating = [
-        column
+    rows = table.rows
+    others = [column for column in range(max(len(row.cells) for row in rows)) if column != table.name_column]
+    cells = {column: [cell for row in rows if (cell := row.cell(column))] for column in others}
+    repeating = {
+        column: len(set(filled))
         for column, filled in cells.items()
         if len(filled) == len(rows) and 2 * len(set(filled)) <= len(rows) and " " not in "".join(filled)
-    ]
+    }
     letters = {
         column: sum(map(str.isalpha, "".join(filled))) / len(filled)
         for column, filled in cells.items()
-        if filled and column not in repeating
+        if filled
     }
-    longest = max(letters.values(), default=0)
-    texts = [column for column in reversed(letters) if letters[column] >= _AS_LONG * longest > 0]
-    return _Columns(name_column, texts, next(iter(repeating), None))
+    longest = max((letters[column] for column in letters if column not in repeating), default=0)
+    texts = [
+        one for one in reversed(letters) if one not in repeating and letters[one] >= _AS_LONG * longest > 0
+    ]
+    if not texts and (worded := [column for column in repeating if letters[column]]):
+        # In a list of single words with several takes of each, the text repeats too.
+        words = max(reversed(worded), key=repeating.__getitem__)
+        count = repeating[words]
+        if count > 1 and (is_certain or count > _MOST_STYLES or len(rows) <= _MOST_TAKES * count):
+            texts = [words]
+    spoken = [row.cell(texts[0]) for row in rows] if texts else []
+    speakers = (one for one in repeating if texts and one not in texts and not _measures(cells[one], spoken))
+    return texts, next(speakers, None)
+
+
+def _measures(cells: Sequence[str], texts: Sequence[str]) -> bool:
+    """Whether a column holds the lengths of the texts or of their recordings, and not numbers of speakers."""
+    if not all(cell.isdecimal() for cell in cells):
+        return all(_TIME.fullmatch(cell) or cell.isdecimal() for cell in cells)
+    numbers = list(map(float, cells))
+    for lengths in ([len(text) for text in texts], [len(text.split()) for text in texts]):
+        can_correlate = len(set(numbers)) > 2 and len(set(lengths)) > 1
+        if numbers == lengths or (can_correlate and statistics.correlation(numbers, lengths) > 0.8):
+            return True
+    return False
+
+
+def _lists_times(table: NamedRows, texts: Sequence[str]) -> bool:
+    """Whether each row has a time after its name, and hardly a word outside a comment."""
+    words = sum(word[0].isalpha() for text in texts for word in text.partition("#")[0].split())
+    has_times = all(_TIME.match(row.cell(table.name_column + 1)) for row in table.rows)
+    return has_times and words < 2 * len(texts) and table.separator != "|"

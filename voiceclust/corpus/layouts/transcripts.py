@@ -1,15 +1,20 @@
 """The layouts of transcripts, tried together."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing
 from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts import festvox, kaldi, text_files, transcript_tables
+from voiceclust.errors import VoiceclustError, warn
 
 # Where a recording has a transcript in two layouts, the earlier one's is taken.
 TRANSCRIPT_LAYOUTS = (festvox.entries, kaldi.entries, text_files.entries, transcript_tables.entries)
+_TRANSCRIPT_NAME = re.compile("transcri|metadata|validated|prompt|sentence|text", re.IGNORECASE)
+_CLEARLY_MORE = 1.5  # times the rows; a table that is named as transcripts are counts double
 _UNKNOWN_WORD_MARKS = ("<unk>", "<oov>", "[unk]", "[bracketed]")  # as Kaldi and aligners write them
 _ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
 
@@ -19,13 +24,54 @@ def transcribed_entries(listing: Listing) -> list[Entry]:
     found: dict[object, Entry] = {}
     for layout in TRANSCRIPT_LAYOUTS:
         own: dict[object, Entry] = {}
-        for entry in map(tidied, layout(listing)):
+        entries = layout(listing)
+        if layout is transcript_tables.entries:
+            entries = _without_remarks(entries, list(found.values()), listing)
+        for entry in map(tidied, entries):
             key = (entry.recordings or entry.name, entry.span)
             first = own.setdefault(key, entry)
             if first.transcript != entry.transcript and layout is not text_files.entries:
                 own[key] = replace(first, fault=_disagreement(first, entry))
         found = own | found
     return list(found.values()) if any(entry.recordings for entry in found.values()) else []
+
+
+def _without_remarks(rows: list[Entry], earlier: list[Entry], listing: Listing) -> list[Entry]:
+    """Without the tables that say quite other things about the recordings than the main transcripts do.
+
+    Such a table holds notes or translations. `earlier` are the transcripts that other layouts gave.
+    """
+    tables: dict[Path, list[Entry]] = defaultdict(list)
+    for row in rows:
+        tables[row.file].append(row)
+
+    def weight(file: Path) -> int:
+        return len(tables[file]) * (2 if _TRANSCRIPT_NAME.search(file.stem) else 1)
+
+    # Each recording's transcript in the weightiest source so far, with that source's weight.
+    known = {entry.audio: (entry, 2 * len(earlier)) for entry in earlier if entry.audio}
+    for file in sorted(tables, key=weight, reverse=True):
+        shared = [(row, *known[row.audio]) for row in tables[file] if row.audio in known]
+        unlike = [(other, its_weight) for row, other, its_weight in shared if not _are_alike(row, other)]
+        if 2 * len(unlike) > len(shared):
+            other, its_weight = unlike[0]
+            if its_weight >= _CLEARLY_MORE * weight(file):
+                listing.passed_over[file] = (
+                    f"it says other things about the recordings than {other.file.name}"
+                )
+                warn(f"is not read as transcripts: {listing.passed_over[file]}", file)
+                continue
+            if other.file in tables:
+                cause = f"gives the recordings other texts than {other.file}; choose one with --transcripts"
+                raise VoiceclustError(cause, file)
+        known = {row.audio: (row, weight(file)) for row in tables[file] if row.audio} | known
+    return [row for row in rows if row.file not in listing.passed_over]
+
+
+def _are_alike(first: Entry, second: Entry) -> bool:
+    """Whether two transcripts share half their words, as a text and its correction do."""
+    own, other = (set(re.findall(r"\w+", (entry.transcript or "").lower())) for entry in (first, second))
+    return 2 * len(own & other) >= min(len(own), len(other))
 
 
 def tidied(entry: Entry) -> Entry:

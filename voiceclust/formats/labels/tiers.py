@@ -30,6 +30,7 @@ _ROLES = {
 _ABOUT = re.compile(
     r"(?<![a-z])(?:accent|tone|stress|emphasis|focus|prominence|break|quality|class|pos)(?:e?s)?(?![a-z])"
 )
+_PHONE_LETTERS, _PHONE_SECONDS = 3, 0.2  # the median phone has no more; the median word has
 _LONGEST_VALUE = 3  # words; a tier with longer labels holds text
 
 
@@ -110,6 +111,10 @@ def _phone_tiers(tiers: Sequence[NamedTier], path: Path, wanted: str | None) -> 
 
     if wanted is None:
         found = with_role(_PHONES) or with_role(_LIKELY_PHONES)
+        if not found and len(names) == 1 and not with_role(_WORDS):
+            (number,) = names  # some tools name the only tier after the file, so its labels must tell
+            if _looks_like_phones(tiers[number].tier):
+                return {"": number}
     else:
         found = [number for number, name in names.items() if name == wanted] or [
             number
@@ -129,6 +134,14 @@ def _phone_tiers(tiers: Sequence[NamedTier], path: Path, wanted: str | None) -> 
             cause = f"has {len(numbers)} phone tiers: {listed(numbers)}; give --tier one's name or number"
             raise VoiceclustError(cause, path)
     return {speaker: numbers[0] for speaker, numbers in of_speaker.items()}
+
+
+def _looks_like_phones(tier: Tier) -> bool:
+    labels = [label for label in tier.labels if label]
+    seconds = (tier.ends - tier.starts)[[bool(label) for label in tier.labels]]
+    if len(labels) < 2 or any(" " in label for label in labels):
+        return False
+    return bool(np.median(list(map(len, labels))) <= _PHONE_LETTERS and np.median(seconds) <= _PHONE_SECONDS)
 
 
 def _is_text(tier: Tier) -> bool:

@@ -1,20 +1,30 @@
-"""Tables with a header, separated by commas, semicolons or tabs, as people and spreadsheets save them."""
+"""Tables of text as people and spreadsheets save them. Only this module guesses separators and headers.
+
+`read_delimited` reads a regular table, which has a header and proper quoting. `parse_named_rows` reads a table with
+a row for each recording, which often has neither, so its form is told by the cells that name recordings.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import islice, takewhile
+from typing import Any, NamedTuple
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.tables.coded_cells import CodedCells, split_columns
 
 SEPARATORS = "\t;,|"  # on equal evidence the earlier wins: a comma may be a decimal mark
+PROSE_MARKS = (";", ",")  # separators that sentences contain too
+_AFTER_NAME = (":", " ")  # these separate only a row's name from the rest of it
+NAME_HEADING = re.compile(
+    r"(utt(erance)?s?|files?|recordings?|audio|wav)([-_ ]?(file)?(name|id|path|file)s?)?|names?|ids?|paths?",
+    re.IGNORECASE,
+)
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1 << 16
 _QUOTED = re.compile(r'(?<![^\t;,| \n])"(?:[^"]++|"")*+"(?![^\t;,| \n])')
@@ -47,10 +57,7 @@ def read_delimited(path: StrPath, *, pad_short_rows: bool = False) -> Sheet:
 
 
 def parse_delimited(text: str, path: StrPath, *, pad_short_rows: bool = False) -> Sheet:
-    if declared := _DECLARATION.match(text):
-        separator, text = declared[1], text[declared.end() - 1 :]
-    else:
-        separator = max(SEPARATORS, key=lambda candidate: _evidence(text, candidate))
+    separator, text = _find_separator(text)
     records = _records(text, separator, path)
     if not (sample := list(islice(records, _SAMPLE_ROWS))):
         raise VoiceclustError("is empty; a table needs a header that names its columns", path)
@@ -74,6 +81,109 @@ def parse_delimited(text: str, path: StrPath, *, pad_short_rows: bool = False) -
             f"two columns are named {commonest[0]!r}; the first row must be a header", path, header_line
         )
     return Sheet(header, columns, lines, header_line, separator)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # as they stand, with any spaces at their ends
+
+    def cell(self, column: int) -> str:
+        return self.cells[column].strip() if column < len(self.cells) else ""
+
+
+class NamedRows(NamedTuple):
+    """A table with a row for each recording. Its rows may differ in length."""
+
+    header: list[str] | None
+    rows: list[Row]  # all that are not empty, below the header if there is one
+    name_column: int
+    separator: str
+
+
+def parse_named_rows(
+    text: str, is_name: Callable[[str], bool], is_heading: Callable[[str], object] = NAME_HEADING.fullmatch
+) -> NamedRows:
+    """Read a table in which `is_name` is true of some cells of one column.
+
+    A row is the header if it stands above the first name and `is_heading` is true of one of its cells.
+
+    >>> table = parse_named_rows("Monday\\nsaid;file\\nYes, sir;a\\n", "a".__eq__)
+    >>> table.header, table.rows, table.name_column
+    (['said', 'file'], [Row(line=3, cells=['Yes, sir', 'a'])], 1)
+    """
+    separator, text = _find_separator(text, is_name)
+    rows = _loose_rows(text, separator)
+    column, count = find_name_column([row.cells for row in rows], is_name, separator)
+
+    def likeness_to_header(row: Row) -> tuple[int, int]:
+        cells = [cell.strip().lower() for cell in row.cells if cell.strip()]
+        return sum(bool(is_heading(cell)) for cell in cells), len(cells)
+
+    above = takewhile(lambda row: not is_name(row.cell(column)), rows[:_SAMPLE_ROWS])
+    best = max(above, key=likeness_to_header, default=None)
+    if best is None or not likeness_to_header(best)[0]:
+        return NamedRows(None, rows, column, separator)
+    header = [cell.strip().lower() for cell in best.cells]
+    if not count:
+        column = next((place for place, cell in enumerate(header) if NAME_HEADING.fullmatch(cell)), 0)
+    return NamedRows(header, rows[rows.index(best) + 1 :], column, separator)
+
+
+def find_name_column(
+    rows: Sequence[Sequence[str]], is_name: Callable[[str], bool], separator: str = ""
+) -> tuple[int, int]:
+    """The column with the most different names, and their number. The first of equal columns wins."""
+    last = 1 if separator in _AFTER_NAME else None
+    cells = {(column, cell.strip()) for row in rows for column, cell in enumerate(row[:last])}
+    counts = Counter(column for column, cell in cells if is_name(cell))
+    return max(sorted(counts.items()), key=lambda item: item[1], default=(0, 0))
+
+
+def _find_separator(text: str, is_name: Callable[[str], bool] | None = None) -> tuple[str, str]:
+    """The separator, and the text without a first line such as `sep=;` that declares it.
+
+    The separator that sets most names apart wins. Without names, it is the one that gives the most even rows.
+    """
+    if declared := _DECLARATION.match(text):
+        return declared[1], text[declared.end() - 1 :]
+    if is_name is not None:
+        lines = text.split("\n")
+        # A sample will do, unless it misses the names. The step is odd, as every other line may be empty.
+        for step in dict.fromkeys([len(lines) // _SAMPLE_ROWS | 1, 1]):
+            sample, names = "\n".join(lines[::step]), {}
+            for mark in ("|", "\t", *PROSE_MARKS, *_AFTER_NAME):
+                rows = [row.cells for row in _loose_rows(sample, mark)] if mark in sample else []
+                names[mark] = find_name_column([row for row in rows if len(row) > 1], is_name, mark)[1]
+            if any(names.values()):
+                return max(names, key=names.__getitem__), text
+    return max(SEPARATORS, key=lambda candidate: _evidence(text, candidate)), text
+
+
+def _loose_rows(text: str, separator: str) -> list[Row]:
+    """The rows that are not empty. A double quote is part of the text unless a pair encloses a whole cell.
+
+    >>> _loose_rows('a|"Hi," she said|"it ""is"" so"', "|")[0].cells
+    ['a', '"Hi," she said', 'it "is" so']
+    """
+    lines = enumerate(text.split("\n"), 1)
+    if separator in _AFTER_NAME:
+        rows = [Row(number, line.split(separator.strip() or None, 1)) for number, line in lines]
+    elif '"' not in text:
+        rows = [Row(number, line.split(separator)) for number, line in lines]
+    else:
+        mark, inside = re.escape(separator), '(?:[^"]|"")*+'
+        if separator not in PROSE_MARKS:
+            # LJ Speech opens a quote in one row and closes it in another. So a quoted cell may hold line
+            # breaks or separators, but not both.
+            inside = rf'(?:[^"\n]|"")*+|(?:[^"{mark}]|"")*+'
+        cell = re.compile(rf'(?: *+"({inside})" *+|([^{mark}\n]*+))({mark}|\n)')
+        rows, line = [Row(1, [])], 1
+        for quoted, bare, ending in cell.findall(text + "\n"):
+            rows[-1].cells.append(bare or quoted.replace('""', '"'))
+            line += (quoted + ending).count("\n")
+            if ending == "\n":
+                rows.append(Row(line, []))
+    return [row for row in rows if any(map(str.strip, row.cells))]
 
 
 def _plain_body(

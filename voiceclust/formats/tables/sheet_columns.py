@@ -17,6 +17,9 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 _NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>"}  # in a column of text, these are values
 # A currency sign stands before a number's digits or after them, and % after them.
 _UNIT = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
+_PLAIN_SIGNS = str.maketrans(
+    "−－＋．，０１２３４５６７８９", "--+.,0123456789"
+)  # as East Asian keyboards type them
 _BREAK_INDEX = re.compile(r"[0-6][-p?]*")  # ToBI's; a minus marks doubt, and a p a disfluency
 
 
@@ -30,7 +33,7 @@ _WRITTEN = {".": _written_with(".", ","), ",": _written_with(",", ".")}
 
 def _number(cell: str, decimal: str) -> float:
     """A number as a spreadsheet shows it, or NaN."""
-    bare = _UNIT.sub(r"\1", cell.replace("−", "-"), count=1)
+    bare = _UNIT.sub(r"\1", cell.translate(_PLAIN_SIGNS), count=1)
     if not _WRITTEN[decimal].fullmatch(bare):
         return np.nan
     return float(re.sub(rf"[^-+0-9eE{decimal}]", "", bare).replace(",", ".")) / (100 if "%" in cell else 1)
@@ -91,10 +94,12 @@ def typed_columns(
     *,
     unknown: Collection[str] = ("?",),
     literal: Collection[str] = (),
+    remedy: str = "list the column under --categorical, or give the text as --unknown",
 ) -> Table:
     """The `wanted` columns.
 
-    An empty cell is unknown. So are the texts `unknown`, except in the columns `literal`.
+    An empty cell is unknown. So are the texts `unknown`, except in the columns `literal`. A word among
+    many numbers is an error, and `remedy` tells the user how to have such a column read as names.
     """
     if not sheet.lines:
         raise VoiceclustError("has a header and no rows", path, sheet.header_line)
@@ -105,7 +110,7 @@ def typed_columns(
     decimal = _decimal_mark(
         [column for column in columns if wanted[column.name] is not ReadAs.TEXT], sheet, path
     )
-    return Table(_typed(column, wanted[column.name], decimal, sheet, path) for column in columns)
+    return Table(_typed(column, wanted[column.name], decimal, sheet, path, remedy) for column in columns)
 
 
 def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
@@ -135,7 +140,7 @@ def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
     return "."
 
 
-def _typed(column: _Cells, wanted: ReadAs, decimal: str, sheet: Sheet, path: StrPath) -> Column:
+def _typed(column: _Cells, wanted: ReadAs, decimal: str, sheet: Sheet, path: StrPath, remedy: str) -> Column:
     places, is_numeric = column.cells.places, wanted is ReadAs.NUMBER
     if wanted is not ReadAs.TEXT:
         numbers, texts = column.read(decimal)
@@ -152,7 +157,7 @@ def _typed(column: _Cells, wanted: ReadAs, decimal: str, sheet: Sheet, path: Str
             place = (words or texts)[0]
             cause = f" holds numbers, and {shown(column.texts[place])} is not one"
             cause += "" if words else f" with the decimal mark {decimal!r} of the others"
-            hint = "; if they are names, list the column under --categorical, or give the text as --unknown"
+            hint = f"; if they are names, {remedy}"
             raise column.fault(cause if is_numeric else cause + hint, place, sheet, path)
     field = Field(
         column.name, tuple(sorted(column.texts[place] for place in np.flatnonzero(column.is_known)))

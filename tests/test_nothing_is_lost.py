@@ -50,7 +50,19 @@ speechd letters.voice --language en --home DIR
 ONLY_PRINT = {"lookup", "evaluate", "xval", "serve_festival"}
 
 EDITED_IN_PLACE = {"hts/untied.mmf", "hts/full.list"}  # as HHEd's users expect
-VICTIMS = ["c/demo_001.flac", "c/demo_001.TextGrid", "c/demo_001.txt", "elsewhere.wav", "elsewhere.lab"]
+VICTIMS = [
+    "c/demo_001.flac", "c/demo_001.TextGrid", "c/demo_001.txt", "elsewhere.wav", "elsewhere.lab", "some.txt",
+    "transcripts.csv", "banned-units.tsv", "words.dict", "my.hed", "thesis.docx", "other.htsvoice", "page.html",
+    "anna.voice", "festival/voiceclust/anna.voice",
+]  # fmt: skip
+# What voiceclust wrote, and the commands that may write it again.
+OURS = {
+    "v.voice": "build",
+    "d.durations": "durations train",
+    "q.hed": "questions",
+    "t.htsvoice": "tie",
+    "b.cart": "cart",
+}
 TAKES_WORKERS = ("build", "align", "lts", "check", "features", "distances", "questions", "tie", "export")
 
 
@@ -81,6 +93,12 @@ def pristine(tmp_path_factory):
         variances = "<MEAN> 1 0.0 <VARIANCE> 1 1.0 <TRANSP> 3 0 1 0 0 0.5 0.5 0 0 0 <ENDHMM>"
         texts = {
             "elsewhere.lab": "0 1000000 sil\n",
+            "transcripts.csv": "demo_001,Hello.\n",
+            "banned-units.tsv": "demo_001\t0.5\n",
+            "my.hed": 'QS "mine" {*-a+*}\n',
+            "thesis.docx": "PK and years of work",
+            "other.htsvoice": "[GLOBAL]\nHTS_VOICE_VERSION:1.0\n",
+            "page.html": "<!DOCTYPE html>",
             "some.txt": "\n".join(demo_names(1, 8)),
             "words.dict": "".join(
                 f"{a}a{b} {a.upper()} AE1 {b.upper()}\n" for a in "bdkmpst" for b in "bdgmnpt"
@@ -102,6 +120,9 @@ def pristine(tmp_path_factory):
             "questions c -o q.hed",
             "tie c --only some.txt --mdl 1 -o t.htsvoice",
             "cart cases.csv -o b.cart",
+            "build c --only some.txt -o some.voice",
+            "pack some.voice -o anna.voice",
+            "export festival anna.voice --engine voiceclust -o festival",
         ):
             assert run(line) == 0
     return folder
@@ -131,29 +152,72 @@ def test_every_command_is_covered():
 
 
 @pytest.mark.parametrize("row", [row for row in ROWS if "FILE" in row])
-def test_a_file_output_replaces_no_recording_labels_or_input(row, home, tmp_path, capsys):
+def test_a_file_output_replaces_only_its_own_unedited_file(row, home, tmp_path, capsys):
     output = str(tmp_path / ("out.html" if row.startswith("report") else "out"))
     assert run(row, FILE=output) == 0, "the row must work with a harmless output"
+    assert run(row, FILE=output) == 0, "a second run renews the output"
+    other_kinds = [name for name, command in OURS.items() if not row.startswith(command)]
     inputs = [word for word in shlex.split(row) if Path(word).is_file() and word != "spoken.wav"]
-    for victim in sorted({*VICTIMS, *inputs} - EDITED_IN_PLACE):
+    for victim in sorted({*VICTIMS, *other_kinds, *inputs} - EDITED_IN_PLACE):
         assert run(row, FILE=victim) == 1, victim
         assert not home()
         assert victim in capsys.readouterr().err
+    content = bytearray(Path(output).read_bytes())
+    # The drop-in tools replace any file of their own format, and no editor opens a model.
+    if not (row.startswith(("wagon", "make_wagon_desc", "hhed")) or content.startswith(b"PK")):
+        content[len(content) // 2] ^= 1
+        Path(output).write_bytes(content)
+        assert run(row, FILE=output) == 1, "an edited output is the user's"
+        assert Path(output).read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("row", "original"),
+    [
+        ("wagon -desc w.desc -data w.data -o FILE", "\n((phone is a)\n ((0 1))\n ((0 2)))\n;; RMSE 0.0000\n"),
+        ("wagon -desc w.desc -data w.data -o FILE", ";; tuned\n(((a 0.5) (b 0.5) a))"),
+        (
+            "wagon_test -desc w.desc -data w.data -tree w.tree -o FILE",
+            ";; RMSE 0.5000 Correlation is 0.0000\n",
+        ),
+        ("make_wagon_desc w.data w.names FILE", "(\n( length\nfloat\n)\n( phone\na\n)\n)\n"),
+        ("hhed -H hts/untied.mmf -w FILE hts/tie.hed hts/full.list", "~o\n<STREAMINFO> 1 1\n"),
+    ],
+)
+def test_the_drop_in_tools_replace_the_originals_outputs(row, original, home, tmp_path):
+    (output := tmp_path / "out").write_text(original)
+    assert run(row, FILE=str(output)) == 0
+    assert output.read_text() != original
+    assert list(tmp_path.iterdir()) == [output], "no ledger is needed"
+
+
+def test_a_packed_voice_gives_way_only_to_one_from_the_same_recordings(home, tmp_path):
+    packed = shutil.copy("anna.voice", tmp_path)
+    assert run("pack some.voice --durations d.durations -o FILE", FILE=packed) == 0
+    assert Path(packed).read_bytes() != Path("anna.voice").read_bytes()
+    assert run("export festival v.voice --name anna --engine voiceclust -o festival") == 1
+    assert not home()
 
 
 @pytest.mark.parametrize("row", [row for row in ROWS if "DIR" in row])
-def test_a_folder_output_replaces_no_recording_or_labels(row, home, tmp_path):
+def test_a_folder_output_refuses_or_keeps_each_file_that_is_not_its_own(row, home, tmp_path):
     if row.startswith("estdir"):
         peer("festival")
     output = tmp_path / "out"
     assert run(row, DIR=str(output)) == 0, "the row must work with a harmless output"
     written = [path for path in output.rglob("[!.]*") if path.is_file() and not path.is_symlink()]
+    assert written
+    assert run(row, DIR=str(output)) == 0, "a second run renews the output"
     for victim in VICTIMS[:2]:  # in place of each file that the command writes
         content = Path(victim).read_bytes()
         for path in written:
             path.write_bytes(content)
-        run(row, DIR=str(output))
-        assert [path for path in written if path.read_bytes() != content] == []
+        if run(row, DIR=str(output)) == 0:
+            assert row.startswith("export")
+            copies = [sorted(path.parent.glob(f"{path.name}.before-voiceclust*"))[-1] for path in written]
+        else:
+            copies = written
+        assert [path for path in copies if path.read_bytes() != content] == []
     run(row, DIR="c")
     assert not home()
 
@@ -162,7 +226,9 @@ def test_a_folder_output_replaces_no_recording_or_labels(row, home, tmp_path):
 def test_an_export_keeps_the_files_that_were_tuned_by_hand(row, home, tmp_path):
     assert run(row, DIR=str(tmp_path)) == 0
     tuned = [
-        path for path in tmp_path.rglob("[!.]*") if path.is_file() and path.suffix not in (".wav", ".data")
+        path
+        for path in tmp_path.rglob("[!.]*")
+        if path.is_file() and path.suffix not in (".wav", ".data", ".voice")
     ]
     for path in tuned:
         path.write_text("tuned")

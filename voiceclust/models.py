@@ -10,7 +10,6 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import KEPT_SUFFIX, StrPath
 from voiceclust.formats.model_file import ModelFile, is_htsvoice
-from voiceclust.formats.protection import guarding_inputs, note_inputs
 
 if TYPE_CHECKING:
     from voiceclust.units.voice import Voice
@@ -23,7 +22,6 @@ _PLACES = ("", "festival/*/", "*/", "*-flite/**/")  # where in its folder an exp
 _NAMED_FILES = 4
 
 
-@guarding_inputs()
 def export(
     target: str,
     model: "Voice | StrPath",
@@ -109,8 +107,6 @@ def _opened(voice: "Voice | StrPath", audio: StrPath | None) -> "Voice":
         return open_voice(voice, audio=audio)
     if not isinstance(voice, Voice):
         raise VoiceclustError(f"cannot export an open {type(voice).__name__}; save it, and give its file")
-    if voice.path is not None:
-        note_inputs(voice.path)
     return voice if audio is None else replace(voice, recordings=voice.recordings.moved_to(audio))
 
 

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from tests.support import DEMO
 from voiceclust import VoiceclustError
 from voiceclust.formats.audio import audio_length, read_audio, resample
-from voiceclust.formats.audio_output import audio_output, write_audio
-from voiceclust.formats.origins import is_synthetic
+from voiceclust.formats.audio_output import audio_output, is_synthetic, write_audio
 
 RATE = 16_000
 

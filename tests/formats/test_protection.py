@@ -5,13 +5,11 @@ import sys
 
 import pytest
 
-from tests.support import DEMO
 from voiceclust import VoiceclustError
-from voiceclust.formats.files import atomic_folder, read_text, write_text
-from voiceclust.formats.origins import Origin, origin_of
-from voiceclust.formats.protection import edit_in_place, guarding_inputs
+from voiceclust.formats.files import atomic_folder, write_text
+from voiceclust.formats.protection import ALIGNED, FESTIVAL_EXPORT, FLITE_EXPORT, FileKind, written_as
 
-GRID = (DEMO / "demo_001.TextGrid").read_text()
+NOTE = FileKind("note", "a note")
 
 
 def visible(folder):
@@ -20,63 +18,39 @@ def visible(folder):
     }
 
 
-def export(folder, texts, origin=Origin.FESTIVAL):
-    with atomic_folder(folder, origin=origin) as partial:
+def export(folder, texts, kind=FESTIVAL_EXPORT):
+    with atomic_folder(folder, kind) as partial:
         for name, text in texts.items():
             write_text(partial / name, text)
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.LAB", b"0 100 sil"),
-        ("a.raw", b"\1\2"),
-        ("no extension", (DEMO / "demo_001.flac").read_bytes()),
-        ("a.backup", GRID.encode("utf-16")),
-        ("metadata.csv", b"a|Hello."),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_the_users_files_are_known_by_name_or_content_and_through_links(name, content, tmp_path):
-    (tmp_path / name).write_bytes(content)
-    (tmp_path / "link").symlink_to(name)
-    for path in (tmp_path / name, tmp_path / "link"):
-        with pytest.raises(VoiceclustError, match="that voiceclust did not write"):
-            write_text(path, "new")
-    assert (tmp_path / name).read_bytes() == content
+@pytest.mark.parametrize("kind", [NOTE, None])
+def test_a_file_that_we_did_not_write_is_refused_under_any_name(kind, tmp_path):
+    (tmp_path / "thesis").write_text("years of work")
+    (tmp_path / "link").symlink_to("thesis")
+    for name in ("thesis", "link"):
+        with pytest.raises(VoiceclustError, match=f"{name}: already exists"):
+            write_text(tmp_path / name, "new", kind)
+    assert (tmp_path / "thesis").read_text() == "years of work"
 
 
-def test_our_labels_are_ours_until_they_are_edited(tmp_path):
-    (path := tmp_path / "a.TextGrid").touch()  # as mktemp leaves it
+def test_our_file_is_ours_until_it_is_edited(tmp_path):
+    (path := tmp_path / "a.txt").touch()  # as mktemp leaves it
     for text in ("first", "second"):
-        write_text(path, text)
-    assert origin_of(path) == Origin.GENERATED
+        write_text(path, text, NOTE)
+    assert written_as(path) == "note"
     path.write_text("corrected")
-    assert origin_of(path) is None
-    with pytest.raises(VoiceclustError, match="changed since"):
-        write_text(path, "third")
+    with pytest.raises(VoiceclustError, match="already exists"):
+        write_text(path, "third", NOTE)
 
 
-def test_only_align_renews_its_labels_also_in_a_copied_folder(tmp_path):
-    write_text(tmp_path / "first" / "a.TextGrid", "aligned", origin=Origin.ALIGNED)
+def test_only_its_own_kind_renews_a_file_also_in_a_copied_folder(tmp_path):
+    write_text(tmp_path / "first" / "a.TextGrid", "aligned", ALIGNED)
     path = (tmp_path / "first").rename(tmp_path / "second") / "a.TextGrid"
-    with pytest.raises(VoiceclustError, match="labels that `align` made"):
-        write_text(path, "predicted")
-    write_text(path, "again", origin=Origin.ALIGNED)
-    assert origin_of(path) == Origin.ALIGNED
-
-
-def test_a_job_replaces_what_it_read_only_if_it_edits_in_place(tmp_path):
-    (path := tmp_path / "q.hed").write_text("old")
-    with guarding_inputs():
-        read_text(path)
-        with pytest.raises(VoiceclustError, match="both an input and the output"):
-            write_text(path, "new")
-        edit_in_place(path)
-        write_text(path, "edited")
-        read_text(path)
-    write_text(path, "by a later job")
-    assert visible(tmp_path) == {"q.hed": "by a later job"}
+    with pytest.raises(VoiceclustError, match="this is not a note"):
+        write_text(path, "predicted", NOTE)
+    write_text(path, "again", ALIGNED)
+    assert path.read_text() == "again"
 
 
 def test_an_export_keeps_all_that_it_did_not_write_itself(tmp_path):
@@ -85,7 +59,7 @@ def test_an_export_keeps_all_that_it_did_not_write_itself(tmp_path):
     export(tmp_path, {"a.tree": "second"})
     (tmp_path / "a.tree").write_text("tuned")
     export(tmp_path, {"a.tree": "third"})
-    export(tmp_path, {"a.tree": "flite's"}, Origin.FLITE)
+    export(tmp_path, {"a.tree": "flite's"}, FLITE_EXPORT)
     assert visible(tmp_path) == {
         "a.tree": "flite's",
         "a.tree.before-voiceclust": "wagon's",
@@ -96,7 +70,7 @@ def test_an_export_keeps_all_that_it_did_not_write_itself(tmp_path):
 
 def test_an_export_that_may_not_write_one_file_writes_none(tmp_path):
     (tmp_path / "z.wav").write_text("original")
-    with pytest.raises(VoiceclustError, match=r"z\.wav: is a recording"):
+    with pytest.raises(VoiceclustError, match=r"z\.wav: already exists"):
         export(tmp_path, {"a.tree": "new", "z.wav": "copy"})
     assert [path.name for path in tmp_path.iterdir()] == ["z.wav"]
 
@@ -104,7 +78,8 @@ def test_an_export_that_may_not_write_one_file_writes_none(tmp_path):
 def test_a_killed_export_leaves_nothing(tmp_path):
     program = """import sys
 from voiceclust.formats.files import atomic_folder, write_text
-with atomic_folder("voice/export") as partial:
+from voiceclust.formats.protection import FESTIVAL_EXPORT
+with atomic_folder("voice/export", FESTIVAL_EXPORT) as partial:
     write_text(partial / "wav/a.wav", "half")
     print(flush=True)
     sys.stdin.read()"""

@@ -32,12 +32,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     # We run our own threads; BLAS's pool would only slow the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a phone may have no spelling in the terminal's encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe or a file gets UTF-8, as our other outputs do. Windows would give it a code page without IPA.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        from voiceclust.formats.protection import guarding_inputs
-
-        with warnings.catch_warnings(), guarding_inputs():
+        with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(
                 f"voiceclust {command}: {message}", file=sys.stderr
             )

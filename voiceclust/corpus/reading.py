@@ -23,7 +23,6 @@ from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.typed_phones import parse_phone_string
-from voiceclust.formats.protection import note_inputs
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
@@ -106,7 +105,6 @@ def read_corpus(
     )
     corpus = loader.load(align=align)
     named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
-    note_inputs(*corpus.files)  # workers read most of them
     corpus = replace(corpus, files=corpus.files + named_files, asking=Asking.of(ask, ignore))
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)

@@ -13,7 +13,7 @@ from voiceclust.corpus.labelled import Labels, are_words, recordings_without
 from voiceclust.corpus.layouts.transcripts import tidied
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
-from voiceclust.formats.origins import is_synthetic
+from voiceclust.formats.audio_output import is_synthetic
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.phoneset.choice import UNKNOWN

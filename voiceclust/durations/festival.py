@@ -11,7 +11,7 @@ from voiceclust.durations.phone_lengths import SHORTEST
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.speech.festival_questions import (
     beyond_festival,
     festival_names,
@@ -151,9 +151,7 @@ def export_festival(
             _ensemble(for_festival(model.trees, model.phoneset), model.roots[1:].tolist()),
         ]
     method = "Duration_Voiceclust" if model.is_boosted else "'Tree_ZScores"
-    write_text(
-        path, "\n".join([*parts, f"(Parameter.set 'Duration_Method {method})\n"]), origin=Origin.FESTIVAL
-    )
+    write_text(path, "\n".join([*parts, f"(Parameter.set 'Duration_Method {method})\n"]), FESTIVAL_EXPORT)
     return [path]
 
 

@@ -13,10 +13,11 @@ from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.labels.xlabel import format_xlabel
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import FileKind
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.utterance import Utterance
 
+_TIMING_FILE = FileKind("timing", "an output of `durations predict`")
 # Each form, and the extension that its files get.
 FORMS = {"table": ".tsv", "textgrid": ".TextGrid", "htk": ".lab", "xlabel": ".lab", "frames": ".txt"}
 FRAME_SHIFT = 0.005
@@ -79,7 +80,11 @@ class Timing:
     def save(self, path: StrPath, form: str | None = None, *, frame_shift: float = FRAME_SHIFT) -> None:
         """Without `form`, the extension decides."""
         suffix = Path(path).suffix.lower()
-        write_text(path, self.format(form or _IMPLIED_FORMS.get(suffix, "table"), frame_shift=frame_shift))
+        write_text(
+            path,
+            self.format(form or _IMPLIED_FORMS.get(suffix, "table"), frame_shift=frame_shift),
+            _TIMING_FILE,
+        )
 
     def _words(self, phones: Tier) -> dict[str, Tier]:
         """A tier of words, if the labels name any."""
@@ -100,6 +105,6 @@ def save_all(
 ) -> None:
     """One file an utterance, named after it."""
     names = (timing.utterance.name.translate(_ESCAPED) for timing in timings)
-    with atomic_folder(folder, origin=Origin.GENERATED) as partial:
+    with atomic_folder(folder, _TIMING_FILE) as partial:
         for timing, name in zip(timings, names, strict=True):
             write_text(partial / (name + FORMS.get(form, "")), timing.format(form, frame_shift=frame_shift))

@@ -1,27 +1,29 @@
 """Writing sound piece by piece, to a file in the format of its extension or to standard output."""
 
 import os
+import re
 import stat
 import struct
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from voiceclust.errors import StrPath, VoiceclustError
-from voiceclust.formats.audio import AUDIO_SUFFIXES
+from voiceclust.formats.digests import digest_of, new_digest
 from voiceclust.formats.files import atomic_output, check_writable
-from voiceclust.formats.origins import SYNTHETIC_MARK, is_synthetic
-from voiceclust.formats.protection import users_kind
+from voiceclust.formats.protection import FileKind
 
 STANDARD_OUTPUT = "-"
+SYNTHETIC_MARK = "Synthetic speech from voiceclust"
 
 WriteSamples = Callable[[np.ndarray], None]
 
-# libsndfile's format and subtype for each extension. Any other gives WAV.
+# libsndfile's format and subtype for each extension other than WAV's.
 _FORMATS = {
     ".flac": ("FLAC", "PCM_16"),
     ".aiff": ("AIFF", "PCM_16"),
@@ -35,6 +37,11 @@ _FORMATS = {
     ".opus": ("OGG", "OPUS"),
     ".mp3": ("MP3", "MPEG_LAYER_III"),
 }
+_WAV_SUFFIXES = (".wav", ".wave", ".riff", ".tmp")
+# What names a format, unlike the end of "take.2" or the ten random letters that mktemp adds.
+_EXTENSION = re.compile(r"\.([a-z][a-z0-9]{0,7}|3gp)")
+_METADATA_BYTES = 1024  # A comment lies this near to one end of a sound file.
+_BYTES_AT_A_TIME = 1 << 20
 _WITHOUT_COMMENTS = ("AU", "NIST", "RAW")
 _ONLY_RATES = {
     "OPUS": (8000, 12_000, 16_000, 24_000, 48_000),
@@ -56,11 +63,9 @@ def audio_output(path: StrPath, rate: int, *, synthetic: bool = False) -> Iterat
         synthetic: whether to mark the file as synthetic speech.
     """
     suffix = Path(path).suffix.lower()
-    if suffix in AUDIO_SUFFIXES and suffix not in (".wav", *_FORMATS):
-        raise VoiceclustError(f"cannot be written as {suffix}; there are .wav {' '.join(_FORMATS)}", path)
     check_audio_output(path)
     output: AbstractContextManager[BinaryIO]
-    output = nullcontext(sys.stdout.buffer) if path == STANDARD_OUTPUT else atomic_output(path)
+    output = nullcontext(sys.stdout.buffer) if path == STANDARD_OUTPUT else atomic_output(path, _SPEECH)
     with output as stream:
         if suffix in _FORMATS:
             encoder = _encoder(stream, path, rate, *_FORMATS[suffix], synthetic)
@@ -71,15 +76,46 @@ def audio_output(path: StrPath, rate: int, *, synthetic: bool = False) -> Iterat
 
 
 def check_audio_output(path: StrPath) -> None:
-    """Sound takes the place of nothing but sound, and of that only if `check_writable` allows it."""
+    """Refuse a name that promises another format, and a file that speech may not replace."""
+    suffix = Path(path).suffix.lower()
+    if _EXTENSION.fullmatch(suffix) and suffix not in (*_WAV_SUFFIXES, *_FORMATS):
+        raise VoiceclustError(
+            f"sound cannot be written as {suffix}; there are .wav {' '.join(_FORMATS)}", path
+        )
     if path != STANDARD_OUTPUT:
-        check_writable(path)
-        if (
-            Path(path).is_file()
-            and Path(path).stat().st_size
-            and not (is_synthetic(path) or users_kind(Path(path)))
-        ):
-            raise VoiceclustError("is not a sound file; choose another name, or delete it first", path)
+        check_writable(path, _SPEECH)
+
+
+def is_synthetic(path: StrPath) -> bool:
+    """Whether a sound file carries the mark that `speak` gives it, edited or not."""
+    try:
+        with Path(path).open("rb") as stream:
+            head = stream.read(_METADATA_BYTES)
+            stream.seek(max(stream.seek(0, 2) - _METADATA_BYTES, 0))
+            # ID3v1, which an MP3 file may have, cuts a comment at 28 letters.
+            return SYNTHETIC_MARK[:28].encode() in head + stream.read()
+    except OSError:
+        return False
+
+
+def _is_unedited_wav(path: Path) -> bool:
+    """Whether the file ends in the comment that `_wav_encoder` would give to its samples."""
+    with path.open("rb") as stream:
+        header = stream.read(_WAV_HEADER.size)
+        if len(header) < _WAV_HEADER.size or not header.startswith(b"RIFF"):
+            return False
+        size = _WAV_HEADER.unpack(header)[-1]
+        starts = range(0, size, _BYTES_AT_A_TIME)
+        blocks = (stream.read(min(size - start, _BYTES_AT_A_TIME)) for start in starts)
+        comment = _wav_comment(digest_of(chain(blocks, [header])))
+        return stream.read(len(comment) + 1) == comment
+
+
+def _wav_comment(digest: str) -> bytes:
+    return _chunk(b"LIST", b"INFO" + _chunk(b"ICMT", f"{SYNTHETIC_MARK} {digest}\0".encode()))
+
+
+_SPEECH = FileKind("speech", "speech from `speak`", _is_unedited_wav)
 
 
 def write_audio(path: StrPath, samples: np.ndarray, rate: int, *, synthetic: bool = False) -> None:
@@ -102,9 +138,12 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
         return _WAV_HEADER.pack(b"RIFF", whole, b"WAVE", b"fmt ", 16, *pcm_mono_16_bit, b"data", data_bytes)
 
     def write(samples: np.ndarray) -> None:
-        stream.write(as_16_bit(samples).tobytes())
+        data = as_16_bit(samples).tobytes()
+        digest.update(data)
+        stream.write(data)
         stream.flush()
 
+    digest = new_digest()
     start = stream.tell() if _can_go_back(stream) else None
     stream.write(header(_UNKNOWN_SIZE))
     yield write
@@ -112,16 +151,15 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
         data_bytes = stream.tell() - start - _WAV_HEADER.size
         if data_bytes > 2 * _UNKNOWN_SIZE:
             raise VoiceclustError("a WAV file holds at most 4 GB; write a .flac")
-        # The comment follows the samples, so that the header stays the plain one of 44 bytes.
-        comment = (
-            _chunk(b"LIST", b"INFO" + _chunk(b"ICMT", SYNTHETIC_MARK.encode() + b"\0\0"))
-            if synthetic
-            else b""
-        )
-        stream.write(comment)
+        # The comment follows the samples, so that the header stays the plain one of 44 bytes. Its digest of the
+        # samples and the header shows later whether the file has been edited.
+        final_header = header(data_bytes, len(_wav_comment(digest.hexdigest())) if synthetic else 0)
+        if synthetic:
+            digest.update(final_header)
+            stream.write(_wav_comment(digest.hexdigest()))
         end = stream.tell()
         stream.seek(start)
-        stream.write(header(data_bytes, len(comment)))
+        stream.write(final_header)
         stream.seek(end)
     stream.flush()
 

@@ -4,10 +4,14 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from voiceclust.errors import StrPath, VoiceclustError
+
+if TYPE_CHECKING:
+    import xxhash
 
 _BYTES_AT_A_TIME = 1 << 20
 
@@ -27,11 +31,16 @@ def file_state(path: StrPath) -> FileState:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def digest_of(pieces: Iterable[bytes | memoryview]) -> str:
-    """16 hexadecimal digits. XXH3 guards against accidents, at about the speed of copying memory."""
-    import xxhash  # not at the top, as `wagon` needs no digest
+def new_digest() -> "xxhash.xxh3_64":
+    """An empty digest. XXH3 guards against accidents, at about the speed of copying memory."""
+    import xxhash  # This is not at the top, because `wagon` needs no digest and must start quickly.
 
-    state = xxhash.xxh3_64()
+    return xxhash.xxh3_64()
+
+
+def digest_of(pieces: Iterable[bytes | memoryview]) -> str:
+    """The digest of some bytes, as 16 hexadecimal digits."""
+    state = new_digest()
     for piece in pieces:
         state.update(piece)
     return state.hexdigest()

@@ -1,8 +1,8 @@
 """Reading text, and writing atomically and without loss: every reader and writer goes through here."""
 
-import codecs
 import errno
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -11,17 +11,30 @@ from typing import BinaryIO
 
 from voiceclust.errors import StrPath, VoiceclustError
 from voiceclust.formats.digests import file_digest
-from voiceclust.formats.origins import LEDGER, Origin, origin_of, record_origin
-from voiceclust.formats.protection import note_inputs, refuse_loss, users_kind
+from voiceclust.formats.protection import (
+    LEDGER,
+    FileKind,
+    add_to_ledger,
+    is_recognised,
+    is_replaceable,
+    refuse_loss,
+)
 
 MAX_FILE_BYTES = 4 << 30
 KEPT_SUFFIX = ".before-voiceclust"  # of a file that an export replaced
 
 _PARTIAL_FOLDER = ".voiceclust-partial-"
+# This program's input ends when we do, however that happens. Our workers may still be writing, so it tries again.
+_JANITOR = """
+import os, shutil, sys
+sys.stdin.read()
+for _ in range(100):
+    if os.path.exists(sys.argv[1]):
+        shutil.rmtree(sys.argv[1], ignore_errors=True)
+"""
 
 
 def read_bytes(path: StrPath, *, limit: int = MAX_FILE_BYTES) -> bytes:
-    note_inputs(path)
     try:
         if (size := Path(path).stat().st_size) > limit:
             raise VoiceclustError(f"is {size:,} bytes; the limit for this kind of file is {limit:,}", path)
@@ -30,53 +43,42 @@ def read_bytes(path: StrPath, *, limit: int = MAX_FILE_BYTES) -> bytes:
         raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
 
 
-def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    """A codec's error handler: what is not UTF-8 is Latin-1, with the quotes and dashes that Windows adds."""
-    if not (isinstance(error, UnicodeDecodeError) and error.encoding == "utf-8"):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252"), error.end
+def decode(data: bytes, path: StrPath, errors: str = "strict") -> str:
+    r"""Text with \n line ends, from UTF-8 or UTF-16.
 
-
-codecs.register_error("voiceclust.latin-1", _as_latin_1)
-
-
-def decode(data: bytes, path: StrPath) -> str:
-    r"""Text with \n line ends, from UTF-8, UTF-16 or Latin-1. A stray byte affects only itself.
-
-    >>> decode("ʃ ".encode() + "é".encode("latin-1"), "example")
-    'ʃ é'
+    Nothing in a file tells one 8-bit code page from another, and a wrong guess gives wrong letters. So such a file
+    is refused, unless `errors` is "replace", for a reader that names the rows with U+FFFD in them and goes on.
     """
     from json import detect_encoding
 
-    refusal = VoiceclustError("is not text in UTF-8, UTF-16 or Latin-1", path)
     try:
-        text = data.decode(detect_encoding(data), "voiceclust.latin-1")
-    except UnicodeDecodeError:
-        raise refusal from None
+        text = data.decode(detect_encoding(data), errors)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"is not text in UTF-8 or UTF-16 (it has the byte 0x{error.object[error.start]:02X})"
+        raise VoiceclustError(f"{cause}. Open it in an editor, and save it as UTF-8", path, line) from None
     if "\0" in text:
-        raise refusal
+        raise VoiceclustError("is not text in UTF-8 or UTF-16", path)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: StrPath, *, limit: int = MAX_FILE_BYTES) -> str:
-    return decode(read_bytes(path, limit=limit), path)
+def read_text(path: StrPath, *, limit: int = MAX_FILE_BYTES, errors: str = "strict") -> str:
+    return decode(read_bytes(path, limit=limit), path, errors)
 
 
-def check_writable(
-    path: StrPath, inputs: Iterable[StrPath | None] = (), *, origin: Origin = Origin.GENERATED
-) -> None:
+def check_writable(path: StrPath, kind: FileKind, inputs: Iterable[StrPath | None] = ()) -> None:
     """Refuse, before the long work, an output file that could not or must not be written.
 
     Args:
-        path: the output.
-        inputs: files that the job has yet to read, or that its workers read.
-        origin: as it will be given to the writer.
+        path: The output.
+        kind: What will be written there.
+        inputs: The job's inputs that may be of the same kind, and so would count as replaceable.
     """
     target = Path(path).absolute()
     if target.is_dir():
         raise VoiceclustError("is a folder; the output is a file", path)
     with _reporting_failure(path):
-        refuse_loss(path, origin, filter(None, inputs))
+        refuse_loss(path, kind, filter(None, inputs))
     if target.exists() and not target.is_file():
         return
     folder = next(parent for parent in target.parents if parent.exists())
@@ -84,16 +86,16 @@ def check_writable(
         raise VoiceclustError(f"cannot be written: {folder} is not a writable folder", path)
 
 
-def write_text(path: StrPath, text: str, *, origin: Origin = Origin.GENERATED) -> None:
-    with atomic_output(path, origin=origin) as stream:
+def write_text(path: StrPath, text: str, kind: FileKind | None = None) -> None:
+    with atomic_output(path, kind) as stream:
         stream.write(text.encode())
 
 
 @contextmanager
-def atomic_output(path: StrPath, *, origin: Origin = Origin.GENERATED) -> Iterator[BinaryIO]:
+def atomic_output(path: StrPath, kind: FileKind | None = None) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block ends without an error.
 
-    It never replaces an input, or a recording or labels of the user's; `protection` has the rules.
+    `protection` says which files a `kind` may replace. Without one, as within an `atomic_folder`, the file must be new.
     """
     target = Path(path)
     with _reporting_failure(path):
@@ -101,7 +103,7 @@ def atomic_output(path: StrPath, *, origin: Origin = Origin.GENERATED) -> Iterat
             with target.open("wb") as stream:
                 yield stream
             return
-        refuse_loss(path, origin)
+        refuse_loss(path, kind)
         target = target.resolve()
         staging = next((folder for folder in target.parents if folder.name.startswith(_PARTIAL_FOLDER)), None)
         if staging and not staging.exists():  # a worker must not bring back the folder of a killed job
@@ -111,44 +113,53 @@ def atomic_output(path: StrPath, *, origin: Origin = Origin.GENERATED) -> Iterat
         try:
             with partial.open("xb") as stream:
                 yield stream
-            if staging:
+            if staging or kind is None:
                 partial.replace(target)
             else:
-                _put_in_place(partial, target, origin)
+                _put_in_place(partial, target, kind)
         finally:
             partial.unlink(missing_ok=True)
 
 
 @contextmanager
-def atomic_folder(path: StrPath, *, origin: Origin = Origin.EXPORTED) -> Iterator[Path]:
+def atomic_folder(path: StrPath, kind: FileKind) -> Iterator[Path]:
     """An empty folder whose files move into `path` together, and only if the block ends without an error.
 
     If any of them may not replace the file that is there, none moves.
     """
-    from voiceclust.formats.janitor import removed_if_killed
-
     folder = Path(path).absolute()
     nearest = next(place for place in (folder, *folder.parents) if place.exists())
     partial = nearest / f"{_PARTIAL_FOLDER}{os.urandom(6).hex()}"
-    with _reporting_failure(path), removed_if_killed(partial):  # which removes it at the block's end too
+    with _reporting_failure(path), _removed_at_the_end(partial):
         partial.mkdir()
         yield partial
         files = (file for file in sorted(partial.rglob("*")) if file.is_file() and file.name != LEDGER)
         moves = {file: folder / file.relative_to(partial) for file in files}
         for target in moves.values():
-            check_writable(target, origin=origin)
+            check_writable(target, kind)
         for file, target in moves.items():
             target.resolve().parent.mkdir(parents=True, exist_ok=True)
-            _put_in_place(file, target.resolve(), origin)
+            _put_in_place(file, target.resolve(), kind)
 
 
-def _put_in_place(new: Path, target: Path, origin: Origin) -> None:
+@contextmanager
+def _removed_at_the_end(folder: Path) -> Iterator[None]:
+    """A small process removes the folder after the block, or when we are killed, which no `finally` would survive."""
+    import subprocess
+
+    command = [sys.executable, "-I", "-S", "-c", _JANITOR, str(folder)]
+    # In a session of its own, it outlives a signal to our whole group.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+        yield
+
+
+def _put_in_place(new: Path, target: Path, kind: FileKind) -> None:
     if target.exists():
         new.chmod(target.stat().st_mode)
-        if origin.is_export and origin_of(target) != origin:
+        if kind.keeps_copies and not is_replaceable(target, kind):
             _keep_beside(target, new)
-    if origin != Origin.GENERATED or users_kind(target, content=new):
-        record_origin(target.parent, file_digest(new), origin)
+    if not is_recognised(new, kind):
+        add_to_ledger(target.parent, file_digest(new), kind)
     try:
         new.replace(target)
     except OSError as error:

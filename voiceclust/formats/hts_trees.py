@@ -17,6 +17,7 @@ from voiceclust.formats.htk.hts_questions import (
     scan_question,
     split_patterns,
 )
+from voiceclust.formats.protection import FileKind
 from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.pruning.best_first import split_order
 from voiceclust.trees.routing import route
@@ -29,6 +30,8 @@ _HEADER = re.compile(r"(\S+?)\[([0-9]{1,4})\](?:\.stream\[([-,0-9]+)\])?(?!\S)")
 _ROW = re.compile(r"(-?[0-9]{1,9})" + rf"[ \t]+({QUOTED}|\S+)" * 3)
 _QUOTE_AFTER_OPENING = re.compile(r'(?<=[\s,])""')
 _NODE = re.compile(r"-?[0-9]{1,9}")
+# As HHEd does, we replace any file of trees. A file of only questions is not one.
+TREES_FILE = FileKind("trees", "a file of HTS trees", lambda path: bool(read_trees(path)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,11 @@ from voiceclust.formats.files import StrPath, atomic_output, read_bytes
 from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.hts_trees import HtsTree, asked_questions, format_trees, parse_trees
+from voiceclust.formats.protection import FileKind
 from voiceclust.trees.routing import route
 from voiceclust.trees.search.yes_no import YesNoTable
 
+HTS_VOICE_FILE = FileKind("htsvoice", "an HTS voice")
 MAX_VOICE_BYTES = 1 << 30
 FULL_SCALE = 32768  # a voice's filter gives 16-bit samples
 _KEEP_BYTES = "surrogateescape"
@@ -237,7 +239,7 @@ def write_htsvoice(path: StrPath, voice: HtsVoice) -> None:
     lines += [f"NUM_WINDOWS[{s.name}]:{len(s.windows)}" for s in streams]
     lines += [f"USE_GV[{s.name}]:{s.global_variance is not None:d}" for s in streams]
     lines += [f"OPTION[{s.name}]:{s.option}" for s in streams]
-    with atomic_output(path) as stream:
+    with atomic_output(path, HTS_VOICE_FILE) as stream:
         stream.write("\n".join([*lines, "[POSITION]", *positions, "[DATA]\n"]).encode(errors=_KEEP_BYTES))
         stream.writelines(part for parts in blocks.values() for part in parts)
         stream.write(voice.appendix)

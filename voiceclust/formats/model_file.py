@@ -4,6 +4,7 @@ import io
 import json
 import math
 import mmap
+import os
 import struct
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,8 +16,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output
-from voiceclust.formats.origins import Origin
-from voiceclust.formats.protection import note_inputs
+from voiceclust.formats.protection import FileKind
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import ARRAYS, Tree
 
@@ -26,7 +26,19 @@ _HTS_VOICE = (
     "is an HTS voice, which this command does not take; "
     "`speak`, `evaluate`, `report` and `export festival` do, and it is already one file"
 )
-_ENTRY_HEADER = struct.Struct("<26xHH")  # before a zip member: the lengths of its name and its extra field
+# The header before each zip member ends with the lengths of its name and of its extra field.
+_ENTRY_HEADER = struct.Struct("<26xHH")
+# Windows does not let an open file be replaced, so there a model is read whole and closed at once.
+_LOCKS_OPEN_FILES = os.name == "nt"
+
+
+def model_kind(kind: str) -> FileKind:
+    """A model of this kind, which replaces another of its kind. A packed voice has a kind of its own."""
+
+    def recognises(path: Path) -> bool:
+        return not ModelFile(path, [kind]).holds_sound
+
+    return FileKind(kind, f"a {kind} model" if kind != "voice" else "a voice from `build`", recognises)
 
 
 def save_model(
@@ -35,10 +47,12 @@ def save_model(
     header: Mapping[str, Any],
     arrays: Mapping[str, np.ndarray],
     tree: Tree | None,
-    origin: Origin = Origin.GENERATED,
+    file_kind: FileKind | None = None,
 ) -> None:
     """Write a model atomically. Several trees go in as one, by way of `Tree.join`."""
-    with atomic_output(path, origin=origin) as stream:
+    if Path(path).suffix.lower() == ".htsvoice":
+        raise VoiceclustError(f"would not be an HTS voice, but a {kind} model; `tie` writes those", path)
+    with atomic_output(path, file_kind or model_kind(kind)) as stream:
         _write_model(stream, kind, header, arrays, tree)
 
 
@@ -89,17 +103,16 @@ class ModelFile:
 
     def __init__(self, path: StrPath, kinds: Sequence[str] = ()):
         self.path = path
-        note_inputs(path)
         try:
-            self._archive = zipfile.ZipFile(path)
+            self._content = _content_of(path)
+            self._archive = zipfile.ZipFile(io.BytesIO(self._content) if _LOCKS_OPEN_FILES else path)
         except OSError as error:
             raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
         except Exception:
             cause = _HTS_VOICE if is_htsvoice(path) else "is not a voiceclust model, or is cut short"
             raise VoiceclustError(cause, path) from None
         with self.reading():
-            if any(member.compress_type != zipfile.ZIP_STORED for member in self._archive.infolist()):
-                raise ValueError("its members are compressed")
+            self._starts = self._find_members()
             self.header: dict[str, Any] = json.loads(self._archive.read("header.json"))
             self.kind: str = self.header["kind"]
             self.version: int = self.header["version"]
@@ -109,6 +122,33 @@ class ModelFile:
         if kinds and self.kind not in kinds:
             other_kind = f"is a {self.kind} model, not a {' or '.join(kinds)} model"
             raise VoiceclustError(_HTS_VOICE if is_htsvoice(path) else other_kind, path)
+
+    def _find_members(self) -> dict[str, int]:
+        """Where each member's bytes start.
+
+        No checksum covers a zip's table of contents. A member that was renamed or lost there would pass for an
+        array that the model does not have, so the table is compared with the members themselves.
+        """
+        starts, members = {}, self._archive.infolist()
+        place = members[0].header_offset
+        for member in members:
+            name_length, extra_length = _ENTRY_HEADER.unpack_from(self._content, place)
+            name_start = place + _ENTRY_HEADER.size
+            name = self._content[name_start : name_start + name_length]
+            if member.compress_type != zipfile.ZIP_STORED:
+                raise ValueError("its members are compressed")
+            if member.header_offset != place or name != member.filename.encode():
+                raise ValueError("its table of contents does not match its members")
+            starts[member.filename] = name_start + name_length + extra_length
+            place = starts[member.filename] + member.file_size
+        if place != self._archive.start_dir:
+            raise ValueError("its table of contents lacks some members")
+        return starts
+
+    @property
+    def holds_sound(self) -> bool:
+        """Whether it is a packed voice."""
+        return "sound.flac" in self
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -144,15 +184,17 @@ class ModelFile:
             entry = self._archive.getinfo(f"{name}.npy")
             if member.tell() + math.prod(shape) * dtype.itemsize != entry.file_size:
                 raise ValueError(f"{name} is not as long as it says")
-            assert self._archive.fp is not None
-            whole = mmap.mmap(self._archive.fp.fileno(), 0, access=mmap.ACCESS_READ)
-            before = _ENTRY_HEADER.size + sum(_ENTRY_HEADER.unpack_from(whole, entry.header_offset))
-            start = entry.header_offset + before + member.tell()
-            return np.frombuffer(whole, dtype, math.prod(shape), start).reshape(shape)
+            start = self._starts[entry.filename] + member.tell()
+            return np.frombuffer(self._content, dtype, math.prod(shape), start).reshape(shape)
 
     def tree(self) -> Tree:
         with self.reading():
             return restored_tree(self.header, self.array)
+
+
+def _content_of(path: StrPath) -> bytes | mmap.mmap:
+    with Path(path).open("rb") as stream:
+        return stream.read() if _LOCKS_OPEN_FILES else mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def is_htsvoice(path: StrPath) -> bool:

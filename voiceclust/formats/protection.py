@@ -1,115 +1,119 @@
-"""What an output may not replace: the job's inputs, and any recording, label file or transcript of the user's."""
+"""Which files an output may replace: an empty one, or an unedited one of the same kind that voiceclust wrote.
+
+Models and WAV files prove by their content that they are ours and whole. Most formats have no place for such a
+proof, so a hidden ledger in the output's folder lists the digest and the kind of each file that was written there.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from voiceclust.errors import StrPath, VoiceclustError
-from voiceclust.formats.origins import Origin, is_synthetic, origin_of
+from voiceclust.formats.digests import FileState, file_digest, file_state
 
-LABEL_SUFFIXES = (".utt", ".textgrid", ".eaf", ".phn", ".rec", ".mlf", ".ctm", ".lab", ".segs")
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".sph", ".nist", ".au", ".ogg", ".opus", ".mp3")
+LEDGER = ".voiceclust-outputs"
 
-_RECORDING, _LABELS, _TRANSCRIPT = "a recording", "a label file", "a transcript"
-UNREAD_AUDIO_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".raw", ".pcm", ".gsm", ".g722", ".caf", ".w64")
-_TRANSCRIPT_NAMES = (
-    "txt.done.data", "metadata.csv", "metadata.jsonl", "line_index.tsv", "validated.tsv",
-    "text", "wav.scp", "utt2spk", "segments",
-)  # fmt: skip
-_AUDIO_STARTS = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"NIST_1A", b".snd\0", b"ID3\3", b"ID3\4")
-_LABEL_STARTS = (b'File type = "ooTextFile', b"ooBinaryFile", b"EST_File utterance", b"#!MLF!#")
-_RENEWED_BY_THEIR_OWN = {
-    Origin.ALIGNED: "holds labels that `align` made",
-    Origin.PACKED: "is a packed voice, with recordings inside",
-}
-
-# The device and inode of each file that the present job has read; None outside a job.
-_inputs: ContextVar[set[tuple[int, int]] | None] = ContextVar("inputs", default=None)
+_HEAD_BYTES = 1 << 16
+# An export refuses to replace these. If it moved a corpus's recordings and prompts aside, it would break that corpus.
+_NEVER_MOVED_ASIDE = (".wav", ".data")
 
 
-@contextmanager
-def guarding_inputs() -> Iterator[None]:
-    """Within this block, or a function that it decorates, no output replaces a file that has been read."""
-    outer = _inputs.get()
-    token = _inputs.set(set() if outer is None else outer)
-    try:
-        yield
-    finally:
-        _inputs.reset(token)
+class FileKind(NamedTuple):
+    """A kind of output. Every writer names one, and it decides which existing file may be replaced."""
+
+    name: str  # One word, for the ledger.
+    description: str  # For messages, such as "a question set".
+    recognises: Callable[[Path], bool] | None = (
+        None  # Tells a replaceable file by its content, with no ledger.
+    )
+    keeps_copies: bool = False  # Other files are then not refused, but kept beside the new ones.
 
 
-def note_inputs(*paths: StrPath) -> None:
-    """Readers call this. Files that only a worker reads are noted by whoever hands them out."""
-    if (inputs := _inputs.get()) is not None:
-        inputs.update(_identities(paths))
+ALIGNED = FileKind("aligned", "a TextGrid from `align`")
+# An export often goes into a Festvox voice, whose trees and catalogue it is meant to replace.
+FESTIVAL_EXPORT = FileKind("festival", "a part of an export for Festival", keeps_copies=True)
+FLITE_EXPORT = FileKind("flite", "a part of an export for Flite", keeps_copies=True)
+
+# Each ledger as it was last read, so that a folder of many files does not cost a reading for each of them.
+_ledgers: dict[Path, tuple[FileState, dict[str, str]]] = {}
 
 
-def edit_in_place(*paths: StrPath) -> None:
-    """Let the job replace files that it has read, because editing them is what the user asked for."""
-    if (inputs := _inputs.get()) is not None:
-        inputs.difference_update(_identities(paths))
-
-
-def _identities(paths: Iterable[StrPath]) -> Iterator[tuple[int, int]]:
-    """What stays the same under any name or link. A file that is not there cannot be lost."""
-    for path in paths:
-        with suppress(OSError, ValueError):
-            status = os.stat(path)  # noqa: PTH116 - a corpus has many files
-            yield status.st_dev, status.st_ino
-
-
-def refuse_loss(path: StrPath, origin: Origin, inputs: Iterable[StrPath] = ()) -> None:
-    """Raise an error if writing `path` would destroy something of the user's."""
-    if not Path(path).is_file():
+def refuse_loss(path: StrPath, kind: FileKind | None, inputs: Iterable[StrPath] = ()) -> None:
+    """Raise an error if writing a file of this kind to `path` would destroy something."""
+    target = Path(path)
+    if not target.is_file():
         return
-    own = set(_identities([path]))
-    if not own.isdisjoint(_identities(inputs)):
+    if any(os.path.exists(other) and target.samefile(other) for other in inputs):  # noqa: PTH110
         raise VoiceclustError("is both an input and the output", path)
-    written_as = origin_of(path)
-    if written_as != origin and own & (_inputs.get() or set()):
-        raise VoiceclustError("is both an input and the output", path)
-    if written_as in _RENEWED_BY_THEIR_OWN and written_as != origin:
-        raise VoiceclustError(f"{_RENEWED_BY_THEIR_OWN[written_as]}; choose another place", path)
-    if written_as is None and (what := users_kind(Path(path))) and Path(path).stat().st_size:
-        raise VoiceclustError(
-            f"is {what} that voiceclust did not write, or that was changed since; "
-            "choose another place, or delete it first",
-            path,
-        )
+    if is_replaceable(target, kind):
+        return
+    if kind and kind.keeps_copies and (target.suffix not in _NEVER_MOVED_ASIDE or written_as(target)):
+        return
+    what = kind.description if kind else "a file that may be replaced"
+    raise VoiceclustError(
+        f"already exists. voiceclust replaces only its own, unchanged output, and this is not {what}. "
+        "Choose another name, or delete the file first",
+        path,
+    )
 
 
-def users_kind(path: Path, content: Path | None = None) -> str | None:
-    """What to call a file that looks like a recording, labels or a transcript, which cannot be made again.
-
-    `content` is where its bytes are, if they have not yet reached `path`.
-    """
-    content, path = content or path, path.resolve()
-    suffix = path.suffix.lower()
-    with content.open("rb") as stream:
-        head = stream.read(64)
-    if suffix in AUDIO_SUFFIXES + UNREAD_AUDIO_SUFFIXES or head.startswith(_AUDIO_STARTS):
-        return None if is_synthetic(content) else _RECORDING
-    if head.startswith(b"PK") and _holds_sound(content):
-        return "a packed voice"
-    # Without its byte-order mark and zeros, ASCII in UTF-16 is plain ASCII.
-    if suffix in (*LABEL_SUFFIXES, ".wrd") or head.replace(b"\0", b"").lstrip(
-        b"\xef\xbb\xbf\xff\xfe"
-    ).startswith(_LABEL_STARTS):
-        return _LABELS
-    if path.name in _TRANSCRIPT_NAMES or (suffix == ".txt" and _has_recording(path)):
-        return _TRANSCRIPT
-    return None
+def is_replaceable(path: Path, kind: FileKind | None) -> bool:
+    """Whether an existing file may give way to one of this kind, with no copy kept."""
+    if not path.stat().st_size:
+        return True
+    return kind is not None and (is_recognised(path, kind) or written_as(path) == kind.name)
 
 
-def _holds_sound(model: Path) -> bool:
-    import zipfile
-
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(model) as archive:
-        return "sound.flac.npy" in archive.namelist()
+def is_recognised(path: Path, kind: FileKind) -> bool:
+    """Whether the file's content alone shows that it is of this kind. One that cannot be read is not."""
+    with suppress(VoiceclustError, OSError):
+        return kind.recognises is not None and kind.recognises(path)
     return False
 
 
-def _has_recording(path: Path) -> bool:
-    return any(path.with_suffix(form).exists() for one in AUDIO_SUFFIXES for form in (one, one.upper()))
+def starts_like(pattern: bytes) -> Callable[[Path], bool]:
+    """A test for `FileKind.recognises`: whether the start of a file matches a regular expression."""
+
+    def matches(path: Path) -> bool:
+        with path.open("rb") as stream:
+            return re.match(pattern, stream.read(_HEAD_BYTES)) is not None
+
+    return matches
+
+
+def written_as(path: StrPath) -> str | None:
+    """The name of the kind as which the folder's ledger lists this very content, or None if it does not."""
+    path = Path(path)
+    if path.is_symlink():
+        path = path.resolve()
+    if kinds := _read_ledger(path.parent / LEDGER):
+        with suppress(VoiceclustError):
+            return kinds.get(file_digest(path))
+    return None
+
+
+def add_to_ledger(folder: Path, digest: str, kind: FileKind) -> None:
+    ledger = folder / LEDGER
+    kinds = _read_ledger(ledger)
+    if kinds.get(digest) == kind.name:
+        return
+    # In a folder that users share, the ledger may be someone else's. The file then counts as the user's own.
+    with suppress(PermissionError):
+        with ledger.open("a", encoding="ascii") as stream:  # Appending is safe beside other processes.
+            stream.write(f"{digest} {kind.name}\n")
+        kinds[digest] = kind.name
+        _ledgers[ledger] = file_state(ledger), kinds
+
+
+def _read_ledger(ledger: Path) -> dict[str, str]:
+    try:
+        state = file_state(ledger)
+        if ledger not in _ledgers or _ledgers[ledger][0] != state:
+            rows = (line.partition(" ") for line in ledger.read_text("ascii", "replace").splitlines())
+            _ledgers[ledger] = state, {digest: name for digest, _, name in rows}
+    except OSError:
+        return {}
+    return _ledgers[ledger][1]

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import FileKind
 from voiceclust.report.opening import as_outlined, is_path
 from voiceclust.report.tree_views import tree_graphviz, tree_text
 
+_REPORT_FILE = FileKind("report", "a report")
 _PAGES = (".html", ".htm")
 _TEXTS = {".txt": tree_text, ".dot": tree_graphviz, ".gv": tree_graphviz}
 
@@ -18,7 +19,6 @@ class WrittenReport(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-@guarding_inputs()
 def write_report(
     model: Any,
     output: StrPath,
@@ -41,7 +41,7 @@ def write_report(
         raw: give questions in Festival's or HTS's form.
     """
     suffix = Path(output).suffix.lower()
-    check_writable(output, [model] if is_path(model) else [])
+    check_writable(output, _REPORT_FILE)
     warnings: tuple[str, ...] = ()
     if suffix in _TEXTS:
         text = _TEXTS[suffix](model, tree=tree, depth=depth, raw=raw)
@@ -57,6 +57,6 @@ def write_report(
         outlined = as_outlined(model)
         title = Path(model).name if is_path(model) else Path(output).stem
         text, warnings = page_html(outlined, title, tree=tree, raw=raw, audio=audio, sound=sound)
-    with atomic_output(output) as stream:
+    with atomic_output(output, _REPORT_FILE) as stream:
         stream.write(text.encode(errors="replace"))  # a file's name need not be text
     return WrittenReport(Path(output), warnings)

@@ -13,7 +13,7 @@ from voiceclust.formats.alignment import Tier
 from voiceclust.formats.audio_output import STANDARD_OUTPUT, audio_output, check_audio_output
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.labels.praat import format_textgrid
-from voiceclust.formats.protection import guarding_inputs, note_inputs
+from voiceclust.formats.protection import FileKind
 from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.any_voice import AnyVoice, as_any_voice, duration_model_of
 from voiceclust.synthesis.concatenation.phrases import speak_phrases
@@ -24,8 +24,9 @@ from voiceclust.units.voice import Voice
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
 
+_TEXTGRID_FILE = FileKind("spoken", "a TextGrid from `speak`")
 
-@guarding_inputs()
+
 def speak(
     voice: "AnyVoice | StrPath",
     labels: "Labels | None" = None,
@@ -85,8 +86,6 @@ def speak_pieces(
             such a word is an error.
     """
     voice = as_any_voice(voice)
-    if voice.path is not None:
-        note_inputs(voice.path)
     if follow_times and durations is not None:
         raise VoiceclustError("give either a duration model or the labels' times to follow, not both")
     utterances, is_timing = utterances_to_speak(voice, labels, text, features, tier, speaker, on_unreadable)
@@ -145,7 +144,7 @@ def save_speech(
             "phones": whole.units,
             "sources": replace(whole.units, labels=whole.sources),
         }
-        write_text(textgrid, format_textgrid(tiers))
+        write_text(textgrid, format_textgrid(tiers), _TEXTGRID_FILE)
     return Saved(units, seconds, substitutes)
 
 
@@ -163,7 +162,7 @@ def _check_outputs(output: StrPath | None, textgrid: StrPath | None) -> None:
     if output is not None:
         check_audio_output(output)
     if textgrid is not None:
-        check_writable(textgrid)
+        check_writable(textgrid, _TEXTGRID_FILE)
     if textgrid == STANDARD_OUTPUT:
         raise VoiceclustError("only the sound can go to standard output; give the TextGrid a name")
     if output and textgrid and Path(output).resolve() == Path(textgrid).resolve():

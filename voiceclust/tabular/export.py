@@ -9,15 +9,13 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
-from voiceclust.formats.origins import Origin
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.tabular.model import TableModel, load_table_model
 from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.prediction import class_shares, likeliest
 from voiceclust.trees.tree import LESS, SWITCH, Tree
 
 
-@guarding_inputs()
 def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str | None = None) -> list[Path]:
     """Write NAME.scm, which sets NAME_tree, and NAME.tree, as wagon would. Returns their paths.
 
@@ -53,9 +51,9 @@ def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str |
     write_text(
         paths[0],
         f";; (wagon_predict ITEM {name}_tree) gives the prediction.\n(set! {name}_tree '\n{text})\n",
-        origin=Origin.FESTIVAL,
+        FESTIVAL_EXPORT,
     )
-    write_text(paths[1], text + "\n", origin=Origin.FESTIVAL)
+    write_text(paths[1], text + "\n", FESTIVAL_EXPORT)
     return paths
 
 

@@ -211,12 +211,6 @@ def data_path(table: StrPath, usual: str = ".data") -> Path:
     return path
 
 
-def table_files(*tables: StrPath | None) -> list[Path]:
-    """Every file that reading these tables may open, so that no output takes the place of one."""
-    paths = [data_path(table) for table in tables if table is not None]
-    return [*paths, *(path.with_suffix(suffix) for path in paths for suffix in (".names", ".desc"))]
-
-
 def open_table(
     path: Path,
     *,

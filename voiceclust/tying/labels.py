@@ -15,7 +15,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.labels.htk_labels import format_htk
-from voiceclust.formats.protection import guarding_inputs, note_inputs
+from voiceclust.formats.protection import FileKind
 from voiceclust.speech.context import (
     IN_SYLLABLE,
     IN_WORD,
@@ -30,6 +30,7 @@ from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import TONE, Utterance, UtteranceBuilder
 
+_LABEL_FILE = FileKind("contexts", "a file of full-context labels from `features`")
 NO_PHONE = "xx"  # beyond an utterance's edges; also an own feature's value where it is unknown
 
 # After the five phones, a label has /KEY:value for each of these: its name in questions, and Festival's feature.
@@ -206,7 +207,6 @@ def _labels(phones: list[str], tails: Iterator[str]) -> Iterator[str]:
         yield "{}^{}-{}+{}={}".format(*padded[place : place + 5]) + tail
 
 
-@guarding_inputs()
 def write_full_context_labels(
     corpus: Corpus | StrPath,
     folder: StrPath,
@@ -226,10 +226,11 @@ def write_full_context_labels(
     """
     corpus = as_corpus(corpus, only, executor)
     paths = [Path(folder) / f"{one.name}.lab" for one in corpus.utterances]
-    note_inputs(*(one.path for one in corpus.utterances))
     for path in paths:
-        check_writable(path)
+        check_writable(path, _LABEL_FILE)
     for path, one, labels in zip(paths, corpus.utterances, full_context_labels(corpus), strict=True):
         untimed = "".join(f"{label}\n" for label in labels)
-        write_text(path, format_htk(replace(one.phones, labels=labels)) if one.timed else untimed)
+        write_text(
+            path, format_htk(replace(one.phones, labels=labels)) if one.timed else untimed, _LABEL_FILE
+        )
     return paths

@@ -15,7 +15,7 @@ from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, format_questions
 from voiceclust.formats.labels.hts_fields import NOT_APPLICABLE, LabelSlot, Layout
 from voiceclust.formats.labels.hts_labels import centre_phone
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import FileKind
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import TONE
 from voiceclust.tying.acoustic_classes import acoustic_classes
@@ -31,6 +31,7 @@ from voiceclust.tying.labels import (
     own_features_of,
 )
 
+_QUESTION_FILE = FileKind("questions", "a question set from `questions`")
 ClassSource = Literal["auto", "features", "acoustics", "both"]
 
 _PATHS = {"C": "", "L": "p.", "R": "n.", "LL": "pp.", "RR": "nn."}  # to the phone at each place
@@ -53,7 +54,6 @@ class _PhoneClass(NamedTuple):
     is_fine: bool = False  # then it is asked only at the middle three places
 
 
-@guarding_inputs()
 def make_questions(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
@@ -76,14 +76,14 @@ def make_questions(
         warn: is told if there can be no phone classes.
     """
     if output is not None:
-        check_writable(output)
+        check_writable(output, _QUESTION_FILE)
     corpus = as_corpus(corpus, only, executor)
     if not (corpus.phoneset.phones or corpus.audio):
         warn("there are no phone classes, only single phones: give the recordings (--audio) or a --phoneset")
     labels = list(chain(*full_context_labels(corpus)))
     questions = questions_for(corpus, labels, classes, executor or Executor())
     if output is not None:
-        write_text(output, format_questions(questions))
+        write_text(output, format_questions(questions), _QUESTION_FILE)
     return questions
 
 

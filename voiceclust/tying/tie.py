@@ -15,9 +15,8 @@ from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.htk.htk_text import quote_for_engine
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, read_questions, unmatched_report
-from voiceclust.formats.htsvoice import HtsVoice, write_htsvoice
+from voiceclust.formats.htsvoice import HTS_VOICE_FILE, HtsVoice, write_htsvoice
 from voiceclust.formats.labels.hts_labels import centre_phone
-from voiceclust.formats.protection import guarding_inputs
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.search.yes_no import YesNoTable
@@ -98,7 +97,6 @@ class TrainedVoice:
         )
 
 
-@guarding_inputs()
 def tie(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
@@ -126,14 +124,11 @@ def tie(
         executor: where recordings are analysed and trees grow.
         warn: is told of questions that match no label.
     """
-    question_file = questions if isinstance(questions, str | os.PathLike) else None
     if output is not None:
-        check_writable(output, [question_file])
+        check_writable(output, HTS_VOICE_FILE)
     require_at_least(0, min_occupancy or 0, "the least occupancy")
     executor = executor or Executor()
     corpus = as_corpus(corpus, only, executor)
-    if output is not None:
-        check_writable(output, corpus.files)
     corpus = ready_for_voice(corpus, executor)
     survey = corpus.survey(executor)
     recordings = recordings_of(corpus, survey.takes)

@@ -65,6 +65,11 @@ class Recordings:
     def to_header(self) -> dict[str, Any]:
         return {one.name: getattr(self, one.name) for one in fields(Recordings)}
 
+    @property
+    def identity(self) -> frozenset[object]:
+        """What tells these recordings from others. Without digests, their names and lengths must do."""
+        return frozenset(self.sound_digests or zip(self.names, self.seconds, strict=True))
+
     def moved_to(self, folder: StrPath | None) -> "Recordings":
         return self if folder is None else replace(self, folder=str(Path(folder).absolute()))
 

@@ -11,7 +11,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import FileKind
+from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.speech.context import varying
@@ -22,9 +23,9 @@ from voiceclust.units.names import file_stem
 
 MAX_MATRIX_UNITS = 30_000  # 3.6 GB
 _INDEX = "units.tsv"
+_DISTANCES_FILE = FileKind("distances", "an output of `distances`")
 
 
-@guarding_inputs()
 def distances(
     corpus: Corpus | StrPath,
     output: StrPath,
@@ -47,8 +48,8 @@ def distances(
         executor: where the work runs.
     """
     executor, compare, folder = executor or Executor(), choose_distance(distance), Path(output).absolute()
+    check_writable(folder / _INDEX, _DISTANCES_FILE)
     corpus = as_corpus(corpus, only, executor)
-    check_writable(folder / _INDEX, corpus.files)
     material = Material.of(corpus, unit, executor)
     inventory = material.inventory
     members = inventory.by_type()
@@ -60,7 +61,10 @@ def distances(
             )
     stems = {type_.name: file_stem(type_.name) for type_ in inventory.types}
     frame_files = material.frame_files(frames)
-    with atomic_folder(folder) as partial, material.measured(compare, frame_files, executor) as store:
+    with (
+        atomic_folder(folder, _DISTANCES_FILE) as partial,
+        material.measured(compare, frame_files, executor) as store,
+    ):
         tasks = (
             (partial / stem, material.table.take(members[number]), Space(store.of_type(number), compare))
             for number, stem in enumerate(stems.values())
@@ -72,16 +76,12 @@ def distances(
 
 def _index(material: Material, stems: dict[str, str]) -> str:
     inventory, utterances = material.inventory, material.corpus.utterances
-    lines = ["type\tfile\trow\tutterance\tstart\tend\n"]
+    rows = []
     for (type_, stem), units in zip(stems.items(), inventory.by_type(), strict=True):
         for row, unit in enumerate(units.tolist()):
-            name, start, end = (
-                utterances[inventory.utterance[unit]].name,
-                inventory.start[unit],
-                inventory.end[unit],
-            )
-            lines.append(f"{type_}\t{stem}\t{row}\t{name}\t{start:.6f}\t{end:.6f}\n")
-    return "".join(lines)
+            times = f"{inventory.start[unit]:.6f}", f"{inventory.end[unit]:.6f}"
+            rows.append((type_, stem, row, utterances[inventory.utterance[unit]].name, *times))
+    return format_delimited(["type", "file", "row", "utterance", "start", "end"], rows, "\t")
 
 
 def _write_type(task: tuple[Path, Table, Space]) -> None:

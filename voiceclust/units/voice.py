@@ -11,7 +11,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, model_bytes, save_model
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import FileKind
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
@@ -197,8 +197,8 @@ class Voice:
         return "\n".join(lines)
 
     def save(self, path: StrPath) -> None:
-        origin = Origin.PACKED if isinstance(self.recordings, PackedRecordings) else Origin.GENERATED
-        save_model(path, KIND, *self._contents(), self.tree, origin)
+        file_kind = packed_kind(self) if isinstance(self.recordings, PackedRecordings) else None
+        save_model(path, KIND, *self._contents(), self.tree, file_kind)
         self.path = Path(path).absolute()
 
     def size(self) -> int:
@@ -225,6 +225,18 @@ class Voice:
         return f"<Voice: {len(self.types)} {self.unit} types from {len(self.recordings.names):,} recordings>"
 
 
+def packed_kind(voice: Voice) -> FileKind:
+    """This voice, packed. It replaces no other packed voice, which may be the only copy of someone's recordings."""
+
+    def recognises(path: Path) -> bool:
+        file = ModelFile(path, [KIND])
+        with file.reading():
+            theirs = Recordings(**file.header["recordings"])
+        return file.holds_sound and theirs.identity == voice.recordings.identity
+
+    return FileKind("packed-voice", "a voice that was packed from the same recordings", recognises)
+
+
 def pause_types(types: list[UnitType], phoneset: PhoneSet) -> np.ndarray:
     """(types,): whether each is silence from end to end."""
     return np.array([type_.phone in phoneset.silences and not type_.following for type_ in types], bool)
@@ -245,7 +257,7 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
             [UnitType(*one) for one in header["types"]],
         )
         arrays = StoredArrays(file, [name for name in file.names if not name.startswith(("tree.", "sound."))])
-        if "sound.flac" in file:
+        if file.holds_sound:
             recordings: Recordings = PackedRecordings(
                 **header["recordings"], sound=Sound.read(file), source=str(path)
             )

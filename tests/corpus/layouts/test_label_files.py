@@ -7,7 +7,7 @@ from tests.support import voiceclust
 from voiceclust import VoiceclustError, read_corpus
 from voiceclust.formats.files import write_text
 from voiceclust.formats.labels.htk_labels import format_htk
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import ALIGNED
 
 
 def label_files(folder, **options):
@@ -43,7 +43,7 @@ def test_predicted_labels_are_not_a_corpus_s_own(tmp_path):
 def test_what_align_wrote_serves_only_where_there_is_nothing_else(tmp_path):
     small_corpus(tmp_path, 2)
     for name in ("u1.TextGrid", "u2.TextGrid"):
-        write_text(tmp_path / "aligned" / name, (tmp_path / name).read_text(), origin=Origin.ALIGNED)
+        write_text(tmp_path / "aligned" / name, (tmp_path / name).read_text(), ALIGNED)
     put(tmp_path / "aligned/u2.TextGrid", (tmp_path / "u2.TextGrid").read_text() + "\n")  # corrected
     assert label_files(tmp_path) == ["u1.TextGrid", "u2.TextGrid"]
     for name in ("u1", "u2"):

@@ -3,7 +3,7 @@ import sys
 from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.corpus.checking.check import check
-from voiceclust.corpus.checking.check_report import as_json, report_text, write_suspects
+from voiceclust.corpus.checking.check_report import SUSPECTS_FILE, as_json, report_text, write_suspects
 from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
 from voiceclust.formats.files import check_writable
 
@@ -20,7 +20,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--textgrids", metavar="DIR", help="write the suspect units as TextGrids for Praat")
     options = parser.parse_args(arguments)
     if options.textgrids:
-        check_writable(f"{options.textgrids}/{SUSPECTS_SUFFIX}")
+        check_writable(f"{options.textgrids}/{SUSPECTS_SUFFIX}", SUSPECTS_FILE)
     findings = check(corpus_from(options, strict=False), top=options.top, executor=executor_from(options))
     print(as_json(findings) if options.json else report_text(findings))
     if options.textgrids:

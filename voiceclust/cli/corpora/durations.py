@@ -20,6 +20,7 @@ from voiceclust.durations.boosting import require_lightgbm
 from voiceclust.durations.timing import FORMS, FRAME_SHIFT, save_all
 from voiceclust.errors import suggestion
 from voiceclust.formats.files import check_writable
+from voiceclust.formats.model_file import model_kind
 
 _ACTIONS = """\
 Model the durations of phones and pauses, from labels alone.
@@ -48,7 +49,7 @@ def _train(arguments: Sequence[str]) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="MODEL")
     parser.add_argument("--boost", action="store_true", help="an ensemble, more exact than the readable tree")
     options = parser.parse_args(arguments)
-    check_writable(options.output)
+    check_writable(options.output, model_kind("durations"))
     if options.boost:
         require_lightgbm()
     model = durations.train(

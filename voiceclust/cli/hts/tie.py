@@ -8,6 +8,7 @@ from voiceclust.cli.hts.questions import add_classes_argument
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.corpus.preparing import ready_for_voice
 from voiceclust.formats.files import check_writable
+from voiceclust.formats.htsvoice import HTS_VOICE_FILE
 from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, Threshold
 from voiceclust.tying.tie import tie
 
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str]) -> None:
     stopping: Stopping = CrossValidated(options.folds)
     for kind, value in ((Mdl, options.mdl), (Threshold, options.threshold), (Leaves, options.leaves)):
         stopping = stopping if value is None else kind(value)
-    check_writable(options.output, [options.questions])
+    check_writable(options.output, HTS_VOICE_FILE)
     executor = executor_from(options)
     corpus = ready_for_voice(corpus_from(options), executor)
     print(corpus.summary(), flush=True)

@@ -24,15 +24,16 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
 
     from voiceclust.formats.files import check_writable, write_text
+    from voiceclust.formats.protection import FileKind
     from voiceclust.tabular.classify import classify_cases
-    from voiceclust.tabular.table_file import table_files
 
+    kind = FileKind("predictions", "an output of `classify`")
     if options.output:
-        check_writable(options.output, [options.model, *table_files(options.cases), options.desc])
+        check_writable(options.output, kind, [options.cases])
     predictions = classify_cases(options.model, options.cases, desc=options.desc)
     text = predictions.as_csv(all_probabilities=options.probabilities)
     if options.output:
-        write_text(options.output, text)
+        write_text(options.output, text, kind)
     else:
         print(text, end="")
     if summary := predictions.summary():

@@ -4,7 +4,9 @@ from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_f
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.voices.unit_options import add_unit_arguments
 from voiceclust.formats.files import check_writable
+from voiceclust.formats.model_file import model_kind
 from voiceclust.units.building.build import CANDIDATES, MIN_LEAF, PARTITION_MIN_LEAF, build
+from voiceclust.units.voice import KIND
 
 
 def main(arguments: list[str]) -> None:
@@ -50,7 +52,7 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
 
     started = time.perf_counter()
-    check_writable(options.output)
+    check_writable(options.output, model_kind(KIND))
     passed = ["unit", "distance", "frames", "matrices", "partition", "min_leaf", "balance", "min_gain"]
     passed += ["candidates", "prune", "keep_outliers", "ban"]
     voice = build(

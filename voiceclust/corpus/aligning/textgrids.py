@@ -13,8 +13,7 @@ from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable
 from voiceclust.formats.labels.praat import format_textgrid
-from voiceclust.formats.origins import Origin, origin_of
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import ALIGNED, written_as
 
 _SUFFIX = ".TextGrid"
 
@@ -43,7 +42,6 @@ class AlignedFiles:
         return "\n".join([*lines, f"wrote {counted(len(self.written), 'TextGrid')} to {self.folder}"])
 
 
-@guarding_inputs()
 def align(
     corpus: Corpus | StrPath,
     output: StrPath,
@@ -76,10 +74,10 @@ def align(
     require_fitting_labels(corpus, executor)
 
     paths = {alignment.name: _path(folder, alignment.name) for alignment in corpus.alignments}
-    kept = {path for path in paths.values() if path.exists() and origin_of(path) != Origin.ALIGNED}
+    kept = {path for path in paths.values() if path.exists() and written_as(path) != ALIGNED.name}
     if len(kept) == len(paths):
         raise VoiceclustError("already has TextGrids that align did not write; choose another folder", output)
-    with atomic_folder(folder, origin=Origin.ALIGNED) as partial:
+    with atomic_folder(folder, ALIGNED) as partial:
         for alignment in corpus.alignments:
             if paths[alignment.name] not in kept:
                 _path(partial, alignment.name).write_text(
@@ -89,7 +87,7 @@ def align(
     stale = {_path(folder, fault.utterance) for fault in corpus.left_out if fault.utterance} - {
         *paths.values()
     }
-    removed = sorted(path for path in stale if origin_of(path) == Origin.ALIGNED)
+    removed = sorted(path for path in stale if written_as(path) == ALIGNED.name)
     for path in removed:
         path.unlink()
     return AlignedFiles(
@@ -99,7 +97,7 @@ def align(
 
 def check_output_folder(folder: StrPath) -> None:
     """Refuse a folder that cannot take TextGrids, before the long work."""
-    check_writable(Path(folder, _SUFFIX), origin=Origin.ALIGNED)
+    check_writable(Path(folder, _SUFFIX), ALIGNED)
 
 
 def _path(folder: Path, name: str) -> Path:

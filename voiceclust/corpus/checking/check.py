@@ -15,7 +15,6 @@ from voiceclust.corpus.faults import Fault, counted
 from voiceclust.corpus.reading import as_corpus, read_corpus
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.protection import guarding_inputs
 
 RARE = 5  # a phone with fewer examples
 SUSPECT = 4.0  # an utterance this many deviations above the usual misfit
@@ -36,7 +35,6 @@ class Findings:
     units: list[SuspectUnit]
 
 
-@guarding_inputs()
 def check(
     corpus: Corpus | StrPath,
     *,

@@ -13,7 +13,9 @@ from voiceclust.corpus.faults import Fault, by_kind, counted
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.labels.praat import format_textgrid
+from voiceclust.formats.protection import FileKind
 
+SUSPECTS_FILE = FileKind("suspects", "a TextGrid from `check`")
 _LISTED = 10  # of each kind
 _ODD_LENGTH = 2.5  # times the usual
 
@@ -93,6 +95,8 @@ def write_suspects(findings: Findings, folder: StrPath) -> list[Path]:
             # A name from a CTM file is any text.
             written.append(Path(folder, one.name.replace("/", "_") + SUSPECTS_SUFFIX))
             write_text(
-                written[-1], format_textgrid({"phones": one.phones, "suspects": Tier.of(units[one.name])})
+                written[-1],
+                format_textgrid({"phones": one.phones, "suspects": Tier.of(units[one.name])}),
+                SUSPECTS_FILE,
             )
     return written

@@ -13,8 +13,7 @@ from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.protection import guarding_inputs
-from voiceclust.formats.tables.wagon_table import write_wagon_table
+from voiceclust.formats.tables.wagon_table import WAGON_TABLE, write_wagon_table
 from voiceclust.speech.context import Context, varying
 from voiceclust.trees.table import Column, Table
 
@@ -34,7 +33,6 @@ class PhoneTable(Table):
         return Table([*self.columns, *self.places.columns]).to_frame()
 
 
-@guarding_inputs()
 def features(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
@@ -57,7 +55,7 @@ def features(
         if f"{output}".endswith(("/", os.sep)) or not Path(output).name:
             raise VoiceclustError("is a folder; give the start of the two files' names", output)
         for suffix in (".desc", ".data"):
-            check_writable(f"{output}{suffix}", corpus.files)
+            check_writable(f"{output}{suffix}", WAGON_TABLE)
     corpus = with_learned_classes(corpus, executor=executor)
     usable = np.flatnonzero(np.concatenate([one.usable for one in corpus.utterances]))
     if not len(usable):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing, suffix_of
 from voiceclust.corpus.layouts.label_files import holds_labels
-from voiceclust.formats.origins import LEDGER, Origin, is_synthetic, origin_of
+from voiceclust.formats.audio_output import is_synthetic
+from voiceclust.formats.protection import ALIGNED, LEDGER, written_as
 
 
 def without_generated(listing: Listing, folder: Path) -> Listing:
@@ -19,13 +20,13 @@ def without_generated(listing: Listing, folder: Path) -> Listing:
     if listing.are_labels_chosen or not any(path.is_relative_to(folder) for path in listing.audio):
         return replace(listing, audio=audio)
     plain = [path for path in listing.maybe_labels if suffix_of(path) == ".txt"]
-    origins = {path: origin_of(path) for path in listing.labels + plain if has_outputs(path.parent)}
-    generated = {path for path, origin in origins.items() if origin not in (None, Origin.ALIGNED)}
+    origins = {path: written_as(path) for path in listing.labels + plain if has_outputs(path.parent)}
+    generated = {path for path, origin in origins.items() if origin not in (None, ALIGNED.name)}
     labels = [path for path in listing.labels if path not in generated]
 
     # Files of `align` that the user has corrected go with the rest of their folder.
     aligned_kinds = {
-        (path.parent, suffix_of(path)) for path, origin in origins.items() if origin == Origin.ALIGNED
+        (path.parent, suffix_of(path)) for path, origin in origins.items() if origin == ALIGNED.name
     }
     if aligned_kinds:
         own = [path for path in labels if (path.parent, suffix_of(path)) not in aligned_kinds]

@@ -1,14 +1,17 @@
 """HTK's line-by-line files: model lists and occupancy statistics."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text, write_text
 from voiceclust.formats.htk.htk_text import QUOTED, bare_or_quoted, unquote, words
+from voiceclust.formats.protection import FileKind
 
 _STATS_LINE = re.compile(rf"\s*+[0-9]++\s++({QUOTED}|\S++)\s++[0-9]++\s(.*)")
+_IN_CONTEXT = re.compile(r"\w-[^-+]+\+\w")
 _MOST_OCCUPANCY = 1e15
 
 
@@ -32,9 +35,20 @@ def read_model_list(path: StrPath) -> dict[str, str]:
     return physical
 
 
+def model_list_kind(names: Collection[str]) -> FileKind:
+    """A list of these models. Any list of words has the form of one, so it must also look like it in its names."""
+
+    def recognises(path: Path) -> bool:
+        return any(name in names or _IN_CONTEXT.search(name) for name in read_model_list(path))
+
+    return FileKind("list", "a list of HTK models", recognises)
+
+
 def write_model_list(path: StrPath, physical: Mapping[str, str]) -> None:
     rows = (dict.fromkeys(pair) for pair in physical.items())
-    write_text(path, "".join(" ".join(map(bare_or_quoted, row)) + "\n" for row in rows))
+    write_text(
+        path, "".join(" ".join(map(bare_or_quoted, row)) + "\n" for row in rows), model_list_kind(physical)
+    )
 
 
 def read_stats(path: StrPath) -> dict[str, ModelStats]:

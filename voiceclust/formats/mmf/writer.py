@@ -9,14 +9,17 @@ from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.formats.mmf.macro_writer import format_macros
 from voiceclust.formats.mmf.macros import Item, Macros
 from voiceclust.formats.mmf.model_set import NONE, ModelSet, Pool
+from voiceclust.formats.protection import FileKind, starts_like
 
+# As HHEd does, we replace any file of models. It begins with a macro.
+MMF_FILE = FileKind("mmf", "a file of HTK models", starts_like(rb'\s*~(?:[oO]\s*[<:]|[a-zA-Z]\s*")'))
 _AT_ONCE = 2048  # macros
 _LEAST_VARIANCE = 1e-30  # keeps the logarithm in GCONST finite
 
 
 def write_mmf(path: StrPath, models: ModelSet, *, byte_order: str | None = None) -> None:
     """As text or, with a `byte_order` of "<" or ">", in binary. Macros that no model uses are left out."""
-    with atomic_output(path) as stream:
+    with atomic_output(path, MMF_FILE) as stream:
         for macros in _Writer(models).definitions():
             stream.writelines(format_macros(macros, byte_order))
 

@@ -27,6 +27,8 @@ NAME_HEADING = re.compile(
 )
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1 << 16
+# Negative numbers, classes such as + and phones such as @U are not formulas, and programs need them unchanged.
+_FORMULA = re.compile(r"\s*(?:=.|[-+](?![\d.]+[eE][-+]\d+$).*[-+*/^&(|!=]|@.*[(|!=])", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^\t;,| \n])"(?:[^"]++|"")*+"(?![^\t;,| \n])')
 _DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 
@@ -278,6 +280,10 @@ def _header_place(records: Sequence[tuple[int, list[str]]]) -> int:
 def format_delimited(header: Sequence[str], rows: Iterable[Sequence[object]], separator: str = ",") -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(rows)
+    writer.writerows(map(_as_text, row) for row in [header, *rows])
     return stream.getvalue()
+
+
+def _as_text(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

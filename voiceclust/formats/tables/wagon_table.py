@@ -9,6 +9,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.tokens import (
     Tokens,
     lossless_bytes,
@@ -25,6 +26,7 @@ from voiceclust.formats.tables.wagon_description import (
 )
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
+WAGON_TABLE = FileKind("features", "a table of features or its description")
 _BLOCK_BYTES = 1 << 20
 _BLOCK_ROWS = 4096  # at least, so that a wide table is not all overhead
 _MOST_BLOCK_BYTES = 1 << 24
@@ -185,7 +187,7 @@ def write_wagon_table(
         name, kind = column.field.name, "float" if column.field.values is None else "class"
         description.append(Described(name, kinds.get(name, kind), tuple(dict.fromkeys(words))))
         cells.append((np.array(words, object), places))
-    with atomic_output(desc_path) as desc, atomic_output(data_path) as data:
+    with atomic_output(desc_path, WAGON_TABLE) as desc, atomic_output(data_path, WAGON_TABLE) as data:
         desc.write(lossless_bytes(format_description(description)))
         for start in range(0, len(table), _BLOCK_ROWS):
             block = [words[places[start : start + _BLOCK_ROWS]].tolist() for words, places in cells]

@@ -6,13 +6,13 @@ from string import Template
 
 from voiceclust.formats.festival.own_folder import folder_finder
 from voiceclust.formats.festival.voice_script import identifier
-from voiceclust.formats.files import StrPath, atomic_folder, write_text
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
+from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.synthesis.festival.front_ends import choose_analysis
 from voiceclust.synthesis.festival.server import TEXT, UTTERANCE
 from voiceclust.synthesis.packing.pack import pack
 from voiceclust.units.export.sound import refuse_the_corpus
-from voiceclust.units.voice import Voice
+from voiceclust.units.voice import Voice, packed_kind
 
 
 def export_with_engine(
@@ -26,6 +26,7 @@ def export_with_engine(
     name, voice_file = f"{stem}_voiceclust", f"voiceclust/{stem}.voice"
     if not voice.recordings.is_festvox:
         refuse_the_corpus(voice.recordings, folder)
+    check_writable(folder / voice_file, packed_kind(voice))
     analysis = choose_analysis(voice, name, folder, front_end)
     request, save = (UTTERANCE, "utt.save") if analysis.gives_phones else (TEXT, f"{name}::save_text")
     script = Template(files(__package__).joinpath("voice.scm").read_text(encoding="utf-8")).substitute(
@@ -38,7 +39,7 @@ def export_with_engine(
         language=analysis.language,
     )
     definition = f"festvox/{name}.scm"
-    with atomic_folder(folder, origin=Origin.FESTIVAL) as partial:
+    with atomic_folder(folder, FESTIVAL_EXPORT) as partial:
         write_text(partial / definition, script)
         pack(voice, partial / voice_file)
     return [folder / definition, folder / voice_file]

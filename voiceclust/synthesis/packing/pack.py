@@ -8,8 +8,6 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.origins import Origin
-from voiceclust.formats.protection import guarding_inputs
 from voiceclust.synthesis.any_voice import duration_model_of
 from voiceclust.synthesis.concatenation.joining import margin_of
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
@@ -17,7 +15,7 @@ from voiceclust.synthesis.packing.usefulness import by_usefulness, count_uses
 from voiceclust.trees.tree import NODE_ARRAYS
 from voiceclust.units.building.trimming import trimmed
 from voiceclust.units.packed_recordings import PackedRecordings, Sound
-from voiceclust.units.voice import Voice, as_voice, pause_types
+from voiceclust.units.voice import Voice, as_voice, packed_kind, pause_types
 
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
@@ -30,7 +28,6 @@ _MOST_ROUNDS = 4
 _PROBED_STRETCHES = 100
 
 
-@guarding_inputs()
 def pack(
     voice: Voice | StrPath,
     output: StrPath,
@@ -48,7 +45,7 @@ def pack(
         durations: a duration model for it to speak with.
     """
     voice, budget = as_voice(voice), None if size is None else parse_size(size)
-    check_writable(output, [voice.path], origin=Origin.PACKED)
+    check_writable(output, packed_kind(voice), [voice.path])
     voice = replace(voice, arrays={**voice.arrays, "room_tone": voice.room_tone})
     if durations is not None and (model := duration_model_of(voice, durations)) is not None:
         header, arrays = model.saved()

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, atomic_output, check_writable, read_bytes, read_text, write_text
-from voiceclust.formats.origins import Origin
-from voiceclust.formats.protection import edit_in_place, guarding_inputs
+from voiceclust.formats.files import StrPath, atomic_output, check_writable, read_bytes, read_text
+from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.synthesis.any_voice import AnyVoice, open_any_voice
-from voiceclust.synthesis.screen_reader.voice_list import ListedVoice, voice_list_with
+from voiceclust.synthesis.screen_reader.voice_list import ListedVoice, read_voice_list, voice_list_with
 from voiceclust.synthesis.screen_reader.warming import warm_up
 
 MODULE = "voiceclust"
@@ -21,9 +20,16 @@ SYSTEM_FOLDER = Path("/etc/speech-dispatcher")
 
 _NO_LANGUAGE = "none"
 _DIRECTIVE = re.compile(r"""^[ \t]*(AddModule|Include)[ \t]+(?:"([^"]*)"|'([^']*)'|(\S+))""", re.I | re.M)
+_LAUNCHER = FileKind(
+    "launcher",
+    "a script from `speechd`",
+    starts_like(rb"#!/bin/sh\n# Written by `voiceclust speechd`.\nexec .*\n\Z"),
+)
+# The new list keeps every line of the old one, so the user's changes are not lost.
+_VOICE_LIST = FileKind("voices", "a list of voices", lambda path: read_voice_list(path) is not None)
+_SERVER_SETTINGS = FileKind("speechd", "Speech Dispatcher's settings", keeps_copies=True)
 
 
-@guarding_inputs()
 def add_to_speechd(
     voice: StrPath, *, name: str | None = None, language: str | None = None, home: StrPath | None = None
 ) -> list[Path]:
@@ -37,6 +43,10 @@ def add_to_speechd(
         language: its code, such as "en" or "pt-BR"; by default the front end's.
         home: a home folder to write into, in place of the user's own.
     """
+    if sys.platform == "win32":
+        raise VoiceclustError(
+            "Speech Dispatcher does not run on Windows, so there is nothing to add the voice to"
+        )
     opened = open_any_voice(voice)
     warm_up(opened)  # which also leaves letter-to-sound trees in the cache, so that the server starts quickly
     listed = _listed(opened, Path(voice).absolute(), name, language)
@@ -45,20 +55,20 @@ def add_to_speechd(
     program = data.resolve().parent / f"libexec/speech-dispatcher-modules/sd_{MODULE}"
     voice_list, server_file = settings / f"modules/{MODULE}.conf", settings / "speechd.conf"
 
-    texts = {program: _launcher(), voice_list: voice_list_with(voice_list, listed)}
-    server_settings = _with_our_module(server_file)
-    written = [*texts] if server_settings is None else [*texts, server_file]
-    edit_in_place(voice_list, server_file)
-    for path in written:
-        check_writable(path, [voice])
-    data.mkdir(parents=True, exist_ok=True)  # the server's path to the program leads through it
-    for path, text in texts.items():
-        write_text(path, text)
+    files = {
+        program: (_launcher().encode(), _LAUNCHER),
+        voice_list: (voice_list_with(voice_list, listed).encode(), _VOICE_LIST),
+    }
+    if (server_settings := _with_our_module(server_file)) is not None:
+        files[server_file] = server_settings, _SERVER_SETTINGS
+    for path, (_, kind) in files.items():
+        check_writable(path, kind)
+    data.mkdir(parents=True, exist_ok=True)  # The server's path to the program leads through this folder.
+    for path, (content, kind) in files.items():
+        with atomic_output(path, kind) as stream:
+            stream.write(content)
     program.chmod(0o755)
-    if server_settings is not None:
-        with atomic_output(server_file, origin=Origin.EXPORTED) as stream:
-            stream.write(server_settings)
-    return written
+    return list(files)
 
 
 def _listed(voice: AnyVoice, file: Path, name: str | None, language: str | None) -> ListedVoice:

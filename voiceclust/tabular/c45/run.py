@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.model_file import model_kind
 from voiceclust.tabular.c45.learner import C45Result, fit_c45
 from voiceclust.tabular.c45.report import banner, cycles_text, evaluation_text, trace_text
 from voiceclust.tabular.c45.soft_thresholds import soft_bounds
@@ -14,7 +14,7 @@ from voiceclust.tabular.c45.tree_text import TreePrinter
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
-from voiceclust.tabular.table_file import data_path, table_files
+from voiceclust.tabular.table_file import data_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,6 @@ class C45Run:
     warnings: tuple[str, ...]
 
 
-@guarding_inputs()
 def run_c45(
     stem: StrPath = "DF",
     *,
@@ -79,7 +78,7 @@ def run_c45(
     if unseen and test is None and not (test := path.with_suffix(".test")).exists():
         raise VoiceclustError("is not there for -u; name the test cases with --test", test)
     test = None if test is None else data_path(test, ".test")
-    check_writable(output, [*table_files(path, test), desc])
+    check_writable(output, model_kind("c45"))
     training = read_dataset(
         path,
         desc=desc,

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.model_file import model_kind
 from voiceclust.tabular.cart.learner import CartResult, fit_cart
 from voiceclust.tabular.model import TableModel
 from voiceclust.tabular.reading import read_dataset, read_test
-from voiceclust.tabular.table_file import data_path, table_files
+from voiceclust.tabular.table_file import data_path
 from voiceclust.trees.tree import LESS
 
 _PRINTED_SUBTREES = 15
@@ -27,7 +27,6 @@ class CartRun:
     warnings: tuple[str, ...]
 
 
-@guarding_inputs()
 def run_cart(
     table: StrPath,
     *,
@@ -71,7 +70,7 @@ def run_cart(
     path = data_path(table)
     output = path.with_suffix(".cart") if output is None else Path(output)
     test = None if test is None else data_path(test, ".test")
-    check_writable(output, [*table_files(path, test), desc])
+    check_writable(output, model_kind("cart"))
     training = read_dataset(
         path, desc=desc, target=target, ignore=ignore, categorical=categorical, group=group, unknown=unknown,
         needs_classes=impurity is not None,

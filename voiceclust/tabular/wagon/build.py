@@ -9,13 +9,17 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.wagon_tree import format_question, format_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.tokens import lossless_bytes
 from voiceclust.tabular.wagon.fitting import Fitter
-from voiceclust.tabular.wagon.inputs import WagonInput, ignore_file, load_input
+from voiceclust.tabular.wagon.inputs import WagonInput, load_input
 from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.routing import route
+
+# Like the original, we replace any wagon tree. One begins with a question, or is a single leaf.
+_TREE_START = rb"(?:\s|;.*\n)*+\(\s*\(\s*(?:\(|[-+.0-9]|nan\s|\S+\s+(?:is|=|<|>|in|matches)\s)"
+_TREE_FILE = FileKind("wagon", "a wagon tree", starts_like(_TREE_START))
 
 
 class Built(NamedTuple):
@@ -28,7 +32,6 @@ def _silent(text: str) -> None:
     pass
 
 
-@guarding_inputs()
 def wagon(
     desc: StrPath,
     data: StrPath,
@@ -122,7 +125,7 @@ def wagon(
         if is_wrong:
             raise VoiceclustError(cause)
     if output is not None:
-        check_writable(output, [desc, data, test, distmatrix, track, unittrack, ignore_file(ignore)])
+        check_writable(output, _TREE_FILE, [desc, data, test])
     given = load_input(desc, data, test, predictee, ignore, count_field)
     for file, rows in given.files:
         for warning in rows.warnings:
@@ -158,7 +161,7 @@ def wagon(
         text, summary = _tree(fitter, features.names, log if verbose and not quiet else None)
     text = f"\n{text}\n;; {summary.line}\n"
     if output is not None:
-        with atomic_output(output) as stream:
+        with atomic_output(output, _TREE_FILE) as stream:
             stream.write(lossless_bytes(text))
     return Built(text, summary, features.names)
 

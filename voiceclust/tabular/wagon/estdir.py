@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.protection import FileKind, starts_like
 
 TOOLS = ("wagon", "wagon_test", "make_wagon_desc")
 _MARK = ".voiceclust-estdir"
@@ -26,6 +27,9 @@ _PACKAGED_FESTIVAL = {
     "lib": "share/festival",
 }
 _LAUNCH = "from voiceclust.cli import run; run()"
+_LAUNCHER = FileKind(
+    "launcher", "a script from `estdir`", starts_like(rb"#!/bin/sh\nexec .* run\(\)' \w+ \"\$@\"\n\Z")
+)
 
 
 class Estdir(NamedTuple):
@@ -64,7 +68,9 @@ def make_estdir(
     for tool in TOOLS:
         python = shlex.quote(sys.executable)
         write_text(
-            inner / "bin" / tool, f'#!/bin/sh\nexec {python} -P -c {shlex.quote(_LAUNCH)} {tool} "$@"\n'
+            inner / "bin" / tool,
+            f'#!/bin/sh\nexec {python} -P -c {shlex.quote(_LAUNCH)} {tool} "$@"\n',
+            _LAUNCHER,
         )
         (inner / "bin" / tool).chmod(0o755)
     if tools:

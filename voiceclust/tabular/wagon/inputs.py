@@ -49,17 +49,12 @@ def field_number(description: Sequence[Described], name: str, option: str, path:
     return names.index(name)
 
 
-def ignore_file(ignore: StrPath | Sequence[str]) -> str | None:
-    """The file that -ignore names, unless it lists the fields itself."""
-    text = "" if isinstance(ignore, list | tuple) else str(ignore).strip()
-    return text if text and not text.startswith(("(", "'(")) else None
-
-
 def ignored_names(ignore: StrPath | Sequence[str]) -> list[str]:
     """From a sequence of names, a bracketed list in a string, or a file of names with or without brackets."""
     if isinstance(ignore, list | tuple):
         return list(ignore)
-    if (path := ignore_file(ignore)) is None:
+    path = str(ignore).strip()
+    if not path or path.startswith(("(", "'(")):
         forms = sexpr.parse(str(ignore), "-ignore")
     elif Path(path).exists():
         forms = sexpr.parse(lossless_text(read_plain(path, keep_bytes=True)), path)

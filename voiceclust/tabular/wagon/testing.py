@@ -10,7 +10,7 @@ from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.column_text import ReadAs, as_numbers
 from voiceclust.formats.tables.tokens import lossless_bytes, to_number
 from voiceclust.formats.tables.wagon_description import Described, read_description
@@ -20,13 +20,16 @@ from voiceclust.tabular.wagon.inputs import field_number
 from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary
 from voiceclust.trees.table import Table
 
+# Like the original, we replace any file of scores. A list of predictions could be any list, so it must be ours.
+_SCORES = rb";; RMSE |(?s:.*)\ntotal \d+ correct [\d.]+ [\d.]+%\n"
+_RESULTS_FILE = FileKind("wagon_test", "an output of `wagon_test`", starts_like(_SCORES))
+
 
 class Tested(NamedTuple):
     text: str  # what the output file holds
     scores: dict[str, float]  # empty for predictions
 
 
-@guarding_inputs()
 def wagon_test(
     desc: StrPath,
     data: StrPath,
@@ -51,7 +54,7 @@ def wagon_test(
         track: The frames that a `vector` field numbers.
     """
     if output is not None:
-        check_writable(output, [desc, data, tree, track])
+        check_writable(output, _RESULTS_FILE, [desc, data, tree])
     description, saved = read_description(desc, keep_bytes=True), read_tree(tree, keep_bytes=True)
     target = description[field_number(description, predictee, "-predictee", desc) if predictee else 0]
     names, asked = [field.name for field in description], {q.feature for q in saved.questions.values()}
@@ -82,7 +85,7 @@ def wagon_test(
         )
         tested = Tested("".join(lines[reached]), {})
     if output is not None:
-        with atomic_output(output) as stream:
+        with atomic_output(output, _RESULTS_FILE) as stream:
             stream.write(lossless_bytes(tested.text))
     return tested
 

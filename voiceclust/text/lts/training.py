@@ -13,8 +13,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.model_file import ModelFile, save_model
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.model_file import ModelFile, model_kind, save_model
 from voiceclust.signal.cache import CacheEntry
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import choose_phoneset
@@ -56,7 +55,6 @@ class LtsResult:
         return text
 
 
-@guarding_inputs()
 def lts(
     lexicon: StrPath,
     output: StrPath | None = None,
@@ -75,7 +73,7 @@ def lts(
     workers : threads; by default one a core.
     """
     if output is not None:
-        check_writable(output, [lexicon, None if isinstance(test, bool) else test])
+        check_writable(output, model_kind(KIND), [lexicon, None if isinstance(test, bool) else test])
     words = open_lexicon(lexicon)[0]
     entries = list(words)
     phoneset = choose_phoneset(Counter(words.labels()), None)

@@ -11,7 +11,7 @@ from voiceclust.formats.festival.own_folder import folder_finder
 from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, identifier
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset import PAUSE
 from voiceclust.speech.phoneset.english import ARPABET, RADIO, TIMIT
@@ -57,7 +57,7 @@ def export_festival(voice: StrPath, folder: StrPath, *, name: str | None = None)
         front_end=ENGLISH_FRONT_END,
     )
     definition, copy = f"festvox/{name}.scm", f"hts/{name}.htsvoice"
-    with atomic_folder(folder, origin=Origin.FESTIVAL) as partial:
+    with atomic_folder(folder, FESTIVAL_EXPORT) as partial:
         write_text(partial / definition, script)
         write_htsvoice(partial / copy, contents)
     return [folder / definition, folder / copy]

@@ -11,14 +11,13 @@ from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.htk import NeedsRealHhed
 from voiceclust.formats.htk.hhed_script import read_script
 from voiceclust.formats.htk.htk_config import read_hhed_config
-from voiceclust.formats.hts_trees import HtsTree
+from voiceclust.formats.htk.htk_lists import model_list_kind, read_model_list
+from voiceclust.formats.hts_trees import TREES_FILE, HtsTree
 from voiceclust.formats.mmf import read_mmf
-from voiceclust.formats.mmf.writer import write_mmf
-from voiceclust.formats.protection import edit_in_place, guarding_inputs
+from voiceclust.formats.mmf.writer import MMF_FILE, write_mmf
 from voiceclust.tying.hhed.editor import Editor
 
 
-@guarding_inputs()
 def hhed(
     script: StrPath,
     model_list: StrPath,
@@ -73,12 +72,12 @@ def hhed(
     for what, number in (("MDL factor", config.mdl_factor), ("least variance", config.min_variance)):
         if not 0 <= number < math.inf:
             raise VoiceclustError(f"the {what} must be a number from 0 up, not {number}")
-    never_replaced = [script, *configs, *(each.text for each in commands if each.name == "LS")]
-    lists_and_trees = [model_list, *(each.text for each in commands if each.name in ("LT", "AU"))]
-    check_writable(output, [*never_replaced, *lists_and_trees])
+    check_writable(output, MMF_FILE)
     for command in commands:
-        if command.name in ("ST", "CO"):
-            check_writable(command.text, [*never_replaced, *models])
+        if command.name == "ST":
+            check_writable(command.text, TREES_FILE)
+        if command.name == "CO" and Path(command.text).exists():
+            check_writable(command.text, model_list_kind(read_model_list(model_list)))
         if command.name in ("LS", "LT", "AU") and not Path(command.text).exists():
             cause = f"{command.name} needs {command.text}, which does not exist"
             raise VoiceclustError(cause, script, command.line)
@@ -91,7 +90,6 @@ def hhed(
         except VoiceclustError as error:
             kind = NeedsRealHhed if isinstance(error, NeedsRealHhed) else VoiceclustError
             raise kind(f"{command.name} {command.text}: {error}", script, command.line) from None
-    edit_in_place(*models, *lists_and_trees)  # recipes write models, lists and trees over those they loaded
     byte_order = "<" if config.natural_write_order and sys.byteorder == "little" else ">"
     write_mmf(output, editor.models, byte_order=byte_order if binary or config.save_binary else None)
     for write in editor.pending_writes:

@@ -20,7 +20,7 @@ from voiceclust.formats.htk.hts_questions import (
     interpret,
     unmatched_report,
 )
-from voiceclust.formats.hts_trees import FIRST_STATE, HtsTree, format_trees, read_trees
+from voiceclust.formats.hts_trees import FIRST_STATE, TREES_FILE, HtsTree, format_trees, read_trees
 from voiceclust.formats.mmf.model_set import NONE, ModelSet
 from voiceclust.trees.criteria.gaussian import Streams
 from voiceclust.trees.search.yes_no import YesNoTable
@@ -86,7 +86,9 @@ class Editor:
             case "ST":
                 if not self.trees:
                     raise VoiceclustError("there are no trees yet; use TB or LT first")
-                self.pending_writes.append(partial(write_text, command.text, format_trees(self.trees)))
+                self.pending_writes.append(
+                    partial(write_text, command.text, format_trees(self.trees), TREES_FILE)
+                )
             case "LT":
                 self.trees += read_trees(command.text)
             case "AU":

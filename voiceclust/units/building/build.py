@@ -13,7 +13,7 @@ from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.protection import guarding_inputs
+from voiceclust.formats.model_file import model_kind
 from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
 from voiceclust.trees.table import Table
 from voiceclust.units.arrays import Units, read_only
@@ -32,14 +32,13 @@ from voiceclust.units.building.store import Cuts, Store
 from voiceclust.units.recordings import Recordings
 from voiceclust.units.room_tone import find_room_tone
 from voiceclust.units.scales import Scales
-from voiceclust.units.voice import Voice, pause_types
+from voiceclust.units.voice import KIND, Voice, pause_types
 
 _UNITS_A_TASK = 2500  # small types travel together
 _UNITS_A_TREE = 15  # what a tree costs however few its units
 MIN_LEAF, PARTITION_MIN_LEAF, CANDIDATES = 3, 20, 80
 
 
-@guarding_inputs()
 def build(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
@@ -95,13 +94,11 @@ def build(
     min_leaf = min_leaf or round((PARTITION_MIN_LEAF if partition else MIN_LEAF) / (1 - prune))
     settings = ClusterSettings(partition, min_leaf, balance, min_gain, candidates, prune, keep_outliers)
     if output is not None:
-        check_writable(output)
+        check_writable(output, model_kind(KIND))
     corpus, bans = without_banned(as_corpus(corpus, only, executor, language=language, lexicon=lexicon), ban)
     material = Material.of(corpus, unit, executor)
     frame_files = material.frame_files(frames)
     matrix_files = [] if matrices is None else find_matrix_files(Path(matrices), material.inventory, executor)
-    if output is not None:
-        check_writable(output, [*material.corpus.files, *(file.path for file in frame_files), *matrix_files])
 
     with material.measured(compare, frame_files, executor) as store:
         grown = _grow_types(material, store, compare, matrix_files, settings, executor)

@@ -14,7 +14,7 @@ from voiceclust.formats.festival.own_folder import folder_finder
 from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, identifier
 from voiceclust.formats.festival.wagon_tree import format_tree
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.signal.embedding import squared_distances
 from voiceclust.speech.festival_questions import beyond_festival, for_festival, without_own_questions
 from voiceclust.speech.phoneset.english import ARPABET, RADIO
@@ -70,7 +70,7 @@ def export_festival(
     texts[f"festival/clunits/{name}.params"] = format_params(params)
     if is_english:
         texts[f"festvox/{name}.scm"] = _english_definition(name, folder, renamed)
-    with atomic_folder(folder, origin=Origin.FESTIVAL) as partial:
+    with atomic_folder(folder, FESTIVAL_EXPORT) as partial:
         if not is_festvox:
             used = {number: catalogue.files[number] for number in np.unique(voice.units.utterance).tolist()}
             write_sound(voice.recordings, used, partial, executor or Executor())

@@ -12,7 +12,7 @@ from voiceclust.formats.festival.clunits import format_leaf, index_texts
 from voiceclust.formats.festival.voice_script import identifier
 from voiceclust.formats.festival.wagon_tree import format_tree
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
-from voiceclust.formats.origins import Origin
+from voiceclust.formats.protection import FLITE_EXPORT
 from voiceclust.speech.festival_questions import beyond_festival
 from voiceclust.speech.phoneset import IPA
 from voiceclust.speech.phoneset.english import RADIO
@@ -65,7 +65,7 @@ def export_flite(voice: Voice, folder: StrPath, name: str, *, executor: Executor
         f"festvox/{name}_durdata.scm": _NO_DURATIONS.format(name=name),
         _LPC_SCRIPT: "#!/bin/sh\n# Flite's converter runs this, but voiceclust has filled lpc/ already.\n",
     }
-    with atomic_folder(folder, origin=Origin.FLITE) as partial:
+    with atomic_folder(folder, FLITE_EXPORT) as partial:
         write_sound(voice.recordings, used, partial, executor or Executor(), for_flite=True)
         for file, text in texts.items():
             write_text(partial / file, text)

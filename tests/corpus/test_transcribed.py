@@ -38,7 +38,12 @@ def test_letters_are_the_phones_by_default(folder):
     assert "".join(first.phones.labels).replace("pau", "") == said(1).replace(" ", "")
     assert "1 untranscribed recording" in corpus.summary()
     assert "left out 1 utterance (no recording): lost" in corpus.summary()
-    assert next(corpus.front_end.utterances("at", corpus.phoneset)).phones.labels == ["pau", "a", "t", "pau"]
+    assert next(corpus.front_end.sentences("at", corpus.phoneset)).utterance.phones.labels == [
+        "pau",
+        "a",
+        "t",
+        "pau",
+    ]
 
 
 def test_every_command_aligns(folder, tmp_path):

@@ -2,22 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from voiceclust.corpus.choosing import Choice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import discover, utterance_name
 from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.features.asking import Asking
-from voiceclust.corpus.features.user_tables import PhoneClasses, read_utterance_features, with_phone_classes
+from voiceclust.corpus.features.user_tables import read_utterance_features, with_phone_classes
 from voiceclust.corpus.layouts.generated import without_generated
 from voiceclust.corpus.learned_classes import with_learned_classes
 from voiceclust.corpus.loading import Loader
-from voiceclust.errors import VoiceclustError
+from voiceclust.corpus.options import CorpusOptions
+from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
@@ -28,43 +29,19 @@ from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 
-if TYPE_CHECKING:
-    from voiceclust.text.front_end import FrontEnd
-
 _FILE_NAME = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]+$")
 
 
-def read_corpus(
-    folder: StrPath,
-    *,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
-    tier: str | None = None,
-    speaker: str | None = None,
-    phoneset: PhoneSet | StrPath | None = None,
-    labels: StrPath | None = None,
-    audio: StrPath | None = None,
-    strict: bool = True,
-    transcripts: StrPath | None = None,
-    language: str | None = None,
-    lexicon: StrPath | None = None,
-    front_end: "FrontEnd | None" = None,
-    align: bool = False,
-    utterance_features: StrPath | None = None,
-    features: Mapping[str, Any] | None = None,
-    ask: str | Iterable[str] | None = None,
-    ignore: str | Iterable[str] | None = None,
-    phone_classes: PhoneClasses | StrPath | None = None,
-    pitch_range: tuple[float, float] | None = None,
-    bandwidth: float | None = None,
-    keep_levels: bool = False,
-) -> Corpus:
+def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpack[CorpusOptions]) -> Corpus:
     """Read a folder of recordings with their labels or, if it has none, align them with their transcripts.
 
     Args:
         folder: the corpus, in any of the usual layouts.
+        corpus_options: the keywords below, which every function that reads a corpus takes too.
         only: the utterances to read, as names or a file of them.
-        executor: where the work runs.
+        workers: the number of local processes; by default one a core.
+        scheduler: the address of a Dask cluster to use in their place.
+        executor: an `Executor`, in place of those two.
         tier: the name or number of the TextGrid tier with the phones.
         speaker: a folder, a name that the files give, or "all".
         phoneset: a set, its name, its file or "learned".
@@ -85,27 +62,51 @@ def read_corpus(
         bandwidth: the frequency in Hz above which the recordings hold nothing, likewise.
         keep_levels: leave each recording at its own level, even if that is far from the others'.
     """
-    folder, executor = Path(folder).absolute(), executor or Executor()
-    sound = SoundOptions(pitch_range and (pitch_range[0], pitch_range[1]), bandwidth, keep_levels=keep_levels)
-    listing = discover(folder, _place(labels, folder), _place(audio, folder), _place(transcripts, folder))
+    folder, executor = Path(folder).absolute(), executor_of(corpus_options)
+    only, phoneset, phone_classes = (
+        corpus_options.get("only"),
+        corpus_options.get("phoneset"),
+        corpus_options.get("phone_classes"),
+    )
+    utterance_features = corpus_options.get("utterance_features")
+    sound = SoundOptions(
+        corpus_options.get("pitch_range"),
+        corpus_options.get("bandwidth"),
+        keep_levels=corpus_options.get("keep_levels", False),
+    )
+    listing = discover(
+        folder,
+        *(
+            _place(path, folder)
+            for path in (
+                corpus_options.get("labels"),
+                corpus_options.get("audio"),
+                corpus_options.get("transcripts"),
+            )
+        ),
+    )
     listing = without_generated(listing, folder)
-    lexicon = _place(lexicon, folder)
+    lexicon = _place(corpus_options.get("lexicon"), folder)
     if lexicon is not None and not lexicon.is_file():
         raise VoiceclustError("no such file", lexicon)
     loader = Loader(
         listing,
-        Choice.of(folder, speaker, only),
+        Choice.of(folder, corpus_options.get("speaker"), only),
         executor,
-        tier=tier,
+        tier=corpus_options.get("tier"),
         phoneset=phoneset,
-        language=language,
+        language=corpus_options.get("language"),
         lexicon=lexicon,
-        front_end=front_end,
+        front_end=corpus_options.get("front_end"),
         sound=sound,
     )
-    corpus = loader.load(align=align)
+    corpus = loader.load(align=corpus_options.get("align", False))
     named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
-    corpus = replace(corpus, files=corpus.files + named_files, asking=Asking.of(ask, ignore))
+    corpus = replace(
+        corpus,
+        files=corpus.files + named_files,
+        asking=Asking.of(corpus_options.get("ask"), corpus_options.get("ignore")),
+    )
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)
     # The user's classes come on top of learned ones, which would otherwise replace them later.
@@ -120,7 +121,7 @@ def read_corpus(
         others |= {fault.utterance or "" for fault in corpus.left_out}
         names = [one.name for one in corpus.utterances]
         corpus = corpus.with_features(read_utterance_features(table, names, others))
-    return corpus.with_features(features or {})
+    return corpus.with_features(corpus_options.get("features") or {})
 
 
 def _place(path: StrPath | None, folder: Path) -> Path | None:
@@ -137,16 +138,33 @@ def _named_files(folder: Path, *options: object) -> list[Path]:
     return [place for path in paths for place in (path.absolute(), folder / path) if place.is_file()]
 
 
-def as_corpus(
-    corpus: Corpus | StrPath, only: StrPath | Iterable[str] | None, executor: Executor | None, **options: Any
-) -> Corpus:
-    """What public functions do with their first argument: a folder is read, and a Corpus is used as it is."""
+def as_corpus(corpus: Corpus | StrPath, options: CorpusOptions, **defaults: Any) -> tuple[Corpus, Executor]:
+    """What every public function does with its corpus and its `**corpus_options`.
+
+    A folder is read, with `defaults` for the options that the caller left out. A `Corpus` is used as it is.
+    """
+    executor = executor_of(options)
+    given: dict[str, Any] = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
     if not isinstance(corpus, Corpus):
-        return read_corpus(corpus, only=only, executor=executor, **options)
-    for name, value in {"only": only, **options}.items():
-        if value is not None:
-            raise VoiceclustError(f"give `{name}` to read_corpus, or pass the corpus's folder")
-    return corpus
+        return read_corpus(corpus, **defaults | given), executor
+    for name in given.keys() - {"executor", "workers", "scheduler"}:
+        raise VoiceclustError(f"give `{name}` to read_corpus, or pass the corpus's folder")
+    return corpus, executor
+
+
+def executor_of(options: CorpusOptions) -> Executor:
+    """Where the work runs. A keyword that is no option is refused here, as Python itself would refuse it."""
+    for name in options.keys() - CorpusOptions.__optional_keys__:
+        raise TypeError(
+            f"unexpected keyword argument {name!r}{suggestion(name, CorpusOptions.__optional_keys__)}"
+        )
+    workers, scheduler, executor = options.get("workers"), options.get("scheduler"), options.get("executor")
+    if workers is not None and workers < 1:
+        raise VoiceclustError(f"workers must be at least 1, not {workers}")
+    executor = executor or Executor()
+    return replace(executor, workers=workers or executor.workers, scheduler=scheduler or executor.scheduler)
 
 
 def read_utterance(

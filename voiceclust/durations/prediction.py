@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.reading import as_corpus, read_corpus, read_utterance
+from voiceclust.corpus.options import CorpusOptions
+from voiceclust.corpus.reading import as_corpus, read_utterance
 from voiceclust.durations.features import PAUSES_IN_A_ROW, DurationContext
 from voiceclust.durations.model import DurationModel, as_model
 from voiceclust.durations.timing import Timing
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.executor import Executor, batches
+from voiceclust.executor import batches
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
@@ -48,8 +50,7 @@ def predict_all(
     corpus: Corpus | StrPath,
     *,
     rate: float = 1,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> list[Timing]:
     """Time every utterance of a corpus.
 
@@ -57,11 +58,10 @@ def predict_all(
         model: a model or its file.
         corpus: a folder of labels, or a corpus from `read_corpus`.
         rate: at 2, everything takes half as long.
-        only: the utterances to time, as names or a file of them.
-        executor: where the corpus is read.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     model = as_model(model)
-    return _timings(model, corpus_in_terms_of(model, corpus, only, executor).utterances, rate)
+    return _timings(model, corpus_in_terms_of(model, corpus, corpus_options).utterances, rate)
 
 
 def unseen_phones(model: DurationModel, utterances: Iterable[Utterance]) -> list[str]:
@@ -75,18 +75,9 @@ def unseen_phones(model: DurationModel, utterances: Iterable[Utterance]) -> list
     return sorted(phones - {*model.lengths.phones, *model.other_names, UNALIGNED})
 
 
-def corpus_in_terms_of(
-    model: DurationModel,
-    corpus: Corpus | StrPath,
-    only: StrPath | Iterable[str] | None,
-    executor: Executor | None,
-) -> Corpus:
+def corpus_in_terms_of(model: DurationModel, corpus: Corpus | StrPath, options: CorpusOptions) -> Corpus:
     """The corpus in the model's phone set."""
-    if not isinstance(corpus, Corpus):
-        return read_corpus(
-            corpus, only=only, executor=executor, phoneset=model.phoneset, front_end=model.front_end
-        )
-    corpus = as_corpus(corpus, only, executor)
+    corpus, _ = as_corpus(corpus, options, phoneset=model.phoneset, front_end=model.front_end)
     return replace(
         corpus, phoneset=model.phoneset, utterances=_respelt(model, corpus.utterances, corpus.phoneset)
     )

@@ -1,17 +1,17 @@
 """Scoring a model on labels that have times, and that it was not trained on."""
 
-from collections.abc import Iterable
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.durations.features import timed_seconds, whole_pauses
 from voiceclust.durations.model import DurationModel, as_model, utterance_digests
 from voiceclust.durations.prediction import corpus_in_terms_of, segment_seconds, unseen_phones
 from voiceclust.durations.scores import LEFT_OUT, Evaluation, Score, count_left_out, scores_by_phone
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor
 from voiceclust.formats.digests import trained_on
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import UNALIGNED
@@ -20,9 +20,7 @@ from voiceclust.speech.phoneset import UNALIGNED
 def test(
     model: DurationModel | StrPath,
     corpus: Corpus | StrPath,
-    *,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> Evaluation:
     """Score a model on a corpus's own times.
 
@@ -32,11 +30,10 @@ def test(
     Args:
         model: a model or its file.
         corpus: a folder, or a corpus from `read_corpus`.
-        only: the utterances to score, as names or a file of them.
-        executor: where the corpus is read.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     model = as_model(model)
-    corpus = corpus_in_terms_of(model, corpus, only, executor)
+    corpus = corpus_in_terms_of(model, corpus, corpus_options)
     digests = utterance_digests(corpus, by_recording=model.front_end is not None)
     seen = set(trained_on(model.digests, digests))
     if held_out := [utterance for utterance in corpus.utterances if utterance.name not in seen]:

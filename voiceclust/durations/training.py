@@ -1,11 +1,13 @@
 """From a corpus to a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from typing import Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.durations.boosting import fit_ensemble, require_lightgbm
 from voiceclust.durations.examples import FOLDS, Examples, TrainingSet, training_set
@@ -29,8 +31,7 @@ def train(
     corpus: Corpus | StrPath,
     *,
     boost: bool = False,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> DurationModel:
     """Learn the durations of a corpus's phones and pauses.
 
@@ -38,13 +39,11 @@ def train(
         corpus: a folder with labels that have times, or with recordings and transcripts; or a corpus from
             `read_corpus`, which also takes your own features and the choice of those to ask about.
         boost: fit an ensemble beside the readable tree. It is more exact, and needs LightGBM.
-        only: the utterances to learn from, as names or a file of them.
-        executor: where the work runs.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     if boost:
         require_lightgbm()
-    executor = executor or Executor()
-    corpus = as_corpus(corpus, only, executor)
+    corpus, executor = as_corpus(corpus, corpus_options)
     material, own_features = training_set(corpus), own_names(corpus.utterances)
     # Aligning a transcript again may give other times, so then the recordings are remembered too.
     was_aligned = bool(corpus.alignments)

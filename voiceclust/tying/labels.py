@@ -1,18 +1,18 @@
 """Full-context labels, made from a corpus's phones, syllables, words and phrases."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.protection import FileKind
@@ -210,9 +210,7 @@ def _labels(phones: list[str], tails: Iterator[str]) -> Iterator[str]:
 def write_full_context_labels(
     corpus: Corpus | StrPath,
     folder: StrPath,
-    *,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> list[Path]:
     """Write folder/NAME.lab for each utterance, with times if it has them, and give the paths.
 
@@ -221,10 +219,9 @@ def write_full_context_labels(
     Args:
         corpus: a folder, or what `read_corpus` gave.
         folder: where the labels go.
-        only: the utterances to write: names, or a file of them.
-        executor: where the corpus is read.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
-    corpus = as_corpus(corpus, only, executor)
+    corpus, _ = as_corpus(corpus, corpus_options)
     paths = [Path(folder) / f"{one.name}.lab" for one in corpus.utterances]
     for path in paths:
         check_writable(path, _LABEL_FILE)

@@ -1,13 +1,14 @@
 """A complete question set for a corpus."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, combinations
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Unpack
 from urllib.parse import unquote
 
 import numpy as np
 
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
@@ -59,9 +60,8 @@ def make_questions(
     output: StrPath | None = None,
     *,
     classes: ClassSource = "auto",
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
     warn: Callable[[str], object] = lambda message: None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> list[Question]:
     """Questions for the labels that `write_full_context_labels` gives, written to `output` if there is one.
 
@@ -71,17 +71,16 @@ def make_questions(
         classes: where phone classes come from: distinctive "features", the recordings' "acoustics", or "both".
             By default, features are used where the phone set has them, and the recordings if any phone is
             left without.
-        only: the utterances to use: names, or a file of them.
-        executor: where the recordings are analysed.
         warn: is told if there can be no phone classes.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     if output is not None:
         check_writable(output, _QUESTION_FILE)
-    corpus = as_corpus(corpus, only, executor)
+    corpus, executor = as_corpus(corpus, corpus_options)
     if not (corpus.phoneset.phones or corpus.audio):
         warn("there are no phone classes, only single phones: give the recordings (--audio) or a --phoneset")
     labels = list(chain(*full_context_labels(corpus)))
-    questions = questions_for(corpus, labels, classes, executor or Executor())
+    questions = questions_for(corpus, labels, classes, executor)
     if output is not None:
         write_text(output, format_questions(questions), _QUESTION_FILE)
     return questions

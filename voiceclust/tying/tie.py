@@ -1,13 +1,15 @@
 """From recordings and phone labels to a voice for hts_engine."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.preparing import ready_for_voice
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
@@ -64,19 +66,16 @@ class TrainedVoice:
     def likelihood(
         self,
         corpus: Corpus | StrPath,
-        *,
-        only: StrPath | Iterable[str] | None = None,
-        executor: Executor | None = None,
+        **corpus_options: Unpack[CorpusOptions],
     ) -> Likelihood:
         """Of some recordings, such as held-out ones, with the voice's own alignment within each phone.
 
         Args:
             corpus: a folder, or what `read_corpus` gave.
-            only: the utterances to score: names, or a file of them.
-            executor: where the recordings are analysed.
+            corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
         """
-        executor = executor or Executor()
-        corpus = replace(as_corpus(corpus, only, executor), sound=SoundOptions(**self.record.sound_options))
+        corpus, executor = as_corpus(corpus, corpus_options)
+        corpus = replace(corpus, sound=SoundOptions(**self.record.sound_options))
         corpus = corpus.without_useless_takes(executor)
         recordings = recordings_of(corpus, corpus.survey(executor).takes)
         labels = utterance_labels(corpus.utterances, corpus.phoneset, self.record.own_features)
@@ -105,9 +104,8 @@ def tie(
     classes: ClassSource = "auto",
     stopping: Stopping = DEFAULT_STOPPING,
     min_occupancy: float | None = None,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
     warn: Callable[[str], object] = lambda message: None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> TrainedVoice:
     """Train an HMM voice for `speak`, hts_engine, Open JTalk and Festival.
 
@@ -120,15 +118,13 @@ def tie(
         stopping: when trees stop: `CrossValidated`, `Mdl`, `Threshold` or `Leaves`, from `tying.clustering`.
         min_occupancy: the fewest frames in a tied state: by default 10, or under cross-validation more,
             as the corpus allows.
-        only: the utterances to use: names, or a file of them.
-        executor: where recordings are analysed and trees grow.
         warn: is told of questions that match no label.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     if output is not None:
         check_writable(output, HTS_VOICE_FILE)
     require_at_least(0, min_occupancy or 0, "the least occupancy")
-    executor = executor or Executor()
-    corpus = as_corpus(corpus, only, executor)
+    corpus, executor = as_corpus(corpus, corpus_options)
     corpus = ready_for_voice(corpus, executor)
     survey = corpus.survey(executor)
     recordings = recordings_of(corpus, survey.takes)

@@ -1,14 +1,14 @@
 """The distances between a corpus's units, as files for any wagon."""
 
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor
 from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
 from voiceclust.formats.protection import FileKind
@@ -30,26 +30,24 @@ def distances(
     corpus: Corpus | StrPath,
     output: StrPath,
     *,
-    only: StrPath | Iterable[str] | None = None,
     unit: str = "phone",
     distance: str | Distance = EMBEDDING,
     frames: StrPath | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> dict[str, Path]:
     """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem.
 
     Args:
         corpus: a folder, or what `read_corpus` made of one.
         output: the folder for the files.
-        only: the utterances to read, as names or a file of them.
         unit: phone, half, third or diphone.
         distance: embedding, black-taylor, dtw, or one of your own.
         frames: a folder of your own frame features.
-        executor: where the work runs.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
-    executor, compare, folder = executor or Executor(), choose_distance(distance), Path(output).absolute()
+    compare, folder = choose_distance(distance), Path(output).absolute()
     check_writable(folder / _INDEX, _DISTANCES_FILE)
-    corpus = as_corpus(corpus, only, executor)
+    corpus, executor = as_corpus(corpus, corpus_options)
     material = Material.of(corpus, unit, executor)
     inventory = material.inventory
     members = inventory.by_type()

@@ -1,15 +1,15 @@
 """A corpus's transcripts, aligned and written as TextGrids."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 from voiceclust.corpus.checking.corpus_fit import require_fitting_labels
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault, counted, some_of
-from voiceclust.corpus.reading import as_corpus, read_corpus
+from voiceclust.corpus.options import CorpusOptions
+from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable
 from voiceclust.formats.labels.praat import format_textgrid
@@ -45,29 +45,19 @@ class AlignedFiles:
 def align(
     corpus: Corpus | StrPath,
     output: StrPath,
-    *,
-    language: str | None = None,
-    lexicon: StrPath | None = None,
-    only: StrPath | Iterable[str] | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> AlignedFiles:
     """Align each recording with its transcript, and write a TextGrid with its words and phones.
 
     Args:
         corpus: a folder, or what `read_corpus(..., align=True)` gave. Labels in it count only as text.
         output: the folder for the TextGrids. One that `align` did not write, or that has been edited, stays.
-        language: espeak-ng's code for the language of the text, such as "es".
-        lexicon: a pronouncing dictionary. With neither this nor `language`, letters are the phones.
-        only: the utterances to align, as names or a file of them.
-        executor: where the work runs.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
-    executor, folder = executor or Executor(), Path(output)
+    folder = Path(output)
     check_output_folder(folder)
-    if not isinstance(corpus, Corpus):
-        corpus = read_corpus(
-            corpus, only=only, executor=executor, language=language, lexicon=lexicon, align=True
-        )
-    elif language or lexicon or not as_corpus(corpus, only, executor).alignments:
+    corpus, executor = as_corpus(corpus, corpus_options, align=True)
+    if not corpus.alignments:
         raise VoiceclustError(
             "give align=True, and any language or lexicon, to read_corpus; or pass the folder"
         )

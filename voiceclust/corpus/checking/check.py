@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Unpack
 
 from voiceclust.corpus.checking.corpus_fit import corpus_fit_faults
 from voiceclust.corpus.checking.diphones import Diphones, count_diphones
@@ -12,8 +13,8 @@ from voiceclust.corpus.checking.suspects import SuspectUnit, SuspectUtterance, r
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit, fit_utterances
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault, counted
-from voiceclust.corpus.reading import as_corpus, read_corpus
-from voiceclust.executor import Executor
+from voiceclust.corpus.options import CorpusOptions
+from voiceclust.corpus.reading import as_corpus
 from voiceclust.formats.files import StrPath
 
 RARE = 5  # a phone with fewer examples
@@ -38,29 +39,17 @@ class Findings:
 def check(
     corpus: Corpus | StrPath,
     *,
-    only: StrPath | Iterable[str] | None = None,
     top: int = 20,
-    language: str | None = None,
-    lexicon: StrPath | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> Findings:
     """Examine the recordings and their labels, aligning first if there are only transcripts.
 
     Args:
         corpus: a folder, or what `read_corpus` gave.
-        only: the utterances to read, as names or a file of them.
         top: how many suspect units to list. Every utterance that has labels and a recording is ranked.
-        language: espeak-ng's code for the language of the transcripts.
-        lexicon: a pronouncing dictionary for them.
-        executor: where the work runs.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
-    executor = executor or Executor()
-    if isinstance(corpus, Corpus):
-        corpus = as_corpus(corpus, only, executor)
-    else:
-        corpus = read_corpus(
-            corpus, only=only, executor=executor, strict=False, language=language, lexicon=lexicon
-        )
+    corpus, executor = as_corpus(corpus, corpus_options, strict=False)
     lengths, errors = corpus.quick_checks()
     timed = [one for one in corpus.utterances if one.timed and one.name in lengths]
     in_sound = sound_faults({one.name: corpus.audio[one.name] for one in timed}, executor)

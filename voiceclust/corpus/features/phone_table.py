@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.tables.wagon_table import WAGON_TABLE, write_wagon_table
 from voiceclust.speech.context import Context, varying
@@ -37,20 +37,18 @@ def features(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
     *,
-    only: StrPath | Iterable[str] | None = None,
     names: Iterable[str] | None = None,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> PhoneTable:
     """One row for each usable phone: `segment_duration`, then its features.
 
     Args:
         corpus: a folder, or what `read_corpus` made of one.
         output: the start of two file names; the table is written to OUTPUT.data and OUTPUT.desc.
-        only: the utterances to read, as names or a file of them.
         names: the features to list, in place of those that trees may ask about and that vary.
-        executor: where the work runs.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
-    corpus = as_corpus(corpus, only, executor)
+    corpus, executor = as_corpus(corpus, corpus_options)
     if output is not None:
         if f"{output}".endswith(("/", os.sep)) or not Path(output).name:
             raise VoiceclustError("is a folder; give the start of the two files' names", output)

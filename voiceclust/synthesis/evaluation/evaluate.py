@@ -1,16 +1,16 @@
 """Speaking held-out sentences, and scoring the sound against their recordings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.reading import as_corpus, read_corpus
+from voiceclust.corpus.options import CorpusOptions
+from voiceclust.corpus.reading import as_corpus, executor_of, read_corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor
 from voiceclust.formats.audio import resample
 from voiceclust.formats.digests import trained_on
 from voiceclust.formats.files import StrPath
@@ -60,34 +60,33 @@ def evaluate(
     voice: "AnyVoice | StrPath",
     corpus: Corpus | StrPath,
     *,
-    only: StrPath | Iterable[str] | None = None,
     count: int = 20,
     join_weight: float = 1,
     durations: "DurationModel | StrPath | None" = None,
     opinion: bool = False,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> VoiceScores:
     """Speak each held-out utterance from its labels, without their times, and compare the sound with its recording.
 
     Args:
         voice: a voice or an .htsvoice, open or as a file.
         corpus: recordings that the voice was not built from, with labels or transcripts.
-        only: the utterances to use, or a file that lists them.
         count: how many candidates `mean_candidate_db` and `best_candidate_db` look at.
         join_weight: as for `speak`.
         durations: as for `speak`.
         opinion: also predict listeners' opinion, which needs the `opinion` extra.
-        executor: where the recordings are analysed.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     if count < 1:
         raise VoiceclustError(f"count must be at least 1, not {count}")
-    voice, executor, manner = as_any_voice(voice), executor or Executor(), Manner(join_weight=join_weight)
+    voice, manner = as_any_voice(voice), Manner(join_weight=join_weight)
     model = duration_model_of(voice, durations)
     if opinion:
         opinion_model()
     if not isinstance(corpus, Corpus):
-        corpus, only = read_held_out(voice, partial(read_corpus, corpus, only=only, executor=executor)), None
-    corpus = as_corpus(corpus, only, executor)
+        corpus = read_held_out(voice, partial(read_corpus, corpus, **corpus_options))
+        corpus_options = {"executor": executor_of(corpus_options)}
+    corpus, executor = as_corpus(corpus, corpus_options)
     if voice.sound_options:
         if corpus.sound not in (SoundOptions(), SoundOptions(**voice.sound_options)):
             raise VoiceclustError(

@@ -1,14 +1,14 @@
 """From a corpus to a voice."""
 
-from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import counted
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
@@ -43,9 +43,6 @@ def build(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
     *,
-    only: StrPath | Iterable[str] | None = None,
-    language: str | None = None,
-    lexicon: StrPath | None = None,
     ban: StrPath | None = None,
     unit: str = "phone",
     distance: str | Distance = EMBEDDING,
@@ -58,16 +55,13 @@ def build(
     candidates: int = CANDIDATES,
     prune: float = 0,
     keep_outliers: bool = False,
-    executor: Executor | None = None,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> Voice:
     """Build a voice: one tree for each unit type, whose leaves list candidate units.
 
     Args:
         corpus: a folder of recordings with labels or transcripts, or what `read_corpus` gave.
         output: where to save the voice, if anywhere.
-        only: the utterances to use, or a file that lists them.
-        language: one of espeak-ng's codes, such as "es", by which to pronounce transcripts and new text.
-        lexicon: a pronouncing dictionary for the same. With `language`, it corrects single words.
         ban: a file of units to leave out, by recording and time. The corpus's banned-units.tsv is read anyway.
         unit: "phone", which `speak` also joins in the middle; "half", "third" or "diphone".
         distance: between units: "embedding", "black-taylor", "dtw", a plug-in's name, or your own.
@@ -80,7 +74,7 @@ def build(
         candidates: how many units a leaf lists.
         prune: the share of each type's units to leave out, the least useful first.
         keep_outliers: keep units that are far from what their context predicts.
-        executor: where the work runs; by default on all cores.
+        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     if not 0 <= prune < 1:
         raise VoiceclustError(f"the share to prune must be at least 0 and below 1, not {prune:g}")
@@ -90,12 +84,13 @@ def build(
         )
     if matrices is not None and (frames is not None or distance != EMBEDDING):
         raise VoiceclustError("matrices take the place of a distance and of frames; give only one")
-    executor, compare = executor or Executor(), choose_distance(distance)
+    compare = choose_distance(distance)
     min_leaf = min_leaf or round((PARTITION_MIN_LEAF if partition else MIN_LEAF) / (1 - prune))
     settings = ClusterSettings(partition, min_leaf, balance, min_gain, candidates, prune, keep_outliers)
     if output is not None:
         check_writable(output, model_kind(KIND))
-    corpus, bans = without_banned(as_corpus(corpus, only, executor, language=language, lexicon=lexicon), ban)
+    corpus, executor = as_corpus(corpus, corpus_options)
+    corpus, bans = without_banned(corpus, ban)
     material = Material.of(corpus, unit, executor)
     frame_files = material.frame_files(frames)
     matrix_files = [] if matrices is None else find_matrix_files(Path(matrices), material.inventory, executor)

@@ -157,3 +157,26 @@ def test_a_recording_edited_at_the_same_length_is_not_exported(small_corpus, voi
     with pytest.raises(VoiceclustError, match=r"demo_002\.flac"):
         export(model=voice, folder=tmp_path / "out", executor=SERIAL, **options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.TXT", "a.m4a", "a.voice"])
+def test_sound_is_not_written_under_another_formats_name(voice, name, tmp_path):
+    assert (
+        "cannot be written as"
+        in voiceclust("speak", voice, "DH AH0", "-o", tmp_path / name, check=False).stderr
+    )
+    assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize("name", ["a", "take.2", "tmp.aB3dE9fGh1"])
+def test_a_name_that_promises_no_format_gets_wav(voice, name, tmp_path):
+    speak(voice, "DH AH0", tmp_path / name)
+    assert soundfile.info(tmp_path / name).format == "WAV"
+
+
+def test_a_recordings_name_does_not_become_a_formula(small_corpus, tmp_path):
+    for path in small_corpus.glob("demo_001.*"):
+        path.rename(path.with_stem("=1+2"))
+    distances(small_corpus, tmp_path / "tables", only=["=1+2", "demo_002"], executor=SERIAL)
+    rows = (tmp_path / "tables/units.tsv").read_text().splitlines()
+    assert {row.split("\t")[3] for row in rows[1:]} == {"'=1+2", "demo_002"}

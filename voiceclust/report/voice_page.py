@@ -122,7 +122,7 @@ class VoiceData:
         neighbours = [f"{place}name" for place in NEIGHBOURS]
         seen = (value for field in tree.fields if field.name in neighbours for value in field.values or ())
         phones = sorted({"0", *voice.phoneset.phones, *(type_.phone for type_ in voice.types), *seen})
-        given, asked = GivenFeatures(voice.phoneset, tree.fields), set(tree.asked.tolist())
+        given, asked = GivenFeatures(voice.phoneset, tree.fields, phones), set(tree.asked.tolist())
         implied = {}  # by feature: (phones,) codes, with -1 for a value that training never saw
         for neighbour in neighbours:
             for column in given.completed(Table([Column.categorical(neighbour, phones)])).columns:

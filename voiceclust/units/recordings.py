@@ -15,10 +15,11 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import audio_length, read_audio
 from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath
-from voiceclust.signal.acoustics import USUAL_RANGES, Ranges
+from voiceclust.signal.acoustics import RATE, SHIFT, USUAL_RANGES, Ranges, analyse
 from voiceclust.signal.cache import recording_digest, require_unchanged
 from voiceclust.signal.survey import Survey
 from voiceclust.signal.takes import Take
+from voiceclust.units.arrays import Units
 
 BLOCK = 8192  # samples that are read and kept together
 FULL_SCALE = 32768
@@ -31,7 +32,7 @@ class Recordings:
 
     folder: str
     names: list[str]
-    files: list[str]  # relative to the folder
+    files: list[str]  # relative to the folder, unless they lie on another drive
     seconds: list[float]
     rate: int  # the median, so that a few narrow recordings do not narrow the rest
     is_festvox: bool
@@ -40,6 +41,8 @@ class Recordings:
     gains: list[float] = field(default_factory=list)  # that even out their levels
     offsets: list[float] = field(default_factory=list)  # DC, which is removed
     sound_options: dict[str, Any] = field(default_factory=dict)  # `SoundOptions` that treat others alike
+    # Rows of recording, start and end, in seconds: the runs of the voice's units. It is not saved.
+    audible: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, corpus: Corpus, lengths: list[tuple[float, int]], survey: Survey) -> "Recordings":
@@ -47,7 +50,7 @@ class Recordings:
         return cls(
             folder=str(corpus.folder),
             names=[utterance.name for utterance in corpus.utterances],
-            files=[Path(os.path.relpath(take.path, corpus.folder)).as_posix() for take in takes],
+            files=[_relative(take.path, corpus.folder) for take in takes],
             seconds=[seconds for seconds, _ in lengths],
             rate=median_high(rate for _, rate in lengths),
             is_festvox=(corpus.folder / "festvox").is_dir(),
@@ -63,12 +66,20 @@ class Recordings:
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def to_header(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(Recordings)}
+        return {one.name: getattr(self, one.name) for one in fields(Recordings) if one.name != "audible"}
 
     @property
     def identity(self) -> frozenset[object]:
-        """What tells these recordings from others. Without digests, their names and lengths must do."""
-        return frozenset(self.sound_digests or zip(self.names, self.seconds, strict=True))
+        """What tells these recordings from others. Format version 1 has no digests, so there the lengths must do."""
+        return frozenset(self.sound_digests or self.seconds)
+
+    def limited_to(self, units: Units) -> "Recordings":
+        """With silence in place of all sound outside the units, so that what was banned is never played or copied."""
+        firsts = np.flatnonzero(~units.follows)
+        lasts = np.append(firsts[1:], len(units)) - 1
+        return replace(
+            self, audible=np.column_stack([units.utterance[firsts], units.start[firsts], units.end[lasts]])
+        )
 
     def moved_to(self, folder: StrPath | None) -> "Recordings":
         return self if folder is None else replace(self, folder=str(Path(folder).absolute()))
@@ -99,9 +110,22 @@ class Recordings:
     def frames(self, number: int) -> np.ndarray:
         """A recording's analysis, as the build had it."""
         path, (gain, offset) = self.path(number), self._level(number)
-        return Take(
-            path, None, recording_digest(path), self.ranges, cache_folder(), offset=offset, gain=gain
-        ).frames()
+        take = Take(path, None, recording_digest(path), self.ranges, cache_folder(), offset=offset, gain=gain)
+        frames = take.frames()
+        silent_frame = analyse(np.zeros(RATE // 10, np.float32), self.ranges)[0]
+        return np.where(self._is_audible(number, 0, len(frames), 1 / SHIFT)[:, None], frames, silent_frame)
+
+    def _is_audible(self, number: int, first: int, count: int, sample_rate: float) -> np.ndarray:
+        """(count,): for some samples or frames of a recording, whether they lie within the units."""
+        if self.audible is None:
+            return np.ones(count, bool)
+        is_audible = np.zeros(count, bool)
+        low, high = self.audible[:, 0].searchsorted([number, number + 1])
+        for _, start, end in self.audible[low:high].tolist():
+            is_audible[
+                max(round(start * sample_rate) - first, 0) : max(round(end * sample_rate) - first, 0)
+            ] = True
+        return is_audible
 
     def _level(self, number: int) -> tuple[float, float]:
         return (self.gains[number], self.offsets[number]) if self.gains else (1.0, 0.0)
@@ -145,7 +169,15 @@ class Recordings:
         start, end = block * BLOCK / self.rate, (block + 1) * BLOCK / self.rate
         samples = read_audio(self.path(number), self.rate, start, end, offset=offset)
         samples *= np.float32(gain * FULL_SCALE)
+        samples *= self._is_audible(number, block * BLOCK, len(samples), self.rate)
         return np.rint(samples, out=samples).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return path.as_posix()
 
 
 def from_blocks(read_block: Callable[[int], np.ndarray], first: int, count: int) -> np.ndarray:

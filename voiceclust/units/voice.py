@@ -13,7 +13,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, model_bytes, save_model
 from voiceclust.formats.protection import FileKind
 from voiceclust.speech.phoneset import PhoneSet
-from voiceclust.trees.table import Column, Field, Table
+from voiceclust.trees.table import Column, Field, Table, code_type
 from voiceclust.trees.tree import Tree
 from voiceclust.units.arrays import StoredArrays, Units
 from voiceclust.units.inventory import UnitType
@@ -119,7 +119,9 @@ class Voice:
 
     @cached_property
     def _finder(self) -> Finder:
-        given = GivenFeatures(self.phoneset, self.tree.fields, self.own_features)
+        given = GivenFeatures(
+            self.phoneset, self.tree.fields, (one.phone for one in self.types), self.own_features
+        )
         names = self.recordings.names
         return Finder(self.types, names, self.units, self.descent, self.lists, self.type_names, given)
 
@@ -159,7 +161,12 @@ class Voice:
 
     def features(self) -> Table:
         """The features of every unit."""
-        return Table(map(Column, self.tree.fields, self.units.features), len(self.units))
+        # One array holds them all, so beside a feature with fractions the codes of named values are floats too.
+        columns = (
+            Column(one, cells if one.values is None else cells.astype(code_type(len(one.values)), copy=False))
+            for one, cells in zip(self.tree.fields, self.units.features, strict=True)
+        )
+        return Table(columns, len(self.units))
 
     def unit_table(self) -> Table:
         """A row for each unit: its type, utterance, times, leaf and whether it was kept; then its features."""
@@ -264,6 +271,7 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
         else:
             recordings = Recordings(**header["recordings"])
             recordings = recordings.found_near(Path(path)) if audio is None else recordings.moved_to(audio)
+            recordings = recordings.limited_to(Units(arrays))
         if file.version == 1:
             scales = Scales.of(Units(arrays), tree, pause_types(types, phoneset))
         else:

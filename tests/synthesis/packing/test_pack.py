@@ -92,12 +92,12 @@ def test_only_pack_replaces_a_packed_voice_and_only_its_own(small_corpus, tmp_pa
     (tmp_path / "received").mkdir()
     received = Path(shutil.copy(own, tmp_path / "received"))
     for path in (own, received):
-        with pytest.raises(VoiceclustError, match="is a packed voice"):
+        with pytest.raises(VoiceclustError, match="already exists"):
             build(small_corpus, path, only=["demo_001"])
-        with pytest.raises(VoiceclustError, match="is a packed voice"):
+        with pytest.raises(VoiceclustError, match="already exists"):
             speak(voice, "DH AH0", textgrid=path)
         with pytest.raises(VoiceclustError, match="both an input and the output"):
             pack(path, path)
-    with pytest.raises(VoiceclustError, match="is a packed voice"):
-        pack(voice, received)
+    with pytest.raises(VoiceclustError, match="packed from the same recordings"):
+        pack(build(small_corpus, only=["demo_002"]), received)
     assert own.read_bytes() == received.read_bytes() == content

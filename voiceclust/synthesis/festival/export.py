@@ -4,8 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from voiceclust.formats.festival.own_folder import folder_finder
-from voiceclust.formats.festival.voice_script import identifier
+from voiceclust.formats.festival.voice_script import folder_finder, identifier
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable, write_text
 from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.synthesis.festival.front_ends import choose_analysis
@@ -31,7 +30,7 @@ def export_with_engine(
     request, save = (UTTERANCE, "utt.save") if analysis.gives_phones else (TEXT, f"{name}::save_text")
     script = Template(files(__package__).joinpath("voice.scm").read_text(encoding="utf-8")).substitute(
         name=name,
-        folder_finder=folder_finder(name, folder),
+        folder_finder=folder_finder(name),
         voice_file=voice_file,
         request=request,
         save=save,

@@ -1,11 +1,12 @@
 """Which text analysis an exported voice uses, as Scheme for the body of its voice function."""
 
+import os
 import re
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END
 from voiceclust.formats.files import StrPath, read_text
@@ -25,13 +26,16 @@ _ONLY_TOKENS = """\
             Int_Target_Method))"""
 _BORROWING = Template("""\
   (if (not (symbol-bound? '${name}::front_end_dir))
-      (let ((dir (if (probe_file (path-append ${name}::dir ${file})) ${name}::dir ${original})))
+      (let ((dir (cond ((symbol-bound? '${name}::front_end) ${name}::front_end)
+                       ((probe_file (path-append ${name}::dir ${file})) ${name}::dir)
+                       (t (path-append ${name}::dir ${original})))))
         (cond
          ((probe_file (path-append dir ${file}))
           ${set_folders}
           (load (path-append dir ${file})))
          ((not (symbol-bound? '${function}))
-          (error "${name}: the Festival voice that analyses its text is not installed" '${function})))
+          (error "${name}: install the voice that analyses its text, or set ${name}::front_end to its folder"
+                 '${function})))
         (set! ${name}::front_end_dir dir)))
   ${silence}
   (${function})
@@ -50,13 +54,15 @@ def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None
     `name` is that of the Festival voice which is being written into `folder`.
     """
     if given is not None:
-        return _of_definition(Path(given), name) if Path(given).is_file() else _of_installed(str(given))
+        return (
+            _of_definition(Path(given), name, folder) if Path(given).is_file() else _of_installed(str(given))
+        )
     places = [folder, Path(voice.recordings.folder)] if voice.recordings.is_festvox else [folder]
     found = (
         file for place in places for form in _DEFINITIONS for file in sorted(place.glob(f"festvox/{form}"))
     )
     if definition := next((file for file in found if _is_festvox_voice(file)), None):
-        return _of_definition(definition, name)
+        return _of_definition(definition, name, folder)
     if has_english_phones(voice):
         return TextAnalysis(ENGLISH_FRONT_END, "english")
     if voice.front_end is None:
@@ -80,7 +86,7 @@ def _of_installed(voice_name: str) -> TextAnalysis:
     return TextAnalysis(f"  (voice_{voice_name.removeprefix('voice_')})")
 
 
-def _of_definition(definition: Path, name: str) -> TextAnalysis:
+def _of_definition(definition: Path, name: str, folder: Path) -> TextAnalysis:
     """Load festvox/X.scm from the export's own folder, or from where it is now, or else as an installed voice."""
     text = re.sub(r"(?m)^\s*;.*", "", read_text(definition))
     functions = re.findall(rf"\(define\s+\((voice_{_SYMBOL})\s*\)", text)
@@ -95,9 +101,23 @@ def _of_definition(definition: Path, name: str) -> TextAnalysis:
         name=name,
         function=function,
         file=sexpr.string(f"{definition.absolute().parent.name}/{definition.name}"),
-        original=sexpr.string(str(definition.absolute().parent.parent)),
+        original=sexpr.string(_way_to(definition.absolute().parent.parent, folder, name)),
         set_folders=" ".join(f"(set! {variable} (path-as-directory dir))" for variable in folders),
         silence=" ".join(f"(set! {variable} t)" for variable in stages),
         restore=" ".join(f"(set! {variable} nil)" for variable in stages),
     )
     return TextAnalysis(scheme, language[1] if language else "unknown")
+
+
+def _way_to(front_end: Path, folder: Path, name: str) -> str:
+    """The relative path from the export to a Festival voice, unless it would show where the user keeps files."""
+    front_end, folder, home = front_end.resolve(), folder.resolve(), Path.home().resolve()
+    common = next((place for place in (folder, *folder.parents) if front_end.is_relative_to(place)), None)
+    enters_home = front_end.is_relative_to(home) and not folder.is_relative_to(home)
+    if common is not None and common != common.parent and not enters_home:
+        return Path(os.path.relpath(front_end, folder)).as_posix()
+    warn(
+        f"the export holds no path to {front_end}, the Festival voice that analyses its text. "
+        f"Install that voice, set {name}::front_end to its folder, or export into that folder"
+    )
+    return "."

@@ -11,8 +11,10 @@ from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.synthesis.any_voice import duration_model_of
 from voiceclust.synthesis.concatenation.joining import margin_of
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
+from voiceclust.synthesis.packing.notes import without_notes
 from voiceclust.synthesis.packing.usefulness import by_usefulness, count_uses
 from voiceclust.trees.tree import NODE_ARRAYS
+from voiceclust.units.arrays import read_only
 from voiceclust.units.building.trimming import trimmed
 from voiceclust.units.packed_recordings import PackedRecordings, Sound
 from voiceclust.units.voice import Voice, as_voice, packed_kind, pause_types
@@ -35,7 +37,7 @@ def pack(
     size: int | str | None = None,
     durations: "DurationModel | StrPath | None" = None,
 ) -> Voice:
-    """Write one file that speaks with no corpus. It holds the speaker's recordings, but no path.
+    """Write one file that speaks with no corpus. It holds the speaker's recordings, but no path and no banned sound.
 
     Args:
         voice: open, or as a file.
@@ -54,6 +56,7 @@ def pack(
     if voice.front_end is not None:  # with all that it would otherwise fetch or train on first need
         header, arrays = voice.front_end.saved(whole=True)
         voice = replace(voice, front_end_header=header, arrays={**voice.arrays, **arrays})
+    voice = without_notes(voice)
     packed = _with_sound(voice) if budget is None else _within(voice, budget)
     packed.save(output)
     return packed
@@ -74,10 +77,17 @@ def parse_size(size: int | str) -> int:
 
 
 def _with_sound(voice: Voice) -> Voice:
+    """The voice as it is handed over: with its sound inside, and with nothing of the corpus that it does not need."""
+    sound = Sound.of(voice.recordings, _stretches(voice))
+    used, new_numbers = np.unique(voice.units.utterance, return_inverse=True)
+    sound.stretches[:, 0] = used.searchsorted(sound.stretches[:, 0])
     header = voice.recordings.to_header()
-    header.update(folder="", files=[], digests=[], is_festvox=False)
-    recordings = PackedRecordings(**header, sound=Sound.of(voice.recordings, _stretches(voice)))
-    return replace(voice, recordings=recordings, history="", path=None)
+    for key in ("names", "seconds"):
+        header[key] = [header[key][number] for number in used.tolist()]
+    header.update(folder="", files=[], digests=[], gains=[], offsets=[], is_festvox=False)
+    arrays = {**voice.arrays, "utterance": read_only(new_numbers.astype(voice.units.utterance.dtype))}
+    recordings = PackedRecordings(**header, sound=sound)
+    return replace(voice, recordings=recordings, arrays=arrays, bans=[], history="", path=None)
 
 
 def _stretches(voice: Voice) -> np.ndarray:

@@ -7,8 +7,7 @@ from pathlib import Path
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.festival import sexpr
-from voiceclust.formats.festival.own_folder import folder_finder
-from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, identifier
+from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, folder_finder, identifier
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
 from voiceclust.formats.protection import FESTIVAL_EXPORT
@@ -51,7 +50,7 @@ def export_festival(voice: StrPath, folder: StrPath, *, name: str | None = None)
         raise VoiceclustError(f"{cause}; `speak` and hts_engine can play it", voice)
     script = _template("festival_voice.scm").substitute(
         name=name,
-        folder_finder=folder_finder(name, folder),
+        folder_finder=folder_finder(name),
         labels=labels,
         synthesis=synthesis,
         front_end=ENGLISH_FRONT_END,

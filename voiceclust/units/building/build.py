@@ -193,8 +193,8 @@ def _assemble(material: Material, unit: str, is_partition: bool, grown: list[_Gr
     if corpus.front_end is not None:
         front_end_header, text_arrays = corpus.front_end.saved()
         arrays |= text_arrays
-    recordings = Recordings.of(corpus, material.lengths, corpus.survey())
     units, is_pause = Units(arrays), pause_types(inventory.types, corpus.phoneset)
+    recordings = Recordings.of(corpus, material.lengths, corpus.survey()).limited_to(units)
     arrays["room_tone"] = find_room_tone(units, is_pause, recordings)
     own = {name for utterance in corpus.utterances for name in utterance.own}
     return Voice(

@@ -10,8 +10,7 @@ import numpy as np
 from voiceclust.executor import Executor
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.clunits import format_leaf, format_params, index_texts
-from voiceclust.formats.festival.own_folder import folder_finder
-from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, identifier
+from voiceclust.formats.festival.voice_script import ENGLISH_FRONT_END, folder_finder, identifier
 from voiceclust.formats.festival.wagon_tree import format_tree
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.protection import FESTIVAL_EXPORT
@@ -20,7 +19,7 @@ from voiceclust.speech.festival_questions import beyond_festival, for_festival, 
 from voiceclust.speech.phoneset.english import ARPABET, RADIO
 from voiceclust.trees.tree import Tree
 from voiceclust.units.export.catalogue import Catalogue, stand_ins
-from voiceclust.units.export.sound import refuse_the_corpus, write_sound
+from voiceclust.units.export.sound import refuse_the_corpus, remove_unused_sound, write_sound
 from voiceclust.units.recordings import Recordings
 from voiceclust.units.voice import Voice
 
@@ -69,13 +68,14 @@ def export_festival(
     texts = index_texts(name, trees, catalogue.entries)
     texts[f"festival/clunits/{name}.params"] = format_params(params)
     if is_english:
-        texts[f"festvox/{name}.scm"] = _english_definition(name, folder, renamed)
+        texts[f"festvox/{name}.scm"] = _english_definition(name, renamed)
+    used = {number: catalogue.files[number] for number in np.unique(voice.units.utterance).tolist()}
     with atomic_folder(folder, FESTIVAL_EXPORT) as partial:
         if not is_festvox:
-            used = {number: catalogue.files[number] for number in np.unique(voice.units.utterance).tolist()}
             write_sound(voice.recordings, used, partial, executor or Executor())
         for file, text in texts.items():
             write_text(partial / file, text)
+    remove_unused_sound(folder, {*catalogue.files} - {*used.values()}, FESTIVAL_EXPORT)
     _warn_of_limits(voice, has_definition=is_english or is_festvox)
     return [folder / file for file in texts]
 
@@ -95,11 +95,11 @@ def _phones_in_festival(voice: Voice, is_english: bool) -> set[str]:
     return {*voice.phoneset.phones} if voice.phoneset.in_festival else set()
 
 
-def _english_definition(name: str, folder: Path, renamed: dict[str, str]) -> str:
+def _english_definition(name: str, renamed: dict[str, str]) -> str:
     template = Template(files(__package__).joinpath("english_voice.scm").read_text(encoding="utf-8"))
     return template.substitute(
         name=name,
-        folder_finder=folder_finder(name, folder),
+        folder_finder=folder_finder(name),
         front_end=ENGLISH_FRONT_END,
         renamed=" ".join(f"({sexpr.atoms(pair)})" for pair in renamed.items()),
     )

@@ -1,6 +1,7 @@
 """A voice's sound as a Festvox folder has it: wav/, and mcep/ with a join frame at each pitch mark."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio_output import write_audio
 from voiceclust.formats.festival.est_track import write_track
+from voiceclust.formats.protection import FileKind, written_as
 from voiceclust.signal.acoustics import LOG_F0, SHIFT
 from voiceclust.signal.embedding import join_frames, weighted_channels
 from voiceclust.signal.pitchmarks import pitchmarks
@@ -57,6 +59,14 @@ def write_sound(
     shares = [pairs[first::_MOST_TASKS] for first in range(min(len(pairs), _MOST_TASKS))]
     tasks = [_Task(recordings, share, folder, for_flite) for share in shares]
     list(executor.map(_write_recordings, tasks, label="recordings"))
+
+
+def remove_unused_sound(folder: Path, unused: Iterable[str], kind: FileKind) -> None:
+    """Delete what an earlier export wrote for these file ids, such as those of recordings that are now banned."""
+    for file in unused:
+        for path in (folder / part / f"{file}.{part}" for part in ("wav", "mcep", "lpc")):
+            if written_as(path) == kind.name:
+                path.unlink()
 
 
 def _write_recordings(task: _Task) -> None:

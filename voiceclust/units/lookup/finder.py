@@ -98,6 +98,7 @@ class Finder:
         if not self.given.names.issuperset(features):
             self.given.refuse_unknown(features.keys() - _NOT_CONTEXT)
         _check_count(count)
+        self.given.warn_of_strange_phones(features)
         type_, is_substitute, marked = self.names.resolve(name)
         if marked:
             features = {**marked, **{key: value for key, value in features.items() if value is not None}}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import VoiceclustError, suggestion, warn
 from voiceclust.speech.context import NEIGHBOURS, standard_features
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.trees.table import Column, Field, Table
@@ -19,8 +19,19 @@ _REMEMBERED_PHONES = 10_000
 class GivenFeatures:
     """`unasked` names the features that the voice knows of beside its `fields`; they may be given, to no effect."""
 
-    def __init__(self, phoneset: PhoneSet, fields: tuple[Field, ...], unasked: Iterable[str] = ()):
+    def __init__(
+        self,
+        phoneset: PhoneSet,
+        fields: tuple[Field, ...],
+        phones: Iterable[str],
+        unasked: Iterable[str] = (),
+    ):
         self._phoneset, self._fields, self._unasked = phoneset, fields, unasked
+        self._phones = {*phones, _BEYOND_THE_EDGE}
+        for field in fields:
+            if field.name in _NEIGHBOUR_NAMES:
+                self._phones.update(field.values or ())
+        self._good_labels: set[Any] = {None}
         self._columns = {field.name: column for column, field in enumerate(fields)}
         self._implied: dict[tuple[str, str], dict[int, float]] = {}
 
@@ -31,6 +42,22 @@ class GivenFeatures:
     def refuse_unknown(self, names: Iterable[str]) -> None:
         if (name := min({*names} - self.names, default=None)) is not None:
             raise VoiceclustError(f"no feature {name!r}{suggestion(name, sorted(self.names))}")
+
+    def warn_of_strange_phones(self, features: Mapping[str, Any]) -> None:
+        """A neighbour that is no phone is most likely mistyped. The answer is then that of no neighbour given."""
+        for neighbour in _NEIGHBOUR_NAMES:
+            if (label := features.get(neighbour)) not in self._good_labels:
+                self._check_phone(neighbour, label)
+
+    def _check_phone(self, neighbour: str, label: Any) -> None:
+        if _is_missing(label):
+            return
+        phone = self._phoneset.read(str(label))[0]
+        if phone in self._phones or self._phoneset.describes(phone):
+            self._good_labels.add(label)
+        else:
+            hint = suggestion(str(label), sorted(self._phones))
+            warn(f"{neighbour}={label} is left out, because {label} is no phone of this voice{hint}")
 
     def cell(self, column: int, features: Mapping[str, Any]) -> float:
         """One field's number or code, or NaN if it is missing or was never seen."""
@@ -68,6 +95,8 @@ class GivenFeatures:
         }
         for neighbour in _NEIGHBOUR_NAMES.intersection(table.names):
             phones = _of_kind(table[neighbour], Field(neighbour, ()))
+            for phone in phones.field.values or ():
+                self._check_phone(neighbour, phone)
             implied = [self._implied_by(neighbour, phone) for phone in phones.field.values or ()]
             for column in {column for codes in implied for column in codes}:
                 field = self._fields[column]

@@ -23,7 +23,7 @@ from voiceclust.units.export.catalogue import require_whole_phones, stand_ins
 from voiceclust.units.export.festival import has_english_phones
 from voiceclust.units.export.flite.catalogue import FliteCatalogue
 from voiceclust.units.export.flite.phones import c_name, flite_features, unit_phones
-from voiceclust.units.export.sound import file_ids, refuse_the_corpus, write_sound
+from voiceclust.units.export.sound import file_ids, refuse_the_corpus, remove_unused_sound, write_sound
 from voiceclust.units.voice import Voice
 
 MAX_UNITS = 65_534  # Flite counts units and nodes in 16 bits; leaves of 10 keep the nodes below that too
@@ -70,6 +70,7 @@ def export_flite(voice: Voice, folder: StrPath, name: str, *, executor: Executor
         for file, text in texts.items():
             write_text(partial / file, text)
         (partial / _LPC_SCRIPT).chmod(0o755)
+    remove_unused_sound(folder, {*ids} - {*used.values()}, FLITE_EXPORT)
     _warn_of_limits(voice, {*phones})
     return [folder / file for file in texts]
 

@@ -4,6 +4,7 @@ import graphlib
 import importlib
 import inspect
 import re
+import shutil
 import subprocess
 import sys
 
@@ -105,7 +106,8 @@ def test_no_imports_go_in_a_circle(imports):
 @pytest.mark.parametrize(
     "module", [name for name, path in FILES.items() if ">>>" in path.read_text(encoding="utf-8")]
 )
-def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
+def test_the_examples_in_docstrings_run(module, demo_voice, tmp_path, monkeypatch):
+    shutil.copy(demo_voice, tmp_path / "demo.voice")
     (tmp_path / "data").symlink_to(ROOT / "data")
     monkeypatch.chdir(tmp_path)
     results = doctest.testmod(importlib.import_module(module), optionflags=doctest.NORMALIZE_WHITESPACE)

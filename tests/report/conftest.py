@@ -25,17 +25,21 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Writes a model's page and opens it. A console message, a dialog or a request fails the test."""
+    """Writes a model's page and opens it, after `script`. A console message, a dialog or a request fails the test."""
     context, faults = browser.new_context(viewport={"width": 1280, "height": 800}, offline=True), []
     context.add_init_script(LISTENER)
 
-    def opened(model, **options):
+    def opened(model, script="", **options):
         path = write_report(model, tmp_path / f"page-{len(context.pages)}.html", **options).path
         page = context.new_page()
+        page.add_init_script(script)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda fault: faults.append(str(fault)))
         page.on(
-            "request", lambda request: request.url.startswith(tmp_path.as_uri()) or faults.append(request.url)
+            "request",
+            lambda request: (
+                request.url.startswith((tmp_path.as_uri(), "blob:")) or faults.append(request.url)
+            ),
         )
         page.goto(path.as_uri())
         page.wait_for_selector(".row")

@@ -93,7 +93,7 @@ def test_estimators():
         "|  yes: False (100%)  [8 cases]",
     ]
     assert "Is name “a”?" in tree_text(make_pipeline(TreeClassifier()).fit(frame, named))
-    assert "|  no: 25  [8 cases]" in repr(show(TreeRegressor().fit(frame, frame.age * 10)))
+    assert "|  no: 25  [8 cases]" in str(show(TreeRegressor().fit(frame, frame.age * 10)))
     clusterer = UnitClusterer(min_samples_leaf=2).fit(frame, frame[["age"]])
     assert f"yes: cluster {clusterer.predict(frame[:1])[0]}" in tree_text(clusterer)
     with pytest.raises(VoiceclustError, match="fit it first"):
@@ -154,6 +154,7 @@ def test_a_very_deep_tree_grows_no_faster_than_its_nodes(chain):
 
 
 def test_a_whole_voice_keeps_a_notebook_small(demo_voice):
+    assert len(repr(show(demo_voice))) < 60
     html = show(demo_voice)._repr_html_()
     assert html.count("<details") == html.count("</details>") and len(html) < 600_000
 

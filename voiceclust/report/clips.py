@@ -1,6 +1,8 @@
-"""Units' sound, packed small: each scaled to its own peak and rounded to 8 bits, many to a FLAC reel.
+"""The units' sound, made small enough to embed in a page.
 
-The sound around a unit is not stored apart: the page joins the clips of the units that were recorded beside it.
+A clip is one unit's sound, scaled to its own peak and rounded to 8 bits. Clips are joined into short FLAC files, called
+chunks, so that the browser decodes little at a time. To play the sound around a unit, the page joins the clips of the
+units that were recorded beside it. Sound that belongs to no unit, such as a banned phone, is thus never in the page.
 """
 
 import base64
@@ -19,21 +21,21 @@ from voiceclust.units.recordings import Recordings
 CLIP_RATE = 16_000
 LONGEST_SECONDS = 2.0
 CONTEXT_SECONDS = 0.3  # played on either side of a unit
-_REEL_CLIPS = 64
-_FINEST_STEP = 2.0**-12  # a pause's faint noise would otherwise cost more than speech
-_LEAST_BYTES_A_SECOND = 9_000  # bounds how much is read before it is known what fits
-_BYTES_A_CLIP = 16  # its entries in the page's tables
-_MARGIN = 320  # samples on either side of a stretch, for the resampling filter to settle
+_CHUNK_CLIPS = 64
+_FINEST_STEP = 2.0**-12  # Without this floor, a pause's faint noise would take more bytes than speech.
+_LEAST_BYTES_A_SECOND = 9_000  # This bounds how much sound is read before its compressed size is known.
+_BYTES_A_CLIP = 16  # Each clip also has entries in the page's arrays.
+_MARGIN = 320  # The resampling filter needs this many samples on either side to settle.
 
 
 @dataclass
 class Clips:
-    """`units` lie end to end on the `reels`, which are in base 64. A sample times its `step` is the sound."""
+    """The clips of `units` lie end to end in the base 64 `chunks`. A clip times its step has its true level."""
 
     units: list[int] = field(default_factory=list)
     lengths: list[int] = field(default_factory=list)
     steps: list[float] = field(default_factory=list)
-    reels: list[str] = field(default_factory=list)
+    chunks: list[str] = field(default_factory=list)
     missing: int = 0  # recordings that could not be read
     warnings: tuple[str, ...] = ()
 
@@ -42,7 +44,7 @@ class Clips:
             "clipUnits": np.array(self.units, int),
             "clipLengths": np.array(self.lengths, int),
             "clipSteps": np.array(self.steps, np.float32),
-            "reelClips": _REEL_CLIPS,
+            "chunkClips": _CHUNK_CLIPS,
             "rate": CLIP_RATE,
             "contextSeconds": CONTEXT_SECONDS,
         }
@@ -63,7 +65,7 @@ def _stretch(recordings: Recordings, number: int, first: int, last: int) -> np.n
     rate = recordings.rate
     if rate == CLIP_RATE:
         return recordings.samples(number, first, last - first)
-    period = CLIP_RATE // math.gcd(CLIP_RATE, rate)  # after so many samples, those of both rates coincide
+    period = CLIP_RATE // math.gcd(CLIP_RATE, rate)  # The samples of the two rates coincide this often.
     origin = (first - _MARGIN) // period * period
     samples = recordings.samples(
         number, origin * rate // CLIP_RATE, (last + _MARGIN - origin) * rate // CLIP_RATE
@@ -81,7 +83,7 @@ def _clips_of(recordings: Recordings, number: int, spans: np.ndarray) -> list[_C
     return clips
 
 
-def _reel(clips: list[np.ndarray]) -> str:
+def _chunk(clips: list[np.ndarray]) -> str:
     import soundfile
 
     samples = np.concatenate(clips).astype(np.int16) << 8
@@ -90,7 +92,7 @@ def _reel(clips: list[np.ndarray]) -> str:
 
 
 def make_clips(units: Units, recordings: Recordings, wanted: np.ndarray, room: int) -> Clips:
-    """As many of the `wanted` units, from the first, as take `room` bytes of a page."""
+    """The clips of as many `wanted` units as fit in `room` bytes, taken in the given order."""
     spans = np.rint(np.column_stack([units.start, units.end]) * CLIP_RATE).astype(np.intp)
     spans[:, 1] = spans[:, 0] + (spans[:, 1] - spans[:, 0]).clip(1, round(LONGEST_SECONDS * CLIP_RATE))
     wanted = wanted[np.cumsum(np.diff(spans[wanted])) <= CLIP_RATE * room / _LEAST_BYTES_A_SECOND]
@@ -106,14 +108,14 @@ def make_clips(units: Units, recordings: Recordings, wanted: np.ndarray, room: i
     if faults:
         outcome = f"{len(faults):,} of the recordings are left out" if clips else "the page has no sound"
         sound.warnings = (f"{outcome}. {faults[0]}",)
-    for start in range(0, len(found), _REEL_CLIPS):
-        reel_units = found[start : start + _REEL_CLIPS]
-        samples, steps = zip(*(clips[unit] for unit in reel_units), strict=True)
-        reel = _reel(list(samples))
-        if (room := room - len(reel) - _BYTES_A_CLIP * _REEL_CLIPS) < 0:
+    for start in range(0, len(found), _CHUNK_CLIPS):
+        chunk_units = found[start : start + _CHUNK_CLIPS]
+        samples, steps = zip(*(clips[unit] for unit in chunk_units), strict=True)
+        chunk = _chunk(list(samples))
+        if (room := room - len(chunk) - _BYTES_A_CLIP * _CHUNK_CLIPS) < 0:
             break
-        sound.reels.append(reel)
-        sound.units += reel_units
+        sound.chunks.append(chunk)
+        sound.units += chunk_units
         sound.lengths += map(len, samples)
         sound.steps += steps
     return sound

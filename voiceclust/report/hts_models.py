@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Describer = Callable[[list[float]], LeafText]  # puts a leaf's distribution in words
 
 _HIGHEST_LOG_F0 = 10
-_LEAST_VOICED = 0.05  # below this share, a state's pitch means nothing
+_LEAST_VOICED = 0.05  # If a smaller share of a state is voiced, its pitch means nothing.
 _MEANS = {
     "MCP": "Mean spectral envelope of its frames, as coefficients whose first is the log gain",
     "MGC": "Mean spectral envelope of its frames, as coefficients whose first is the log gain",
@@ -69,7 +69,7 @@ _SPELT_OUT = [
 
 
 def _hts_outlines(trees: Mapping[str, tuple[HtsTree, Describer | None]]) -> list[Outline]:
-    """With each tree comes what puts a leaf's distribution in words, or None."""
+    """Outline some named trees. Each comes with a function that describes its leaves, or with None."""
     asked, outlines = cache(hts_question), []
     for name, (named, describe) in trees.items():
         tree, nodes = named.tree, list[QuestionText | LeafText]()
@@ -137,7 +137,7 @@ def outline_htsvoice(voice: HtsVoice) -> OutlinedModel:
 
 
 def outline_tied(tied: "TrainedVoice") -> OutlinedModel:
-    """Its file's trees, with the occupancies and gains that the file has no place for.
+    """Outline a newly tied voice, with the occupancies and gains that an .htsvoice file does not keep.
 
     The low-pass filters' trees and the global variances come last, and have neither.
     """
@@ -146,7 +146,7 @@ def outline_tied(tied: "TrainedVoice") -> OutlinedModel:
     for outline, states in zip(
         outlined.outlines, [hmms.duration, *hmms.spectrum.trees, *hmms.pitch.trees], strict=False
     ):
-        grown = np.empty(len(outline.tree), np.intp)  # the file numbers the nodes in its own way
+        grown = np.empty(len(outline.tree), np.intp)  # The file numbers the nodes differently.
         grown[[node for node, _ in outline.tree.preorder()]] = [node for node, _ in states.tree.preorder()]
         noun = "phone" if states is hmms.duration else "frame"
         outlines.append(replace(outline, sizes=states.tree.weight[grown], noun=noun))
@@ -172,7 +172,7 @@ def hts_question(question: Question) -> QuestionText:
 
 
 def _words(name: str, patterns: int) -> tuple[Worded, str]:
-    """The question, and what it is about."""
+    """The question in words, and the feature that it asks about."""
     wording = Wording(PHONE)
     if match := _COMPARISON.fullmatch(name):
         field, operator, value = match.groups()

@@ -1,4 +1,4 @@
-"""From a file or an object of any kind to what is shown of it."""
+"""Recognising the kind of a model, given as a file or an object, and outlining it."""
 
 import os
 import re
@@ -26,6 +26,7 @@ def is_path(model: Any) -> bool:
 
 
 def as_outlined(model: Any) -> OutlinedModel:
+    """The outlines of a model. The kind of a file is recognised from its content."""
     if not is_path(model):
         return _of_object(model)
     try:

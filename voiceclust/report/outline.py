@@ -1,4 +1,4 @@
-"""What every kind of model is turned into, so that each way of showing one is written once."""
+"""An outline is a tree put into words. Every kind of model becomes outlines, so each view is written only once."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,13 @@ import numpy as np
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.trees.tree import Tree
 
-_MOST_NAMES = 60  # in a message
+_MOST_NAMES = 60  # A message lists at most this many trees.
 
 
 class QuestionText(NamedTuple):
-    words: str
-    source: str  # as Festival or HTS writes it
-    about: str  # the feature, as a heading
+    words: str  # the question in plain English
+    source: str  # the question as Festival or HTS writes it
+    about: str  # the feature that it asks about, as a heading
     branches: tuple[str, ...] = ("yes", "no")  # the answers to `source`, in the order of the children
     is_reversed: bool = False  # whether `words` ask the opposite, to avoid a double negative
 
@@ -64,7 +64,7 @@ class Outline:
         return "" if self.sizes is None else quantity(self.sizes.item(node), self.noun)
 
     def branch(self, node: int, raw: bool) -> str:
-        """The answer that leads to a node: to its parent's words or, if `raw`, to its source."""
+        """The answer that leads to a node. It answers the parent's `source` if `raw`, and its `words` otherwise."""
         if (parent := self.tree.parent.item(node)) < 0:
             return ""
         question = self.nodes[parent]
@@ -84,11 +84,11 @@ class Outline:
 
 @dataclass(frozen=True, eq=False)
 class OutlinedModel:
-    """A model to show. `importance` is by feature heading; a file that keeps no gains has none."""
+    """A model to show. `importance` has each feature's share by its heading, or is None if the file has no gains."""
 
     kind: str
     outlines: Sequence[Outline]
-    model: Any = None  # for the sections that only some kinds have
+    model: Any = None  # Some kinds of model have sections of their own in the page.
     facts: dict[str, str] = field(default_factory=dict)
     note: str = ""  # how to read a leaf
     importance: dict[str, float] | None = None

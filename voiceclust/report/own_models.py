@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from voiceclust.units.voice import Voice
 
 _MOST_CLASSES, _MOST_NUMBERS = 12, 4
-_LARGEST_SINGLE = 3e38  # Festival computes in single precision
+_LARGEST_SINGLE = 3e38  # Festival computes in single precision.
 
 
 def phone_wording(model: "Voice | DurationModel") -> Wording:
@@ -65,7 +65,7 @@ def _question_text(tree: Tree, node: int, wording: Wording, at_most: bool) -> Qu
 def _nodes(
     tree: Tree, wording: Wording, leaf: Callable[[int], LeafText], *, at_most: bool = False
 ) -> list[QuestionText | LeafText]:
-    """`at_most` is for C4.5, whose thresholds include their number and whose branches are named values."""
+    """Every node in words. C4.5 needs `at_most`, because it asks `<=` and names each branch by its values."""
     known: dict[tuple, QuestionText] = {}
     nodes: list[QuestionText | LeafText] = []
     arrays = (tree.child_count, tree.kind, tree.column, tree.operand)
@@ -86,7 +86,7 @@ def _titled(shares: Mapping[str, float], wording: Wording) -> dict[str, float]:
 def outline_voice(voice: "Voice") -> OutlinedModel:
     tree, wording, kept = voice.tree, phone_wording(voice), voice.units.kept
     edges = [*voice.roots.tolist(), len(tree)]
-    numbers = np.cumsum(tree.is_leaf)  # leaves count from 1 in each type's tree
+    numbers = np.cumsum(tree.is_leaf)  # Leaves are numbered from 1 in each type's tree.
     numbers -= np.repeat((numbers - tree.is_leaf)[voice.roots], np.diff(edges))
     nodes = _nodes(tree, wording, lambda node: LeafText(f"leaf {numbers[node]}"))
     sizes = np.array([len(voice.lists.members(node)) for node in range(len(tree))])
@@ -159,7 +159,7 @@ def outline_tree(
     at_most: bool = False,
     are_clusters: bool = False,
 ) -> OutlinedModel:
-    """`classes` name the columns of the nodes' values. `at_most` is as for `_nodes`."""
+    """Outline a single tree. `classes` name the columns of its nodes' values, and `at_most` is for C4.5."""
     wording = Wording(level_of(field.name for field in tree.fields))
     numbers = np.cumsum(tree.is_leaf) - 1
     shares = None if classes is None else class_shares(tree)
@@ -196,7 +196,7 @@ def outline_table_model(model: "TableModel") -> OutlinedModel:
 
 
 def outline_estimator(estimator: Any) -> OutlinedModel:
-    """Known by its attributes, so that scikit-learn need not be installed."""
+    """An estimator is recognised by its attributes, so that scikit-learn need not be installed."""
     name, classes = type(estimator).__name__, getattr(estimator, "classes_", None)
     return outline_tree(
         estimator.tree_,

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,10 @@ from voiceclust.tabular.model import TableModel
 from voiceclust.trees.tree import LESS
 from voiceclust.units.voice import Voice
 
-PAGE_BYTES = 24_000_000  # sound fills a page up to this
-_LEAST_SOUND_BYTES = 8_000_000  # even if the trees alone fill it
-_FRAME_BYTES = 400_000  # the markup, the scripts and the plots
-_BYTES_A_TREE = 300  # its entries in the pickers and the coverage
+PAGE_BYTES = 24_000_000  # Sound is added until the page has this size.
+_LEAST_SOUND_BYTES = 8_000_000  # Sound gets this much even if the trees alone fill the page.
+_MARKUP_BYTES = 400_000  # This is an allowance for the markup, the scripts and the plots.
+_BYTES_A_TREE = 300  # Each tree is also listed in the menus and in the coverage section.
 _MOST_FEATURES, _MOST_CLASSES = 200, 60
 _ACCENT, _MUTED = "#1f7a70", "#5b6773"
 _BARS = 40
@@ -41,7 +42,7 @@ _STYLE: Any = {
 
 
 def _packed(values: Mapping[str, Any]) -> str:
-    """What loadData in data.js reads: the length of a JSON header, the header, and the arrays' bytes."""
+    """Compress values for loadData in data.js: the length of a JSON header, the header, and the arrays' bytes."""
     header: dict[str, Any] = {"values": {}, "arrays": {}}
     blocks = []
     for name, value in values.items():
@@ -51,7 +52,7 @@ def _packed(values: Mapping[str, Any]) -> str:
         if value.dtype.kind != "f":
             value = value.astype(np.min_scalar_type(int(value.max(initial=0))))
         value = value.astype(value.dtype.newbyteorder("<")).ravel()
-        if value.dtype == np.float16:  # all low bytes and then all high ones, which compress better apart
+        if value.dtype == np.float16:  # The low and the high bytes compress better apart.
             blocks.append(value.view(np.uint8).reshape(-1, 2).T.tobytes())
         else:
             blocks.append(value.tobytes())
@@ -95,23 +96,27 @@ def _by_name(outlines: Sequence[Outline]) -> list[int]:
 def page_html(
     outlined: OutlinedModel, title: str, *, tree: str | None, raw: bool, audio: StrPath | None, sound: bool
 ) -> tuple[str, tuple[str, ...]]:
-    """The page, and warnings for whoever asked for it."""
+    """The whole page, and warnings about what it lacks. The options are those of `write_report`."""
     model, outlines = outlined.model, outlined.outlines
     pauses = model.phoneset.silences if isinstance(model, Voice) else ()
     opened = max(outlined.pick(tree), key=lambda one: (one.name.split("/")[0] not in pauses, one.leaves))
     data, clips = _tree_data(outlined), Clips()
+    warnings: tuple[str, ...] = ()
     scripts = ["data.js", "address.js", "tree.js"]
     values: dict[str, Any] = {"voice": None, "durations": None, "confusion": None}
     if isinstance(model, Voice):
-        voice = VoiceData(model)
+        recordings = model.recordings.moved_to(audio)
+        voice = VoiceData(model, Path(recordings.folder) if recordings.folder else None)
         blobs = [_packed(data | voice.for_page())]
         if sound:
-            room = PAGE_BYTES - _FRAME_BYTES - len(blobs[0]) - _BYTES_A_TREE * len(outlines)
-            recordings = model.recordings.moved_to(audio)
-            clips = make_clips(model.units, recordings, voice.by_need(), max(room, _LEAST_SOUND_BYTES))
+            room = PAGE_BYTES - _MARKUP_BYTES - len(blobs[0]) - _BYTES_A_TREE * len(outlines)
+            clips = make_clips(
+                model.units, recordings, voice.in_order_of_sound(), max(room, _LEAST_SOUND_BYTES)
+            )
         blobs.append(_packed(clips.for_page()))
+        warnings = (*voice.warnings, *clips.warnings)
         values["voice"] = voice_section(voice, clips, sound)
-        scripts += ["sound.js", "map.js", "units.js", "suspects.js", "descent.js", "lookup.js"]
+        scripts += ["sound.js", "map.js", "ticks.js", "units.js", "suspects.js", "descent.js", "lookup.js"]
     elif isinstance(model, DurationModel):
         blobs = [_packed(data | duration_data(model))]
         values["durations"] = duration_section(model)
@@ -125,9 +130,9 @@ def page_html(
     text = render(
         "page.html", title=title, outlined=outlined, facts=facts | outlined.facts, opened=opened, raw=raw,
         importance=importance_section(outlined), leaves=leaf_section(outlined),
-        by_name=_by_name(outlines), scripts=scripts, blobs=blobs, reels=clips.reels, **values,
+        by_name=_by_name(outlines), scripts=scripts, blobs=blobs, chunks=clips.chunks, **values,
     )  # fmt: skip
-    return text, clips.warnings
+    return text, warnings
 
 
 def importance_section(outlined: OutlinedModel) -> dict[str, Any]:
@@ -138,7 +143,7 @@ def importance_section(outlined: OutlinedModel) -> dict[str, Any]:
 def leaf_section(outlined: OutlinedModel) -> dict[str, Any]:
     outlines = outlined.outlines
     nouns = [one.noun for one in outlines if one.sizes is not None]
-    noun = nouns[-1] if nouns else None  # a tied voice's frames and phones do not mix
+    noun = nouns[-1] if nouns else None  # A tied voice counts both frames and phones; show only one.
     sizes = [one.sizes[one.tree.is_leaf] for one in outlines if one.sizes is not None and one.noun == noun]
     depths = np.concatenate([
         np.full(one.tree.is_leaf[nodes].sum(), depth)
@@ -146,13 +151,13 @@ def leaf_section(outlined: OutlinedModel) -> dict[str, Any]:
         for depth, nodes in enumerate(one.tree.levels())
     ])  # fmt: skip
     values = np.concatenate(sizes) if sizes else depths
-    across = f"{noun}s in a leaf" if sizes else "questions above a leaf"
+    x_label = f"{noun}s in a leaf" if sizes else "questions above a leaf"
     return {
         "has_sizes": bool(sizes),
-        "across": across,
+        "x_label": x_label,
         "range": [f"{number:,.1f}".removesuffix(".0") for number in np.percentile(values, [0, 50, 100])],
         "deepest": int(depths.max()),
-        "plot": leaf_histogram(values, across),
+        "plot": leaf_histogram(values, x_label),
     }
 
 
@@ -193,6 +198,7 @@ def confusion_section(model: TableModel) -> dict[str, Any] | None:
 
 
 def duration_data(model: DurationModel) -> dict[str, Any]:
+    """What durations.js needs to turn the leaves' z-scores into milliseconds."""
     lengths, tree = model.lengths, model.tree
     is_pause = np.isin(lengths.phones, model.phoneset.silences)
     shown = np.flatnonzero((lengths.counts > 0) | is_pause)
@@ -218,7 +224,7 @@ def _reaches(model: DurationModel, phones: list[str]) -> np.ndarray:
     }
     of_phones["name"] = phones
     reaches = np.ones((len(tree), len(phones)), bool)
-    for node in np.flatnonzero(~tree.is_leaf).tolist():  # a node's children come after it
+    for node in np.flatnonzero(~tree.is_leaf).tolist():  # A node's children come after it.
         values = of_phones.get(tree.fields[tree.column[node]].name)
         yes, no = tree.children(node)
         reaches[yes] = reaches[no] = reaches[node]
@@ -230,39 +236,40 @@ def _reaches(model: DurationModel, phones: list[str]) -> np.ndarray:
 
 
 @contextmanager
-def _axes(height: float, across: str, up: str) -> Iterator[Any]:
+def _axes(height: float, x_label: str, y_label: str) -> Iterator[Any]:
+    """Axes for a plot. Put no text of the user's in it, because Matplotlib would read that as markup."""
     with rc_context(_STYLE):
         figure = Figure((6, height))
         axes = figure.add_axes((0.11, 0.5 / height, 0.87, 1 - 0.6 / height))
-        axes.set(xlabel=across, ylabel=up)
+        axes.set(xlabel=x_label, ylabel=y_label)
         yield axes
 
 
-def _address(axes: Any) -> str:
+def _as_data_url(axes: Any) -> str:
     axes.figure.savefig(svg := io.BytesIO(), format="svg", dpi=150, transparent=True, metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getbuffer()).decode()
 
 
-def leaf_histogram(values: np.ndarray, across: str) -> str:
-    """Whole numbers, or nearly. A long tail is gathered into the last bar."""
+def leaf_histogram(values: np.ndarray, x_label: str) -> str:
+    """A histogram of the values, rounded to whole numbers. A long tail is gathered into the last bar."""
     values = np.rint(values)
     top = min(values.max(), max(2 * np.percentile(values, 90), 10))
     width = np.ceil((top - values.min() + 1) / _BARS)
     if top < values.max():
-        across += f" (the last bar has all from {top:,.0f} up)"
-    with _axes(2.6, across, "leaves") as axes:
+        x_label += f" (the last bar has all from {top:,.0f} up)"
+    with _axes(2.6, x_label, "leaves") as axes:
         edges = np.arange(values.min() - 0.5, top + width, width)
         axes.hist(values.clip(max=top), edges, color=_ACCENT, rwidth=0.88)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        return _address(axes)
+        return _as_data_url(axes)
 
 
 def predicted_against_actual(predicted: np.ndarray, actual: np.ndarray) -> str:
-    """From seconds."""
+    """A scatter plot in milliseconds, of durations that are given in seconds."""
     with _axes(5.2, "actual duration, ms", "predicted duration, ms") as axes:
         top = 1030 * max(actual.max(), predicted.max())
         axes.plot([0, top], [0, top], color=_MUTED, linewidth=0.8, linestyle="--")
         axes.scatter(1000 * actual, 1000 * predicted, 9, _ACCENT, alpha=0.25, linewidths=0, rasterized=True)
         axes.set(xlim=(0, top), ylim=(0, top))
-        return _address(axes)
+        return _as_data_url(axes)

@@ -12,19 +12,19 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.report.opening import as_outlined
 from voiceclust.report.outline import Outline, QuestionText, quantity
 
-_DEEPEST_INDENT = 60  # beyond it, a chain's text would grow with the square of its length
+_DEEPEST_INDENT = 60  # With no limit, the text of a very deep tree would grow with its depth squared.
 _BOX_WIDTH, _BOX_LINES = 32, 8
 _MOST_NODES = 3000
-_DEEPEST = 60  # browsers stop nesting elements at a few hundred
+_DEEPEST_FOLD = 60  # Browsers stop nesting elements at a few hundred.
 
 
-def check_depth(depth: int | None) -> None:
+def _check_depth(depth: int | None) -> None:
     if depth is not None and depth < 1:
         raise VoiceclustError(f"the depth must be at least 1, not {depth}")
 
 
 def _printable(text: str) -> str:
-    """A line break or a terminal's escape in a label is shown, not obeyed."""
+    """Escape line breaks and control characters, so that a label cannot disturb a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
@@ -36,9 +36,19 @@ def tree_text(model: Any, *, tree: str | None = None, depth: int | None = None, 
         tree: the name of one tree of many, such as a phone's.
         depth: how many questions deep to go. By default, to the leaves.
         raw: give questions in Festival's or HTS's form.
+
+    Returns:
+        The text. Each line starts with the answer that leads to its node.
+
+    Example:
+        >>> print(tree_text("demo.voice", tree="T", depth=1))  # doctest: +ELLIPSIS
+        T: ... leaves, ... units
+        ...?  [... units]
+        |  yes: ...
+        |  no: ...
     """
-    check_depth(depth)
-    return "\n".join(outline_text(outline, depth, raw) for outline in as_outlined(model).pick(tree))
+    _check_depth(depth)
+    return "\n".join(_outline_text(outline, depth, raw) for outline in as_outlined(model).pick(tree))
 
 
 class _Line(NamedTuple):
@@ -59,7 +69,7 @@ def _lines(outline: Outline, depth: int | None, raw: bool) -> Iterator[_Line]:
         yield _Line(node, level, _printable(branch), _printable(words))
 
 
-def outline_text(outline: Outline, depth: int | None, raw: bool) -> str:
+def _outline_text(outline: Outline, depth: int | None, raw: bool) -> str:
     lines = [_printable(outline.heading)]
     for node, level, branch, words in _lines(outline, depth, raw):
         line = "|  " * min(level, _DEEPEST_INDENT)
@@ -87,8 +97,15 @@ def tree_graphviz(model: Any, *, tree: str | None = None, depth: int | None = No
         tree: its name, if the model has many.
         depth: how many questions deep to go. By default, to the leaves.
         raw: give questions in Festival's or HTS's form.
+
+    Returns:
+        The source of a graph, for the `dot` program or for `graphviz.Source`.
+
+    Example:
+        >>> tree_graphviz("demo.voice", tree="T", depth=2).splitlines()[0]
+        'digraph tree {'
     """
-    check_depth(depth)
+    _check_depth(depth)
     outlined = as_outlined(model)
     outline, *others = outlined.pick(tree)
     if others:
@@ -121,22 +138,25 @@ def _environment() -> Any:
 
 
 def render(template: str, /, **values: Any) -> str:
+    """Fill in one of the Jinja templates in assets/. Every value is escaped."""
     return _environment().get_template(template).render(values)
 
 
 @dataclass(frozen=True, repr=False)
 class FoldingTrees:
+    """What `show` returns. Its HTML needs no script, so it also works where a notebook is only viewed."""
+
     outlines: Sequence[Outline]
     depth: int | None
     raw: bool
 
     def _depth(self, outline: Outline) -> int:
-        """As asked or, by default, as deep as keeps the notebook small."""
+        """The depth that was asked for or, by default, the greatest that keeps the notebook small."""
         if self.depth is not None:
-            return min(self.depth, _DEEPEST)
+            return min(self.depth, _DEEPEST_FOLD)
         nodes = np.cumsum([len(level) for level in outline.tree.levels()])
         return int(
-            np.clip(np.searchsorted(nodes, _MOST_NODES / len(self.outlines), "right") - 1, 1, _DEEPEST)
+            np.clip(np.searchsorted(nodes, _MOST_NODES / len(self.outlines), "right") - 1, 1, _DEEPEST_FOLD)
         )
 
     def _rows(self, outline: Outline) -> list[dict[str, Any]]:
@@ -159,7 +179,11 @@ class FoldingTrees:
         return render("notebook.html", trees=[(one.heading, self._rows(one)) for one in self.outlines])
 
     def __repr__(self) -> str:
-        return "\n".join(outline_text(one, self._depth(one), self.raw) for one in self.outlines)
+        leaves = sum(one.leaves for one in self.outlines)
+        return f"<FoldingTrees: {quantity(len(self.outlines), 'tree')}, {quantity(leaves, 'leaf')}>"
+
+    def __str__(self) -> str:
+        return "\n".join(_outline_text(one, self._depth(one), self.raw) for one in self.outlines)
 
 
 def show(model: Any, *, tree: str | None = None, depth: int | None = None, raw: bool = False) -> FoldingTrees:
@@ -170,6 +194,13 @@ def show(model: Any, *, tree: str | None = None, depth: int | None = None, raw: 
         tree: the name of one tree of many, such as a phone's.
         depth: how many questions deep to go. By default, as deep as keeps the notebook small.
         raw: give questions in Festival's or HTS's form.
+
+    Returns:
+        An object that a notebook draws as HTML, and that `print` gives as text.
+
+    Example:
+        >>> show("demo.voice", tree="T")  # doctest: +ELLIPSIS
+        <FoldingTrees: 1 tree, ... leaves>
     """
-    check_depth(depth)
+    _check_depth(depth)
     return FoldingTrees(as_outlined(model).pick(tree), depth, raw)

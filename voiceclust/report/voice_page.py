@@ -1,42 +1,57 @@
 """What a voice's page needs beyond its trees: units, candidates, and the choices of the lookup form."""
 
+import hashlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from voiceclust.errors import VoiceclustError
 from voiceclust.report.clips import CLIP_RATE, CONTEXT_SECONDS, LONGEST_SECONDS, Clips
 from voiceclust.report.own_models import phone_wording
 from voiceclust.signal.embedding import squared_distances
 from voiceclust.speech.context import NEIGHBOURS
 from voiceclust.trees.table import Column, Table
-from voiceclust.units.building.bans import BAN_FILE
+from voiceclust.units.building.bans import BAN_FILE, Ban, ban_lists_in, read_bans
 from voiceclust.units.inventory import UnitType
 from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.packed_recordings import PackedRecordings
-from voiceclust.units.voice import Voice, pause_types
+from voiceclust.units.voice import BannedSound, Voice, pause_types
 
 CANDIDATES = 10  # as many as `lookup` lists by default
 _FEW_UNITS = 20
 _CELLS_AT_ONCE = 1 << 21
-_ROUNDING = 2e-6  # of a squared length, in single precision
-_FIRST_UNITS = 400  # so many suspects, and roots' candidates, may go before the leaves' needs
-_FAR = 4  # times its type's median squared distance, which is twice the distance
-_SHORT_SECONDS = 0.06  # too short to judge alone
+_ROUNDING = 2e-6  # This bounds the relative error of a squared distance in single precision.
+_FIRST_UNITS = 400  # This many suspects, and this many of the roots' candidates, get their sound early.
+_FAR = 4  # A unit is a suspect beyond this many times its type's median squared distance.
+_SHORT_SECONDS = 0.06  # A shorter unit cannot be judged without the sound around it.
 
 
 class VoiceData:
     """What a voice's page shows of its units.
 
     Attributes:
-        answering: (nodes,); with the next two, what `voice.lists.at(node, count)` gives.
-        candidates: (nodes, count), padded with -1.
-        costs: (nodes, count).
-        distances: (units,), squared, from each unit to the centre of its own leaf.
+        answering: (nodes,), the node whose candidates each node offers. It is an ancestor if a node has too few.
+        candidates: (nodes, count), each node's best units, padded with -1.
+        costs: (nodes, count), the costs of those candidates.
+        distances: (units,), the squared distance from each unit to the centre of its own leaf.
+        bans: the bans in force.
+        ban_of: (units,), the number of the ban that was put on each unit after the build, or -1.
         suspects: the pruned units and then the far ones, each with the worst for its type first.
     """
 
-    def __init__(self, voice: Voice):
+    def __init__(self, voice: Voice, corpus_folder: Path | None = None):
         self.voice, tree = voice, voice.tree
+        self.warnings, rows = list[str](), list[Ban]()
+        files = dict(zip(voice.recordings.names, map(Path, voice.recordings.files), strict=False))
+        for path in ban_lists_in(corpus_folder) if corpus_folder else ():
+            try:
+                rows += read_bans(path, files)
+            except VoiceclustError as error:
+                self.warnings.append(
+                    f"{error}; a list that the page saves will have only the bans of the build"
+                )
+        self.bans, self.ban_of = _bans_in_force(voice, rows)
         self.count = CANDIDATES if voice.is_partition else min(CANDIDATES, voice.lists.longest)
         self.answering = np.arange(len(tree))
         self.candidates = np.full((len(tree), self.count), -1)
@@ -58,7 +73,7 @@ class VoiceData:
         ratios = self.distances / np.where(medians > 0, medians, np.inf)[units.type]
         is_far = (ratios > _FAR) & ~pause_types(voice.types, voice.phoneset)[units.type]
         order = np.lexsort((-ratios, units.kept))
-        return order[(is_far | ~units.kept)[order]]
+        return order[((is_far | ~units.kept) & (self.ban_of < 0))[order]]
 
     def _list_inner(self, nodes: np.ndarray, root: int) -> list[int]:
         """List the nearest units of many nodes at once, which is far quicker than asking the voice for each.
@@ -81,7 +96,7 @@ class VoiceData:
         return done
 
     def absent_types(self) -> dict[str, int]:
-        """The phone set's phones that have no units, with the type that stands in. Diphones are too many."""
+        """Each type that has no units, with the type that stands in for it. Absent diphones are too many to list."""
         voice = self.voice
         if voice.unit == "diphone":
             return {}
@@ -91,11 +106,11 @@ class VoiceData:
         return {name: voice.type_names.resolve(name)[0] for name in names}
 
     def for_page(self) -> dict[str, Any]:
-        """lookup.js blends leaves as the voice does, so it gets their centres and the units' points unrounded."""
+        """The scripts' data. Centres and points are not rounded, so that the form's answers match `lookup`'s."""
         voice, tree, units = self.voice, self.voice.tree, self.voice.units
         return {
             **self._form(),
-            "utterances": voice.recordings.names,
+            **self._recordings_and_bans(),
             "files": voice.recordings.files,
             "isPartition": voice.is_partition,
             "column": tree.column,
@@ -114,6 +129,20 @@ class VoiceData:
                 name: getattr(units, name)
                 for name in ("utterance", "leaf", "kept", "start", "end", "follows")
             },
+        }
+
+    def _recordings_and_bans(self) -> dict[str, Any]:
+        """What ticks.js needs. The names include those of banned recordings that the voice does not have."""
+        recordings = self.voice.recordings
+        sounds = dict(zip(recordings.names, recordings.sound_digests or recordings.seconds, strict=True))
+        names = list(dict.fromkeys([*recordings.names, *(ban.recording for ban in self.bans)]))
+        numbers = {name: number for number, name in enumerate(names)}
+        identities = (ascii([name, sounds.get(name, sounds[names[0]])]) for name in names)
+        return {
+            "utterances": names,
+            "recordingKeys": [hashlib.sha256(one.encode()).hexdigest()[:16] for one in identities],
+            "bans": [ban._asdict() | {"recording": numbers[ban.recording]} for ban in self.bans],
+            "banOf": self.ban_of + 1,
         }
 
     def _form(self) -> dict[str, Any]:
@@ -141,8 +170,8 @@ class VoiceData:
         ]
         return {"fields": fields, "phones": phones, "absent": list(self.absent_types().items())}
 
-    def by_need(self) -> np.ndarray:
-        """The units that have sound, in the order in which a page that cannot hold it all should take them."""
+    def in_order_of_sound(self) -> np.ndarray:
+        """The units whose sound the page may hold, most useful first. docs/reports.md explains the order."""
         voice, tree, units = self.voice, self.voice.tree, self.voice.units
         farthest = np.argsort(-self.distances, kind="stable")
         leaves = np.flatnonzero(tree.is_leaf)
@@ -164,8 +193,8 @@ class VoiceData:
             lists.T.ravel(),
             farthest,
         ])  # fmt: skip
-        order = order[order >= 0]
-        if isinstance(voice.recordings, PackedRecordings):  # packing drops the pruned units' sound
+        order = order[(order >= 0) & (self.ban_of[order] < 0)]
+        if isinstance(voice.recordings, PackedRecordings):  # Packing drops the pruned units' sound.
             order = order[units.kept[order]]
         return order[_first_places(order)]
 
@@ -186,8 +215,36 @@ class VoiceData:
         return np.array(around, np.intp)
 
 
+def _bans_in_force(voice: Voice, rows: list[Ban]) -> tuple[list[BannedSound], np.ndarray]:
+    """The bans that a saved list must keep, and for each unit the number of the ban on it, or -1.
+
+    These are the bans of the build, and any others among the `rows` that the corpus's list has now. The user may have
+    added rows since the build, and a voice from before format version 3 does not record its bans.
+    """
+    bans, units, recordings = list(voice.bans), voice.units, voice.recordings
+    ban_of = np.full(len(units), -1)
+    numbers, known = {name: number for number, name in enumerate(recordings.names)}, set(bans)
+    built: dict[str, list[tuple[float, float]]] = {}
+    for ban in bans:
+        built.setdefault(ban.recording, []).append((ban.start, ban.end))
+    # A ban takes a whole phone, so the halves or thirds of one phone get the same number here.
+    phones = np.cumsum(np.array([type_.part <= 1 for type_ in voice.types])[units.type])
+    for row in rows:
+        number = numbers.get(row.recording, -1)
+        own = np.arange(*np.searchsorted(units.utterance, [number, number + 1]))
+        covered = own[np.isin(phones[own], phones[own][row.covers(units.start[own], units.end[own])])]
+        was_built = row.recording in built and row.covers(*np.array(built[row.recording]).T).any()
+        if (ban := BannedSound(row.recording, row.start, row.end)) not in known and (
+            len(covered) or not was_built
+        ):
+            ban_of[covered] = len(bans)
+            bans.append(ban)
+            known.add(ban)
+    return bans, ban_of
+
+
 def _first_places(values: np.ndarray) -> np.ndarray:
-    """Where each value first occurs, rising."""
+    """The index at which each distinct value first occurs, in rising order."""
     return np.sort(np.unique(values, return_index=True)[1])
 
 
@@ -206,7 +263,8 @@ def voice_section(data: VoiceData, clips: Clips, wants_sound: bool) -> dict[str,
         "few": _FEW_UNITS,
         "absent": list(data.absent_types()),
         "count": data.count,
-        "units": len(kept),
+        "units": int((data.ban_of < 0).sum()),
+        "bans": len(data.bans),
         "wants_sound": wants_sound,
         "clips": len(clips.units),
         "missing": clips.missing,

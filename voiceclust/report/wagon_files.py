@@ -25,7 +25,7 @@ _VECTOR_NOTE = "A leaf gives each channel's mean and deviation, and last a score
 
 
 def _pairs(form: Any) -> Pairs:
-    """`form`, if it is a list of (word number), or else none."""
+    """Return `form` if it is a list of (word number) pairs, and otherwise an empty list."""
     is_pairs = isinstance(form, list) and all(
         isinstance(pair, list)
         and len(pair) == 2
@@ -43,7 +43,7 @@ def _members(leaf: Any) -> Pairs:
 
 
 def _are_units(members: Pairs) -> bool:
-    """Units are distinct whole numbers, as a vector's means are not in every leaf."""
+    """A cluster lists distinct whole numbers. A vector's means are unlikely to look like that in every leaf."""
     ids = [pair[0] for pair in members]
     return all(map(str.isdecimal, ids)) and len(set(ids)) == len(ids)
 
@@ -77,7 +77,7 @@ def _cut(text: str, length: int = _LONGEST_DETAIL) -> str:
 def outline_wagon(trees: Mapping[str, SavedTree]) -> OutlinedModel:
     members = [[_members(one.leaves.get(node)) for node in range(len(one.tree))] for one in trees.values()]
     are_clusters = any(chain(*members)) and all(map(_are_units, chain(*members)))
-    # Where leaves share units, their lists add up to more than there are.
+    # Leaves that share units would count them twice, so their members are called candidates.
     noun = "unit" if all(_are_units(list(chain(*lists))) for lists in members) else "candidate"
     level = level_of(sorted({one.feature for saved in trees.values() for one in saved.questions.values()}))
     wording = Wording(PHONE if level is None and are_clusters else level)

@@ -95,9 +95,9 @@ _NOUNS = {
     },
 }
 _LEVELS = {name: level for level, nouns in _NOUNS.items() for name in nouns}
-_EVERYDAY_NAMES = ("stress", "pos", "accented")  # any table may have such a column
+_EVERYDAY_NAMES = ("stress", "pos", "accented")  # Any table may have such a column.
 
-# What an item is, if a feature has this value.
+# For each feature and value, the words that complete "Is the phone ...?".
 _IS = {
     "ph_vc": {"+": "a vowel", "-": "a consonant or a pause"},
     "ph_vlng": {"s": "a short vowel", "l": "a long vowel", "d": "a diphthong", "a": "a reduced vowel"},
@@ -141,7 +141,7 @@ _IS = {
 }  # fmt: skip
 _SCALES = ("ph_vheight", "ph_vfront")
 _ZERO_IF_ABSENT = ("name", "ph_vc", "seg_onsetcoda", "position_type")
-# What an item is, if the feature is anything but 0.
+# The same words for any value other than 0.
 _UNLESS_ZERO = {
     **{name: meanings["1"] for name, meanings in _IS.items() if meanings.keys() == {"0", "1"}},
     "syl_break": "followed by a break",
@@ -151,7 +151,7 @@ _UNLESS_ZERO = {
 
 class Worded(NamedTuple):
     words: str
-    is_reversed: bool = False  # they ask the opposite, as "Is it stressed?" does of `stress is 0`
+    is_reversed: bool = False  # The words ask the opposite, as "Is it stressed?" does of `stress is 0`
 
 
 class _Feature(NamedTuple):
@@ -161,7 +161,8 @@ class _Feature(NamedTuple):
 
 
 def alternatives(values: Sequence[str]) -> str:
-    """
+    """A list of values, quoted and joined by "or".
+
     >>> alternatives(["a", "e", "i"])
     '“a”, “e” or “i”'
     """
@@ -177,7 +178,7 @@ def _split(feature: str) -> tuple[list[str], str]:
 
 
 def _about_count(noun: str, operator: str, number: float) -> Worded | None:
-    """Counts are whole, so a threshold between two of them is better said as one."""
+    """Word a question about a count. Counts are whole numbers, so "below 2.5" becomes "at most 2"."""
     things = noun.removeprefix("the number of ")
     if things == noun or not 0 <= number < 1e6:
         return None
@@ -204,11 +205,8 @@ def level_of(features: Iterable[str]) -> int | None:
 
 def _follow(steps: list[str], level: int) -> tuple[str, int] | None:
     """The item that a path leads to from one of `level`, and its level. None if the path is not understood."""
-    start, offset, is_token = (
-        "",
-        0,
-        False,
-    )  # `start` names the item that moves count from, unless it is our own
+    # Moves to the previous or next item count from `start`. If it is empty, they count from the tree's own item.
+    start, offset, is_token = "", 0, False
 
     def item() -> str:
         if not start:
@@ -249,7 +247,7 @@ class Wording:
         self._level, self._three_step, self._own = level, three_step, {TONE, *own}
 
     def _read(self, feature: str) -> _Feature | None:
-        """None if the feature is not known."""
+        """Take a feature's path apart. Returns None if the feature is not known."""
         if self._level is None:
             return None
         steps, name = _split(feature)
@@ -279,7 +277,7 @@ class Wording:
         return noun[0].upper() + noun[1:]
 
     def meaning(self, feature: str, value: str) -> str | None:
-        """What a value says that its item is."""
+        """What a feature's value means, such as "a nasal" for `ph_ctype` `n`, or None if that is not known."""
         if not (read := self._read(feature)) or (read.name in _SCALES and not self._three_step):
             return None
         if value == "0" and read.name in _ZERO_IF_ABSENT:
@@ -287,7 +285,7 @@ class Wording:
         return _IS.get(read.name, {}).get(value)
 
     def question(self, feature: str, operator: str, operands: Sequence[str]) -> Worded:
-        """`operator` is one of Festival's, or `<=`."""
+        """Word a question. Its `operator` is one of Festival's, or `<=`."""
         noun, read = self.noun(feature), self._read(feature)
         if operator == "matches":
             return Worded(f"Does {noun} match “{operands[0]}”?")
@@ -305,7 +303,7 @@ class Wording:
 
 
 def _whether_not_zero(feature: _Feature) -> str | None:
-    """For the features whose 0 says that something is missing."""
+    """The opposite of "is it 0?", for a feature whose 0 means that something is missing."""
     if feature.name in _ZERO_IF_ABSENT:
         return f"Does {feature.item} exist?"
     if feature.name in _UNLESS_ZERO:

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import FileKind
 from voiceclust.report.opening import as_outlined, is_path
+from voiceclust.report.outline import quantity
 from voiceclust.report.tree_views import tree_graphviz, tree_text
 
 _REPORT_FILE = FileKind("report", "a report")
@@ -15,8 +16,13 @@ _TEXTS = {".txt": tree_text, ".dot": tree_graphviz, ".gv": tree_graphviz}
 
 
 class WrittenReport(NamedTuple):
+    """The file that `write_report` wrote, and the text of each `VoiceclustWarning` that it gave."""
+
     path: Path
     warnings: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<WrittenReport: {self.path}, {quantity(len(self.warnings), 'warning')}>"
 
 
 def write_report(
@@ -29,7 +35,7 @@ def write_report(
     depth: int | None = None,
     raw: bool = False,
 ) -> WrittenReport:
-    """Write a page (.html), indented text (.txt) or Graphviz (.dot or .gv), as `output` ends.
+    """Write a page (.html), indented text (.txt) or Graphviz (.dot or .gv), by the extension of `output`.
 
     Args:
         model: a model's file, a voice, a duration model, a tied voice, a `Tree`, or a fitted estimator.
@@ -39,6 +45,13 @@ def write_report(
         tree: the name of one tree of many. A page has every tree, and opens at this one.
         depth: how many questions deep text or a graph goes. By default, to the leaves.
         raw: give questions in Festival's or HTS's form.
+
+    Returns:
+        A `WrittenReport`, with the file's `path` and the text of any `warnings`.
+
+    Example:
+        >>> write_report("demo.voice", "demo.html", sound=False)
+        <WrittenReport: demo.html, 0 warnings>
     """
     suffix = Path(output).suffix.lower()
     check_writable(output, _REPORT_FILE)
@@ -58,5 +71,7 @@ def write_report(
         title = Path(model).name if is_path(model) else Path(output).stem
         text, warnings = page_html(outlined, title, tree=tree, raw=raw, audio=audio, sound=sound)
     with atomic_output(output, _REPORT_FILE) as stream:
-        stream.write(text.encode(errors="replace"))  # a file's name need not be text
+        stream.write(text.encode(errors="replace"))  # A file's name may not be valid Unicode.
+    for warning in warnings:
+        warn(warning)
     return WrittenReport(Path(output), warnings)

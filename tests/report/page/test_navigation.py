@@ -1,5 +1,7 @@
 """Keeping the place, searching, the keyboard, and small windows."""
 
+from itertools import pairwise
+
 import pytest
 from playwright.sync_api import expect
 
@@ -97,3 +99,60 @@ def test_no_question_is_cut_off_on_a_phone(page):
     for _ in range(30):
         page.press("#tree", "PageDown")
         assert page.eval_on_selector_all(".row .words", CUT_OFF) == []
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize(
+    "link",
+    ["#suspect-rows .link", "#coverage button", "text=Show in the tree", "#about-node .link", "#to-suspects"],
+)
+def test_back_returns_to_the_section_that_one_came_from(page, link, width):
+    page.set_viewport_size({"width": width, "height": 600})
+    link = page.locator(link).last
+    link.evaluate("one => one.scrollIntoView({ block: 'center' })")
+    top, selected = page.evaluate("scrollY"), page.inner_text("#node")
+    link.click()
+    assert abs(page.evaluate("scrollY") - top) > 200
+    page.go_back()
+    page.wait_for_function("top => Math.abs(scrollY - top) < 2", arg=top, timeout=5000)
+    assert page.inner_text("#node") == selected
+
+
+def test_a_search_with_no_match_keeps_the_place(page):
+    place = "() => ['#node', '#rows'].map(one => document.querySelector(one).textContent)"
+    page.click("#expand")
+    page.press("#tree", "End")
+    before, entries = page.evaluate(place), page.evaluate("history.length")
+    page.locator("#search").press_sequentially("next phonx")
+    expect(page.locator("#matches")).to_have_text("No match")
+    page.press("#search", "Enter")
+    assert page.evaluate(place) == before
+    for _ in "next phonx":
+        page.press("#search", "Backspace")
+    assert page.evaluate(place) == before and page.evaluate("history.length") <= entries + 1
+
+
+def test_a_search_for_no_recording_does_not_move_the_page(page):
+    page.set_viewport_size({"width": 1280, "height": 1400})
+    page.evaluate("scrollTo(0, 1e6)")
+    before = page.locator("#recording").bounding_box()
+    page.fill("#recording", "no such thing")
+    assert page.locator("#recording").bounding_box() == before
+
+
+@pytest.mark.parametrize("width", [390, 760])
+def test_a_deep_tree_still_shows_what_lies_under_what(visit, chain, width):
+    page = visit(chain)
+    page.set_viewport_size({"width": width, "height": 1000})
+    page.click("#expand")
+    for _ in range(12):
+        page.press("#tree", "PageDown")
+    rows = page.eval_on_selector_all(
+        ".row", "rows => rows.map(row => [Number(row.ariaLevel), row.querySelector('.fold').offsetLeft])"
+    )
+    lefts = [left for _, left in sorted({*map(tuple, rows)})]
+    assert rows[0][0] > 40 and all(right - left >= 4 for left, right in pairwise(lefts))
+    assert lefts[-1] < width * 0.45 and page.eval_on_selector_all(".row .words", CUT_OFF) == []
+    expect(page.locator(f"{SELECTED} .depth")).to_have_text(
+        str(int(page.get_attribute(SELECTED, "aria-level")) - 1)
+    )

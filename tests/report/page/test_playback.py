@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tests.report.listening import LISTENER, RATE, assert_is_stretch
 from tests.support import DEMO, demo_names, peer, voiceclust
 from voiceclust import build, open_voice, pack, write_report
+from voiceclust.errors import VoiceclustWarning
 from voiceclust.report import page as page_module
 
 AROUND = 0.3
@@ -128,6 +129,7 @@ def test_capped_sound_keeps_to_the_size_and_serves_every_leaf(visit, demo_voice,
     expect(page.locator("#sound")).to_contain_text(f"a candidate for {leaves:,} of {leaves:,} leaves")
 
 
+@pytest.mark.filterwarnings("ignore::voiceclust.errors.VoiceclustWarning")
 def test_a_moved_corpus(visit, small_corpus, tmp_path):
     build(small_corpus, voice := tmp_path / "moved.voice")
     shutil.move(small_corpus, elsewhere := tmp_path / "elsewhere")
@@ -139,11 +141,10 @@ def test_a_moved_corpus(visit, small_corpus, tmp_path):
     assert page.locator("td:text('no sound')").count() and not page.locator(".play").count()
 
     assert not voiceclust("report", voice, "-o", tmp_path / "found.html", "--audio", elsewhere).stderr
-    assert 'class="reel"' in (tmp_path / "found.html").read_text()
+    assert 'class="chunk"' in (tmp_path / "found.html").read_text()
     (elsewhere / "demo_003.flac").unlink()
     expect(visit(voice, audio=elsewhere).locator("#sound")).to_contain_text("1 of the recordings could not")
     shutil.copy(elsewhere / "demo_001.flac", elsewhere / "demo_002.flac")
-    assert (
-        "2 of the recordings are left out"
-        in write_report(voice, tmp_path / "a.html", audio=elsewhere).warnings[0]
-    )
+    with pytest.warns(VoiceclustWarning, match="2 of the recordings are left out") as warned:
+        written = write_report(voice, tmp_path / "a.html", audio=elsewhere)
+    assert written.warnings == (str(warned[0].message),)

@@ -1,5 +1,3 @@
-import sys
-
 from voiceclust.cli.parser import command_parser, positive
 
 
@@ -31,7 +29,4 @@ def main(arguments: list[str]) -> None:
     if options.output is None:
         print(tree_text(options.model, tree=options.tree, depth=options.depth, raw=options.raw), end="")
         return
-    written = write_report(**vars(options))
-    for warning in written.warnings:
-        print(f"voiceclust report: {warning}", file=sys.stderr)
-    print(f"wrote {written.path}")
+    print(f"wrote {write_report(**vars(options)).path}")

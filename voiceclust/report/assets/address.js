@@ -1,8 +1,10 @@
 // Keeps the reader's place after the # of the address, so that Back, reload and bookmarks return to it.
 
-// Each part has `save(place)` and `restore(place)`, where a place is a URLSearchParams.
+// Each part of the page has `save(place)` and `restore(place)`, where a place is a URLSearchParams.
+// Only a change of tree or of section adds a history entry. With more, it would take too many Backs to leave the page.
 function keepPlace(parts) {
   let saved;
+  let entryAddedBy = null; // The control whose jump or typing has already added an entry.
   const current = () => {
     const place = new URLSearchParams();
     for (const part of parts) part.save(place);
@@ -12,22 +14,31 @@ function keepPlace(parts) {
   const restore = () => {
     const place = new URLSearchParams(location.hash.slice(1));
     for (const part of parts) part.restore(place);
-    saved = current();
+    [saved, entryAddedBy] = [current(), null];
   };
-  const save = () => {
+  const save = ({ target, type }) => {
     const place = current();
-    if (`${place}` === `${saved}`) return;
-    // Only another tree is a step in the history. Anything less would take too many Backs to leave the page.
-    history[place.get("tree") === saved.get("tree") ? "replaceState" : "pushState"](null, "", `#${place}`);
-    saved = place;
+    if (`${place}` !== `${saved}`) {
+      const isNewEntry = place.get("tree") !== saved.get("tree") && target !== entryAddedBy;
+      history[isNewEntry ? "pushState" : "replaceState"](history.state, "", `#${place}`);
+      if (isNewEntry && type === "input" && target.type === "search") entryAddedBy = target;
+      saved = place;
+    }
+    if (type === "click" || type === "change") entryAddedBy = null;
   };
-  // These reach the document after the parts have acted. Keydown would repeat faster than browsers allow.
+  // A jump adds its entry before the page scrolls, so that the browser remembers where the reader came from.
+  document.addEventListener("click", ({ target }) => {
+    if (!target.closest(".jump, #answer .path button")) return;
+    history.pushState(history.state, "");
+    entryAddedBy = target;
+  }, { capture: true });
+  // These events reach the document after the parts have acted. Keydown would repeat faster than browsers allow.
   for (const event of ["click", "input", "change", "keyup"]) document.addEventListener(event, save);
-  addEventListener("hashchange", restore);
+  addEventListener("popstate", restore);
   restore();
 }
 
-// An address may be of an older page, or typed: a value that is no option gives way to `otherwise`.
+// An address may have been typed, or belong to an older page, so a value that is not an option is replaced.
 function pick(select, value, otherwise = "") {
   select.value = [...select.options].some(option => option.value === value) ? value : otherwise;
 }

@@ -1,4 +1,4 @@
-// From a context to its candidates, as units/lookup/descent.py and candidates.py have it. The tests compare the two.
+// Finds a context's candidates. This repeats the voice's own lookup in units/lookup/, and a test compares the two.
 
 class Descent {
   constructor(forest, units) {
@@ -16,7 +16,7 @@ class Descent {
     return firstChild[node] + (isYes ? 0 : 1);
   }
 
-  // Gives the first question left open or else the leaf, the node that answered, the leaves reached, and the candidates.
+  // `stop` is the first question left open, or else the leaf. `node` offers the candidates. `shares` weighs the leaves reached.
   lookUp(tree, cells) {
     const { forest, data } = this;
     let stop = data.roots[tree];

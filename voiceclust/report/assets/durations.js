@@ -13,7 +13,7 @@ class Durations {
   save(place) { place.set("phone", byId("phone").value); }
   restore(place) { pick(byId("phone"), place.get("phone"), this.data.firstPhone); }
 
-  // The picked phone or, if that never reaches the node, the commonest that does; or else -1.
+  // The picked phone if it can reach the node, and otherwise the commonest phone that can. With none, this is -1.
   phoneAt(node) {
     const { phones, reaches } = this.data, picked = phones.indexOf(byId("phone").value);
     const own = reaches.subarray(node * phones.length, (node + 1) * phones.length);

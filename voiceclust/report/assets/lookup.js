@@ -107,7 +107,7 @@ class LookupForm {
       for (end = largest; forest.parent[end] >= 0 && isOpen(forest.parent[end]);) end = forest.parent[end];
       outcome = `The mean of ${counted(shares.size, "leaf", "leaves")}, of which ${forest.entry(largest).words} has the largest share, ${formatted(100 * share)}%.`;
     }
-    const reveal = element("button", { type: "button", onclick: () => view.jumpTo(node) }, "Show in the tree");
+    const reveal = element("button", { type: "button", className: "jump", onclick: () => view.jumpTo(node) }, "Show in the tree");
     byId("answer").replaceChildren(
       element(
         "div", {}, element("h4", {}, "Path", reveal), view.path(end, isOpen), outcome && element("p", { id: "outcome" }, outcome),

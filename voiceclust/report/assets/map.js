@@ -1,6 +1,6 @@
-// One type's units as dots.
+// The scatter plot of one type's units.
 
-const MAP_MARGIN = 10, REACH = 12;
+const MAP_MARGIN = 10, CLICK_RADIUS = 12;
 
 class UnitMap {
   constructor(units, choose) {
@@ -18,7 +18,7 @@ class UnitMap {
   }
 
   nearest({ offsetX, offsetY }) {
-    let best, least = REACH;
+    let best, least = CLICK_RADIUS;
     for (const { unit, x, y } of this.dots) {
       const distance = Math.hypot(x - offsetX, y - offsetY);
       if (distance < least) [best, least] = [unit, distance];

@@ -1,4 +1,4 @@
-// Units' sound. A reel is decoded when one of its units is first played.
+// Plays the clips that clips.py made. A chunk is decoded when one of its units is first played.
 
 const LEAD_SECONDS = 0.05, GAP_SECONDS = 0.25, FADE_SECONDS = 0.003;
 
@@ -7,8 +7,8 @@ class Player {
   constructor(data, show) {
     Object.assign(this, { data, show, decoded: new Map(), sources: [], turn: 0 });
     this.clipOf = new Map(Array.from(data.clipUnits, (unit, clip) => [unit, clip]));
-    this.reels = new Promise(resolve => {
-      const found = () => resolve(document.querySelectorAll("script.reel"));
+    this.chunks = new Promise(resolve => {
+      const found = () => resolve(document.querySelectorAll("script.chunk"));
       if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", found);
       else found();
     });
@@ -25,14 +25,14 @@ class Player {
   hasAround(unit) { return this.joinsNext(unit - 1) || this.joinsNext(unit); }
 
   async clip(unit) {
-    const { clipLengths, clipSteps, reelClips, rate } = this.data;
-    const clip = this.clipOf.get(unit), reel = Math.floor(clip / reelClips), scripts = await this.reels;
-    if (!this.decoded.has(reel)) {
-      // A context at the reel's own rate leaves the samples where they were put.
-      this.decoded.set(reel, new OfflineAudioContext(1, 1, rate).decodeAudioData(bytesOf(scripts[reel]).buffer));
+    const { clipLengths, clipSteps, chunkClips, rate } = this.data;
+    const clip = this.clipOf.get(unit), chunk = Math.floor(clip / chunkClips), scripts = await this.chunks;
+    if (!this.decoded.has(chunk)) {
+      // A context at the chunk's own rate leaves the samples where they were put.
+      this.decoded.set(chunk, new OfflineAudioContext(1, 1, rate).decodeAudioData(bytesOf(scripts[chunk]).buffer));
     }
-    const start = clipLengths.subarray(reel * reelClips, clip).reduce((sum, one) => sum + one, 0);
-    const samples = (await this.decoded.get(reel)).getChannelData(0).subarray(start, start + clipLengths[clip]);
+    const start = clipLengths.subarray(chunk * chunkClips, clip).reduce((sum, one) => sum + one, 0);
+    const samples = (await this.decoded.get(chunk)).getChannelData(0).subarray(start, start + clipLengths[clip]);
     return Array.from(samples, sample => sample * 128 * clipSteps[clip]); // the decoder made 8 bits run from -1 to 1
   }
 
@@ -58,7 +58,7 @@ class Player {
     this.stop();
     const context = this.context ??= new AudioContext(), { turn } = this;
     const buffers = await Promise.all(units.map(unit => this.load(unit, seconds)));
-    if (turn !== this.turn) return; // stopped, or overtaken, while loading
+    if (turn !== this.turn) return; // The reader stopped it, or played something else, while it loaded.
     let time = context.currentTime + LEAD_SECONDS;
     this.show(units[0]);
     this.sources = buffers.map((buffer, at) => {

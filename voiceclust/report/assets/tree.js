@@ -1,6 +1,6 @@
-// The folding tree. Only the rows in sight exist, side by side, so neither size nor depth slows it.
+// The folding tree. Only the rows in sight exist as elements, and they are not nested, so a large or deep tree is not slow.
 
-const DEEPEST_INDENT = 18, FIRST_ROWS = 28, LONGEST_PATH = 200;
+const FIRST_ROWS = 28, LONGEST_PATH = 200;
 
 class TreeView {
   constructor(forest) {
@@ -22,7 +22,7 @@ class TreeView {
     byId("raw").addEventListener("change", () => this.select(this.selected));
     byId("expand").onclick = () => this.foldAll(1);
     byId("collapse").onclick = () => this.foldAll(0);
-    byId("search").oninput = () => { this.search(); this.step(0); };
+    byId("search").oninput = event => this.searchAsTyped(event);
     byId("search").onkeydown = event => { if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1); };
     byId("next").onclick = () => this.step(1);
     byId("previous").onclick = () => this.step(-1);
@@ -46,7 +46,7 @@ class TreeView {
     if (forest.tree[node] === tree) this.select(node);
   }
 
-  // What branches are compared by: their sizes, or their leaves if the file tells no sizes.
+  // Branches are compared by their sizes or, if the file has no sizes, by their numbers of leaves.
   weight(node) { return this.size(node) ? this.forest.data.sizes[node] : this.forest.leaves[node]; }
 
   // Opens the largest branches first, until there is a screenful.
@@ -71,6 +71,7 @@ class TreeView {
   select(node) {
     const forest = this.forest;
     this.selected = node;
+    this.beforeSearch = null;
     this.root = forest.rootOf(node);
     byId("trees").value = forest.tree[node];
     for (const step of forest.pathTo(node)) this.open[forest.parent[step]] = 1;
@@ -89,7 +90,7 @@ class TreeView {
     byId("side").scrollTop = 0;
   }
 
-  // Selects a node from elsewhere in the page, and takes the keyboard along.
+  // Selects a node from elsewhere in the page, and moves the keyboard's focus to the tree.
   jumpTo(node) {
     this.select(node);
     this.box.focus({ preventScroll: true });
@@ -98,7 +99,8 @@ class TreeView {
   }
 
   // The style sheet makes rows taller where the tree is narrow.
-  get rowHeight() { return parseFloat(getComputedStyle(byId("rows")).getPropertyValue("--row")); }
+  get rowHeight() { return this.styleNumber("--row"); }
+  styleNumber(name) { return parseFloat(getComputedStyle(byId("rows")).getPropertyValue(name)); }
 
   bringIntoSight() {
     const { box, rowHeight } = this, top = this.rows.indexOf(this.selected) * rowHeight;
@@ -138,9 +140,14 @@ class TreeView {
     const { rowHeight } = this, first = Math.max(Math.floor(this.box.scrollTop / rowHeight) - 2, 0);
     const nodes = this.rows.slice(first, first + Math.ceil(this.box.clientHeight / rowHeight) + 4);
     const depths = nodes.map(node => this.forest.depth[node]);
-    // Far down, the indent that all rows in sight share is left out.
-    const shift = Math.max(Math.min(Math.min(...depths), Math.max(...depths) - DEEPEST_INDENT), 0);
-    byId("rows").replaceChildren(...nodes.map((node, at) => this.row(node, first + at, depths[at] - shift)));
+    // Far down a tree there is no room to indent by depth. The rows in sight are then indented only relative to one
+    // another, and each shows its depth as a number.
+    const room = this.box.clientWidth * this.styleNumber("--indent-share"), indent = this.styleNumber("--indent");
+    const isDeep = Math.max(...depths) * indent > room, levels = [...new Set(depths)].sort((a, b) => a - b);
+    const step = isDeep ? Math.min(indent, room / levels.length) : indent;
+    byId("rows").style.setProperty("--step", `${step}px`);
+    byId("rows").classList.toggle("deep", isDeep);
+    byId("rows").replaceChildren(...nodes.map((node, at) => this.row(node, first + at, isDeep ? levels.indexOf(depths[at]) : depths[at])));
     this.box.setAttribute("aria-activedescendant", `row-${this.selected}`);
   }
 
@@ -160,12 +167,13 @@ class TreeView {
           this.select(node);
         },
       },
+      element("span", { className: "depth", title: "Depth" }, `${forest.depth[node]}`),
       guides, fold, node !== this.root && this.badge(node), element("span", { className: "words" }, this.words(node)),
       element("span", { className: "size" }, this.size(node) || (!isLeaf && counted(forest.leaves[node], "leaf", "leaves"))),
       element("span", { className: "bar" }, fill),
     );
     row.style.top = `calc(${place} * var(--row))`;
-    guides.style.width = `calc(${indent} * var(--indent))`;
+    guides.style.width = `calc(${indent} * var(--step))`;
     fill.style.width = `${100 * this.weight(node) / this.weight(this.root)}%`;
     fill.style.background = this.colour(node);
     if (isLeaf) fold.style.color = this.colour(node);
@@ -176,7 +184,7 @@ class TreeView {
     let node = this.selected;
     const place = this.rows.indexOf(node), isOpen = this.open[node] && !this.forest.isLeaf(node);
     const page = Math.max(Math.floor(this.box.clientHeight / this.rowHeight) - 1, 1);
-    if (event.altKey) return; // with an arrow, it is the browser's Back or Forward
+    if (event.altKey) return; // Alt with an arrow is the browser's Back or Forward.
     switch (event.key) {
       case "Home": node = this.root; break;
       case "End": node = this.rows.at(-1); break;
@@ -204,10 +212,31 @@ class TreeView {
     this.matches = this.order.filter(node => this.isMatch[entry[node]]);
   }
 
-  // Goes to the match after (1) or before (-1) the selected node, and on through the trees; or to this tree's first (0).
+  // The first letters of a word may match where the whole word does not, so each letter starts from where typing began.
+  searchAsTyped({ inputType }) {
+    const before = this.beforeSearch ?? { node: this.selected, open: this.open.slice(), top: this.box.scrollTop, sideTop: byId("side").scrollTop };
+    this.search();
+    const isEmpty = !byId("search").value.trim();
+    if (inputType?.startsWith("insert") && !isEmpty) before.hasFailed = !this.matches.length;
+    // Emptying the box after a successful search stays at the match.
+    const staysAtMatch = isEmpty && !before.hasFailed;
+    if (staysAtMatch) {
+      this.draw();
+      this.countMatches();
+    } else {
+      this.open.set(before.open);
+      this.select(before.node);
+      this.box.scrollTop = before.top;
+      byId("side").scrollTop = before.sideTop;
+      this.step(0);
+    }
+    this.beforeSearch = isEmpty ? null : before;
+  }
+
+  // Goes to the next match (1) or the previous one (-1), on through the other trees. With 0, goes to this tree's first.
   step(by) {
     const { order, matches, isMatch } = this, { entry } = this.forest.data;
-    if (!matches.length) return this.select(this.selected);
+    if (!matches.length) return this.draw();
     let at = by ? order.indexOf(this.selected) : order.indexOf(this.root) - 1;
     do at = (at + (by || 1) + order.length) % order.length; while (!isMatch[entry[order[at]]]);
     this.select(order[at]);

@@ -5,9 +5,9 @@ const OUTLIERS = 5;
 class Units {
   constructor(forest, view) {
     const data = this.data = forest.data;
-    Object.assign(this, { forest, view, banned: new Set() });
+    Object.assign(this, { forest, view, ticks: new Ticks(data, () => this.showTicks()) });
     // The list of suspects replaces these.
-    this.onBan = this.listSuspects = () => {};
+    this.onTick = this.listSuspects = () => {};
     this.player = new Player(data, unit => this.showPlaying(unit));
     byId("stop").onclick = () => this.player.stop();
     document.addEventListener("keydown", event => { if (event.key === "Escape") this.player.stop(); });
@@ -16,7 +16,7 @@ class Units {
     this.map = new UnitMap(this, unit => {
       const top = byId("map").getBoundingClientRect().top;
       view.select(data.leaf[unit]);
-      byId("side").scrollTop += byId("map").getBoundingClientRect().top - top; // the path above it has another length
+      byId("side").scrollTop += byId("map").getBoundingClientRect().top - top; // The path above the map has changed in length.
       this.play([unit]);
     });
     view.colour = node => this.colour(node);
@@ -36,7 +36,7 @@ class Units {
     }
   }
 
-  // The selected node's leaves share out the hues in order, so that a branch is a family of colours.
+  // The selected node's leaves get hues in order, so that the leaves of one branch have similar colours.
   colour(node) {
     const { firstLeaf, leaves } = this.forest, top = this.view.selected;
     if (node === top) return "#1f7a70";
@@ -45,8 +45,8 @@ class Units {
     return `hsl(${hue} 68% ${leaves[node] === 1 && firstLeaf[node] % 2 ? 38 : 48}%)`;
   }
 
-  recording(unit) { return this.data.utterances[this.data.utterance[unit]]; }
-  name(unit) { return `${this.recording(unit)} at ${this.data.start[unit].toFixed(3)} s`; }
+  recording(unit) { return this.data.utterances[this.ticks.span(unit).recording]; }
+  name(unit) { return `${this.recording(unit)} at ${this.ticks.span(unit).start.toFixed(3)} s`; }
 
   candidates(node) {
     const { candidates, costs, count } = this.data, listed = [];
@@ -66,7 +66,7 @@ class Units {
   prunedLink(tree) {
     const pruned = this.ofTree[tree].filter(unit => !this.data.kept[unit]).length;
     const words = `“${this.data.names[tree]}” has ${counted(pruned, "pruned unit")}. List all its suspects`;
-    return [element("button", { className: "link", onclick: () => this.listSuspects(tree) }, words)];
+    return [element("button", { className: "link jump", onclick: () => this.listSuspects(tree) }, words)];
   }
 
   play(units, seconds) {
@@ -87,26 +87,27 @@ class Units {
     for (const row of document.querySelectorAll("tr[data-unit]")) row.classList.toggle("playing", Number(row.dataset.unit) === unit);
   }
 
-  ban(units, isBanned) {
-    for (const unit of units) this.banned[isBanned ? "add" : "delete"](unit);
-    for (const row of document.querySelectorAll("tr[data-unit]")) row.querySelector("input").checked = this.banned.has(Number(row.dataset.unit));
-    this.onBan(units);
+  showTicks() {
+    for (const row of document.querySelectorAll("tr[data-unit]")) row.querySelector("input").checked = this.ticks.has(Number(row.dataset.unit));
+    this.onTick();
   }
 
+  // A row of a table. `unit` may also be a ban in force, which has no sound and no cost.
   row({ unit, cost }) {
-    const { data, player } = this, name = this.name(unit);
+    const { data, player, ticks } = this, name = this.name(unit), { start, end } = ticks.span(unit);
+    const tag = ticks.isInForce(ticks.itemOf(unit)) ? " banned" : !data.kept[unit] && " pruned";
     const button = (className, title, onclick, sign) => element("button", { className, title, ariaLabel: title, onclick }, sign);
     const alone = button("play", `Play ${name}`, () => this.play([unit]), "▶");
     const around = button("play around", `Play ${name} with the sound around it`, () => this.play([unit], data.contextSeconds), "‹▶›");
     if (!player.hasAround(unit)) Object.assign(around, { disabled: true, title: "The sound around it is not in this page" });
     const tick = element("input", {
-      type: "checkbox", checked: this.banned.has(unit), ariaLabel: `Ban ${name}`, oninput: () => this.ban([unit], tick.checked),
+      type: "checkbox", checked: ticks.has(unit), ariaLabel: `Ban ${name}`, oninput: () => ticks.set([unit], tick.checked),
     });
     const row = element(
       "tr", {},
       element("td", { className: "sound" }, ...(player.has(unit) ? [alone, around] : ["no sound"])),
-      element("th", {}, element("span", {}, this.recording(unit)), !data.kept[unit] && element("em", { className: "few" }, " pruned")),
-      ...[data.start[unit], data.end[unit], cost].map(number => element("td", { className: "number" }, number.toFixed(3))),
+      element("th", {}, element("span", {}, this.recording(unit)), tag && element("em", { className: "few" }, tag)),
+      ...[start, end, cost].map(number => element("td", { className: "number" }, number?.toFixed(3))),
       element("td", {}, tick),
     );
     row.dataset.unit = unit;

@@ -174,7 +174,7 @@ def test_refusals_name_the_cause_and_lose_nothing(demo_voice, tmp_path):
     (tree := tmp_path / "tree.txt").write_text(DURATIONS)
     (table := tmp_path / "table.csv").write_text("a,b\n1,2\n")
     (short := tmp_path / "short.voice").write_bytes(demo_voice.read_bytes()[:5000])
-    (page := tmp_path / "kept.html").write_text("earlier")
+    earlier = write_report(tree, page := tmp_path / "kept.html").path.read_bytes()
     (lexicon := tmp_path / "lexicon.txt").write_text("cat K AE1 T\ntack T AE1 K\nact AE1 K T\n")
     voiceclust("lts", lexicon, "-o", letters := tmp_path / "words.lts")
     for model, output, options, cause in [
@@ -190,5 +190,5 @@ def test_refusals_name_the_cause_and_lose_nothing(demo_voice, tmp_path):
     ]:
         with pytest.raises(VoiceclustError, match=cause):
             write_report(model, output, **options)
-    assert (tree.read_text(), page.read_text()) == (DURATIONS, "earlier")
+    assert (tree.read_text(), page.read_bytes()) == (DURATIONS, earlier)
     assert voiceclust("report", table, check=False).returncode == 1

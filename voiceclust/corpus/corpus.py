@@ -50,6 +50,7 @@ class Corpus:
     asking: Asking = field(default_factory=Asking)
     text: CorpusText = field(default_factory=CorpusText)
     sound: SoundOptions = field(default_factory=SoundOptions)
+    mixes_speakers: bool = False  # on purpose, by `--speaker all`
     # Copies of a corpus share this, so that each one's summary says what was found.
     surveys: dict[_SurveyKey, Survey] = field(default_factory=dict, repr=False)
 

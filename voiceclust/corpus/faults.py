@@ -24,6 +24,7 @@ class Fault:
     message: str
     utterance: str | None = None
     file: Path | None = None
+    utterances: tuple[str, ...] = ()  # where it is about a group of them, such as one speaker's
 
     @classmethod
     def at(cls, kind: str, cause: str, file: Path, utterance: str | None = None) -> "Fault":

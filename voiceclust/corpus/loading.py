@@ -46,6 +46,7 @@ class Loader:
     lexicon: Path | None
     front_end: "FrontEnd | None"
     sound: SoundOptions
+    keep_language: bool
 
     def load(self, *, align: bool) -> Corpus:
         if align and (entries := transcribed_entries(self.listing)):
@@ -116,6 +117,13 @@ class Loader:
         if not labels.alignments:
             raise_all(labels.left_out, "the transcripts, of which none could be aligned")
             raise VoiceclustError("has no transcripts of recorded speech", self.choice.corpus)
+        if self.language and not (self.keep_language or self.front_end):
+            from voiceclust.corpus.aligning.languages import language_faults  # labels need no aligner
+
+            faults = language_faults(
+                entries, self.language, front_end, self.executor, self.sound, self.choice.corpus
+            )
+            labels = replace(labels, faults=faults)
         phoneset = front_end.phoneset if self.phoneset in (None, LEARNED) else self._phoneset_of(labels)
         corpus = self._corpus(labels, phoneset, CorpusText(front_end, known=texts))
         return replace(corpus, alignments=labels.alignments)

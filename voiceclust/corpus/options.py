@@ -33,6 +33,7 @@ class CorpusOptions(TypedDict, total=False):
     pitch_range: tuple[float, float] | None
     bandwidth: float | None
     keep_levels: bool
+    keep_language: bool
     workers: int | None
     scheduler: str | None
     executor: Executor | None

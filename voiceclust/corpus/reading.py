@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from voiceclust.corpus.choosing import Choice
+from voiceclust.corpus.choosing import EVERYONE, Choice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import discover, utterance_name
 from voiceclust.corpus.faults import raise_all
@@ -61,6 +61,7 @@ def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpac
         pitch_range: the lowest and highest F0 to look for, in Hz, in place of what the recordings show.
         bandwidth: the frequency in Hz above which the recordings hold nothing, likewise.
         keep_levels: leave each recording at its own level, even if that is far from the others'.
+        keep_language: use `language` even if another one fits the recordings clearly better.
     """
     folder, executor = Path(folder).absolute(), executor_of(corpus_options)
     only, phoneset, phone_classes = (
@@ -99,6 +100,7 @@ def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpac
         lexicon=lexicon,
         front_end=corpus_options.get("front_end"),
         sound=sound,
+        keep_language=corpus_options.get("keep_language", False),
     )
     corpus = loader.load(align=corpus_options.get("align", False))
     named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
@@ -106,6 +108,7 @@ def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpac
         corpus,
         files=corpus.files + named_files,
         asking=Asking.of(corpus_options.get("ask"), corpus_options.get("ignore")),
+        mixes_speakers=corpus_options.get("speaker") == EVERYONE,
     )
     if corpus.faults and strict:
         raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)

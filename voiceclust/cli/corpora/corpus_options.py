@@ -28,6 +28,9 @@ def _add_text_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         "--lexicon", metavar="FILE", help="a pronouncing dictionary (with neither option, letters are phones)"
     )
+    group.add_argument(
+        "--keep-language", action="store_true", help="use --language even if another fits better"
+    )
     group.add_argument("--align", action="store_true", help="align afresh, even if there are labels")
     group.add_argument(
         "--transcripts", metavar="PATH", help="the file or folder of transcripts, if not found"
@@ -96,6 +99,7 @@ def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
         "audio": options.audio_place,
         "transcripts": options.transcripts,
         "language": options.language,
+        "keep_language": options.keep_language,
         "lexicon": options.lexicon,
         "align": options.align,
         "utterance_features": options.utterance_features,

@@ -9,6 +9,7 @@ from typing import Unpack
 from voiceclust.corpus.checking.corpus_fit import corpus_fit_faults
 from voiceclust.corpus.checking.diphones import Diphones, count_diphones
 from voiceclust.corpus.checking.sound_faults import UNREADABLE, sound_faults
+from voiceclust.corpus.checking.speakers import speaker_faults
 from voiceclust.corpus.checking.suspects import SuspectUnit, SuspectUtterance, ranked_utterances, worst_units
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit, fit_utterances
 from voiceclust.corpus.corpus import Corpus
@@ -64,7 +65,7 @@ def check(
     ]
     if takes and len(silent) == len(takes):
         errors.append(Fault.at("no speech", "no recording holds speech", corpus.folder))
-    errors += corpus_fit_faults(heard, takes)
+    errors += corpus_fit_faults(heard, takes) or speaker_faults(heard, takes)
 
     fits = fit_utterances(heard, takes, executor)
     ranked, stopped = ranked_utterances(fits), {fault.utterance for fault in errors}

@@ -18,6 +18,7 @@ from voiceclust.hmm.gaussians import SharedCovariance
 from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
 from voiceclust.hmm.ticks import STATES_A_PHONE, TICK, WIDTH, observe
 from voiceclust.signal.takes import Take
+from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import sum_by
 
@@ -27,6 +28,7 @@ _CLEARLY_BETTER = 0.75  # of the misfit: what a shift must bring it below
 _LEAST_TICKS_TO_SHIFT = 50
 _UNLIKE_A_PAUSE = 0.7 * WORST_MISFIT
 _UTTERANCES_A_TASK = 32
+_TICKS_A_STATE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,19 +72,7 @@ class _Labelled(NamedTuple):
 
 def fit_utterances(corpus: Corpus, takes: Sequence[Take], executor: Executor) -> list[UtteranceFit]:
     """The fit of each utterance, which must have times; none if no label covers any sound."""
-    silences = corpus.phoneset.silences
-    spoken = {phone for one in corpus.utterances for phone in one.phones.labels} - set(silences)
-    names = [corpus.phoneset.pause, *sorted(spoken)]
-    numbers = {name: number for number, name in enumerate(names)} | dict.fromkeys(silences, _PAUSE)
-    labelled = [
-        _Labelled(
-            take,
-            np.where(one.usable, [numbers[phone] for phone in one.phones.labels], _UNJUDGED),
-            one.phones.starts,
-            one.phones.ends,
-        )
-        for one, take in zip(corpus.utterances, takes, strict=True)
-    ]
+    names, labelled = _numbered(corpus.utterances, takes, corpus.phoneset)
     tasks, states = batches(labelled, _UTTERANCES_A_TASK), len(names) * STATES_A_PHONE
     sums, products = np.zeros((states, WIDTH)), np.zeros((WIDTH, WIDTH))
     for own_sums, own_products in executor.map(partial(_tally, states=states), tasks, label="phones"):
@@ -103,6 +93,39 @@ def fit_utterances(corpus: Corpus, takes: Sequence[Take], executor: Executor) ->
         )
         for utterance, scores in zip(corpus.utterances, chain.from_iterable(results), strict=True)
     ]
+
+
+def unexplained_spread(utterances: Sequence[Utterance], takes: Sequence[Take], phoneset: PhoneSet) -> float:
+    """How widely the ticks scatter around the means of their states, as the logarithm of a volume.
+
+    Of two labellings of the same sound, the one with the smaller spread fits better.
+    """
+    names, labelled = _numbered(utterances, takes, phoneset)
+    sums, products = _tally(labelled, len(names) * STATES_A_PHONE)
+    sums = sums[sums[:, 0] > 0]
+    scatter = (products - (sums.T / sums[:, 0]) @ sums)[1:, 1:]
+    # More states fit better by chance. Each costs as much as the few ticks of one example, which are alike.
+    freedom = max(sums[:, 0].sum() - _TICKS_A_STATE * len(sums), 1)
+    return float(np.linalg.slogdet(scatter / freedom)[1] / 2)
+
+
+def _numbered(
+    utterances: Sequence[Utterance], takes: Sequence[Take], phoneset: PhoneSet
+) -> tuple[list[str], list[_Labelled]]:
+    """The phones' names, with the pause first, and the utterances with their phones as places in that list."""
+    spoken = {phone for one in utterances for phone in one.phones.labels} - set(phoneset.silences)
+    names = [phoneset.pause, *sorted(spoken)]
+    numbers = {name: number for number, name in enumerate(names)} | dict.fromkeys(phoneset.silences, _PAUSE)
+    labelled = [
+        _Labelled(
+            take,
+            np.where(one.usable, [numbers[phone] for phone in one.phones.labels], _UNJUDGED),
+            one.phones.starts,
+            one.phones.ends,
+        )
+        for one, take in zip(utterances, takes, strict=True)
+    ]
+    return names, labelled
 
 
 def _tally(utterances: Sequence[_Labelled], states: int) -> tuple[np.ndarray, np.ndarray]:

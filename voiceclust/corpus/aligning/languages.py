@@ -1,0 +1,97 @@
+"""Whether `--language` names the language of the transcripts.
+
+The aligner learns whatever sounds a wrong language's phones fall on, so one alignment alone looks sound. It
+takes a second to compare with. A language identifier proposes the text's language. If that is another one, a
+sample is aligned in both, and the recordings decide. So a wrong guess by the identifier costs only time.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from voiceclust.corpus.aligning.aligner import align_entries
+from voiceclust.corpus.checking.utterance_fit import unexplained_spread
+from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.faults import Fault
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.digests import cache_folder
+from voiceclust.signal.cache import CacheEntry
+from voiceclust.signal.survey import SoundOptions, survey_recordings
+from voiceclust.speech.utterance import UtteranceBuilder
+from voiceclust.text.front_end import FrontEnd, make_front_end
+
+_SAMPLE_CHARACTERS = 2500  # about three minutes of speech
+_LEAST_SECONDS = 30  # with less, chance decides which reading fits better
+# In log likelihood a tick. An accent or a close relative of the right language loses up to 0.4, and others more.
+CLEARLY_BETTER = 0.5
+_ESPEAK_CODES = {"en": "en-us", "no": "nb", "zh": "cmn"}  # where the identifier's differ
+
+
+def language_faults(
+    entries: Sequence[Entry],
+    language: str,
+    front_end: FrontEnd,
+    executor: Executor,
+    sound: SoundOptions,
+    folder: Path,
+) -> list[Fault]:
+    """One fault or none. `front_end` reads the entries' transcripts as `language`."""
+    sample = sample_of(entries)
+    rival = _identified(" ".join(entry.transcript or "" for entry in sample))
+    if _without_accent(rival) == _without_accent(language):
+        return []
+    try:
+        rivals_front_end = make_front_end(rival, None, [entry.transcript or "" for entry in sample])
+    except VoiceclustError:  # espeak-ng lacks that language
+        return []
+    if better_fit(sample, front_end, rivals_front_end, executor, sound) < CLEARLY_BETTER:
+        return []
+    cause = (
+        f"the transcripts look like the language {rival!r}, and fit the recordings clearly better when read so "
+        f"than as {language!r}; give --language {rival}, or add --keep-language if {language!r} is what you want"
+    )
+    return [Fault.at("wrong language", cause, folder)]
+
+
+def sample_of(entries: Sequence[Entry]) -> list[Entry]:
+    shuffled = [entries[place] for place in np.random.default_rng(0).permutation(len(entries))]
+    characters = np.cumsum([len(entry.transcript or "") for entry in shuffled])
+    return shuffled[: np.searchsorted(characters, _SAMPLE_CHARACTERS) + 1]
+
+
+def _without_accent(language: str) -> str:
+    return language.replace("_", "-").lower().partition("-")[0]
+
+
+def _identified(text: str) -> str:
+    """The code of the text's likeliest language. It is cached, as the identifier takes a second to load."""
+    entry = CacheEntry(cache_folder(), "language", text)
+    if (code := entry.load_json()) is None:
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+        # The library's shared identifier would hold its 100 MB for the rest of the build.
+        entry.store_json(code := LanguageIdentifier.from_model_file(MODEL_FILE).classify(text)[0])
+    return _ESPEAK_CODES.get(code, code)
+
+
+def better_fit(
+    entries: Sequence[Entry], first: FrontEnd, second: FrontEnd, executor: Executor, sound: SoundOptions
+) -> float:
+    """How much likelier a tick's sound is by the second reading, as a logarithm; 0 if there is too little."""
+    readings = []
+    for front_end in (first, second):
+        aligned = align_entries(entries, front_end, executor, sound=sound).alignments
+        builder = UtteranceBuilder(front_end.phoneset)
+        readings.append({alignment.name: builder(alignment) for alignment in aligned})
+    in_both = [entry for entry in entries if all(entry.name in reading for reading in readings)]
+    if sum(readings[0][entry.name].phones.ends[-1] for entry in in_both) < _LEAST_SECONDS:
+        return 0.0
+    paths, spans = [entry.recordings[0] for entry in in_both], [entry.span for entry in in_both]
+    takes = survey_recordings(paths, executor, spans=spans, options=sound).takes
+    spreads = [
+        unexplained_spread([reading[entry.name] for entry in in_both], takes, front_end.phoneset)
+        for reading, front_end in zip(readings, (first, second), strict=True)
+    ]
+    return spreads[0] - spreads[1]

@@ -1,0 +1,260 @@
+"""Whether a corpus holds more than one speaker.
+
+Recordings fall into groups by their pitch and their average spectrum, but so do one speaker's days, moods and
+microphones. Those move all phones alike. Another speaker also has the phones in other places beside one
+another. So we first group the recordings, and then merge the groups whose phones form the same pattern.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.corpus.choosing import EVERYONE
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.faults import Fault, counted, some_of
+from voiceclust.formats.digests import digest_of
+from voiceclust.signal.acoustics import ALPHA, LOG_F0, ORDER, POWER, RATE, SHIFT
+from voiceclust.signal.cache import CacheEntry
+from voiceclust.signal.takes import Take
+from voiceclust.speech.utterance import Utterance
+from voiceclust.trees.arrays import ceil_div, sum_by
+
+SEVERAL_SPEAKERS = "several speakers"
+_VERSION = 1  # keys the cache: raise it with any change to the result
+_NAMES_SHOWN = 40
+_ADVICE = (
+    "These sound like different people, and a voice would change between them. Give --only a list of one "
+    f"speaker's recordings, or give --speaker {EVERYONE} to make one voice from all of them."
+)
+
+# The examples are loud, voiced phones, which noise and echoes change least.
+_SHORTEST_PHONE = 0.045  # seconds
+_QUIETEST_LEVEL = -3  # in log power, beside the recording's loud frames: 13 dB below them
+_MOST_OF_AN_UTTERANCE, _MOST_OF_A_GROUP = 100, 1500
+
+_GROUP_COUNTS = (2, 4, 8)  # each is tried, as few groups hide a minority and many are too small to judge
+_MOST_CLUSTERED = 2000  # utterances; Ward's method takes memory for every pair
+_ENOUGH_TO_CLUSTER = 5  # examples in an utterance
+_GROUPING_CEPSTRA = 16
+_PRIOR_EXAMPLES = 5  # a mean of fewer examples counts for less than half
+_RIDGE = 1e-4
+
+# Patterns are compared in the band that even a telephone keeps.
+_LOWEST_HZ, _HIGHEST_HZ, _BANDS, _PATTERN_CEPSTRA = 400, 3400, 24, 12
+_LEAST_EXAMPLES, _LEAST_PHONES, _LEAST_SHARED_EXAMPLES = 3, 5, 40
+_MOST_WEIGHT = 15  # of one phone, so that the commonest vowels do not decide alone
+_LEAST_CLARITY = 0.15  # the variance between a group's phones over that within them; wrong labels give 0
+# One speaker's patterns differ by about 0.05 at most, and two speakers' by 0.15 to 0.8. More is allowed to groups
+# that use different phones, as another language does, and to groups with few examples.
+_ALLOWED, _ALLOWED_FOR_OTHER_PHONES, _ALLOWED_FOR_CHANCE = 0.06, 0.25, 5.0
+
+
+class _Examples(NamedTuple):
+    """The middles of phones. Each array has a row for each."""
+
+    utterances: np.ndarray  # numbered from 0, among those that have examples
+    phones: np.ndarray  # numbered from 0
+    sounds: np.ndarray  # cepstra and log F0
+    spectra: np.ndarray  # log amplitudes in `_BANDS` bands
+
+
+def speaker_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
+    """A fault for each speaker if there are several, unless the user asked for all of them."""
+    if corpus.mixes_speakers or len(speakers := find_speakers(corpus.utterances, takes)) < 2:
+        return []
+    faults = []
+    for number, places in enumerate(speakers, 1):
+        names = tuple(corpus.utterances[place].name for place in places)
+        cause = f"speaker {number} of {len(speakers)} has {counted(len(names), 'recording')}: "
+        cause += some_of(names, _NAMES_SHOWN)
+        if len(names) > _NAMES_SHOWN:
+            cause += " (`voiceclust check --json` lists all)"
+        if number == len(speakers):
+            cause += f"\n{_ADVICE}"
+        faults.append(Fault(SEVERAL_SPEAKERS, f"{corpus.folder}: {cause}", None, corpus.folder, names))
+    return faults
+
+
+def find_speakers(utterances: Sequence[Utterance], takes: Sequence[Take]) -> list[list[int]]:
+    """The places of each speaker's utterances, most first; or nothing, if no second speaker is found.
+
+    An utterance with no loud, voiced phone is in no list. The answer is cached, so a rebuild reads no frames.
+    """
+    if len(takes) < 2:
+        return []
+
+    def content(one: Utterance, take: Take) -> bytes:
+        text = f"{take.digest} {take.span} {take.useless} {' '.join(one.phones.labels)}"
+        arrays = one.phones.starts, one.phones.ends, one.usable
+        return text.encode(errors="replace") + b"".join(array.tobytes() for array in arrays)
+
+    key = digest_of(map(content, utterances, takes))
+    entry = CacheEntry(takes[0].cache, "speakers", _VERSION, takes[0].ranges, key)
+    if (speakers := entry.load_json()) is None:
+        entry.store_json(speakers := _find_speakers(utterances, takes))
+    return speakers
+
+
+def _find_speakers(utterances: Sequence[Utterance], takes: Sequence[Take]) -> list[list[int]]:
+    middles = [_middles(one, take) for one, take in zip(utterances, takes, strict=True)]
+    sizes = np.array([len(labels) for labels, _ in middles])
+    places = np.flatnonzero(sizes)
+    if np.count_nonzero(sizes) < 2 or sizes.sum() < 2 * _LEAST_SHARED_EXAMPLES:
+        return []
+    frames = np.vstack([rows for _, rows in middles])
+    examples = _Examples(
+        np.repeat(np.arange(len(places)), sizes[places]),
+        np.unique([label for labels, _ in middles for label in labels], return_inverse=True)[1],
+        frames[:, [*range(1, _GROUPING_CEPSTRA + 1), LOG_F0]],
+        frames[:, : ORDER + 1] @ _to_bands(),
+    )
+    groups = max((_merged(examples, groups) for groups in _groupings(examples)), key=len)
+    if len(groups) < 2:
+        return []
+    speaker_of = _likeliest_groups(examples, groups)
+    speakers = [places[speaker_of == number].tolist() for number in np.unique(speaker_of)]
+    return sorted(speakers, key=len, reverse=True) if len(speakers) > 1 else []
+
+
+def _middles(utterance: Utterance, take: Take) -> tuple[list[str], np.ndarray]:
+    """The labels of an utterance's examples, and the frames at their middles, at a common level."""
+    frames, tier = take.frames(), utterance.phones
+    loud = np.percentile(frames[:, POWER], 95)
+    middles = ((tier.starts + tier.ends) / 2 / SHIFT).astype(np.intp)
+    before, at, after = (frames.take(middles + step, axis=0, mode="clip") for step in (-2, 0, 2))
+    smooth = (before + at + after) / 3
+    smooth[:, LOG_F0] = at[:, LOG_F0]
+    smooth[:, 0] -= loud / 2
+    is_clear = (at[:, LOG_F0] > 0) & (smooth[:, POWER] > loud + _QUIETEST_LEVEL) & (not take.useless)
+    chosen = np.flatnonzero(is_clear & utterance.usable & (tier.ends - tier.starts > _SHORTEST_PHONE))
+    chosen = _thinned(chosen, _MOST_OF_AN_UTTERANCE)
+    return [tier.labels[place] for place in chosen], smooth[chosen]
+
+
+def _thinned(places: np.ndarray, most: int) -> np.ndarray:
+    return places[:: max(ceil_div(len(places), most), 1)]
+
+
+@cache
+def _to_bands() -> np.ndarray:
+    """The matrix that turns mel-cepstra into log amplitudes, at even steps of the mel scale."""
+    edges = 2 * np.pi * np.array([_LOWEST_HZ, _HIGHEST_HZ]) / RATE
+    lowest, highest = edges + 2 * np.arctan(ALPHA * np.sin(edges) / (1 - ALPHA * np.cos(edges)))
+    return np.cos(np.outer(np.arange(ORDER + 1), np.linspace(lowest, highest, _BANDS))).astype(np.float32)
+
+
+def _means(numbers: np.ndarray, rows: np.ndarray, count: int = 0, prior: float = 0) -> np.ndarray:
+    """The mean of the rows that have each number, as if each number had `prior` more rows of zeros."""
+    sizes = np.bincount(numbers, minlength=count)
+    return sum_by(numbers, rows.astype(float), len(sizes)) / np.maximum(sizes + prior, 1)[:, None]
+
+
+def _whitened_residuals(examples: _Examples) -> np.ndarray:
+    """Each example less its phone's mean, scaled to vary by 1 in every direction within an utterance."""
+    residuals = examples.sounds - _means(examples.phones, examples.sounds)[examples.phones]
+    within = residuals - _means(examples.utterances, residuals)[examples.utterances]
+    covariance = within.T @ within / len(within) + _RIDGE * np.eye(within.shape[1])
+    return residuals @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+
+
+def _groupings(examples: _Examples) -> list[list[np.ndarray]]:
+    """Several ways to group the utterances by how they sound. A group is a mask over the utterances."""
+    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.cluster.vq import vq
+
+    points = _means(examples.utterances, _whitened_residuals(examples))
+    sizes = np.bincount(examples.utterances)
+    enough = min(_ENOUGH_TO_CLUSTER, np.sort(sizes)[(len(sizes) - 1) // 2])
+    sure = points[_thinned(np.flatnonzero(sizes >= enough), _MOST_CLUSTERED)]
+    tree, groupings = ward(sure), []
+    for count in _GROUP_COUNTS:
+        nearest = vq(points, _means(fcluster(tree, count, "maxclust") - 1, sure))[0]
+        groupings.append([nearest == number for number in np.unique(nearest)])
+    return groupings
+
+
+def _merged(examples: _Examples, groups: list[np.ndarray]) -> list[np.ndarray]:
+    """Merge the most alike groups until all differ as speakers do. Those too small to judge are dropped."""
+    by_number, excesses = dict(enumerate(groups)), {}
+    while True:
+        pairs = list(combinations(by_number, 2))
+        for first, second in pairs:
+            if (first, second) not in excesses:
+                excesses[first, second] = _excess_difference(examples, by_number[first], by_number[second])
+        if alike := [pair for pair in pairs if excesses[pair] <= 0]:
+            first, second = min(alike, key=excesses.__getitem__)
+            number = max(by_number) + 1
+            by_number[number] = by_number.pop(first) | by_number.pop(second)
+        elif unjudged := {number for pair in pairs if np.isnan(excesses[pair]) for number in pair}:
+            del by_number[min(unjudged, key=lambda number: by_number[number][examples.utterances].sum())]
+        else:
+            return list(by_number.values())
+
+
+def _excess_difference(examples: _Examples, *groups: np.ndarray) -> float:
+    """By how much two groups' patterns of phones differ more than one speaker's may; NaN if we cannot tell."""
+    rows = [_thinned(np.flatnonzero(group[examples.utterances]), _MOST_OF_A_GROUP) for group in groups]
+    phones = [examples.phones[own] for own in rows]
+    counts = np.array([np.bincount(own, minlength=examples.phones.max() + 1) for own in phones])
+    is_shared = counts.min(axis=0) >= _LEAST_EXAMPLES
+    shared_examples = counts[:, is_shared].min(axis=0).sum()
+    if is_shared.sum() < _LEAST_PHONES or shared_examples < _LEAST_SHARED_EXAMPLES:
+        return np.nan
+    weights = np.minimum(1 / (1 / counts[:, is_shared]).sum(axis=0), _MOST_WEIGHT)
+    cepstra = _on_equal_terms([examples.spectra[own] for own in rows])
+    difference = _pattern_difference(phones, cepstra, np.flatnonzero(is_shared), weights / weights.sum())
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    other_phones = np.abs(shares[0] - shares[1]).sum() / 2
+    return (
+        difference
+        - _ALLOWED
+        - _ALLOWED_FOR_OTHER_PHONES * other_phones
+        - _ALLOWED_FOR_CHANCE / shared_examples
+    )
+
+
+def _on_equal_terms(spectra: list[np.ndarray]) -> list[np.ndarray]:
+    """Two groups' spectra as cepstra, as if they had one microphone and the noise of the noisier."""
+    levelled = [own - np.percentile(own, 80, axis=0) for own in spectra]
+    floor = np.max([np.percentile(own, 10, axis=0) for own in levelled], axis=0)
+    cosines = np.cos(np.outer((np.arange(_BANDS) + 0.5) * np.pi / _BANDS, np.arange(1, _PATTERN_CEPSTRA + 1)))
+    return [np.maximum(own, floor) @ cosines for own in levelled]
+
+
+def _pattern_difference(
+    phones: list[np.ndarray], cepstra: list[np.ndarray], shared: np.ndarray, weights: np.ndarray
+) -> float:
+    """One less the correlation between two groups' means of the `shared` phones, corrected for chance."""
+    patterns, variances, errors = [], [], []
+    for own_phones, own in zip(phones, cepstra, strict=True):
+        means, counts = _means(own_phones, own), np.bincount(own_phones)[shared, None]
+        squares = _means(own_phones, (own - means[own_phones]) ** 2)[shared]
+        patterns.append(means[shared] - weights @ means[shared])
+        variances.append(weights @ squares)
+        errors.append(
+            (1 - weights[:, None]) * squares / (counts - 1)
+        )  # what chance adds to the squared means
+    scales = 1 / (np.mean(variances, axis=0) + _RIDGE)
+    spreads = [
+        weights @ (pattern**2 - error) @ scales for pattern, error in zip(patterns, errors, strict=True)
+    ]
+    if min(spreads) < _LEAST_CLARITY * _PATTERN_CEPSTRA:
+        return np.nan
+    return float(1 - weights @ (patterns[0] * patterns[1]) @ scales / np.sqrt(spreads[0] * spreads[1]))
+
+
+def _likeliest_groups(examples: _Examples, groups: list[np.ndarray]) -> np.ndarray:
+    """For each utterance, the number of the group whose phones its own are nearest to."""
+    residuals, phone_count = _whitened_residuals(examples), examples.phones.max() + 1
+    distances = []
+    for group in groups:
+        is_own = group[examples.utterances]
+        centred = residuals - residuals[is_own].mean(axis=0)
+        means = _means(examples.phones[is_own], centred[is_own], phone_count, _PRIOR_EXAMPLES)
+        distances.append(
+            np.bincount(examples.utterances, ((centred - means[examples.phones]) ** 2).sum(axis=1))
+        )
+    return np.argmin(distances, axis=0)

@@ -9,7 +9,6 @@ from pathlib import Path
 from benchmarks.harness import Job, Places, voiceclust
 from voiceclust.corpus.checking.check import check
 from voiceclust.corpus.reading import read_corpus
-from voiceclust.formats.files import write_text
 
 _READ = "import sys; from voiceclust.corpus.reading import read_corpus; read_corpus(sys.argv[1])"
 _PRAAT = """\
@@ -56,7 +55,7 @@ def _repeated(places: Places, times: int) -> Path:
 def jobs(places: Places, size: str) -> Iterator[Job]:
     count = {"small": 131, "usual": 1_310, "tenfold": 13_100}[size]
     grids, script = _textgrids(places, count), places.work / "read.praat"
-    write_text(script, _PRAAT)
+    script.write_text(_PRAAT)
     yield Job(
         f"read {count:,} TextGrids",
         [sys.executable, "-c", _READ, grids],

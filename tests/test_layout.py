@@ -107,10 +107,15 @@ def test_no_imports_go_in_a_circle(imports):
     "module", [name for name, path in FILES.items() if ">>>" in path.read_text(encoding="utf-8")]
 )
 def test_the_examples_in_docstrings_run(module, demo_voice, tmp_path, monkeypatch):
-    shutil.copy(demo_voice, tmp_path / "demo.voice")
+    """An example may use `voiceclust`, data/demo, and demo.voice, which lacks the last ten utterances."""
+    shutil.copy(demo_voice, tmp_path)
     (tmp_path / "data").symlink_to(ROOT / "data")
     monkeypatch.chdir(tmp_path)
-    results = doctest.testmod(importlib.import_module(module), optionflags=doctest.NORMALIZE_WHITESPACE)
+    results = doctest.testmod(
+        importlib.import_module(module),
+        extraglobs={"voiceclust": voiceclust},
+        optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS,
+    )
     assert (results.failed, results.attempted > 0) == (0, True)
 
 

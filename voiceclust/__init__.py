@@ -6,7 +6,7 @@ Names are imported when first used, so that a command starts without the ones it
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, VoiceclustWarning
 
 if TYPE_CHECKING:
     from voiceclust import durations as durations
@@ -90,7 +90,7 @@ _MODULES = {
     "units.tables": ["distances"],
     "units.voice": ["Voice", "open_voice"],
 }
-__all__ = ["VoiceclustError", "durations"]
+__all__ = ["VoiceclustError", "VoiceclustWarning", "durations"]
 __all__ += [name for names in _MODULES.values() for name in names]
 
 

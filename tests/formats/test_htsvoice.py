@@ -108,6 +108,7 @@ def test_a_short_file_is_named(path):
 
 @given(st.data())
 def test_damage_gives_a_voice_or_our_error(path, data):
+    path.unlink(missing_ok=True)
     write_htsvoice(path, tiny_voice())
     path.write_bytes(mutated(data, path.read_bytes()))
     with suppress(VoiceclustError):

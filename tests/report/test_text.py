@@ -179,7 +179,7 @@ def test_refusals_name_the_cause_and_lose_nothing(demo_voice, tmp_path):
     voiceclust("lts", lexicon, "-o", letters := tmp_path / "words.lts")
     for model, output, options, cause in [
         (letters, page, {}, "is a letter-to-sound model, which has no report"),
-        (tree, tree, {}, "both an input"),
+        (tree, tree, {}, "already exists"),
         (tree, tmp_path / "tree.pdf", {}, "must end in .html"),
         (tree, page, {"depth": 2}, "a depth is for text"),
         (table, page, {}, "is not a voice, a duration model"),

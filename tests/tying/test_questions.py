@@ -94,7 +94,7 @@ def test_questions_for_english_full_contexts(tmp_path):
     labels = list(chain(*full_context_labels(corpus)))
     assert labels[1] + "[2]" == (tmp_path / "arctic_a0001.lab").read_text().split()[17]
     assert_complete(make_questions(corpus), labels)
-    with pytest.raises(VoiceclustError, match="is both an input and the output"):
+    with pytest.raises(VoiceclustError, match="already exists"):
         write_full_context_labels(corpus, tmp_path)
 
 

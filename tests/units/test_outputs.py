@@ -32,13 +32,13 @@ def test_a_voice_replaces_no_input(small_corpus, tmp_path, output):
     (tmp_path / "list").write_text("demo_001")
     (tmp_path / "own").mkdir()
     np.save(tmp_path / "own/demo_001.npy", np.ones((2, 2)))
-    with pytest.raises(VoiceclustError, match=r"both an input and the output|did not write"):
+    with pytest.raises(VoiceclustError, match="already exists"):
         build(small_corpus, tmp_path / output, only=tmp_path / "list", frames=tmp_path / "own")
 
 
 def test_a_feature_table_spares_the_list_of_utterances(small_corpus, tmp_path):
     (tmp_path / "train.data").write_text('( demo_001 "A prompt." )')
-    with pytest.raises(VoiceclustError, match=r"train\.data: is both an input and the output"):
+    with pytest.raises(VoiceclustError, match=r"train\.data: already exists"):
         features(small_corpus, tmp_path / "train", only=tmp_path / "train.data")
     with pytest.raises(VoiceclustError, match="is a folder"):
         features(small_corpus, f"{tmp_path}/")
@@ -113,7 +113,7 @@ def test_an_export_spares_other_recordings_and_the_corpus(small_corpus, voice, t
     shutil.copy(small_corpus / "demo_003.flac", tmp_path / "masters/wav/demo_003.wav")
     before = contents(tmp_path)
     for target in ("festival", "flite"):
-        with pytest.raises(VoiceclustError, match=r"003\.wav: is a recording that voiceclust did not write"):
+        with pytest.raises(VoiceclustError, match=r"003\.wav: already exists"):
             export(target, voice, tmp_path / "masters", executor=SERIAL)
         with pytest.raises(VoiceclustError, match="is the corpus"):
             export(target, voice, small_corpus)
@@ -127,7 +127,7 @@ def test_settings_in_a_folder_do_not_make_its_recordings_ours(small_corpus, voic
         (tmp_path / "fv" / place).mkdir(parents=True)
     (tmp_path / "fv/festival/clunits/other.params").write_text("(extend_selections 0)")
     original = shutil.copy(small_corpus / "demo_020.flac", tmp_path / "fv/wav/demo_003.wav")
-    with pytest.raises(VoiceclustError, match="did not write"):
+    with pytest.raises(VoiceclustError, match="already exists"):
         export("festival", voice, tmp_path / "fv", executor=SERIAL)
     assert original.read_bytes() == (small_corpus / "demo_020.flac").read_bytes()
 

@@ -197,6 +197,7 @@ def test_matrices_in_every_form(folder, seed, size, part, form):
     elif "%" in form:
         np.savetxt(path, part(lower + lower.T), form)
     else:
+        path.unlink(missing_ok=True)
         write_matrix(path, part(lower + lower.T), binary=form == "binary")
     assert np.array_equal(read_matrix(path), lower + lower.T)
 

@@ -121,7 +121,7 @@ def test_a_mutated_file_gives_labels_or_our_error(kind, data, tmp_path):
             assert np.isfinite(phones.ends).all() and (phones.ends >= phones.starts).all()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("kind", ["long TextGrid", "MLF", "xlabel", "CTM", "Festival"])
 def test_encodings_and_windows_line_ends(kind, encoding, tmp_path):
     path = save(kind, Tier.of([("æ", 0, 0.1), ("ð", 0.1, 0.2)]), tmp_path)

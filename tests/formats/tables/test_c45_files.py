@@ -53,7 +53,7 @@ def test_declarations():
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_any_encoding_and_line_end(tmp_path, encoding, newline):
     for name, text in (("names", NAMES), ("data", DATA)):

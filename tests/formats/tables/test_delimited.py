@@ -47,7 +47,7 @@ def test_as_people_save_it(text):
     assert typed(text) == COLUMNS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_encodings(tmp_path, encoding):
     (tmp_path / "t.csv").write_text(CLEAN, encoding, newline="\r\n")
     assert read_delimited(tmp_path / "t.csv").rows == parse_delimited(CLEAN, "f").rows

@@ -240,19 +240,19 @@ def test_standard_output_has_the_figures_once(table, ours):
         ("-desc float -data data -held_out 100", "less than 100"),
         ("-desc float -data data -stop nan", "-stop must be"),
         ("-desc float -data tree", "both an input and the output"),
-        ("-desc float -data data -ignore tree", "both an input and the output"),
+        ("-desc float -data data -test tree", "both an input and the output"),
     ],
 )
 def test_an_error_names_its_cause_and_leaves_the_output_alone(table, ours, flags, cause):
     Path("empty").touch()
-    Path("tree").write_text("earlier")
+    Path("tree").write_text("((0 1)) ;; earlier")
     write_matrix("small", 1 - np.eye(3))
     write_matrix("cosines", (1 + np.eye(3)) / 2)
     Path("commas").write_text("0,1\n1,0\n")
     Path("htk").write_bytes(bytes(13))
     write_track("short", np.arange(3), np.eye(3))
     assert cause in ours(f"wagon {flags} -o tree", fails=True)
-    assert Path("tree").read_text() == "earlier"
+    assert Path("tree").read_text() == "((0 1)) ;; earlier"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.support import DEMO, demo_names, peer, shared, voiceclust
+from tests.support import DEMO, ROOT, demo_names, peer, shared, voiceclust
 from voiceclust import (
     Executor,
     VoiceclustError,
@@ -24,6 +24,8 @@ from voiceclust.formats.festival.est_track import write_track
 from voiceclust.units.building import clustering
 
 SERIAL = Executor(workers=1)
+
+OLD_VOICE = (ROOT / "tests/saved/2/demo.voice").read_bytes()
 
 
 def test_the_voice_is_the_same_file_for_any_number_of_workers(tmp_path):
@@ -173,11 +175,11 @@ def test_bad_input_is_named_and_the_old_voice_survives(small_corpus, tmp_path, n
     (small_corpus / name).unlink()
     if content:
         (small_corpus / name).write_bytes(content)
-    (tmp_path / "old.voice").write_text("old")
+    (tmp_path / "old.voice").write_bytes(OLD_VOICE)
     done = voiceclust("build", small_corpus, "-o", tmp_path / "old.voice", check=False)
     assert done.returncode == 1
     assert cause in done.stderr
-    assert (tmp_path / "old.voice").read_text() == "old"
+    assert (tmp_path / "old.voice").read_bytes() == OLD_VOICE
 
 
 def build_command(output):
@@ -187,7 +189,7 @@ def build_command(output):
 @pytest.mark.parametrize("limit", [20_000, 1_950_000])
 def test_a_full_disk_leaves_the_old_voice(tmp_path, limit):
     """A limit on file size stands in for the disk: it stops the scratch file, or only the larger voice."""
-    (tmp_path / "old.voice").write_text("old")
+    (tmp_path / "old.voice").write_bytes(OLD_VOICE)
     done = subprocess.run(
         [*build_command(tmp_path / "old.voice"), "--candidates", "500"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
@@ -197,13 +199,13 @@ def test_a_full_disk_leaves_the_old_voice(tmp_path, limit):
     assert done.returncode == 1
     assert ("old.voice" in done.stderr) == (limit > 1_000_000)
     assert "Traceback" not in done.stderr
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [OLD_VOICE]
 
 
 def test_killed_builds_leave_a_whole_voice_and_two_builds_share_a_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
     output = tmp_path / "a.voice"
-    output.write_text("old")
+    output.write_bytes(OLD_VOICE)
     for files in (1, 60):
         process = subprocess.Popen(build_command(output), start_new_session=True, stdout=subprocess.DEVNULL)
         while len(list(tmp_path.glob("cache/frames/*/*"))) < files:
@@ -211,7 +213,7 @@ def test_killed_builds_leave_a_whole_voice_and_two_builds_share_a_cache(tmp_path
             time.sleep(0.005)
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        assert output.read_text() == "old"
+        assert output.read_bytes() == OLD_VOICE
     both = [
         subprocess.Popen(build_command(tmp_path / name), stdout=subprocess.DEVNULL)
         for name in ("a.voice", "b.voice")

@@ -10,6 +10,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_header import Header, block_numbers, open_est
 from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.tokens import Tokens
 
 MAPPED_FROM_BYTES = 1 << 28
@@ -46,7 +47,7 @@ def write_matrix(path: StrPath, matrix: np.ndarray, *, binary: bool = True) -> N
     rows, columns = matrix.shape
     form = "binary\nByteOrder LittleEndian" if binary else "ascii"
     header = f"EST_File fmatrix\nversion 1\nDataType {form}\nrows {rows}\ncolumns {columns}\nEST_Header_End\n"
-    with atomic_output(path) as stream:
+    with atomic_output(path, FileKind("matrix", "a matrix")) as stream:
         stream.write(header.encode())
         for start in range(0, rows, _TILE):
             block = matrix[start : start + _TILE].astype("<f4")

@@ -7,6 +7,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_header import Header, block_numbers, open_est
 from voiceclust.formats.files import StrPath, atomic_output
+from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.tokens import token_blocks
 
 _BLOCK_BYTES = 1 << 18
@@ -68,6 +69,6 @@ def write_track(path: StrPath, times: np.ndarray, frames: np.ndarray) -> None:
         *(f"Channel_{channel} track_{channel}" for channel in range(frames.shape[1])),
         "EST_Header_End\n",
     ]
-    with atomic_output(path) as stream:
+    with atomic_output(path, FileKind("track", "a track")) as stream:
         stream.write("\n".join(lines).encode())
         stream.write(np.column_stack([times, np.ones(len(frames)), frames]).astype("<f4").tobytes())

@@ -94,7 +94,7 @@ def read_hhed_config(paths: Sequence[StrPath]) -> HhedConfig:
 
 
 def _settings(path: StrPath, depth: int = 0) -> Iterator[_Setting]:
-    for line, text in enumerate(read_text(path).split("\n"), 1):
+    for line, text in enumerate(read_text(path, errors="replace").split("\n"), 1):
         if include := _INCLUDE.match(text):
             if depth == _MOST_NESTED_INCLUDES:
                 raise VoiceclustError("#include is nested too deep; does a file include itself?", path, line)

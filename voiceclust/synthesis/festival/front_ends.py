@@ -76,7 +76,7 @@ def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None
 
 def _is_festvox_voice(file: Path) -> bool:
     """Not a script such as build_clunits.scm, nor a definition of ours."""
-    text = read_text(file)
+    text = read_text(file, errors="replace")  # Old voices have Latin-1 in their comments.
     return f"(voice_{file.stem})" in text and "by voiceclust." not in text.partition("\n")[0]
 
 
@@ -88,7 +88,7 @@ def _of_installed(voice_name: str) -> TextAnalysis:
 
 def _of_definition(definition: Path, name: str, folder: Path) -> TextAnalysis:
     """Load festvox/X.scm from the export's own folder, or from where it is now, or else as an installed voice."""
-    text = re.sub(r"(?m)^\s*;.*", "", read_text(definition))
+    text = re.sub(r"(?m)^\s*;.*", "", read_text(definition, errors="replace"))
     functions = re.findall(rf"\(define\s+\((voice_{_SYMBOL})\s*\)", text)
     if not functions:
         raise VoiceclustError("defines no Festival voice: it has no (define (voice_NAME) ...)", definition)

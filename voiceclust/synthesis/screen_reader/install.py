@@ -120,7 +120,7 @@ def _named_modules(path: Path, seen: set[Path]) -> Iterator[str]:
     if path.resolve() in seen or not path.is_file():
         return
     seen.add(path.resolve())
-    for directive, *forms in _DIRECTIVE.findall(read_text(path)):
+    for directive, *forms in _DIRECTIVE.findall(read_text(path, errors="replace")):
         argument = "".join(forms)
         if directive.lower() == "addmodule":
             yield argument

@@ -44,7 +44,9 @@ class VoiceData:
         self.voice, tree = voice, voice.tree
         self.warnings, rows = list[str](), list[Ban]()
         files = dict(zip(voice.recordings.names, map(Path, voice.recordings.files), strict=False))
-        for path in ban_lists_in(corpus_folder) if corpus_folder else ():
+        lists = ban_lists_in(corpus_folder) if corpus_folder else []
+        self.ban_file = lists[0].name if lists else BAN_FILE  # The saved list must replace the corpus's own.
+        for path in lists:
             try:
                 rows += read_bans(path, files)
             except VoiceclustError as error:
@@ -273,6 +275,6 @@ def voice_section(data: VoiceData, clips: Clips, wants_sound: bool) -> dict[str,
         "kilohertz": CLIP_RATE // 1000,
         "is_packed": isinstance(voice.recordings, PackedRecordings),
         "context": CONTEXT_SECONDS,
-        "ban_file": BAN_FILE,
+        "ban_file": data.ban_file,
         "longest": LONGEST_SECONDS,
     }

@@ -174,13 +174,13 @@ def test_a_ban_that_was_removed_by_hand_stays_away(visit, small_corpus, tmp_path
 
 
 def test_a_ban_is_lifted_in_the_page_and_can_be_made_again_by_hand(visit, small_corpus, tmp_path):
-    (bans := small_corpus / "banned-units.tsv").write_text("demo_001 0.35\n")
+    (bans := small_corpus / "Banned-Units.tsv").write_text("demo_001 0.35\n")
     page = visit(build(small_corpus), sound=False)
     page.click("#tick-none")
     page.click("#bans summary")
     page.locator("#ban-rows input").uncheck()
     page.reload()
-    assert save(page, bans) == []
+    assert save(page, bans) == [] and page.get_attribute("#save-bans", "data-file") == bans.name
     reload_with(page, build(small_corpus), tmp_path)
     bans.write_text("demo_001 0.35\n")
     reload_with(page, build(small_corpus), tmp_path)

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclust.trees.ensemble import from_lightgbm, lookup_tree
+from voiceclust.trees.builder import from_lightgbm, lookup_tree
 from voiceclust.trees.prediction import predict
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table
 from voiceclust.trees.tree import IS, LEAF, LESS, SWITCH, Tree

@@ -15,8 +15,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment
 from voiceclust.signal.survey import SoundOptions, Survey, survey_recordings
-from voiceclust.speech.context import available_features
-from voiceclust.speech.own_features import is_sparse, own_names
+from voiceclust.speech.context import available_features, is_sparse, own_names
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import Utterance
 

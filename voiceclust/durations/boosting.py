@@ -10,7 +10,7 @@ from voiceclust.durations.examples import FOLDS, Examples
 from voiceclust.durations.phone_lengths import PhoneLengths
 from voiceclust.durations.single_tree import HeldOut
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.ensemble import from_lightgbm, lookup_tree
+from voiceclust.trees.builder import from_lightgbm, lookup_tree
 from voiceclust.trees.prediction import predict
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree

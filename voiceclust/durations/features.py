@@ -9,9 +9,8 @@ import numpy as np
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.errors import VoiceclustError
-from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, NEEDS, Context, available_features
+from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, NEEDS, Context, available_features, own_names
 from voiceclust.speech.items import NONE, SEGMENT
-from voiceclust.speech.own_features import own_names
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.table import Column

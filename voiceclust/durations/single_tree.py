@@ -9,12 +9,11 @@ from voiceclust.durations.additive import fit_terms
 from voiceclust.durations.examples import Examples
 from voiceclust.durations.phone_lengths import LARGEST_Z, PhoneLengths
 from voiceclust.executor import Executor
-from voiceclust.trees.criteria.variance import Variance
+from voiceclust.trees.best_question import BestQuestion
+from voiceclust.trees.criteria import Variance
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.cost_complexity import PruningPath, pruning_path
-from voiceclust.trees.pruning.shrinkage import shrink
+from voiceclust.trees.pruning import PruningPath, pruning_path, shrink
 from voiceclust.trees.routing import route
-from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.tree import Tree
 
 # What cross-validation tries: strengths of shrinkage, and prices of a leaf in cost-complexity pruning.

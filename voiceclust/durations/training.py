@@ -17,7 +17,7 @@ from voiceclust.durations.scores import Score, scores_by_phone
 from voiceclust.durations.single_tree import fit_tree, squared_z_error
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
-from voiceclust.speech.own_features import own_names
+from voiceclust.speech.context import own_names
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.trees.builder import TreeBuilder, graft
 from voiceclust.trees.table import Field

@@ -12,9 +12,9 @@ from voiceclust.estimators.base import TreeEstimator, as_seed
 from voiceclust.tabular.c45.learner import fit_c45
 from voiceclust.tabular.cart.learner import fit_cart
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.c45.information import as_at_most
+from voiceclust.trees.c45 import as_at_most
 from voiceclust.trees.prediction import class_shares, likeliest, predict
-from voiceclust.trees.pruning.cost_complexity import pruning_path
+from voiceclust.trees.pruning import pruning_path
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.tree import LESS
 

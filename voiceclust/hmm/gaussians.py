@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclust.trees.criteria.gaussian import Streams
+from voiceclust.trees.gaussian import Streams
 
 _RIDGE = 1e-5  # keeps a covariance invertible where a channel never changes
 _DOUBT_OF_MEAN = 1  # observations' worth of belief that a state's mean is that of them all

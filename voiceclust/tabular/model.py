@@ -11,7 +11,7 @@ from voiceclust.formats.model_file import ModelFile, save_model
 from voiceclust.tabular.confusion_text import confusion_text
 from voiceclust.tabular.dataset import Dataset, TableLayout
 from voiceclust.tabular.reading import read_new_cases
-from voiceclust.trees.c45.information import as_at_most
+from voiceclust.trees.c45 import as_at_most
 from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, predict
 from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree

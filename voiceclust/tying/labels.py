@@ -22,10 +22,10 @@ from voiceclust.speech.context import (
     NEXT_SYLLABLE,
     PREVIOUS_SYLLABLE,
     Context,
+    as_text,
     standard_features,
 )
 from voiceclust.speech.item_features import Named
-from voiceclust.speech.own_features import as_text
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import TONE, Utterance, UtteranceBuilder

@@ -9,8 +9,8 @@ import numpy as np
 from voiceclust.executor import Executor
 from voiceclust.hmm.deltas import WINDOWS
 from voiceclust.trees.arrays import exclusive_cumsum, sum_by
-from voiceclust.trees.criteria.gaussian import Streams
-from voiceclust.trees.search.yes_no import YesNoTable
+from voiceclust.trees.gaussian import Streams
+from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.acoustics.observations import PITCH_COLUMNS, STATES, Observed
 from voiceclust.tying.clustering import CrossValidated, Stopping, TiedStates, tie_states
 from voiceclust.tying.passes import Scorer, StateSums

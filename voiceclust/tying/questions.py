@@ -14,8 +14,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, format_questions
+from voiceclust.formats.labels.conventions import centre_phone
 from voiceclust.formats.labels.hts_fields import NOT_APPLICABLE, LabelSlot, Layout
-from voiceclust.formats.labels.hts_labels import centre_phone
 from voiceclust.formats.protection import FileKind
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import TONE

@@ -18,10 +18,10 @@ from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.htk.htk_text import quote_for_engine
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, read_questions, unmatched_report
 from voiceclust.formats.htsvoice import HTS_VOICE_FILE, HtsVoice, write_htsvoice
-from voiceclust.formats.labels.hts_labels import centre_phone
+from voiceclust.formats.labels.conventions import centre_phone
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.trees.arrays import ceil_div
-from voiceclust.trees.search.yes_no import YesNoTable
+from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.acoustics.analysis import Analysis, analysis_for
 from voiceclust.tying.clustering import CrossValidated, Stopping, require_at_least
 from voiceclust.tying.engines.finishing import finished

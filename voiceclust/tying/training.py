@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from voiceclust.trees.search.yes_no import YesNoTable
+from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.acoustics.observations import BROAD_SHAPE, STATES, Observed
 from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping
 from voiceclust.tying.model import TiedHmms, Tying, monophone_coefficients

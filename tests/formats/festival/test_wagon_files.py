@@ -19,10 +19,10 @@ from voiceclust.formats.tables import wagon_table
 from voiceclust.formats.tables.tokens import Tokens, to_number
 from voiceclust.formats.tables.wagon_description import format_word, read_description
 from voiceclust.formats.tables.wagon_table import write_wagon_table
-from voiceclust.trees.criteria.variance import Variance
+from voiceclust.trees.best_question import BestQuestion
+from voiceclust.trees.criteria import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
-from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table
 
 AWKWARD = [

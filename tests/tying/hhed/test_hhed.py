@@ -14,7 +14,7 @@ from voiceclust.formats.htk.htk_lists import read_model_list
 from voiceclust.formats.htk.hts_questions import answer_questions, read_questions
 from voiceclust.formats.hts_trees import read_trees
 from voiceclust.formats.mmf import read_mmf
-from voiceclust.trees.criteria.gaussian import Streams
+from voiceclust.trees.gaussian import Streams
 from voiceclust.tying.hhed import hhed
 from voiceclust.tying.hhed.growing import grow_as_hhed, hhed_statistics
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from voiceclust.hmm.ticks import STATES_A_PHONE
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.criteria.variance import Variance
+from voiceclust.trees.best_question import BestQuestion
+from voiceclust.trees.criteria import Variance
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow_from
 from voiceclust.trees.routing import route
-from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.tree import Tree
 

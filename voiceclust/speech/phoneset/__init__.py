@@ -1,12 +1,12 @@
 """Phone sets: each phone's distinctive features, and how labels spell it."""
 
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
 from typing import Any
 
-from voiceclust.speech.phoneset.noises import noise_kind
 from voiceclust.speech.phoneset.tones import split_tone
 
 PAUSE = "pau"
@@ -150,3 +150,39 @@ class PhoneSet:
         phones = {phone: tuple(values) for phone, values in header["phones"].items()}
         tuples = {key: tuple(header.get(key, ())) for key in ("features", "silences", "tones")}
         return cls(**{**header, **tuples, "phones": phones})
+
+
+BREATH, NOISE = "brth", "noise"
+
+_WORDS = {
+    **dict.fromkeys(["brth", "breath", "breathing", "inhale", "exhale", "inbreath"], BREATH),
+    **dict.fromkeys(
+        ["noise", "laugh", "laughter", "cough", "sigh", "sniff", "sneeze", "smack", "lipsmack", "vocnoise"],
+        NOISE,
+    ),
+}
+_IN_BRACKETS = {"br": BREATH, "ap": BREATH, **dict.fromkeys(["lg", "cg", "ns", "ls", "click"], NOISE)}
+_BRACKETED = re.compile(r"[<\[{(+*]+(\w+)[>\]})+*]+")
+# Bare names for a breath that are a rhyme or a cluster in alphabets which also have one of these others.
+_UNLESS_BESIDE = {"AP": ("AT", "AK", "AM", "IP"), "br": ("pr", "gr", "kr"), "BR": ("PR", "GR", "KR")}
+
+
+def noise_kind(label: str) -> str | None:
+    """BREATH or NOISE, for a label that can mean nothing else.
+
+    >>> noise_kind("<Breath>"), noise_kind("{LG}"), noise_kind("ls")
+    ('brth', 'noise', None)
+    """
+    if bracketed := _BRACKETED.fullmatch(label.lower()):
+        return _WORDS.get(bracketed[1]) or _IN_BRACKETS.get(bracketed[1])
+    return _WORDS.get(label.lower())
+
+
+def noises_among(labels: Collection[str]) -> dict[str, str]:
+    """The kind of each noise among all the labels of a corpus."""
+    noises = {label: kind for label in sorted(labels) if (kind := noise_kind(label))}
+    toneless = {label.rstrip("0123456789") for label in labels}
+    for label, others in _UNLESS_BESIDE.items():
+        if label in labels and toneless.isdisjoint(others):
+            noises[label] = BREATH
+    return noises

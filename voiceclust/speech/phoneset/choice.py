@@ -8,9 +8,8 @@ from pathlib import Path
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
 from voiceclust.plugins import PHONESETS, load_plugins
-from voiceclust.speech.phoneset import IPA, UNALIGNED, XSAMPA, PhoneSet, described
+from voiceclust.speech.phoneset import IPA, UNALIGNED, XSAMPA, PhoneSet, described, noises_among
 from voiceclust.speech.phoneset.english import ARPABET, RADIO, TIMIT
-from voiceclust.speech.phoneset.noises import noises_among
 from voiceclust.speech.phoneset.phone_tables import phoneset_of, read_phoneset
 from voiceclust.speech.phoneset.tones import (
     DIGITS,

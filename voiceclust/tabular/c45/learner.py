@@ -16,10 +16,10 @@ from voiceclust.trees.c45.pessimistic import (
     collapse,
     strip_impossible_values,
 )
-from voiceclust.trees.criteria.impurity import Entropy
+from voiceclust.trees.criteria import Entropy
 from voiceclust.trees.grower import grow
-from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.prediction import classify
+from voiceclust.trees.table import PackedTable
 from voiceclust.trees.threads import available_cores
 from voiceclust.trees.tree import Tree
 

@@ -9,11 +9,11 @@ import numpy as np
 from voiceclust.tabular.c45.learner import C45Result, Cycle, Trial
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.c45.gain_ratio import GainRatio
-from voiceclust.trees.criteria.impurity import Entropy
+from voiceclust.trees.criteria import Entropy
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.routing import descend
-from voiceclust.trees.search.rule import Batch
+from voiceclust.trees.search import Batch
 from voiceclust.trees.tree import Tree
 
 _OPTION_LINES = {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.c45.information import as_at_most
+from voiceclust.trees.c45 import as_at_most
 from voiceclust.trees.frontier import answer
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.tree import LESS, Tree

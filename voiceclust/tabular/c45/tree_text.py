@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from voiceclust.trees.c45.information import SLACK, as_at_most
+from voiceclust.trees.c45 import SLACK, as_at_most
 from voiceclust.trees.c45.pessimistic import LabelledTree
 
 _INDENT = "|   "

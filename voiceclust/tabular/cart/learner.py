@@ -7,17 +7,14 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.trees.criteria.criterion import Criterion
-from voiceclust.trees.criteria.impurity import IMPURITIES
-from voiceclust.trees.criteria.pairwise import Pairwise
-from voiceclust.trees.criteria.variance import Variance
+from voiceclust.trees.best_question import BestQuestion
+from voiceclust.trees.criteria import IMPURITIES, Criterion, Pairwise, Variance
 from voiceclust.trees.folds import over_folds
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
-from voiceclust.trees.packed import PackedTable
-from voiceclust.trees.pruning.cost_complexity import PruningPath, one_standard_error, pruning_path
+from voiceclust.trees.pruning import PruningPath, one_standard_error, pruning_path
 from voiceclust.trees.routing import descend
-from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.table import PackedTable
 from voiceclust.trees.tree import Tree
 
 _ALLOWANCES = {"1se": 1, "min": 0}  # in standard errors

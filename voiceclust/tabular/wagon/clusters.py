@@ -9,8 +9,7 @@ from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Predictee
 from voiceclust.tabular.wagon.scores import Summary
-from voiceclust.trees.criteria.criterion import Criterion
-from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria import Criterion, Pairwise
 from voiceclust.trees.frontier import Frontier
 
 _BLOCK_CELLS = 1 << 20

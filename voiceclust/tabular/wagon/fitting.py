@@ -9,13 +9,11 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Classes, Predictee
+from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
-from voiceclust.trees.members import Members
-from voiceclust.trees.pruning.best_first import keep_best_splits
-from voiceclust.trees.pruning.held_out import merge_agreeing, prune_by_loss
-from voiceclust.trees.routing import route
-from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.pruning import keep_best_splits, merge_agreeing, prune_by_loss
+from voiceclust.trees.routing import Members, route
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import LESS, Tree
 
@@ -113,7 +111,7 @@ class Fitter:
 
     def stepwise(self, measure: str, limit: float) -> Iterator[tuple[int, float]]:
         """Each chosen feature's number, and the score with it on the test rows or else on rows held out."""
-        from voiceclust.trees.search.stepwise import Regrowth, Trials, select_columns
+        from voiceclust.trees.stepwise import Regrowth, Trials, select_columns
 
         features = self.given.data.features
         train, test = np.split(np.arange(len(features)), [self.given.trained])

@@ -6,9 +6,7 @@ from voiceclust.formats.festival.wagon_tree import format_number
 from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
-from voiceclust.trees.criteria.criterion import Criterion
-from voiceclust.trees.criteria.impurity import Entropy
-from voiceclust.trees.criteria.sample_variance import SampleVariance
+from voiceclust.trees.criteria import Criterion, Entropy, SampleVariance
 from voiceclust.trees.frontier import Frontier
 
 # Which way each measure improves. wagon prints a score so that larger is better.
@@ -98,7 +96,7 @@ class Lines(Numbers):
         self._inputs = np.column_stack([np.ones(len(self.targets)), *(column.data for column in columns)])
 
     def criterion(self, rows: np.ndarray) -> Criterion:
-        from voiceclust.trees.criteria.least_squares import LeastSquares
+        from voiceclust.trees.criteria import LeastSquares
 
         return LeastSquares(self._inputs[rows, 1:], self.targets[rows])
 

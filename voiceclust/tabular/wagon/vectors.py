@@ -9,8 +9,7 @@ from voiceclust.formats.festival.est_track import read_track
 from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
-from voiceclust.trees.criteria.criterion import Criterion
-from voiceclust.trees.criteria.sample_variance import MeanDeviation
+from voiceclust.trees.criteria import Criterion, MeanDeviation
 from voiceclust.trees.frontier import Frontier
 
 LONE_DEVIATION = 0.001  # wagon's, for a leaf of one row; parameter generation divides by it

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.trees.arrays import exclusive_cumsum, run_starts, spans
-from voiceclust.trees.c45.information import EPSILON, SLACK
+from voiceclust.trees.c45 import EPSILON, SLACK
 from voiceclust.trees.frontier import Frontier, answer
-from voiceclust.trees.packed import PackedTable
 from voiceclust.trees.routing import Portions, descend, into_every_branch
+from voiceclust.trees.table import PackedTable
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree
 

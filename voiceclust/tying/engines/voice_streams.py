@@ -7,7 +7,7 @@ import numpy as np
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream
 from voiceclust.hmm.deltas import WINDOWS
 from voiceclust.signal.acoustics import SHIFT
-from voiceclust.trees.pruning.best_first import keep_best_splits
+from voiceclust.trees.pruning import keep_best_splits
 from voiceclust.tying.acoustics.analysis import Analysis
 from voiceclust.tying.acoustics.low_pass import low_pass_filters
 from voiceclust.tying.acoustics.periodicity import band_hertz

@@ -13,13 +13,12 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.htk.htk_config import HhedConfig
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.criteria.gaussian import Gaussian, Streams
+from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.best_first import keep_best_splits
-from voiceclust.trees.pruning.merging import merge_leaves
+from voiceclust.trees.pruning import keep_best_splits, merge_leaves
 from voiceclust.trees.routing import route
-from voiceclust.trees.search.yes_no import BestAnswer, YesNoTable
 from voiceclust.trees.tree import Tree
+from voiceclust.trees.yes_no import BestAnswer, YesNoTable
 
 NO_FLOOR = 1e-30  # stands for a variance floor of 0, and keeps logarithms finite
 _ROUNDING = 1e-9

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.signal.embedding import squared_distances
-from voiceclust.trees.members import Members
+from voiceclust.trees.routing import Members
 from voiceclust.units.arrays import Units, read_only
 from voiceclust.units.lookup.descent import Descent, Reach
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.trees.members import Members
-from voiceclust.trees.routing import route
+from voiceclust.trees.routing import Members, route
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import LESS, Tree
 

@@ -1,11 +1,87 @@
-"""CART's pruning (Breiman et al., 1984): the best subtree for each price, alpha, of a leaf."""
+"""Ways to turn a grown tree into a smaller or a smoother one."""
 
-from dataclasses import dataclass
+import heapq
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.tree import Tree
+
+
+def split_order(tree: Tree) -> list[int]:
+    """The inner nodes in the order in which growing the best leaf first would split them."""
+    order, waiting = [], [(-tree.gain[0], 0)]
+    while waiting:
+        _, node = heapq.heappop(waiting)
+        if not tree.is_leaf[node]:
+            order.append(node)
+            for child in tree.children(node):
+                heapq.heappush(waiting, (-tree.gain[child], child))
+    return order
+
+
+def keep_best_splits(tree: Tree, questions: int) -> tuple[Tree, np.ndarray]:
+    """The tree that best-first growth gives when it stops at `questions`, and its nodes' old numbers."""
+    make_leaf = np.ones(len(tree), bool)
+    make_leaf[split_order(tree)[:questions]] = False
+    return tree.pruned(make_leaf)
+
+
+def prune_by_loss(tree: Tree, losses: np.ndarray) -> Tree:
+    """Keep a split only if its best subtree loses less than the node would as a leaf, which is `losses`."""
+    best, below = np.array(losses, np.float64), np.zeros(len(tree))
+    make_leaf = np.zeros(len(tree), bool)
+    for depth, nodes in reversed(list(enumerate(tree.levels()))):
+        inner = nodes[~tree.is_leaf[nodes]]
+        make_leaf[inner] = below[inner] >= best[inner] * (1 - 1e-9)
+        best[inner] = np.minimum(best[inner], below[inner])
+        if depth:
+            np.add.at(below, tree.parent[nodes], best[nodes])
+    return tree.pruned(make_leaf)[0]
+
+
+def merge_agreeing(tree: Tree, labels: np.ndarray) -> Tree:
+    """Make a leaf of every node whose leaves all have the same label."""
+    low, high = np.where(tree.is_leaf, labels, np.inf), np.where(tree.is_leaf, labels, -np.inf)
+    for nodes in reversed(tree.levels()[1:]):
+        np.minimum.at(low, tree.parent[nodes], low[nodes])
+        np.maximum.at(high, tree.parent[nodes], high[nodes])
+    return tree.pruned(low == high)[0]
+
+
+def merge_leaves(criterion: Criterion, sums: np.ndarray, threshold: float) -> np.ndarray:
+    """A group number for each row of leaf statistics, counting from 0 in order of appearance.
+
+    As in HHEd, in one pass each leaf absorbs its cheapest later leaf, if that costs less than `threshold`.
+    """
+    group, costs = np.arange(len(sums)), criterion.cost(sums)
+    free = np.ones(len(sums), bool)
+    for leaf in range(len(sums)):
+        if not free[leaf]:
+            continue
+        free[leaf] = False
+        later = np.flatnonzero(free)
+        losses = criterion.cost(sums[later] + sums[leaf]) - costs[later] - costs[leaf]
+        if len(later) and losses.min() < threshold:
+            partner = later[losses.argmin()]
+            group[partner], free[partner] = leaf, False
+    return np.unique(group, return_inverse=True)[1]
+
+
+def shrink(tree: Tree, strength: float) -> Tree:
+    """Damp each step from parent to child, the more so the fewer rows the parent has.
+
+    A parent of weight `strength` passes on half of the step (Agarwal et al., 2022: hierarchical shrinkage).
+    """
+    value = tree.value.copy()
+    for nodes in tree.levels()[1:]:
+        parents = tree.parent[nodes]
+        kept = tree.weight[parents] / (tree.weight[parents] + strength)
+        value[nodes] = value[parents] + (tree.value[nodes] - tree.value[parents]) * kept[:, None]
+    return replace(tree, value=value)
+
 
 _ROUNDING = 1e-9
 

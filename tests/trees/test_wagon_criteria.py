@@ -3,15 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiceclust.trees.criteria.least_squares import LeastSquares
-from voiceclust.trees.criteria.sample_variance import MeanDeviation, SampleVariance
-from voiceclust.trees.criteria.variance import Variance
+from voiceclust.trees.best_question import BestQuestion
+from voiceclust.trees.criteria import LeastSquares, MeanDeviation, SampleVariance, Variance
 from voiceclust.trees.grower import grow
-from voiceclust.trees.members import Members
-from voiceclust.trees.pruning.held_out import merge_agreeing, prune_by_loss
-from voiceclust.trees.routing import route
-from voiceclust.trees.search.best_question import BestQuestion
-from voiceclust.trees.search.stepwise import Regrowth
+from voiceclust.trees.pruning import merge_agreeing, prune_by_loss
+from voiceclust.trees.routing import Members, route
+from voiceclust.trees.stepwise import Regrowth
 from voiceclust.trees.table import Column, Table
 
 seeds = st.integers(0, 10**6)

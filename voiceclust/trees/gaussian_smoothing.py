@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.criteria.gaussian import Gaussian, Streams
+from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
-from voiceclust.trees.pruning.shrinkage import shrink
+from voiceclust.trees.pruning import shrink
 from voiceclust.trees.routing import route
-from voiceclust.trees.search.yes_no import BestAnswer
 from voiceclust.trees.tree import Tree
+from voiceclust.trees.yes_no import BestAnswer
 
 _LEAST_SHARE = 1e-3
 _VARIANCE_CAUTION = 3  # a variance needs this many times the evidence that a mean does

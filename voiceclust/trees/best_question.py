@@ -3,13 +3,17 @@
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria.criterion import Criterion
+from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
-from voiceclust.trees.search.best_splits import BestSplits
-from voiceclust.trees.search.by_sorting import SortedQuestions
-from voiceclust.trees.search.listed import ListedQuestions, narrow_levels
-from voiceclust.trees.search.rule import TIE, Batch, Search, least_weight, smaller_siblings
-from voiceclust.trees.search.stepped import ReachedQuestions, SteppedQuestions, Steps
+from voiceclust.trees.questions import (
+    ListedQuestions,
+    ReachedQuestions,
+    SortedQuestions,
+    SteppedQuestions,
+    Steps,
+    narrow_levels,
+)
+from voiceclust.trees.search import TIE, Batch, BestSplits, Search, least_weight, smaller_siblings
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS, LEAF, LESS

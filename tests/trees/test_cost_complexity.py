@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from voiceclust.estimators import TreeClassifier, TreeRegressor
-from voiceclust.trees.criteria.impurity import Misclassification
-from voiceclust.trees.pruning.cost_complexity import one_standard_error, pruning_path
+from voiceclust.trees.criteria import Misclassification
+from voiceclust.trees.pruning import one_standard_error, pruning_path
 
 
 def numeric_table(seed, rows=400):

@@ -1,1 +1,0 @@
-"""From a tree to a smaller or smoother one."""

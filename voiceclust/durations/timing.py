@@ -65,7 +65,10 @@ class Timing:
             raise VoiceclustError(f"no format {form!r}; there are {', '.join(FORMS)}")
         tier = self.tier
         if form == "textgrid":
-            return format_textgrid({**self._words(tier), "phones": tier})
+            structure = self.utterance.structure
+            has_words = set(structure.words.get("name", [])) - {"0"}
+            words = {"words": structure.word_tier(tier)} if has_words else {}
+            return format_textgrid({**words, "phones": tier})
         if form == "htk":
             return format_htk(Tier(self.utterance.contexts or tier.labels, tier.starts, tier.ends))
         if form == "xlabel":
@@ -85,19 +88,6 @@ class Timing:
             self.format(form or _IMPLIED_FORMS.get(suffix, "table"), frame_shift=frame_shift),
             _TIMING_FILE,
         )
-
-    def _words(self, phones: Tier) -> dict[str, Tier]:
-        """A tier of words, if the labels name any."""
-        structure = self.utterance.structure
-        names = structure.words.get("name", [])
-        if set(names) <= {"0"}:
-            return {}
-        # A pause has the syllable -1, and so picks the -1 that is appended.
-        word = np.append(structure.word_of_syllable, -1)[structure.syllable_of_phone]
-        firsts = np.flatnonzero(np.diff(word, prepend=-2)).tolist()
-        return {
-            "words": phones.runs(firsts, [names[word[first]] if word[first] >= 0 else "" for first in firsts])
-        }
 
 
 def save_all(

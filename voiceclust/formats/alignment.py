@@ -100,6 +100,17 @@ class Structure:
     phrase_names: list[str]  # the break that ends each: B, or BB for a major one
     stray_words: int = 0  # so many of the last words have syllables but no place among the other words
 
+    @property
+    def word_of_phone(self) -> np.ndarray:
+        """Each phone's word, or -1 for a phone that is in no word, such as a pause."""
+        return np.append(self.word_of_syllable, -1)[self.syllable_of_phone]
+
+    def word_tier(self, phones: Tier) -> Tier:
+        """The words with the times of `phones`. A pause has an empty label."""
+        words = self.word_of_phone
+        firsts = np.flatnonzero(np.diff(words, prepend=-2)).tolist()
+        return phones.runs(firsts, [self.words["name"][word] if word >= 0 else "" for word in words[firsts]])
+
     @classmethod
     def with_breaks(
         cls,

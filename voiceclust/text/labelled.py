@@ -115,7 +115,7 @@ def _spoken_words(utterance: Utterance, phoneset: PhoneSet) -> Iterator[tuple[st
         return
     labels = _labels_with_stress(utterance, phoneset)
     labels = [labels[place] for place in spoken.tolist()]
-    words = structure.word_of_syllable[structure.syllable_of_phone[spoken]]
+    words = structure.word_of_phone[spoken]
     unfit = set(words[~utterance.usable[spoken]].tolist()) | {-1}
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(words)) + 1).tolist(), len(words)]):
         if (word := int(words[start])) not in unfit:

@@ -118,7 +118,7 @@ def _junctures(utterance: Utterance, transcript: str | None) -> list[Juncture]:
     if not utterance.timed or not set(names) - {"0"}:
         return []
     spoken = np.flatnonzero(structure.syllable_of_phone >= 0)
-    word_of_spoken = structure.word_of_syllable[structure.syllable_of_phone[spoken]]
+    word_of_spoken = structure.word_of_phone[spoken]
     lasts = np.flatnonzero(np.diff(word_of_spoken))  # in `spoken`, the last phone of each word but the last
     has_pause = phones.starts[spoken[lasts + 1]] - phones.ends[spoken[lasts]] >= _SHORTEST_PAUSE
     punctuation = _punctuation(names, structure.words.get("punc"), transcript)

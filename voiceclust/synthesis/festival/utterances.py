@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD
 from voiceclust.speech.festival_questions import festival_names
@@ -34,12 +32,5 @@ def as_in_corpus(voice: Voice, alignment: Alignment) -> Utterance:
         for phone, syllable in zip(utterance.phones.labels, structure.syllable_of_phone.tolist(), strict=True)
     ]
     untimed = Tier.untimed(utterance.phones.labels)
-    words = None
-    if _ONLY_WITH_WORDS in features:
-        word_of_phone = np.append(structure.word_of_syllable, -1)[
-            structure.syllable_of_phone
-        ]  # -1 in a pause
-        firsts = np.flatnonzero(np.diff(word_of_phone, prepend=-2))
-        names = [structure.words["name"][word] if word >= 0 else "" for word in word_of_phone[firsts]]
-        words = untimed.runs(firsts.tolist(), names)
+    words = structure.word_tier(untimed) if _ONLY_WITH_WORDS in features else None
     return builder.again(replace(utterance, phones=untimed, timed=False, stresses=stresses, words=words))

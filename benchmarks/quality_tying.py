@@ -22,9 +22,8 @@ from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.signal.acoustics import SHIFT, frame_spans
 from voiceclust.trees.arrays import spans
 from voiceclust.tying.clustering import CrossValidated, Mdl, Threshold
-from voiceclust.tying.engines.festival import export_festival
-from voiceclust.tying.engines.state_durations import durations_within
-from voiceclust.tying.engines.trajectories import generate_all
+from voiceclust.tying.festival import export_festival
+from voiceclust.tying.generation import durations_within, generate_all
 from voiceclust.tying.labels import escape_phone, full_context_labels
 
 

@@ -13,7 +13,7 @@ import pytest
 import voiceclust
 from tests.support import ROOT
 from tests.support import voiceclust as run
-from voiceclust.cli.commands import COMMANDS, MODULES
+from voiceclust.cli import COMMANDS, MODULES
 
 # A package imports only from itself and from later rows.
 ROWS = [

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import DEMO, ROOT, demo_names, peer
-from voiceclust.cli import main
-from voiceclust.cli.commands import COMMANDS
+from voiceclust.cli import COMMANDS, main
 from voiceclust.formats.labels.any_format import read_labels
 
 # To cover a new command, add a line for each of its outputs. FILE or DIR stands for the output. Other

@@ -119,7 +119,7 @@ def _export_other(
     if engine == "voiceclust":
         raise VoiceclustError(f"is {what}; --engine is for a voice from `build`", model)
     if kind == _HTS_VOICE:
-        from voiceclust.tying.engines import festival
+        from voiceclust.tying import festival
 
         return festival.export_festival(model, folder, name=name)
     if kind == "durations":

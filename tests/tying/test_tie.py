@@ -19,8 +19,8 @@ from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
 from voiceclust.synthesis.vocoder import open_tied_voice
-from voiceclust.tying.acoustics.low_pass import aperiodicity_of
 from voiceclust.tying.clustering import Leaves, Mdl, Threshold
+from voiceclust.tying.filters import aperiodicity_of
 from voiceclust.tying.labels import full_context_labels, write_full_context_labels
 from voiceclust.tying.tie import tie
 

@@ -7,11 +7,51 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from voiceclust import __version__
-from voiceclust.cli.commands import COMMANDS, MODULES
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import VoiceclustError, VoiceclustWarning, suggestion
+
+# Each command is a module of its own name in one of these sub-folders.
+_GROUPS = {
+    "voices": {
+        "build": "a voice from recordings, with transcripts or labels",
+        "lookup": "candidate units for a phone in a context",
+        "speak": "text or labels to sound",
+        "evaluate": "score a voice on held-out utterances",
+        "pack": "one file that speaks without the corpus",
+        "export": "write a model for Festival or Flite",
+        "speechd": "offer a voice to screen readers, through Speech Dispatcher",
+        "serve_festival": "make the sound for Festival; an exported voice starts it",
+        "report": "a page, a text or a graph that shows a model",
+    },
+    "corpora": {
+        "align": "time the words and phones of transcripts, as TextGrids",
+        "lts": "letter-to-sound trees from a pronouncing dictionary",
+        "check": "find what is wrong with a corpus",
+        "features": "a corpus's features, for wagon or as full-context labels",
+        "distances": "a distance matrix and a feature table per unit type",
+        "durations": "train, test and run a duration model",
+    },
+    "hts": {
+        "questions": "an HTS question set for a corpus's phones",
+        "tie": "tie HMM states and write an .htsvoice",
+        "hhed": "HHEd's clustering commands, with its own flags",
+    },
+    "tables": {
+        "xval": "cross-validate a tree on a table",
+        "cart": "grow and prune a CART tree on a table",
+        "c45": "C4.5, with Release 8's flags",
+        "classify": "classify new cases with a saved tree",
+        "wagon": "wagon, with its own flags",
+        "wagon_test": "wagon_test, with its own flags",
+        "make_wagon_desc": "a description file for a wagon table",
+        "estdir": "an ESTDIR whose wagon tools are voiceclust's",
+    },
+}
+COMMANDS = {name: summary for commands in _GROUPS.values() for name, summary in commands.items()}
+MODULES = {name: f"voiceclust.cli.{group}.{name}" for group, commands in _GROUPS.items() for name in commands}
 
 
 def _usage() -> str:
@@ -37,10 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # A pipe or a file gets UTF-8, as our other outputs do. Windows would give it a code page without IPA.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: print(
-                f"voiceclust {command}: {message}", file=sys.stderr
-            )
+        with _printing_warnings(command):
             status = importlib.import_module(MODULES[command]).main(rest) or 0
         sys.stdout.flush()
         return status
@@ -57,16 +94,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
+@contextmanager
+def _printing_warnings(command: str) -> Iterator[None]:
+    """Print each different warning once, on standard error."""
+    printed = set()
+
+    def show(message: Warning | str, *_: object) -> None:
+        if str(message) not in printed:
+            printed.add(str(message))
+            print(f"voiceclust {command}: warning: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        # PYTHONWARNINGS is meant for programmers, and must not hide ours or turn them into tracebacks.
+        warnings.simplefilter("always", VoiceclustWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
+
+
 def run() -> None:
     """`main` as a whole process."""
     received = _stop_on_signals()
-    # A small tree takes less time than collecting garbage and tidying up at exit.
+    # These commands often take less time than Python needs to collect garbage and to tidy up at exit.
     is_brief = sys.argv[1:2] and sys.argv[1] in ("wagon", "wagon_test", "make_wagon_desc", "c45")
     if is_brief:
         gc.disable()
     try:
         status = main()
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # all is done but the exit
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Only the exit is left.
     except BaseException:  # a library that is interrupted as it loads may raise anything
         if not received:
             raise

@@ -14,6 +14,7 @@ from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable, write_text
+from voiceclust.formats.htsvoice import HtsVoice
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.protection import FileKind
 from voiceclust.speech.context import (
@@ -77,6 +78,21 @@ _OWN_KEYS = {
     "n.": "R-",
     PREVIOUS_SYLLABLE: "L-Syl_",
     NEXT_SYLLABLE: "R-Syl_",
+}
+
+OURS, ENGLISH, JAPANESE, CUSTOM = "VOICECLUST", "HTS_TTS_ENG", "HTS_TTS_JPN", "CUSTOM"
+DESCRIPTIONS = {
+    OURS: "voiceclust's labels",
+    ENGLISH: "the English labels of Festival and Flite",
+    JAPANESE: "Open JTalk's Japanese labels",
+    CUSTOM: "labels of its maker's own",
+}
+
+# Each is known by the separators of fields that the others lack.
+_SIGNS = {
+    OURS: re.compile(r"/Y:[^/]*/Z:[^/]*/a:"),
+    ENGLISH: re.compile(r"@\w+_\w+/A:.*/I:\w+[=_]\w+/J:\w+\+\w+-\w+$"),
+    JAPANESE: re.compile(r"/A:-?\w+\+\w+\+\w+/B:.*/J:\w+_\w+/K:\w+\+\w+-\w+$"),
 }
 
 
@@ -231,3 +247,18 @@ def write_full_context_labels(
             path, format_htk(replace(one.phones, labels=labels)) if one.timed else untimed, _LABEL_FILE
         )
     return paths
+
+
+def voice_format(voice: HtsVoice) -> str:
+    """The format of the labels that a voice was trained on."""
+    name = voice.settings.get("FULLCONTEXT_FORMAT", "").strip()
+    return name if name in DESCRIPTIONS else CUSTOM
+
+
+def label_format(label: str) -> str:
+    """The format of one label; CUSTOM if it is none that an engine writes.
+
+    >>> label_format("x^a-b+c=d/A:1")
+    'CUSTOM'
+    """
+    return next((name for name, sign in _SIGNS.items() if sign.search(label)), CUSTOM)

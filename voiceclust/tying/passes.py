@@ -11,9 +11,8 @@ from voiceclust.executor import Executor
 from voiceclust.hmm.phone_states import best_durations, even_durations
 from voiceclust.signal.acoustics import frame_spans
 from voiceclust.trees.arrays import spans
-from voiceclust.tying.acoustics.analysis import Analysis
-from voiceclust.tying.acoustics.observations import STATES, Observed
-from voiceclust.tying.acoustics.periodicity import band_hertz
+from voiceclust.tying.analysis import STATES, Analysis, Observed
+from voiceclust.tying.envelope import band_hertz
 from voiceclust.tying.recordings import Recording
 
 _PHONES_A_TASK = 1500

@@ -1,7 +1,8 @@
 """A complete question set for a corpus."""
 
+import math
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, combinations
 from typing import Literal, NamedTuple, Unpack
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import Corpus, as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
+from voiceclust.formats.alignment import own_value
 from voiceclust.formats.files import StrPath, check_writable, write_text
 from voiceclust.formats.htk.hts_questions import Question, answer_questions, format_questions
 from voiceclust.formats.labels.conventions import centre_phone
@@ -20,16 +22,17 @@ from voiceclust.formats.protection import FileKind
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.utterance import TONE
 from voiceclust.tying.acoustic_classes import acoustic_classes
-from voiceclust.tying.label_questions import field_questions, slot_question, value_questions
 from voiceclust.tying.labels import (
     FIELDS,
     NO_PHONE,
+    escape,
     escape_phone,
     field_values,
     full_context_labels,
     has_own_contexts,
     is_learned,
     own_features_of,
+    rounded,
 )
 
 _QUESTION_FILE = FileKind("questions", "a question set from `questions`")
@@ -46,6 +49,11 @@ _OUR_PLACES = {
 _MIDDLE_PLACES = ("C", "L", "R")
 _LEARNED_FEATURE = re.compile(r"vc|class[0-9]+")
 _LABELS_AT_ONCE = 20_000  # bounds the memory for parsing
+
+_MOST_NAMES = 100  # a field with more, such as the word itself, is too sparse to ask about
+_MOST_THRESHOLDS = 50
+_MOST_UNSEEN = 200  # whole numbers that a threshold lists, though no label has them
+_SMALL_NUMBER = 6  # larger ones get only thresholds
 
 
 class _PhoneClass(NamedTuple):
@@ -229,3 +237,46 @@ def _by_feature(phoneset: PhoneSet, features: list[str]) -> list[_PhoneClass]:
         for feature in features
         for value in sorted({phoneset.value(phone, feature) for phone in spoken} - {"0"})
     ]
+
+
+def slot_question(name: str, slot: LabelSlot, values: Iterable[str]) -> Question:
+    """Whether the slot holds one of the values."""
+    # hts_engine reads a question's name as one bare word.
+    bare = re.sub(r"""[\s"'\\,{}]""", lambda match: f"%{ord(match[0]):02X}", name)
+    return Question(bare, patterns=tuple(slot.before + value + slot.after for value in values))
+
+
+def field_questions(slot: LabelSlot, values: Collection[str], *, is_escaped: bool) -> Iterator[Question]:
+    """Thresholds for the numbers among a field's `values`, and a question for each other or small one.
+
+    `is_escaped` says that we wrote the field, with %XX for all but letters and digits.
+    """
+    meanings = {value: own_value(unquote(value)) for value in values}
+    numbers = {value: number for value, number in meanings.items() if not isinstance(number, str)}
+    unseen = {escape(text) if is_escaped else text: float(text) for text in _between(numbers.values())}
+    listed = sorted((number, value) for value, number in (unseen | numbers).items())
+    limits = sorted(set(numbers.values()))[:-1]
+    for limit in limits[:: math.ceil(len(limits) / _MOST_THRESHOLDS) or 1]:
+        yield slot_question(
+            f"{slot.name}<={limit}", slot, (value for number, value in listed if number <= limit)
+        )
+    single = [
+        value for value in values if (number := numbers.get(value, 0)) <= _SMALL_NUMBER and number % 1 == 0
+    ]
+    if len(single) <= _MOST_NAMES:
+        yield from value_questions(slot, single)
+
+
+def value_questions(slot: LabelSlot, values: Iterable[str]) -> Iterator[Question]:
+    for value in sorted(values):
+        yield slot_question(f"{slot.name}=={unquote(value)}", slot, [value])
+
+
+def _between(numbers: Collection[float]) -> set[str]:
+    """Numbers that new labels may hold. A pattern cannot compare, so a threshold must list them too."""
+    lowest, highest = min(numbers, default=0), max(numbers, default=0)
+    first = math.floor(min(lowest, 0))
+    texts = set(map(str, range(first, min(math.ceil(highest), first + _MOST_UNSEEN))))
+    if any(number % 1 for number in numbers):
+        texts |= {rounded(step / 100) for step in range(-1000, 1000) if first <= step / 100 < highest}
+    return texts

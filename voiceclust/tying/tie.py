@@ -22,18 +22,16 @@ from voiceclust.formats.labels.conventions import centre_phone
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.yes_no import YesNoTable
-from voiceclust.tying.acoustics.analysis import Analysis, analysis_for
+from voiceclust.tying.analysis import Analysis, analysis_for
 from voiceclust.tying.clustering import CrossValidated, Stopping, require_at_least
-from voiceclust.tying.engines.finishing import finished
-from voiceclust.tying.engines.label_formats import label_format
-from voiceclust.tying.engines.training_record import TrainingRecord
-from voiceclust.tying.engines.voice_streams import voice_of
-from voiceclust.tying.labels import full_context_labels, utterance_labels
-from voiceclust.tying.model import TiedHmms
+from voiceclust.tying.finishing import finished
+from voiceclust.tying.labels import full_context_labels, label_format, utterance_labels
 from voiceclust.tying.passes import Passes
 from voiceclust.tying.questions import ClassSource, questions_for, spellings_of
 from voiceclust.tying.recordings import Recording, recordings_of
-from voiceclust.tying.training import train
+from voiceclust.tying.training import TiedHmms, train
+from voiceclust.tying.training_record import TrainingRecord
+from voiceclust.tying.voice_streams import voice_of
 
 DEFAULT_STOPPING = CrossValidated()
 _TRIAL_SENTENCES, _TRIAL_PHONES = 5, 80  # on which the voice's post-filter and level are set

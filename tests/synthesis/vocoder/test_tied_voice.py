@@ -15,7 +15,7 @@ from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream, write_htsvoice
 from voiceclust.signal.libraries import world
 from voiceclust.synthesis.vocoder import open_tied_voice
-from voiceclust.tying.engines.state_durations import likeliest_durations
+from voiceclust.tying.generation import likeliest_durations
 from voiceclust.tying.labels import write_full_context_labels
 
 RELEASED = Path(__file__).with_name("first-release.htsvoice")  # tied by voiceclust 0.1.0 from the demo

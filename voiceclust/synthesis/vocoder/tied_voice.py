@@ -13,11 +13,9 @@ from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.vocoder.waveform import Parameters, synthesise
-from voiceclust.tying.engines.label_formats import CUSTOM, DESCRIPTIONS, OURS, label_format, voice_format
-from voiceclust.tying.engines.state_durations import durations_within, likeliest_durations
-from voiceclust.tying.engines.training_record import TrainingRecord, read_training_record
-from voiceclust.tying.engines.trajectories import generate_all
-from voiceclust.tying.labels import utterance_labels
+from voiceclust.tying.generation import durations_within, generate_all, likeliest_durations
+from voiceclust.tying.labels import CUSTOM, DESCRIPTIONS, OURS, label_format, utterance_labels, voice_format
+from voiceclust.tying.training_record import TrainingRecord, read_training_record
 
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd

@@ -8,8 +8,7 @@ import numpy as np
 
 from voiceclust.formats.htsvoice import FULL_SCALE
 from voiceclust.signal.libraries import world
-from voiceclust.tying.acoustics.low_pass import aperiodicity_of
-from voiceclust.tying.acoustics.mel_cepstra import log_power_basis, warped
+from voiceclust.tying.filters import aperiodicity_of, log_power_basis, warped
 
 _LOWEST_F0 = 20.0  # as in hts_engine
 _LOG_POWER_LIMIT = 60  # keeps a damaged voice's spectra finite

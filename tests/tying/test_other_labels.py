@@ -14,7 +14,7 @@ from voiceclust.formats.audio import read_audio
 from voiceclust.signal.acoustics import analyse
 from voiceclust.synthesis.vocoder import open_tied_voice
 from voiceclust.tying.clustering import Mdl
-from voiceclust.tying.engines.state_durations import likeliest_durations
+from voiceclust.tying.generation import likeliest_durations
 
 DICTIONARY = Path("/var/lib/mecab/dic/open-jtalk/naist-jdic")
 SERIAL = Executor(workers=1)

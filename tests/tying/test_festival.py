@@ -15,7 +15,7 @@ from voiceclust.signal.acoustics import analyse
 from voiceclust.speech.phoneset.english import ARPABET
 from voiceclust.speech.utterance import UtteranceBuilder
 from voiceclust.tying.clustering import Mdl
-from voiceclust.tying.engines.festival import export_festival
+from voiceclust.tying.festival import export_festival
 from voiceclust.tying.labels import utterance_labels
 
 TEXT = "The singer's extra strength, however, abruptly created a problem. Was it an instrument? Hmm; yes!"

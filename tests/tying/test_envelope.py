@@ -6,10 +6,8 @@ from tests.support import DEMO
 from voiceclust.formats.audio import read_audio
 from voiceclust.signal.acoustics import LOG_F0, analyse, sptk
 from voiceclust.signal.libraries import world
-from voiceclust.tying.acoustics.envelope import analyse_frames
-from voiceclust.tying.acoustics.low_pass import aperiodicity_of, low_pass_filters
-from voiceclust.tying.acoustics.mel_cepstra import log_power_basis
-from voiceclust.tying.acoustics.periodicity import band_hertz
+from voiceclust.tying.envelope import analyse_frames, band_hertz
+from voiceclust.tying.filters import aperiodicity_of, log_power_basis, low_pass_filters
 
 DECIBELS = 10 / np.log(10)
 

@@ -7,10 +7,11 @@ from statistics import median_high
 import numpy as np
 
 from voiceclust.formats.audio import audio_length
+from voiceclust.hmm.deltas import WINDOWS, with_deltas
 from voiceclust.signal.acoustics import FULL_BAND, LOG_F0, RATE, SHIFT
 from voiceclust.signal.ranges import find_bandwidth
 from voiceclust.signal.takes import Take
-from voiceclust.tying.acoustics.envelope import analyse_frames
+from voiceclust.tying.envelope import analyse_frames
 
 LOWEST_RATE, HIGHEST_RATE = 8_000, 48_000
 # For each usual rate: the all-pass constant that is nearest to the mel scale, and how many cepstra serve.
@@ -22,6 +23,9 @@ _VERSION = 3  # counts changes to the analysis, for the cache's key
 _PROBED, _PROBE_SECONDS = 5, 20
 _FRAMES_AT_A_TIME = 8000  # bounds the samples in memory for a long recording
 _MARGIN = 0.1  # seconds on either side of those frames: more than half of the longest window
+
+STATES = 5
+PITCH_COLUMNS = 1 + 3 * len(WINDOWS)  # the count, and each window's voiced count, sum and sum of squares
 
 
 @dataclass(frozen=True)
@@ -76,3 +80,42 @@ def _wide_bandwidth(take: Take) -> float:
     """At twice the survey's rate, its test finds recordings that once had a rate of 16, 22 or 24 kHz."""
     found = find_bandwidth(np.trim_zeros(take.samples(2 * RATE, 0, _PROBE_SECONDS)))
     return max(2 * found, FULL_BAND) if found < FULL_BAND else HIGHEST_RATE / 2
+
+
+@dataclass(frozen=True)
+class Observed:
+    """How many of the cepstra, of their deltas and of their second deltas go into the statistics."""
+
+    counts: tuple[int, int, int]
+
+    @classmethod
+    def all_of(cls, cepstra: int) -> "Observed":
+        return cls((cepstra, cepstra, cepstra))
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def spectrum(self) -> slice:
+        """The spectrum's columns of the statistics."""
+        return slice(0, 1 + 2 * self.size)
+
+    @property
+    def pitch(self) -> slice:
+        """The columns of log F0, which end the row."""
+        return slice(self.spectrum.stop, self.spectrum.stop + PITCH_COLUMNS)
+
+    def statistics(self, frames: np.ndarray) -> np.ndarray:
+        """A row for each of `Analysis.frames`. A delta of log F0 is voiced only if all three of its frames are."""
+        windows = np.split(with_deltas(frames[:, : max(self.counts)]), len(WINDOWS), axis=1)
+        spectrum = np.hstack([window[:, :count] for window, count in zip(windows, self.counts, strict=True)])
+        pitch = with_deltas(np.where(frames[:, -1:] > 0, frames[:, -1:], np.nan))
+        pitch[np.isnan(pitch[:, 2]), 1] = np.nan
+        is_voiced, ones = ~np.isnan(pitch), np.ones((len(frames), 1), np.float32)
+        pitch[~is_voiced] = 0
+        return np.hstack([ones, spectrum, spectrum**2, ones, is_voiced, pitch, pitch**2])
+
+
+# These hold the broad shape of the spectrum and its movement, which is what tells states and contexts apart.
+BROAD_SHAPE = Observed((16, 8, 0))

@@ -8,12 +8,12 @@ from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream
 from voiceclust.hmm.deltas import WINDOWS
 from voiceclust.signal.acoustics import SHIFT
 from voiceclust.trees.pruning import keep_best_splits
-from voiceclust.tying.acoustics.analysis import Analysis
-from voiceclust.tying.acoustics.low_pass import low_pass_filters
-from voiceclust.tying.acoustics.periodicity import band_hertz
+from voiceclust.tying.analysis import Analysis
 from voiceclust.tying.clustering import TiedStates
-from voiceclust.tying.model import TiedHmms, TiedStream
+from voiceclust.tying.envelope import band_hertz
+from voiceclust.tying.filters import low_pass_filters
 from voiceclust.tying.passes import TiedSums
+from voiceclust.tying.training import TiedHmms, TiedStream
 
 _LOW_PASS_LEAVES = 300  # in a tree
 _LOW_PASS_SECONDS = 0.002

@@ -10,9 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from voiceclust.formats.htsvoice import FULL_SCALE, HtsVoice, VoiceStream
-from voiceclust.tying.acoustics.mel_cepstra import cepstrum_basis, impulse_responses
-from voiceclust.tying.engines.state_durations import likeliest_durations
-from voiceclust.tying.engines.trajectories import Trajectory, generate_all
+from voiceclust.tying.filters import cepstrum_basis, impulse_responses
+from voiceclust.tying.generation import Trajectory, generate_all, likeliest_durations
 
 # In order of preference: the factor on how far cepstra stray from the speaker's mean, and on that mean.
 _CONTRASTS = ((1.4, 1), (1.3, 1), (1.2, 1), (1.1, 1), (1, 1), (0.9, 0.9), (0.8, 0.8), (0.7, 0.7), (0.5, 0.5))

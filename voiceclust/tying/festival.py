@@ -15,9 +15,18 @@ from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset import PAUSE
 from voiceclust.speech.phoneset.english import ARPABET, RADIO, TIMIT
 from voiceclust.speech.syllables import Syllabifier
-from voiceclust.tying.engines.label_formats import DESCRIPTIONS, ENGLISH, OURS, voice_format
-from voiceclust.tying.engines.training_record import TrainingRecord, read_training_record
-from voiceclust.tying.labels import FIELDS, NO_PHONE, escape, escape_phone, own_key
+from voiceclust.tying.labels import (
+    DESCRIPTIONS,
+    ENGLISH,
+    FIELDS,
+    NO_PHONE,
+    OURS,
+    escape,
+    escape_phone,
+    own_key,
+    voice_format,
+)
+from voiceclust.tying.training_record import TrainingRecord, read_training_record
 
 _ENGLISH_PHONESETS = (ARPABET.name, RADIO.name, TIMIT.name)
 _SOME_VOWEL = "aa"

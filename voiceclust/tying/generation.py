@@ -18,6 +18,8 @@ _FRAMES_TO_DOUBLE = 60  # of speech, before global variance may double a track's
 # hts_engine's search for a track that suits both the states and the global variance.
 _STEPS, _FIRST_STEP, _AFTER_WORSE, _AFTER_BETTER = 5, 0.1, 0.5, 1.2
 
+_MOST_FRAMES = 1 << 30  # keeps a damaged voice's lengths within integers
+
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
@@ -133,3 +135,23 @@ def _with_global_variance(
         curvature += 2 * weight * ((frames - 1) * excess + 2 * deviation**2) / frames**2
         track, previous = track - in_speech * step * slope / curvature, objective
     return track
+
+
+def likeliest_durations(pdfs: np.ndarray) -> np.ndarray:
+    """(phones, states), rounded as hts_engine rounds them."""
+    means, _ = np.split(pdfs, 2, axis=1)
+    return np.floor(means + 0.5).clip(1, _MOST_FRAMES).astype(np.intp)
+
+
+def durations_within(pdfs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """(phones, states), adding up to each phone's length in frames. States that vary most give way most.
+
+    >>> durations_within(np.array([[2.0, 4.0, 1.0, 3.0]]), np.array([10])).tolist()
+    [[3, 7]]
+    """
+    means, variances = np.split(pdfs.astype(np.float64), 2, axis=1)
+    variances = np.maximum(variances, 1e-6)
+    spare = (lengths - means.sum(axis=1)) / variances.sum(axis=1)
+    ends = np.maximum(means + spare[:, None] * variances, 1).cumsum(axis=1)
+    ends *= lengths[:, None] / ends[:, -1:]  # a phone shorter than its states drops some
+    return np.diff(np.rint(ends).astype(np.intp), axis=1, prepend=0)

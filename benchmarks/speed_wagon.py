@@ -95,7 +95,7 @@ def _fits(name, desc, data, steps):
         target, columns, _, _ = arrays()
         table = Table(Column(column.field, column.data) for column in columns)
         grow(
-            BestQuestion(table, min_leaf=25, steps=steps, summed_steps=True),
+            BestQuestion(table, min_leaf=25, steps=steps),
             SampleVariance(target),
             workers=1,
         )

@@ -11,7 +11,7 @@ from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import merge_leaves
 from voiceclust.trees.routing import route
 from voiceclust.trees.table import Field, Table
-from voiceclust.trees.yes_no import YES_NO, BestAnswer, YesNoTable
+from voiceclust.trees.yes_no import YES_NO, YesNoTable
 
 seeds = st.integers(0, 10_000)
 MIXED = Streams((2, 1), (False, True), np.full(3, 1e-9), weights=(1.0, 0.5))
@@ -60,11 +60,11 @@ def test_likelihood_under_other_parameters(seed):
 
 
 @given(seeds, st.integers(1, 700), st.integers(0, 9))
-def test_the_search_of_bits_grows_the_general_search_s_tree(seed, count, min_leaf):
+def test_packed_answers_grow_the_tree_that_plain_columns_do(seed, count, min_leaf):
     random = np.random.default_rng(seed)
     table, criterion = table_of(random.random((12, count)) < random.random((12, 1))), frames(random, count)[2]
     criterion = Gaussian(Streams((2, 1), (False, True), np.full(3, 0.5)), criterion)
-    ours = grow(BestAnswer(table, min_leaf=min_leaf, min_gain=0.5), criterion)
+    ours = grow(BestQuestion(table, min_leaf=min_leaf, min_gain=0.5), criterion)
     general = grow(BestQuestion(Table(table.columns), min_leaf=min_leaf, min_gain=0.5), criterion)
     assert ours.column.tolist() == general.column.tolist()
     assert ours.gain == pytest.approx(general.gain)
@@ -74,7 +74,7 @@ def test_the_search_of_bits_grows_the_general_search_s_tree(seed, count, min_lea
 def test_threads_change_nothing():
     random = np.random.default_rng(0)
     table, criterion = table_of(random.random((30, 40_000)) < 0.3), Gaussian(MIXED, frames(random, 40_000)[2])
-    one, three = (grow(BestAnswer(table, min_leaf=500), criterion, workers=n) for n in (1, 3))
+    one, three = (grow(BestQuestion(table, min_leaf=500), criterion, workers=n) for n in (1, 3))
     assert len(one) > 20
     assert np.array_equal(one.value, three.value)
 
@@ -89,7 +89,7 @@ def test_each_leaf_absorbs_only_its_cheapest_later_leaf():
 def test_an_unvoiced_leaf_takes_its_parent_s_gaussian():
     streams = Streams((1,), (True,), np.array([1e-4]))
     rows = streams.statistics(np.array([50, 50]), np.array([[5, 0.1, 1], [0, 1, 0]]))
-    tree = back_off(grow(BestAnswer(table_of(np.array([[True, False]]))), Gaussian(streams, rows)), streams)
+    tree = back_off(grow(BestQuestion(table_of(np.array([[True, False]]))), Gaussian(streams, rows)), streams)
     assert tree.value[2] == pytest.approx([5, 0.1, 0.5 / 51])
 
 
@@ -101,9 +101,9 @@ def test_cross_validation_sees_through_repeated_frames():
     rows = 4 * np.column_stack([np.ones(4000), data, data**2])
     table, train, test = table_of(answers[:, :2000]), rows[:2000], rows[2000:]
     criterion = Gaussian(streams, train)
-    by_mdl = grow(BestAnswer(table, min_leaf=40, min_gain=criterion.description_length()), criterion)
+    by_mdl = grow(BestQuestion(table, min_leaf=40, min_gain=criterion.description_length()), criterion)
     validated, _ = grow_cross_validated(
-        BestAnswer(table, min_leaf=40), criterion, train, np.arange(2000) % 3, 1
+        BestQuestion(table, min_leaf=40), criterion, train, np.arange(2000) % 3, 1
     )
     mdl_score, validated_score = (
         streams.log_likelihood(test, tree.value[route(tree, table_of(answers[:, 2000:]))]).sum()

@@ -35,7 +35,7 @@ def every_question(table, rows, steps):
             yield from (np.isin(cells, members) for members in column.field.classes.values())
         elif steps:
             low, high = float(cells.min()), float(cells.max())
-            yield from (cells < low + (high - low) * (step / steps) for step in range(1, steps))
+            yield from (cells < low + (high - low) * (step / steps) for step in range(1, steps + 1))
         else:
             yield from (cells < value for value in set(cells))
 

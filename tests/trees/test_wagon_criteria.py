@@ -64,7 +64,7 @@ def test_regrowth_gives_the_leaves_of_whole_trees(seed, chosen, steps, weighted)
     train, weights = table.take(slice(300)), random.integers(1, 4, 300) * 1.0 if weighted else None
 
     def search(table):
-        return BestQuestion(table, min_leaf=25, steps=steps, summed_steps=True)
+        return BestQuestion(table, min_leaf=25, steps=steps)
 
     trials = Regrowth(
         train, table.take(slice(300, None)), search, lambda rows: SampleVariance(y[rows]), weights=weights

@@ -7,29 +7,38 @@ from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.questions import (
     ListedQuestions,
-    ReachedQuestions,
     SortedQuestions,
     SteppedQuestions,
-    Steps,
-    narrow_levels,
+    few_levels,
+    step_thresholds,
+    steps_reach_every_gap,
 )
-from voiceclust.trees.search import TIE, Batch, BestSplits, Search, least_weight, smaller_siblings
+from voiceclust.trees.search import TIE, Batch, BestSplits, Search
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS, LEAF, LESS
+from voiceclust.trees.yes_no import YesNoQuestions, YesNoTable
 
 _ROWS_WORTH_A_THREAD = 1 << 14
 _COPIED_TOGETHER = 1 << 11  # smaller histograms cost more in calls than in copies
-_HISTOGRAM_CELLS = 1 << 20  # alive at once in `column_gains`
+_HISTOGRAM_CELLS = 1 << 20  # the most that `column_gains` holds at once
+_LEAST_SHARE = 1e-9  # a side with a smaller share of its node's weight is only a rounding error
 
 
 class BestQuestion(Search):
-    """Threshold, `is` and class questions.
+    """The search for every tree of yes-or-no questions: thresholds, single values and classes of values.
 
-    Each side of a split weighs at least `min_leaf`, and at least the node's weight over `balance`. The gain
-    must exceed `min_gain`. Thresholds lie midway between neighbouring values or, with `steps`, at that many
-    equal steps across the node's range (see `Steps` for `summed_steps`). Each node overlooks each column with
-    probability `dropout`.
+    Args:
+        table: The features to ask about.
+        min_leaf: The least weight of each side of a split.
+        balance: If above 0, each side also weighs at least the node's weight divided by this.
+        min_gain: The gain that a question must exceed.
+        max_depth: The most questions on a path.
+        steps: If above 1, thresholds lie at so many equal steps across a node's range, as in wagon. Otherwise
+            they lie midway between neighbouring values.
+        dropout: The probability that a node overlooks a column.
+        seed: The seed for `dropout`.
+        yes_no: The class that lists the questions of a `YesNoTable`. A subclass can change their order.
     """
 
     def __init__(
@@ -41,35 +50,35 @@ class BestQuestion(Search):
         min_gain: float = 0,
         max_depth: int | None = None,
         steps: int = 0,
-        summed_steps: bool = False,
         dropout: float = 0,
         seed: int = 0,
+        yes_no: type[YesNoQuestions] = YesNoQuestions,
     ):
         super().__init__(table)
         self.min_leaf, self.balance, self.min_gain, self.max_depth = min_leaf, balance, min_gain, max_depth
         self.dropout, self.seed = dropout, seed
-        # Otherwise rows with unknown values reach most leaves, and the cost grows as rows times leaves.
+        # Without this limit, rows with unknown values reach most leaves, and the cost grows as rows times leaves.
         self.indivisible = min(min_leaf, 5) / 100
-        self.columns = np.ones(len(table.columns), bool)  # a caller may switch columns off between trees
-        self._steps = Steps(steps, summed_steps)
+        self.columns = np.ones(len(table.fields), bool)  # a caller may switch columns off between trees
+        # The columns of a `YesNoTable` stay packed. They have no thresholds and no unknown values.
+        columns = () if isinstance(table, YesNoTable) else table.columns
+        self._steps = steps
         self._in_steps = np.array(
-            [steps > 1 and column.field.values is None and column.known.all() for column in table.columns],
-            bool,
+            [steps > 1 and c.field.values is None and c.known.all() for c in columns], bool
         )
-        self._is_single = np.array([column.data.dtype == np.float32 for column in table.columns], bool)
-        levels = [narrow_levels(column) for column in table.columns]
-        self._listed = ListedQuestions(table, levels)
-        self._sorted: list[int] = []
-        stepped: list[int] = []
-        reached = []
+        self._is_single = np.array([column.data.dtype == np.float32 for column in columns], bool)
+        self._has_unknowns = not all(column.known.all() for column in columns)
+        levels = [few_levels(column) for column in columns]
+        self._sorted, stepped, coarse = list[int](), list[int](), list[int]()
         for number, (known, in_steps) in enumerate(zip(levels, self._in_steps.tolist(), strict=True)):
             if known is None:
                 (stepped if in_steps else self._sorted).append(number)
-            elif in_steps and not self._steps.reach_every_gap(known):
-                reached.append(number)
-        self._stepped = SteppedQuestions(table, stepped, self._steps) if stepped else None
-        self._reached = ReachedQuestions(table, reached, self._steps, self._listed) if reached else None
-        self._has_unknowns = not all(column.known.all() for column in table.columns)
+            elif in_steps and not steps_reach_every_gap(known, steps):
+                coarse.append(number)
+        self._stepped = SteppedQuestions(table, stepped, steps) if stepped else None
+        self._listed = (
+            yes_no(table) if isinstance(table, YesNoTable) else ListedQuestions(table, levels, coarse, steps)
+        )
         self.cells_per_node = self._listed.count + len(stepped) * steps + 1
 
     def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
@@ -88,13 +97,15 @@ class BestQuestion(Search):
     ) -> np.ndarray:
         opened = np.flatnonzero(is_open)
         if parents is None or not criterion.additive:
-            return self._listed.tally(nodes.take(opened), criterion, workers)
-        smaller = smaller_siblings(nodes, is_open)
-        tallies = self._listed.tally(nodes.take(smaller), criterion, workers)
+            return self._listed.tally(criterion, nodes, opened, parents, workers)
+        # Only the smaller of two siblings is tallied. The other's histogram is their parent's minus that one.
+        yes = 2 * np.flatnonzero(is_open[::2] | is_open[1::2])
+        smaller = np.where(nodes.sizes[yes + 1] < nodes.sizes[yes], yes + 1, yes)
+        tallies = self._listed.tally(criterion, nodes, smaller, parents, workers)
         parent = opened // 2
-        place = np.searchsorted(smaller // 2, parent)  # in `tallies`, of each open node or its sibling
+        place = np.searchsorted(smaller // 2, parent)  # where each open node's pair is in `tallies`
         is_larger = opened != smaller[place]
-        if tallies[0].size < _COPIED_TOGETHER:
+        if tallies[:1].size < _COPIED_TOGETHER:
             histograms = tallies[place]
             histograms[is_larger] = parents[parent[is_larger]] - histograms[is_larger]
             return histograms
@@ -121,9 +132,8 @@ class BestQuestion(Search):
         step = max(_HISTOGRAM_CELLS // (self.cells_per_node * criterion.width), 1)
         for start in range(0, len(opened), step):
             chosen = opened[start : start + step]
-            part = nodes.take(chosen)
-            batch = Batch(part, totals[chosen], 0, self._listed.tally(part, criterion, 1))
-            best = self._no_splits_yet(criterion, batch)
+            histograms = self._listed.tally(criterion, nodes, chosen, None, 1)
+            best = self._no_splits_yet(criterion, Batch(nodes.take(chosen), totals[chosen], 0, histograms))
             best.by_column = gains[chosen]
             self._offer_all(best, 1)
             gains[chosen] = np.where(best.by_column > best.needed[:, None], best.by_column, 0)
@@ -137,35 +147,24 @@ class BestQuestion(Search):
             # Seeded by the batch, so that the order in which threads take batches changes nothing.
             random = np.random.default_rng([self.seed, batch.depth, rows[0], len(rows)])
             allowed = allowed & (random.random(allowed.shape) >= self.dropout)
-        least = least_weight(np.maximum(self.min_leaf, balanced), weight)
+        least = np.maximum(np.maximum(self.min_leaf, balanced) * TIE, _LEAST_SHARE * weight)
         return BestSplits(criterion, batch, least, self.min_gain, allowed)
 
     def _offer_all(self, best: BestSplits, workers: int) -> np.ndarray:
         """Offer every question. Returns, (nodes,), whether the leader's threshold already lies on a step."""
-        splits, listed, frontier = best.splits, self._listed, best.batch.frontier
-        if best.batch.histograms is not None and len(listed.column):
-            reached = None if self._reached is None else self._reached.mask(frontier)
-            nodes, leader = best.offer_histograms(
-                best.batch.histograms, listed.column, listed.unknown, reached
-            )
-            splits.kind[nodes], splits.operand[nodes] = listed.kind[leader], listed.operand[leader]
-            splits.switches = listed.switches
+        splits, frontier = best.splits, best.batch.frontier
+        self._listed.offer(best)
         is_placed = np.zeros(len(frontier), bool)
         if self._stepped is not None:
             histograms, thresholds = self._stepped.tally(frontier, best.criterion, workers)
             nodes, leader = best.offer_histograms(histograms, self._stepped.column, None)
-            splits.kind[nodes], splits.operand[nodes], is_placed[nodes] = (
-                LESS,
-                thresholds[nodes, leader],
-                True,
-            )
+            splits.kind[nodes], splits.operand[nodes] = LESS, thresholds[nodes, leader]
+            is_placed[nodes] = True
         columns = [column for column in self._sorted if best.allowed[:, column].any()]
         if not columns:
             return is_placed
-        questions, threads = (
-            SortedQuestions(best),
-            workers if len(frontier.rows) >= _ROWS_WORTH_A_THREAD else 1,
-        )
+        questions = SortedQuestions(best)
+        threads = workers if len(frontier.rows) >= _ROWS_WORTH_A_THREAD else 1
         found = in_threads(
             lambda column: questions.leaders(self.table.columns[column], best.allowed[:, column]),
             columns,
@@ -192,6 +191,6 @@ class BestQuestion(Search):
             low, high = np.minimum.reduceat(cells, part.starts), np.maximum.reduceat(cells, part.starts)
             for chosen, precision in ((in_steps & single, np.float32), (in_steps & ~single, np.float64)):
                 if chosen.any():
-                    steps = self._steps.thresholds(low[chosen].astype(precision), high[chosen])
+                    steps = step_thresholds(low[chosen].astype(precision), high[chosen], self._steps)
                     middle[chosen] = np.where(steps > below[chosen, None], steps, np.inf).min(axis=1)
         splits.operand[nodes] = np.where((middle > below) & (middle <= above), middle, above)

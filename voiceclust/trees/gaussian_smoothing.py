@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from voiceclust.trees.arrays import sum_by
+from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import shrink
 from voiceclust.trees.routing import route
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.yes_no import BestAnswer
 
 _LEAST_SHARE = 1e-3
 _VARIANCE_CAUTION = 3  # a variance needs this many times the evidence that a mean does
@@ -46,7 +46,7 @@ def refit(tree: Tree, streams: Streams, sums: np.ndarray, strength: float) -> Tr
 
 
 def grow_cross_validated(
-    search: BestAnswer, criterion: Gaussian, statistics: np.ndarray, fold: np.ndarray, workers: int | None
+    search: BestQuestion, criterion: Gaussian, statistics: np.ndarray, fold: np.ndarray, workers: int | None
 ) -> tuple[Tree, float]:
     """Grow a tree with the threshold and the shrinkage under which held-out folds are most likely.
 
@@ -64,7 +64,11 @@ def grow_cross_validated(
 
 
 def grow_validated(
-    search: BestAnswer, criterion: Gaussian, statistics: np.ndarray, is_held: np.ndarray, workers: int | None
+    search: BestQuestion,
+    criterion: Gaussian,
+    statistics: np.ndarray,
+    is_held: np.ndarray,
+    workers: int | None,
 ) -> tuple[Tree, float]:
     """As `grow_cross_validated`, for rows so many that a few can be spared: it grows only one tree.
 
@@ -78,7 +82,11 @@ def grow_validated(
 
 
 def _trial(
-    search: BestAnswer, criterion: Gaussian, statistics: np.ndarray, is_held: np.ndarray, workers: int | None
+    search: BestQuestion,
+    criterion: Gaussian,
+    statistics: np.ndarray,
+    is_held: np.ndarray,
+    workers: int | None,
 ) -> tuple[Tree, np.ndarray]:
     """A deep tree grown without the held rows, and their log likelihood under it: (thresholds, strengths)."""
     streams, thresholds = criterion.streams, criterion.description_length() * _FACTORS

@@ -5,7 +5,6 @@ node or, for wagon's -frs, cut at equal steps across the node's range.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,18 +21,18 @@ from voiceclust.trees.tree import IS, LESS, SWITCH
 MAX_LISTED_NUMBERS = 128
 MAX_LISTED_VALUES = 160
 _WORD_BITS = 64
-# The answers of the value of rank r, in row r, to "is it the q-th?" and to "is it at most the q-th?", in column q.
+# Row r and column q say whether the r-th value is the q-th value, and whether it is at most the q-th.
 _SAME = np.eye(MAX_LISTED_VALUES + 1, dtype=bool)
 _AT_MOST = np.tri(MAX_LISTED_NUMBERS + 1, dtype=bool).T
 
 
-def narrow_levels(column: Column) -> np.ndarray | None:
+def few_levels(column: Column) -> np.ndarray | None:
     """The known values in order, if they are few enough to list."""
     most = MAX_LISTED_NUMBERS if column.field.values is None else MAX_LISTED_VALUES
     if column.field.values is None:
         first = column.data[: 4 * most]
         if len(first) > most and len(set(first[first == first].tolist())) > most:
-            return None  # the first rows show most wide columns up, which spares sorting them
+            return None  # the first rows already have too many values, so there is no need to sort
     levels = column.ranks[0]
     return levels if len(levels) <= most else None
 
@@ -52,10 +51,10 @@ class ListedQuestions:
 
     All questions of the columns with `levels` are listed, and the classes of every column. After them comes one
     "is it unknown?" for each column with unknown values; `unknown` points each question to its column's, or
-    holds -1.
+    holds -1. The columns in `coarse` may be cut only at `steps` equal steps, which can pass some thresholds by.
     """
 
-    def __init__(self, table: Table, levels: Sequence[np.ndarray | None]):
+    def __init__(self, table: Table, levels: Sequence[np.ndarray | None], coarse: Sequence[int], steps: int):
         listed, gaps, switches = list[_Questions](), list[_Questions](), list[int]()
         for number, column in enumerate(table.columns):
             if column.field.values is not None and column.field.classes:
@@ -75,14 +74,44 @@ class ListedQuestions:
         self.unknown = place_of_gap[self.column]
         self.count = len(self.column) + len(gaps)
         self._bits = _packed_answers(table, [*listed, *gaps], self.count)
+        self._coarse = SteppedQuestions(table, coarse, steps) if coarse else None
+        self._coarse_runs = [np.flatnonzero(self.column == number) for number in coarse]
 
-    def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> np.ndarray:
-        """The sums of each yes side: (nodes, count, width)."""
+    def tally(
+        self,
+        criterion: Criterion,
+        nodes: Frontier,
+        chosen: np.ndarray,
+        parents: np.ndarray | None,
+        workers: int,
+    ) -> np.ndarray:
+        """The sums of each yes side at the `chosen` among `nodes`: (chosen, count, width)."""
+        frontier = nodes.take(chosen)
 
         def answers(entries: np.ndarray) -> np.ndarray:
             return np.unpackbits(self._bits.take(frontier.rows[entries], axis=0), axis=-1, count=self.count)
 
         return criterion.tally(frontier, answers, self.count, workers)
+
+    def offer(self, best: BestSplits) -> None:
+        """Offer every question at every node of a batch."""
+        if best.batch.histograms is None or not len(self.column):
+            return
+        mask = self._on_steps(best.batch.frontier) if self._coarse else None
+        nodes, leader = best.offer_histograms(best.batch.histograms, self.column, self.unknown, mask)
+        best.splits.kind[nodes], best.splits.operand[nodes] = self.kind[leader], self.operand[leader]
+        best.splits.switches = self.switches
+
+    def _on_steps(self, frontier: Frontier) -> np.ndarray:
+        """(nodes, questions): false for each threshold of a coarse column that no step of the node falls on."""
+        assert self._coarse is not None
+        thresholds, nodes = self._coarse.place(frontier)[1], np.arange(len(frontier))[:, None]
+        # The spare last column takes the steps that lie past every listed threshold.
+        mask = np.ones((len(frontier), len(self.column) + 1), bool)
+        mask[:, np.concatenate(self._coarse_runs)] = False
+        for place, run in enumerate(self._coarse_runs):
+            mask[nodes, np.append(run, -1)[self.operand[run].searchsorted(thresholds[:, place])]] = True
+        return mask[:, :-1]
 
 
 def _about_values(number: int, column: Column) -> _Questions:
@@ -119,52 +148,39 @@ def _packed_answers(table: Table, listed: Sequence[_Questions], count: int) -> n
     return np.ascontiguousarray(words.T).view(np.uint8)
 
 
-@dataclass(frozen=True)
-class Steps:
-    """Thresholds at `count` equal steps across a range.
+def step_thresholds(low: np.ndarray, high: np.ndarray, steps: int) -> np.ndarray:
+    """Thresholds at equal steps from `low` up to `high`, along a new last axis and in the precision of `low`.
 
-    `summed` finds them as wagon does, by adding one step again and again, up to and including the top.
+    One step is added again and again, as in wagon, so that they are rounded as wagon's are.
     """
+    step = ((high.astype(np.float64) - low) / steps).astype(low.dtype)
+    thresholds = np.empty((*low.shape, steps), low.dtype)
+    for place in range(steps):  # the cap keeps the last sum from overflowing
+        thresholds[..., place] = low = np.minimum(low, np.finfo(low.dtype).max / 1.0001 - step) + step
+    return thresholds
 
-    count: int
-    summed: bool = False
 
-    def __len__(self) -> int:
-        return self.count - (not self.summed)
-
-    def thresholds(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """Along a new last axis, in the precision of `low`."""
-        if not self.summed:
-            fractions = np.arange(1, self.count) / self.count
-            reach = high.astype(np.float64) - low
-            return (low[..., None] + reach[..., None] * fractions).astype(low.dtype)
-        step = ((high.astype(np.float64) - low) / self.count).astype(low.dtype)
-        thresholds = np.empty((*low.shape, self.count), low.dtype)
-        for place in range(self.count):  # the cap keeps the last sum from overflowing
-            thresholds[..., place] = low = np.minimum(low, np.finfo(low.dtype).max / 1.0001 - step) + step
-        return thresholds
-
-    def reach_every_gap(self, levels: np.ndarray) -> bool:
-        """Whether, in any node, a threshold falls between each two neighbours among these values."""
-        gaps = np.diff(levels.astype(np.float64))
-        return bool((gaps * self.count > gaps.sum() * 1.001).all())
+def steps_reach_every_gap(levels: np.ndarray, steps: int) -> bool:
+    """Whether, in any node, a step falls between each two neighbours among these values."""
+    gaps = np.diff(levels.astype(np.float64))
+    return bool((gaps * steps > gaps.sum() * 1.001).all())
 
 
 class SteppedQuestions:
     """Thresholds at equal steps across each node's own range, in columns with no unknown values."""
 
-    def __init__(self, table: Table, columns: Sequence[int], steps: Steps):
+    def __init__(self, table: Table, columns: Sequence[int], steps: int):
         self._numbers = np.stack([table.columns[number].data for number in columns])
         self._numbers = self._numbers.astype(np.result_type(self._numbers.dtype, np.float32), copy=False)
         self._steps = steps
-        self.column = np.repeat(np.array(columns, np.int32), len(steps))
+        self.column = np.repeat(np.array(columns, np.int32), steps)
 
     def place(self, frontier: Frontier) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, (columns, entries), and the thresholds, (nodes, columns, steps)."""
         numbers = self._numbers.take(frontier.rows, axis=1)
         low = np.minimum.reduceat(numbers, frontier.starts, axis=1).T
         high = np.maximum.reduceat(numbers, frontier.starts, axis=1).T
-        return numbers, self._steps.thresholds(low, high)
+        return numbers, step_thresholds(low, high, self._steps)
 
     def tally(self, frontier: Frontier, criterion: Criterion, workers: int) -> tuple[np.ndarray, np.ndarray]:
         """The sums of each yes side, (nodes, questions, width), and the thresholds, (nodes, questions)."""
@@ -174,33 +190,13 @@ class SteppedQuestions:
             # The entries along the last axis belong to one node. Comparing along that axis is the fast way.
             limits = thresholds[frontier.node[entries[..., 0]]][..., None]
             if entries.ndim == 1:
-                return (
-                    (numbers[:, None, entries[0] : entries[-1] + 1] < limits).reshape(len(self.column), -1).T
-                )
+                yes = numbers[:, None, entries[0] : entries[-1] + 1] < limits
+                return yes.reshape(len(self.column), -1).T
             yes = numbers.take(entries, axis=1).swapaxes(0, 1)[:, :, None] < limits
             return yes.reshape(len(entries), len(self.column), -1).swapaxes(1, 2)
 
         sums = criterion.tally(frontier, answers, len(self.column), workers)
         return sums, thresholds.reshape(len(frontier), -1)
-
-
-class ReachedQuestions:
-    """Which listed thresholds of some narrow columns the steps reach, node by node."""
-
-    def __init__(self, table: Table, columns: Sequence[int], steps: Steps, listed: ListedQuestions):
-        self._stepped, self._count = SteppedQuestions(table, columns, steps), len(listed.column)
-        self._runs = [np.flatnonzero(listed.column == number) for number in columns]
-        self._operands = [listed.operand[run] for run in self._runs]
-
-    def mask(self, frontier: Frontier) -> np.ndarray:
-        """(nodes, listed questions); true for all questions of other columns."""
-        thresholds, nodes = self._stepped.place(frontier)[1], np.arange(len(frontier))[:, None]
-        # The spare last column takes the steps that lie past every listed threshold.
-        mask = np.ones((len(frontier), self._count + 1), bool)
-        mask[:, np.concatenate(self._runs)] = False
-        for place, (run, operands) in enumerate(zip(self._runs, self._operands, strict=True)):
-            mask[nodes, np.append(run, -1)[operands.searchsorted(thresholds[:, place])]] = True
-        return mask[:, :-1]
 
 
 class Leaders(NamedTuple):
@@ -212,7 +208,11 @@ class Leaders(NamedTuple):
 
 
 class SortedQuestions:
-    """Finds a column's best question at each node of one batch."""
+    """Finds the best question of a column with many values, at a cost that follows the rows and not the values.
+
+    Once a node's rows are in order of value, each yes side is a run of them, and its sums are the difference of two
+    running sums. Arrays of sums are (width, entries) here, so that every step runs along adjacent numbers.
+    """
 
     def __init__(self, best: BestSplits):
         self._best, self._frontier, self._criterion = best, best.batch.frontier, best.criterion

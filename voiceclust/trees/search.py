@@ -9,9 +9,9 @@ from voiceclust.trees.criteria import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.table import Table
 
-# A gain of at least this share of the best is a tie, which the earlier question wins. Else rounding would decide.
+# A gain of at least this share of the best counts as a tie, which the earlier question wins. Without this
+# margin, rounding errors would choose between equal questions.
 TIE = 1 - 1e-9
-_LEAST_SHARE = 1e-9  # of a node's weight; a side with less is what rounding leaves of nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +54,6 @@ class Search:
         `parents` has the histograms of the nodes that were divided into `nodes`, and is None at the roots.
         """
         return None
-
-
-def least_weight(min_leaf: float | np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """What each side of a question must weigh at nodes of this `weight`, allowing for rounding."""
-    return np.maximum(min_leaf * TIE, _LEAST_SHARE * weight)
-
-
-def smaller_siblings(nodes: Frontier, is_open: np.ndarray) -> np.ndarray:
-    """Of each pair of siblings among `nodes` that has an open one, the one with fewer rows.
-
-    Only it needs a tally: its sibling's histogram is their parent's minus its own. Node n's parent is n // 2.
-    """
-    yes = 2 * np.flatnonzero(is_open[::2] | is_open[1::2])
-    return np.where(nodes.sizes[yes + 1] < nodes.sizes[yes], yes + 1, yes)
 
 
 _SUMS_AT_ONCE = 1 << 15  # they must stay in the processor's cache
@@ -118,7 +104,8 @@ class BestSplits:
         """
         count, width = len(columns), self.criterion.width
         # A question divides only the rows that can answer it. `wholes` is (nodes, 1 + gaps, width): all of a
-        # node's rows, and then those that are known in each column with gaps. A question's is `whole_of`.
+        # node's rows, and then those that are known in each column with unknown values.
+        # `whole_of` says which of these each question divides.
         wholes, whole_of = self.batch.totals[:, None, :width], np.zeros(count, np.intp)
         has_gaps = histograms.shape[1] > count
         if unknown is not None and has_gaps:

@@ -115,23 +115,36 @@ class Table:
     """
 
     def __init__(self, columns: Iterable[Column], rows: int = 0):
-        self.columns = tuple(columns)
-        self.fields = tuple(column.field for column in self.columns)
-        self._by_name = {column.field.name: column for column in self.columns}
-        self._rows = len(self.columns[0].data) if self.columns else rows
-        if any(len(column.data) != self._rows for column in self.columns):
+        self._columns = tuple(columns)
+        self.fields = tuple(column.field for column in self._columns)
+        self._rows = len(self._columns[0].data) if self._columns else rows
+        if any(len(column.data) != self._rows for column in self._columns):
             raise VoiceclustError("the columns of a table must be equally long")
+
+    def __repr__(self) -> str:
+        return f"<Table: {len(self):,} rows, {len(self.fields):,} columns>"
 
     def __len__(self) -> int:
         return self._rows
 
     def __contains__(self, name: str) -> bool:
-        return name in self._by_name
+        return name in self._numbers
 
     def __getitem__(self, name: str) -> Column:
-        if name not in self._by_name:
-            raise VoiceclustError(f"no feature {name!r}{suggestion(name, self._by_name)}")
-        return self._by_name[name]
+        if name not in self:
+            raise VoiceclustError(f"no feature {name!r}{suggestion(name, self._numbers)}")
+        return self._column(self._numbers[name])
+
+    def _column(self, number: int) -> Column:
+        return self._columns[number]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {field.name: number for number, field in enumerate(self.fields)}
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self._columns
 
     @property
     def names(self) -> list[str]:

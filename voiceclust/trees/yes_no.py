@@ -1,15 +1,15 @@
-"""Thousands of yes-or-no columns, kept as bits, and the search that suits them."""
+"""Tables with thousands of yes-or-no columns, such as the answers to HTS questions, kept as bits."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iadd
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.trees.criteria import Criterion
-from voiceclust.trees.frontier import Frontier, Splits
-from voiceclust.trees.search import TIE, Batch, Search, least_weight, smaller_siblings
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.search import TIE, BestSplits
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS
@@ -17,32 +17,28 @@ from voiceclust.trees.tree import IS
 YES_NO = ("yes", "no")
 _BLOCK_ROWS = 256  # answers turned into floats at a time
 _PIECE_ROWS = 1 << 10  # enough work to be worth a thread
+_CLASS_PIECE_ROWS = 1 << 12  # the same for `AnswerClasses`, which is faster
 _ANSWERS_WORTH_CLASSES = 1 << 24  # a smaller table does not repay finding them and importing SciPy
-_ROWS_WORTH_CLASSES = 200  # of a node
+_ROWS_WORTH_CLASSES = 200  # a smaller node is tallied faster without the classes
 _CLASS_COST = 8  # adding a row to a class takes as long as tallying this many of its answers by BLAS
 _SCORED_AT_ONCE = 1 << 17
+_MOST_CLASSES = 128  # in a run of questions, unless its first eight alone make more
+_BYTE_VALUES = 256
 
 
 class YesNoTable(Table):
     """`bits` has one row a field, packed as by `numpy.packbits`; a set bit is "yes"."""
 
     def __init__(self, fields: Sequence[Field], bits: np.ndarray, rows: int):
-        # Table's constructor is left out, since it would unpack every column.
-        self.fields, self.bits, self._rows = tuple(fields), bits, rows
-        self._numbers = {field.name: number for number, field in enumerate(self.fields)}
+        super().__init__((), rows)
+        self.fields, self.bits = tuple(fields), bits
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._numbers
-
-    def __getitem__(self, name: str) -> Column:
-        if name not in self:
-            raise VoiceclustError(f"no question {name!r}{suggestion(name, self._numbers)}")
-        number = self._numbers[name]
+    def _column(self, number: int) -> Column:
         return Column(self.fields[number], np.unpackbits(~self.bits[number], count=self._rows).view(np.int8))
 
     @cached_property
-    def columns(self) -> tuple[Column, ...]:  # type: ignore[override]
-        return tuple(self[field.name] for field in self.fields)
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(map(self._column, range(len(self.fields))))
 
     def take(self, rows: np.ndarray | slice) -> "YesNoTable":
         chosen = np.arange(self._rows)[rows]
@@ -57,18 +53,28 @@ class YesNoTable(Table):
         return 1.0 - ((self.bits[columns, rows >> 3] >> (7 - (rows & 7))) & 1)
 
 
-class BestAnswer(Search):
-    """Grows the trees that `BestQuestion` grows, faster where rows carry many statistics.
+@dataclass
+class _Histogram:
+    """The questions that one node may ask, and the sums of their yes sides: (questions, statistics)."""
 
-    A question that leaves less than `min_leaf` on one side of a node does so at every node below it. Each
-    node therefore tallies and scores only the questions that its parent could still ask.
+    questions: np.ndarray
+    sums: np.ndarray
+
+    def __sub__(self, child: "_Histogram") -> "_Histogram":
+        """The other child's histogram. It reuses the memory of this one, which no one needs any more."""
+        return _Histogram(self.questions, np.subtract(self.sums, child.sums, out=self.sums))
+
+
+class YesNoQuestions:
+    """The questions of a `YesNoTable`. `BestQuestion` uses these in place of `ListedQuestions`.
+
+    A question that leaves too little on one side of a node does so at every node below it. Each node therefore
+    tallies and scores only the questions that its parent could still ask.
     """
 
-    def __init__(self, table: YesNoTable, *, min_leaf: float = 1, min_gain: float = 0):
-        super().__init__(table)
-        self.min_leaf, self.min_gain = min_leaf, min_gain
+    def __init__(self, table: YesNoTable):
         self._columns = self.candidates(table)
-        self.cells_per_node = len(self._columns) + 1
+        self.count = len(self._columns)
         # The candidates' answers the other way round, (rows, candidates / 8), so that a row's are adjacent.
         self._bits = np.empty((len(table), (len(self._columns) + 7) // 8), np.uint8)
         bits = table.bits[self._columns]
@@ -88,32 +94,23 @@ class BestAnswer(Search):
         return np.array(list(first.values()), np.int32)
 
     def pick(self, gains: np.ndarray) -> tuple[int, np.ndarray | slice]:
-        """Which of a node's questions it asks, and which of them its children get, in what order."""
+        """Which of a node's questions it offers, and which of them its children get, in what order."""
         return int((gains >= gains.max() * TIE).argmax()), slice(None)  # the earliest of equal gains
 
-    def is_open(self, criterion: Criterion, totals: np.ndarray, depth: int) -> np.ndarray:
-        return totals[:, 0] >= 2 * self.min_leaf * TIE
-
-    def histograms(
+    def tally(
         self,
         criterion: Criterion,
         nodes: Frontier,
-        is_open: np.ndarray,
+        chosen: np.ndarray,
         parents: np.ndarray | None,
         workers: int,
     ) -> np.ndarray:
-        """For each open node, its questions and the statistics of their yes sides."""
-        histograms = np.empty(len(nodes), object)
-        if parents is None:
-            every = np.arange(len(self._columns))
-            histograms[0] = every, self._tally(criterion, nodes, 0, every, workers)
-            return histograms
-        for smaller in smaller_siblings(nodes, is_open).tolist():
-            questions, sums = parents[smaller // 2]
-            tally = self._tally(criterion, nodes, smaller, questions, workers)
-            histograms[smaller] = questions, tally
-            histograms[smaller ^ 1] = questions, np.subtract(sums, tally, out=sums)  # its sibling
-        return histograms[is_open]
+        """A `_Histogram` for each of the `chosen` among `nodes`. That of node n's parent is `parents[n // 2]`."""
+        histograms = np.empty(len(chosen), object)
+        for place, node in enumerate(chosen.tolist()):
+            questions = np.arange(self.count) if parents is None else parents[node // 2].questions
+            histograms[place] = _Histogram(questions, self._tally(criterion, nodes, node, questions, workers))
+        return histograms
 
     def _tally(
         self, criterion: Criterion, nodes: Frontier, node: int, questions: np.ndarray, workers: int
@@ -137,34 +134,37 @@ class BestAnswer(Search):
 
         return reduce(iadd, in_threads(piece, range(first, end, _PIECE_ROWS), workers)).T.copy()
 
-    def choose(self, criterion: Criterion, batch: Batch, workers: int) -> Splits:
-        assert batch.histograms is not None
-        splits, totals = Splits.none(len(batch.frontier)), batch.totals
-        needed, costs = np.maximum(self.min_gain, criterion.noise(totals)), criterion.cost(totals)
-        least = least_weight(self.min_leaf, totals[:, 0])
-        step = max(_SCORED_AT_ONCE // criterion.width, 1)
-        for node, (questions, sums) in enumerate(batch.histograms):
-            weight = sums[:, 0]
-            fits = np.flatnonzero((weight >= least[node]) & (weight <= totals[node, 0] - least[node]))
-            batch.histograms[node] = None
-            gains = np.full(len(fits), costs[node])
+    def offer(self, best: BestSplits) -> None:
+        """Offer each node's best question, and drop from its histogram those that its children cannot ask."""
+        criterion, totals, histograms = best.criterion, best.batch.totals, best.batch.histograms
+        assert histograms is not None
+        costs, step = criterion.cost(totals), max(_SCORED_AT_ONCE // criterion.width, 1)
+        offers = []
+        for node, histogram in enumerate(histograms):
+            weight, least = histogram.sums[:, 0], best.least[node]
+            fits = np.flatnonzero((weight >= least) & (weight <= totals[node, 0] - least))
+            gains, columns = np.full(len(fits), costs[node]), self._columns[histogram.questions[fits]]
             for start in range(0, len(fits), step):
-                yes = sums.take(fits[start : start + step], axis=0)
+                yes = histogram.sums.take(fits[start : start + step], axis=0)
                 gains[start : start + step] -= criterion.cost(yes) + criterion.cost(totals[node] - yes)
-            if len(fits) and gains.max() > needed[node]:
+            gains[~best.allowed[node, columns]] = 0
+            histograms[node] = None
+            if len(fits) and gains.max() > best.needed[node]:
                 winner, passed_on = self.pick(gains)
-                splits.kind[node], splits.child_count[node] = IS, 2
-                splits.column[node], splits.gain[node] = self._columns[questions[fits[winner]]], gains[winner]
-                batch.histograms[node] = questions[fits[passed_on]], sums.take(fits[passed_on], axis=0)
-        return splits
-
-
-_MOST_CLASSES = 128  # of a run, unless its first eight questions alone make more
-_BYTE_VALUES = 256
-_CLASS_PIECE_ROWS = 1 << 12  # enough work to be worth a thread
+                offers.append((node, gains[winner], columns[winner]))
+                kept = fits[passed_on]
+                histograms[node] = _Histogram(histogram.questions[kept], histogram.sums.take(kept, axis=0))
+        if offers:
+            best.splits.kind[best.offer(*map(np.array, zip(*offers, strict=True)))[0]] = IS
 
 
 class AnswerClasses:
+    """A faster tally for large nodes, where neighbouring questions ask about the same thing.
+
+    A hundred questions about one phone divide the rows into only as many classes as there are phones. So a row
+    is added to one class for each run of such questions, and a question's sum is then made from its classes' sums.
+    """
+
     def __init__(self, bits: np.ndarray):
         """`bits` is (rows, questions / 8): each row's answers, packed."""
         by_byte, runs, first_class = np.ascontiguousarray(bits.T), [], 0

@@ -7,6 +7,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.hts_trees import HtsTree
 from voiceclust.trees.arrays import sum_by
+from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.folds import folds
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.gaussian_smoothing import back_off, grow_cross_validated, grow_validated, refit
@@ -14,7 +15,7 @@ from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import keep_best_splits, merge_leaves
 from voiceclust.trees.routing import route
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.yes_no import BestAnswer, YesNoTable
+from voiceclust.trees.yes_no import YesNoTable
 
 _FOLDS = 3
 _MANY_ROWS, _HELD_ONE_IN = 15_000, 8
@@ -144,7 +145,7 @@ def tie_states(
     criterion, rows = Gaussian(streams, statistics), np.flatnonzero(statistics[:, 0] > 0)
     if not len(rows):
         raise VoiceclustError("no context has any occupancy")
-    search = BestAnswer(answers, min_leaf=min_occupancy, min_gain=criterion.description_length())
+    search = BestQuestion(answers, min_leaf=min_occupancy, min_gain=criterion.description_length())
     match stopping:
         case Mdl(factor):
             search.min_gain *= factor

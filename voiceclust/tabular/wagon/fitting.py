@@ -68,7 +68,6 @@ class Fitter:
             min_leaf=self.stop,
             balance=self.balance,
             steps=math.ceil(self.frs) if self.frs <= MAX_STEPS else 0,
-            summed_steps=True,
             dropout=self.dof,
             seed=self.seed,
         )

@@ -13,12 +13,13 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.htk.htk_config import HhedConfig
 from voiceclust.trees.arrays import sum_by
+from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import keep_best_splits, merge_leaves
 from voiceclust.trees.routing import route
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.yes_no import BestAnswer, YesNoTable
+from voiceclust.trees.yes_no import YesNoQuestions, YesNoTable
 
 NO_FLOOR = 1e-30  # stands for a variance floor of 0, and keeps logarithms finite
 _ROUNDING = 1e-9
@@ -67,7 +68,9 @@ def grow_as_hhed(
     criterion = Gaussian(streams, statistics) if is_floored else _UnflooredGaussian(streams, statistics)
     if np.isinf(criterion.cost(criterion.statistics.sum(axis=0, keepdims=True))[0]):
         raise VoiceclustError("the contexts' pooled variance is 0 in some dimension; it needs a floor")
-    search = _HhedSearch(answers, min_leaf=config.min_leaf_occupancy, min_gain=threshold)
+    search = BestQuestion(
+        answers, min_leaf=config.min_leaf_occupancy, min_gain=threshold, yes_no=_HhedQuestions
+    )
     if leaves is not None:
         search.min_gain = 0
     elif config.apply_mdl:
@@ -126,7 +129,7 @@ def _leaf_list(tree: Tree) -> list[int]:
         new_nodes = tree.children(heapq.heappop(waiting)[-1])
 
 
-class _HhedSearch(BestAnswer):
+class _HhedQuestions(YesNoQuestions):
     """HHEd goes down a node's list of questions, and keeps the first that no later one beats.
 
     It pushes each question that it passes over, or that loses the lead, onto the front of the children's list.

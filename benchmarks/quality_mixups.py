@@ -1,6 +1,6 @@
 """Count how often a second speaker or a wrong language is found, and how often a sound corpus is stopped.
 
-The thresholds for speakers were chosen on the English and allison-es corpora; the others test them.
+The allowed difference between patterns was chosen on the English and allison-es corpora, and the others test it.
 """
 
 from collections import Counter
@@ -60,6 +60,10 @@ def speakers(places):
                     f"one speaker on two simulated days, {part}",
                     some(first_day, first) + some(other_day, second),
                 )
+    prompts = read_corpus(speaker_folder(places, "ivrvoice", 600), language="ru", executor=EXECUTOR)
+    pairs = list(zip(prompts.utterances, prompts.survey().takes, strict=True))
+    for size in (200, 300, 400, 500, len(pairs)):
+        trial("one speaker's hundreds of words and sentences", some(pairs, size))
     russian = read_corpus(RUSSIAN)
     pairs = list(zip(russian.utterances, russian.survey().takes, strict=True))
     for size in (20, 50, 100, 300, len(pairs)):

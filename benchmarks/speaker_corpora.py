@@ -39,12 +39,12 @@ LANGUAGES = {name: row[0] for name, row in PROMPTS.items()} | {"nsh": "ru"}
 LANGUAGES |= dict.fromkeys(["lj", *FLITE], "en-us")
 
 
-def speaker_folder(places, speaker):
-    folder = places.work / "speakers" / speaker
+def speaker_folder(places, speaker, most=UTTERANCES):
+    folder = places.work / "speakers" / (speaker if most == UTTERANCES else f"{speaker}-{most}")
     if not (folder / "metadata.csv").exists():
         folder.mkdir(parents=True, exist_ok=True)
         rows = sorted(_recordings(places, speaker, folder))
-        rows = sorted(random.Random(0).sample(rows, min(len(rows), UTTERANCES)))
+        rows = sorted(random.Random(0).sample(rows, min(len(rows), most)))
         for number, (path, _) in enumerate(rows):
             (folder / f"{speaker}_{number:03}{path.suffix}").symlink_to(path)
         lines = [f"{speaker}_{number:03}|{text}\n" for number, (_, text) in enumerate(rows)]

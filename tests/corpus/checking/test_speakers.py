@@ -9,6 +9,7 @@ from scipy import signal
 from tests.corpus.corpora import copy, demo, put
 from tests.support import DEMO, demo_names, shared, voiceclust
 from voiceclust import VoiceclustError, build, check, read_corpus
+from voiceclust.corpus.checking import speakers
 from voiceclust.corpus.checking.speakers import find_speakers
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.audio import read_audio
@@ -59,9 +60,9 @@ def test_both_ways_out_pass(two_speakers, tmp_path):
 
 def test_a_second_look_reads_no_frames(two_speakers, monkeypatch):
     corpus = read_corpus(two_speakers)
-    speakers = find_speakers(corpus.utterances, corpus.survey().takes)
+    found = find_speakers(corpus.utterances, corpus.survey().takes)
     monkeypatch.delattr(Take, "frames")
-    assert find_speakers(corpus.utterances, corpus.survey().takes) == speakers != []
+    assert find_speakers(corpus.utterances, corpus.survey().takes) == found != []
 
 
 def noisy(samples):
@@ -80,6 +81,17 @@ def in_a_room(samples):
 @pytest.mark.parametrize("change", [noisy, through_a_telephone, in_a_room])
 def test_one_speaker_on_two_days_passes(change, tmp_path):
     assert check(two_halves(tmp_path, change)).errors == []
+
+
+def test_another_pattern_with_the_same_average_sound_is_not_another_speaker():
+    random = np.random.default_rng(0)
+    utterances = np.repeat(np.arange(30), 20)
+    examples = speakers._Examples(utterances, utterances * 0, np.empty(0), np.empty(0))
+    residuals = random.normal(size=(600, 4))
+    residuals[200:400, 0] += 0.8  # the same person's single words
+    residuals[400:, 1] += 3  # another person
+    groups = speakers._far_apart(examples, residuals, [np.arange(30) // 10 == third for third in range(3)])
+    assert sorted(np.flatnonzero(group).tolist() for group in groups) == [[*range(20)], [*range(20, 30)]]
 
 
 def test_two_women_are_told_apart(tmp_path):

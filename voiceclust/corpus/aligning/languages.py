@@ -24,8 +24,8 @@ from voiceclust.text.front_end import FrontEnd, make_front_end
 
 _SAMPLE_CHARACTERS = 2500  # about three minutes of speech
 _LEAST_SECONDS = 30  # with less, chance decides which reading fits better
-# In log likelihood a tick. An accent or a close relative of the right language loses up to 0.4, and others more.
-CLEARLY_BETTER = 0.5
+# In log likelihood a tick. The right language gains up to 0.8 over a close relative, and often 1 or more over others.
+_CLEARLY_BETTER = 0.2
 _ESPEAK_CODES = {"en": "en-us", "no": "nb", "zh": "cmn"}  # where the identifier's differ
 
 
@@ -38,7 +38,7 @@ def language_faults(
     folder: Path,
 ) -> list[Fault]:
     """One fault or none. `front_end` reads the entries' transcripts as `language`."""
-    sample = sample_of(entries)
+    sample = _sample_of(entries)
     rival = _identified(" ".join(entry.transcript or "" for entry in sample))
     if _without_accent(rival) == _without_accent(language):
         return []
@@ -46,7 +46,7 @@ def language_faults(
         rivals_front_end = make_front_end(rival, None, [entry.transcript or "" for entry in sample])
     except VoiceclustError:  # espeak-ng lacks that language
         return []
-    if better_fit(sample, front_end, rivals_front_end, executor, sound) < CLEARLY_BETTER:
+    if _better_fit(sample, front_end, rivals_front_end, executor, sound) < _CLEARLY_BETTER:
         return []
     cause = (
         f"the transcripts look like the language {rival!r}, and fit the recordings clearly better when read so "
@@ -55,7 +55,7 @@ def language_faults(
     return [Fault.at("wrong language", cause, folder)]
 
 
-def sample_of(entries: Sequence[Entry]) -> list[Entry]:
+def _sample_of(entries: Sequence[Entry]) -> list[Entry]:
     shuffled = [entries[place] for place in np.random.default_rng(0).permutation(len(entries))]
     characters = np.cumsum([len(entry.transcript or "") for entry in shuffled])
     return shuffled[: np.searchsorted(characters, _SAMPLE_CHARACTERS) + 1]
@@ -76,7 +76,7 @@ def _identified(text: str) -> str:
     return _ESPEAK_CODES.get(code, code)
 
 
-def better_fit(
+def _better_fit(
     entries: Sequence[Entry], first: FrontEnd, second: FrontEnd, executor: Executor, sound: SoundOptions
 ) -> float:
     """How much likelier a tick's sound is by the second reading, as a logarithm; 0 if there is too little."""

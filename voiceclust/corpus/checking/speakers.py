@@ -23,11 +23,11 @@ from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import ceil_div, sum_by
 
 SEVERAL_SPEAKERS = "several speakers"
-_VERSION = 1  # keys the cache: raise it with any change to the result
+_VERSION = 3  # keys the cache: raise it with any change to the result
 _NAMES_SHOWN = 40
 _ADVICE = (
-    "These sound like different people, and a voice would change between them. Give --only a list of one "
-    f"speaker's recordings, or give --speaker {EVERYONE} to make one voice from all of them."
+    "These sound like different people, or like two languages, and a voice would change between them. Give "
+    f"--only a list of one speaker's recordings, or give --speaker {EVERYONE} to make one voice from all of them."
 )
 
 # The examples are loud, voiced phones, which noise and echoes change least.
@@ -35,11 +35,15 @@ _SHORTEST_PHONE = 0.045  # seconds
 _QUIETEST_LEVEL = -3  # in log power, beside the recording's loud frames: 13 dB below them
 _MOST_OF_AN_UTTERANCE, _MOST_OF_A_GROUP = 100, 1500
 
-_GROUP_COUNTS = (2, 4, 8)  # each is tried, as few groups hide a minority and many are too small to judge
+_GROUP_COUNTS = (8, 4, 2)  # many groups part speakers best, but in a small corpus are too small to judge
 _MOST_CLUSTERED = 2000  # utterances; Ward's method takes memory for every pair
 _ENOUGH_TO_CLUSTER = 5  # examples in an utterance
 _GROUPING_CEPSTRA = 16
 _PRIOR_EXAMPLES = 5  # a mean of fewer examples counts for less than half
+_REASSIGNING_ROUNDS = 4
+# Between two groups' average sounds, in deviations. One speaker's words and sentences lie 0.8 apart, and two
+# speakers 2.6 or more.
+_LEAST_DISTANCE = 1.6
 _RIDGE = 1e-4
 
 # Patterns are compared in the band that even a telephone keeps.
@@ -114,8 +118,11 @@ def _find_speakers(utterances: Sequence[Utterance], takes: Sequence[Take]) -> li
     groups = max((_merged(examples, groups) for groups in _groupings(examples)), key=len)
     if len(groups) < 2:
         return []
-    speaker_of = _likeliest_groups(examples, groups)
-    speakers = [places[speaker_of == number].tolist() for number in np.unique(speaker_of)]
+    residuals = _whitened_residuals(examples)
+    for _ in range(_REASSIGNING_ROUNDS):
+        likeliest = _likeliest_groups(examples, residuals, groups)
+        groups = [likeliest == number for number in np.unique(likeliest)]
+    speakers = [places[group].tolist() for group in _far_apart(examples, residuals, groups)]
     return sorted(speakers, key=len, reverse=True) if len(speakers) > 1 else []
 
 
@@ -246,9 +253,22 @@ def _pattern_difference(
     return float(1 - weights @ (patterns[0] * patterns[1]) @ scales / np.sqrt(spreads[0] * spreads[1]))
 
 
-def _likeliest_groups(examples: _Examples, groups: list[np.ndarray]) -> np.ndarray:
+def _far_apart(examples: _Examples, residuals: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarray]:
+    """The groups, with those merged that sound the same on average.
+
+    One speaker's single words may have another pattern of phones than the same speaker's sentences.
+    """
+    centres = [residuals[group[examples.utterances]].mean(axis=0) for group in groups]
+    for first, second in combinations(range(len(groups)), 2):
+        if np.linalg.norm(centres[first] - centres[second]) < _LEAST_DISTANCE:
+            others = [group for number, group in enumerate(groups) if number not in (first, second)]
+            return _far_apart(examples, residuals, [*others, groups[first] | groups[second]])
+    return groups
+
+
+def _likeliest_groups(examples: _Examples, residuals: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """For each utterance, the number of the group whose phones its own are nearest to."""
-    residuals, phone_count = _whitened_residuals(examples), examples.phones.max() + 1
+    phone_count = examples.phones.max() + 1
     distances = []
     for group in groups:
         is_own = group[examples.utterances]

@@ -12,12 +12,12 @@ import numpy as np
 
 from benchmarks.c45_inputs import write_c45
 from benchmarks.harness import Job, voiceclust
+from voiceclust import run_c45
 from voiceclust.formats.tables.c45_files import read_cases, read_names
 from voiceclust.formats.tables.delimited import format_delimited
-from voiceclust.tabular.c45 import run_c45
-from voiceclust.tabular.cart.run import run_cart
-from voiceclust.tabular.classify import classify_cases
+from voiceclust.tabular.cart import run_cart
 from voiceclust.tabular.cross_validation import cross_validate
+from voiceclust.tabular.model import classify_cases
 from voiceclust.tabular.reading import read_dataset
 from voiceclust.trees.table import Column, Table
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.harness import Job
 from benchmarks.wagon_inputs import Inputs, read_wagon_table
-from voiceclust.tabular.wagon import make_wagon_desc, wagon, wagon_test
+from voiceclust import make_wagon_desc, wagon, wagon_test
 from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import SampleVariance
 from voiceclust.trees.grower import grow

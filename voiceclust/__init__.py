@@ -30,17 +30,17 @@ if TYPE_CHECKING:
     from voiceclust.synthesis.speaking import speak as speak
     from voiceclust.synthesis.speaking import speak_pieces as speak_pieces
     from voiceclust.tabular.c45 import fit_c45 as fit_c45
-    from voiceclust.tabular.c45 import run_c45 as run_c45
-    from voiceclust.tabular.cart.learner import fit_cart as fit_cart
-    from voiceclust.tabular.cart.run import run_cart as run_cart
-    from voiceclust.tabular.classify import classify_cases as classify_cases
+    from voiceclust.tabular.c45_run import run_c45 as run_c45
+    from voiceclust.tabular.cart import fit_cart as fit_cart
+    from voiceclust.tabular.cart import run_cart as run_cart
     from voiceclust.tabular.cross_validation import cross_validate as cross_validate
+    from voiceclust.tabular.model import classify_cases as classify_cases
     from voiceclust.tabular.model import load_table_model as load_table_model
     from voiceclust.tabular.reading import read_dataset as read_dataset
-    from voiceclust.tabular.wagon import make_estdir as make_estdir
-    from voiceclust.tabular.wagon import make_wagon_desc as make_wagon_desc
-    from voiceclust.tabular.wagon import wagon as wagon
-    from voiceclust.tabular.wagon import wagon_test as wagon_test
+    from voiceclust.tabular.wagon.build import wagon as wagon
+    from voiceclust.tabular.wagon.estdir import make_estdir as make_estdir
+    from voiceclust.tabular.wagon.inputs import make_wagon_desc as make_wagon_desc
+    from voiceclust.tabular.wagon.testing import wagon_test as wagon_test
     from voiceclust.text.front_end import make_front_end as make_front_end
     from voiceclust.text.lts.training import lts as lts
     from voiceclust.trees.table import Column as Column
@@ -71,14 +71,16 @@ _MODULES = {
     "synthesis.packing.pack": ["pack"],
     "synthesis.screen_reader.install": ["add_to_speechd"],
     "synthesis.speaking": ["save_speech", "speak", "speak_pieces"],
-    "tabular.c45": ["fit_c45", "run_c45"],
-    "tabular.cart.learner": ["fit_cart"],
-    "tabular.cart.run": ["run_cart"],
-    "tabular.classify": ["classify_cases"],
+    "tabular.c45": ["fit_c45"],
+    "tabular.c45_run": ["run_c45"],
+    "tabular.cart": ["fit_cart", "run_cart"],
     "tabular.cross_validation": ["cross_validate"],
-    "tabular.model": ["load_table_model"],
+    "tabular.model": ["classify_cases", "load_table_model"],
     "tabular.reading": ["read_dataset"],
-    "tabular.wagon": ["make_estdir", "make_wagon_desc", "wagon", "wagon_test"],
+    "tabular.wagon.build": ["wagon"],
+    "tabular.wagon.estdir": ["make_estdir"],
+    "tabular.wagon.inputs": ["make_wagon_desc"],
+    "tabular.wagon.testing": ["wagon_test"],
     "text.front_end": ["make_front_end"],
     "text.lts.training": ["lts"],
     "trees.table": ["Column", "Table"],

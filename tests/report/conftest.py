@@ -6,7 +6,7 @@ from tests.report.listening import LISTENER
 from tests.support import DEMO, demo_names, peer
 from voiceclust import build
 from voiceclust.report import write_report
-from voiceclust.tabular.c45.run import run_c45
+from voiceclust.tabular.c45_run import run_c45
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync"]  # fmt: skip

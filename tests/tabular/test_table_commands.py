@@ -13,18 +13,17 @@ from hypothesis import strategies as st
 
 from benchmarks.c45_inputs import write_c45
 from tests.support import festival, voiceclust
+from voiceclust import run_c45
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.festival.est_track import write_track
 from voiceclust.formats.festival.sexpr import string
 from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.formats.tables.wagon_table import write_wagon_table
-from voiceclust.tabular.c45 import run_c45
-from voiceclust.tabular.cart.run import run_cart
-from voiceclust.tabular.classify import classify_cases
+from voiceclust.tabular.cart import run_cart
 from voiceclust.tabular.cross_validation import cross_validate
 from voiceclust.tabular.export import export_festival
-from voiceclust.tabular.model import load_table_model
+from voiceclust.tabular.model import classify_cases, load_table_model
 from voiceclust.tabular.reading import read_dataset
 from voiceclust.trees.table import Column, Table
 

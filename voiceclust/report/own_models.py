@@ -9,7 +9,7 @@ import numpy as np
 from voiceclust.formats.festival.wagon_tree import format_number, format_question
 from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText
 from voiceclust.report.wording import PHONE, Wording, alternatives, level_of
-from voiceclust.tabular.c45.tree_text import threshold_text
+from voiceclust.tabular.c45_text import threshold_text
 from voiceclust.trees.c45 import as_at_most
 from voiceclust.trees.prediction import class_shares, likeliest
 from voiceclust.trees.tree import IS, LESS, NODE_ARRAYS, Tree

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.tabular.c45.learner import fit_c45
-from voiceclust.tabular.cart.learner import fit_cart
+from voiceclust.tabular.c45 import fit_c45
+from voiceclust.tabular.cart import fit_cart
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.folds import CrossValidation, over_folds
 from voiceclust.trees.prediction import classify, likeliest_leaves, mean_distances_to_members, predict

@@ -1,5 +1,6 @@
 """A C4.5 or CART tree with all that is needed to save it, load it and use it on new cases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,11 +9,11 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
-from voiceclust.tabular.confusion_text import confusion_text
+from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.tabular.dataset import Dataset, TableLayout
 from voiceclust.tabular.reading import read_new_cases
 from voiceclust.trees.c45 import as_at_most
-from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, predict
+from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, likeliest, predict
 from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree
 
@@ -142,3 +143,81 @@ def load_table_model(path: StrPath) -> TableModel:
             too_fine=tuple(header["too_fine"]),
             foreign_cases=int(header.get("foreign_cases", 0)),
         )
+
+
+MAX_PRINTED_CLASSES = 21
+
+
+def confusion_text(confusion: np.ndarray, classes: Sequence[str]) -> str:
+    """Nothing, if there are too many classes for a page."""
+    if len(classes) > MAX_PRINTED_CLASSES:
+        return ""
+    width = max(5, len(str(confusion.max())) + 1)
+    letters = [f"({chr(ord('a') + number)})" for number in range(len(classes))]
+    lines = [
+        "".join(letter.rjust(width) for letter in letters) + "\t<-classified as",
+        (" " + "-" * (width - 1)) * len(classes),
+    ]
+    for counts, letter, name in zip(confusion.tolist(), letters, classes, strict=True):
+        lines.append("".join(str(count or "").rjust(width) for count in counts) + f"\t{letter}: class {name}")
+    return "".join(f"\t{line}\n" for line in lines)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One entry a case. `actual` is there if the file gives any targets, with None or NaN for the rest."""
+
+    predicted: np.ndarray
+    actual: np.ndarray | None
+    classes: tuple[str, ...] | None = None
+    probabilities: np.ndarray | None = None
+
+    def summary(self) -> str:
+        """How good the predictions were, where the file tells."""
+        if self.actual is None:
+            return ""
+        if self.classes is None:
+            misses = (self.predicted - self.actual)[~np.isnan(self.actual)]
+            return f"RMSE {np.sqrt(np.mean(misses**2)):.4g} on {len(misses)} cases"
+        known = np.array([name is not None for name in self.actual])
+        errors, cases = int((self.predicted != self.actual)[known].sum()), int(known.sum())
+        return f"{errors} errors in {cases} cases ({errors / cases:.2%})"
+
+    def as_csv(self, *, all_probabilities: bool = False) -> str:
+        said = self.predicted.tolist()
+        columns: list[tuple[str, list]] = [
+            ("predicted", said if self.classes else [f"{x:.12g}" for x in said])
+        ]
+        if self.probabilities is not None:
+            rounded = self.probabilities.round(4)
+            columns.append(("probability", rounded.max(axis=1).tolist()))
+            if all_probabilities:
+                columns += zip((f"p({name})" for name in self.classes or ()), rounded.T.tolist(), strict=True)
+        if self.actual is not None:
+            columns.append(("actual", [cell if cell == cell else None for cell in self.actual.tolist()]))
+        return format_delimited(
+            [name for name, _ in columns], zip(*(cells for _, cells in columns), strict=True)
+        )
+
+
+def classify_cases(
+    model: TableModel | StrPath, cases: StrPath, *, desc: StrPath | None = None
+) -> Predictions:
+    """Predict each case of a file.
+
+    Args:
+        model: What `run_c45` or `run_cart` made, or the file that it saved.
+        cases: CSV or TSV with a header, or a file laid out as the training data was.
+        desc: A wagon description or a .names file, for another layout.
+    """
+    model = model if isinstance(model, TableModel) else load_table_model(model)
+    table = model.read(cases, desc=desc)
+    actual = (
+        table[model.target].decoded() if model.target in table and table[model.target].known.any() else None
+    )
+    if model.classes is None:
+        return Predictions(model.predict(table), actual)
+    probabilities = model.probabilities(table)
+    return Predictions(
+        np.array(model.classes, object)[likeliest(probabilities)], actual, model.classes, probabilities
+    )

@@ -13,7 +13,7 @@ from voiceclust.durations.features import DurationContext
 from voiceclust.durations.training import train
 from voiceclust.formats.htsvoice import read_htsvoice
 from voiceclust.report import show, tree_text
-from voiceclust.tabular.c45.run import run_c45
+from voiceclust.tabular.c45_run import run_c45
 from voiceclust.trees.routing import route
 from voiceclust.trees.table import Table
 from voiceclust.tying.tie import tie

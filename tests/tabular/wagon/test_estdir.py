@@ -2,7 +2,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support import peer
-from voiceclust.tabular.wagon import make_estdir
+from voiceclust import make_estdir
 
 
 def shell(script):

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from voiceclust import wagon, wagon_test
 from voiceclust.formats.festival.est_matrix import write_matrix
 from voiceclust.formats.festival.est_track import write_track
 from voiceclust.formats.festival.wagon_tree import read_tree
-from voiceclust.tabular.wagon import wagon, wagon_test
 
 
 def write(desc, rows, name="data"):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclust.tabular.c45 import fit_c45
+from voiceclust import fit_c45
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.c45 import class_tallies
 from voiceclust.trees.c45.gain_ratio import GainRatio

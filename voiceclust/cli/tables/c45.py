@@ -30,7 +30,7 @@ def main(arguments: Sequence[str]) -> None:
     add_table_options(parser)
     options = given(parser.parse_args(arguments))
 
-    from voiceclust.tabular.c45 import run_c45
+    from voiceclust.tabular.c45_run import run_c45
 
     run = run_c45(**options)
     warn("c45", run.warnings)

@@ -24,7 +24,7 @@ def main(arguments: Sequence[str]) -> None:
     add_table_options(parser)
     options = given(parser.parse_args(arguments))
 
-    from voiceclust.tabular.cart.run import run_cart
+    from voiceclust.tabular.cart import run_cart
 
     run = run_cart(**options)
     warn("cart", run.warnings)

@@ -25,7 +25,7 @@ def main(arguments: Sequence[str]) -> None:
 
     from voiceclust.formats.files import check_writable, write_text
     from voiceclust.formats.protection import FileKind
-    from voiceclust.tabular.classify import classify_cases
+    from voiceclust.tabular.model import classify_cases
 
     kind = FileKind("predictions", "an output of `classify`")
     if options.output:

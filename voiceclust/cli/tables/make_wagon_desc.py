@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from voiceclust.cli.parser import command_parser
-from voiceclust.tabular.wagon.describe import make_wagon_desc
+from voiceclust.tabular.wagon.inputs import make_wagon_desc
 
 
 def main(arguments: Sequence[str]) -> None:

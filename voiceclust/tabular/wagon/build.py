@@ -13,7 +13,7 @@ from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.tokens import lossless_bytes
 from voiceclust.tabular.wagon.fitting import Fitter
 from voiceclust.tabular.wagon.inputs import WagonInput, load_input
-from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee
+from voiceclust.tabular.wagon.predictees import SIGNS, Classes, Lines, Numbers, Predictee, UnitLists
 from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.routing import route
 
@@ -191,8 +191,6 @@ def _predictee(
         return path
 
     if given.kind == "cluster":
-        from voiceclust.tabular.wagon.clusters import UnitLists
-
         return UnitLists(given, needed(distmatrix, "-distmatrix"))
     if given.kind in ("vector", "trajectory"):
         from voiceclust.formats.festival.est_track import read_track

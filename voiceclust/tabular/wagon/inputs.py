@@ -1,4 +1,4 @@
-"""wagon's flags as a description, and its training and test files as one dataset."""
+"""wagon's inputs: writing a first description of a table, and reading the training and test files as one dataset."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +9,12 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.festival import sexpr
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, atomic_output, check_writable
+from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.column_text import ReadAs
-from voiceclust.formats.tables.tokens import lossless_text, read_plain
-from voiceclust.formats.tables.wagon_description import Described, read_description
+from voiceclust.formats.tables.tokens import lossless_bytes, lossless_text, read_plain
+from voiceclust.formats.tables.wagon_description import Described, format_description, read_description
+from voiceclust.formats.tables.wagon_table import read_rows
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.table_file import WagonFile
 from voiceclust.trees.table import Column, Field, Table
@@ -147,3 +149,27 @@ def _extended(field: Described, training: Dataset) -> Described:
 def _as_class(column: Column) -> Column:
     """A binary field is asked `is 1`, which every consumer can run."""
     return Column(Field(column.field.name, ("1", "0")), (column.data == 0).view(np.int8))
+
+
+# Festvox's scripts edit a description after they make it, and make it anew on the next run.
+_DESCRIPTION_FILE = FileKind(
+    "desc", "a wagon description", starts_like(rb"\s*\(\s*(?:\([^()]+\)\s*)++(?:\)\s*|\([^()]*)?\Z")
+)
+
+
+def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
+    """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards.
+
+    Args:
+        data: The table, one row a line.
+        names: A file of the columns' names, in order.
+        output: Where to write the description.
+    """
+    check_writable(output, _DESCRIPTION_FILE, [data, names])
+    fields = [Described(lossless_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
+    if not fields:
+        raise VoiceclustError("holds no field names", names)
+    table = read_rows(data, fields, keep_bytes=True).table
+    listed = (field._replace(values=tuple(sorted(table[field.name].field.values or ()))) for field in fields)
+    with atomic_output(output, _DESCRIPTION_FILE) as stream:
+        stream.write(lossless_bytes(format_description(listed)))

@@ -1,1 +1,0 @@
-"""CART: its learner and its command."""

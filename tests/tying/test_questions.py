@@ -101,9 +101,9 @@ def test_questions_for_english_full_contexts(tmp_path):
 def test_questions_for_japanese_full_contexts_without_audio(tmp_path):
     with tarfile.open(shared("data/hts/labels/jsut.tar.xz")) as archive:
         archive.extractall(tmp_path, [m for m in archive if m.name.endswith(".lab")][:20], filter="data")
-    corpus, warnings = read_corpus(tmp_path), []
-    assert_complete(make_questions(corpus, warn=warnings.append), list(chain(*full_context_labels(corpus))))
-    assert "no phone classes" in warnings[0]
+    corpus = read_corpus(tmp_path)
+    with pytest.warns(UserWarning, match="no phone classes"):
+        assert_complete(make_questions(corpus), list(chain(*full_context_labels(corpus))))
 
 
 PHONES = ["pau", "m", "@", "t", "a:", "n", "iy", "s", "pau"]

@@ -19,7 +19,7 @@ from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
 from voiceclust.synthesis.vocoder import open_tied_voice
-from voiceclust.tying.clustering import Leaves, Mdl, Threshold
+from voiceclust.tying.clustering import Leaves, Mdl
 from voiceclust.tying.filters import aperiodicity_of
 from voiceclust.tying.labels import full_context_labels, write_full_context_labels
 from voiceclust.tying.tie import tie
@@ -84,13 +84,21 @@ def test_the_default_beats_mdl_on_held_out_speech(tied, corpora):
     assert ours.total > theirs.total + 0.2
 
 
-@pytest.mark.parametrize("stopping", [Leaves(1), Leaves(7), Threshold(150)])
-def test_other_stopping_rules_give_voices_that_speak(stopping, tmp_path):
+@pytest.mark.parametrize("rule", [{"leaves": 1}, {"leaves": 7}, {"threshold": 150}])
+def test_other_stopping_rules_give_voices_that_speak(rule, tmp_path):
     corpus = read_corpus(DEMO, only=NAMES[:3])
-    voice = tie(corpus, stopping=stopping, executor=SERIAL).voice
-    if isinstance(stopping, Leaves):
-        assert [len(pdfs) for pdfs in voice.streams[0].model.pdfs] == [stopping.count] * 5
+    voice = tie(corpus, workers=1, **rule).voice
+    if "leaves" in rule:
+        assert [len(pdfs) for pdfs in voice.streams[0].model.pdfs] == [rule["leaves"]] * 5
     assert len(speak(voice, write_full_context_labels(corpus, tmp_path)[0], tmp_path)) > RATE
+
+
+def test_a_rule_may_be_a_keyword_or_an_object_but_there_is_only_one(tmp_path):
+    for name, rule in {"a": {"mdl": 0.5}, "b": {"stopping": Mdl(0.5)}, "c": {"mdl": 2}}.items():
+        tie(DEMO, tmp_path / name, only=NAMES[:3], workers=1, **rule)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() != (tmp_path / "c").read_bytes()
+    with pytest.raises(VoiceclustError, match="only one of"):
+        tie(DEMO, mdl=1, leaves=5)
 
 
 def test_workers_change_no_byte(tmp_path):

@@ -116,7 +116,8 @@ def run() -> None:
     received = _stop_on_signals()
     # These commands often take less time than Python needs to collect garbage and to tidy up at exit.
     is_brief = sys.argv[1:2] and sys.argv[1] in ("wagon", "wagon_test", "make_wagon_desc", "c45")
-    if is_brief:
+    # A set of HMMs is very many small objects without cycles, which the collector would keep visiting.
+    if is_brief or sys.argv[1:2] == ["hhed"]:
         gc.disable()
     try:
         status = main()

@@ -1,6 +1,7 @@
-"""The look that every command's help shares."""
+"""What the commands share in reading their arguments."""
 
 import argparse
+from typing import Any
 
 
 def command_parser(
@@ -14,6 +15,18 @@ def command_parser(
         allow_abbrev=False,
         add_help=add_help,
     )
+
+
+def keywords(options: argparse.Namespace, *for_printing: str) -> dict[str, Any]:
+    """The options as keywords of the command's function, which holds the defaults of those that are not set."""
+    given = {
+        name: value for name, value in vars(options).items() if value is not None and name not in for_printing
+    }
+    if "scheduler" in options:
+        from voiceclust.executor import Executor
+
+        given["executor"] = Executor(progress=True)
+    return given
 
 
 def positive(text: str) -> int:

@@ -224,28 +224,32 @@ def _labels(phones: list[str], tails: Iterator[str]) -> Iterator[str]:
 
 
 def write_full_context_labels(
-    corpus: Corpus | StrPath,
-    folder: StrPath,
-    **corpus_options: Unpack[CorpusOptions],
+    corpus: Corpus | StrPath, output: StrPath, **corpus_options: Unpack[CorpusOptions]
 ) -> list[Path]:
-    """Write folder/NAME.lab for each utterance, with times if it has them, and give the paths.
+    """Write a file of full-context labels for each utterance, with times if it has them.
 
     An utterance's labels do not depend on the others, so held-out ones suit a voice trained without them.
 
     Args:
         corpus: a folder, or what `read_corpus` gave.
-        folder: where the labels go.
+        output: the folder for the files.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        The files' paths.
+
+    Example:
+        >>> voiceclust.write_full_context_labels("data/demo", "labels", only=["demo_001"])[0].name
+        'demo_001.lab'
     """
     corpus, _ = as_corpus(corpus, corpus_options)
-    paths = [Path(folder) / f"{one.name}.lab" for one in corpus.utterances]
+    paths = [Path(output) / f"{one.name}.lab" for one in corpus.utterances]
     for path in paths:
         check_writable(path, _LABEL_FILE)
     for path, one, labels in zip(paths, corpus.utterances, full_context_labels(corpus), strict=True):
         untimed = "".join(f"{label}\n" for label in labels)
-        write_text(
-            path, format_htk(replace(one.phones, labels=labels)) if one.timed else untimed, _LABEL_FILE
-        )
+        text = format_htk(replace(one.phones, labels=labels)) if one.timed else untimed
+        write_text(path, text, _LABEL_FILE)
     return paths
 
 

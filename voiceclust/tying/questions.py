@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, combinations
 from typing import Literal, NamedTuple, Unpack
 from urllib.parse import unquote
@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import Corpus, as_corpus
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import own_value
 from voiceclust.formats.files import StrPath, check_writable, write_text
@@ -63,24 +63,33 @@ class _PhoneClass(NamedTuple):
     is_fine: bool = False  # then it is asked only at the middle three places
 
 
+class _QuestionSet(list[Question]):
+    def __repr__(self) -> str:
+        return f"<list of {len(self):,} questions>"
+
+
 def make_questions(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
     *,
     classes: ClassSource = "auto",
-    warn: Callable[[str], object] = lambda message: None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> list[Question]:
-    """Questions for the labels that `write_full_context_labels` gives, written to `output` if there is one.
+    """Make an HTS question set for the labels that `write_full_context_labels` gives.
 
     Args:
         corpus: a folder, or what `read_corpus` gave.
-        output: the .hed file.
+        output: the .hed file to write.
         classes: where phone classes come from: distinctive "features", the recordings' "acoustics", or "both".
-            By default, features are used where the phone set has them, and the recordings if any phone is
-            left without.
-        warn: is told if there can be no phone classes.
+            By default the features are used, and the recordings too if any phone has no features.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        A list of the questions, each with its `name` and `patterns`. `tie` takes it as `questions`.
+
+    Example:
+        >>> voiceclust.make_questions("data/demo", "demo.hed", only=["demo_001", "demo_002"])[0].name
+        'C-vc=+'
     """
     if output is not None:
         check_writable(output, _QUESTION_FILE)
@@ -91,7 +100,7 @@ def make_questions(
     questions = questions_for(corpus, labels, classes, executor)
     if output is not None:
         write_text(output, format_questions(questions), _QUESTION_FILE)
-    return questions
+    return _QuestionSet(questions)
 
 
 def spellings_of(corpus: Corpus, labels: Sequence[str]) -> dict[str, list[str]]:

@@ -1,10 +1,10 @@
 """From recordings and phone labels to a voice for hts_engine."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.preparing import ready_for_voice
 from voiceclust.corpus.reading import as_corpus
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.htk.htk_text import quote_for_engine
@@ -23,7 +23,7 @@ from voiceclust.signal.survey import SoundOptions
 from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.analysis import Analysis, analysis_for
-from voiceclust.tying.clustering import CrossValidated, Stopping, require_at_least
+from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, Threshold, require_at_least
 from voiceclust.tying.finishing import finished
 from voiceclust.tying.labels import full_context_labels, label_format, utterance_labels
 from voiceclust.tying.passes import Passes
@@ -33,9 +33,10 @@ from voiceclust.tying.training import TiedHmms, train
 from voiceclust.tying.training_record import TrainingRecord
 from voiceclust.tying.voice_streams import voice_of
 
-DEFAULT_STOPPING = CrossValidated()
-_TRIAL_SENTENCES, _TRIAL_PHONES = 5, 80  # on which the voice's post-filter and level are set
-_PHONES_IN_A_GROUP = 8  # questions that leave more together, on average, were written for other labels
+# The post-filter and the level are set on a few trial sentences.
+_TRIAL_SENTENCES, _TRIAL_PHONES = 5, 80
+# Questions that cannot tell apart more phones than this, on average, were written for other labels.
+_PHONES_IN_A_GROUP = 8
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,21 @@ class Likelihood:
 
 @dataclass(frozen=True, eq=False)
 class TrainedVoice:
-    """`voice` is what the .htsvoice holds. `hmms` lack the post-filter, and their trees have occupancies and gains."""
+    """The result of `tie`.
+
+    `voice` is what the .htsvoice holds. `hmms` are the same models before the post-filter was built in, and
+    their trees still have occupancies and gains.
+    """
 
     voice: HtsVoice
     hmms: TiedHmms
     questions: Sequence[Question]
     analysis: Analysis
     record: TrainingRecord
+    corpus_summary: str
 
-    def likelihood(
-        self,
-        corpus: Corpus | StrPath,
-        **corpus_options: Unpack[CorpusOptions],
-    ) -> Likelihood:
-        """Of some recordings, such as held-out ones, with the voice's own alignment within each phone.
+    def likelihood(self, corpus: Corpus | StrPath, **corpus_options: Unpack[CorpusOptions]) -> Likelihood:
+        """Score some recordings, such as held-out ones. The voice aligns the states within each phone.
 
         Args:
             corpus: a folder, or what `read_corpus` gave.
@@ -87,9 +89,15 @@ class TrainedVoice:
         return Likelihood(spectrum, log_f0, frames)
 
     def summary(self) -> str:
+        return f"{self.corpus_summary}\n{len(self.questions):,} questions; {self._size()}"
+
+    def __repr__(self) -> str:
+        return f"<TrainedVoice: {self._size()}>"
+
+    def _size(self) -> str:
         counts = {name: sum(map(len, model.pdfs)) for name, model in self.voice.models().items()}
         return (
-            f"{self.voice.rate / 1000:g} kHz; tied states: {counts['MCP']:,} of spectrum, {counts['LF0']:,} of "
+            f"{self.analysis.rate / 1000:g} kHz; tied states: {counts['MCP']:,} of spectrum, {counts['LF0']:,} of "
             f"log F0, {counts['LPF']:,} of aperiodicity, {counts['DURATION']:,} of duration"
         )
 
@@ -100,25 +108,46 @@ def tie(
     *,
     questions: StrPath | Sequence[Question] | None = None,
     classes: ClassSource = "auto",
-    stopping: Stopping = DEFAULT_STOPPING,
+    folds: int | None = None,
+    mdl: float | None = None,
+    threshold: float | None = None,
+    leaves: int | None = None,
+    stopping: Stopping | None = None,
     min_occupancy: float | None = None,
-    warn: Callable[[str], object] = lambda message: None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> TrainedVoice:
     """Train an HMM voice for `speak`, hts_engine, Open JTalk and Festival.
 
+    Give at most one rule for when trees stop growing. By default, cross-validation decides.
+
     Args:
-        corpus: a folder, or what `read_corpus` gave, which also takes transcripts and features of your own.
-            If its labels are full-context, they are used as they are.
+        corpus: a folder, or what `read_corpus` gave. Full-context labels are used as they are.
         output: the .htsvoice file.
         questions: a file in HTS's or Merlin's dialect, or a list. By default they are made from the corpus.
-        classes: where the phone classes of those come from; see `make_questions`.
-        stopping: when trees stop: `CrossValidated`, `Mdl`, `Threshold` or `Leaves`, from `tying.clustering`.
-        min_occupancy: the fewest frames in a tied state: by default 10, or under cross-validation more,
-            as the corpus allows.
-        warn: is told of questions that match no label.
+        classes: where the phone classes of the default questions come from; see `make_questions`.
+        folds: stop by cross-validation with this many folds.
+        mdl: stop by minimum description length with this factor. HTS recipes use 1.
+        threshold: stop when a split gains less log likelihood than this, and then merge similar leaves.
+        leaves: stop each tree at this many leaves.
+        stopping: one of those four rules as an object from `tying.clustering`, such as `Mdl(1)`.
+        min_occupancy: the fewest frames in a tied state. The default is 10, or more under cross-validation.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        A `TrainedVoice`, with the file's content as `voice`, and with `likelihood` to score other recordings.
+
+    Example:
+        >>> voiceclust.tie("data/demo", "demo.htsvoice", only=["demo_001", "demo_002"], leaves=5)
+        <TrainedVoice: 16 kHz; tied states: 25 of spectrum, ...>
     """
+    rules: list[Stopping] = [stopping] if stopping else []
+    numbers: dict[Any, Any] = {CrossValidated: folds, Mdl: mdl, Threshold: threshold, Leaves: leaves}
+    rules += [rule(number) for rule, number in numbers.items() if number is not None]
+    if len(rules) > 1:
+        raise VoiceclustError("give only one of folds, mdl, threshold, leaves and stopping")
+    stopping = rules[0] if rules else CrossValidated()
+    if questions is not None and classes != "auto":
+        raise VoiceclustError("give either your own questions or classes, not both")
     if output is not None:
         check_writable(output, HTS_VOICE_FILE)
     require_at_least(0, min_occupancy or 0, "the least occupancy")
@@ -126,7 +155,7 @@ def tie(
     corpus = ready_for_voice(corpus, executor)
     survey = corpus.survey(executor)
     recordings = recordings_of(corpus, survey.takes)
-    contexts = _contexts(corpus, recordings, questions, classes, executor, warn)
+    contexts = _contexts(corpus, recordings, questions, classes, executor)
     record, analysis = TrainingRecord.of(corpus, survey), analysis_for(survey.takes)
 
     hmms, sums = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
@@ -134,7 +163,7 @@ def tie(
     voice = replace(finished(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
     if output is not None:
         write_htsvoice(output, voice)
-    return TrainedVoice(voice, hmms, contexts.questions, analysis, record)
+    return TrainedVoice(voice, hmms, contexts.questions, analysis, record, corpus.summary())
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +182,6 @@ def _contexts(
     questions: StrPath | Sequence[Question] | None,
     classes: ClassSource,
     executor: Executor,
-    warn: Callable[[str], object],
 ) -> _Contexts:
     labels = full_context_labels(corpus)
     every_label = list(chain(*labels))
@@ -162,7 +190,7 @@ def _contexts(
     else:
         is_file = isinstance(questions, str | os.PathLike)
         asked = read_questions(questions, every_label) if is_file else list(questions)  # type: ignore[arg-type]
-        _check_fit(asked, every_label, warn)
+        _check_fit(asked, every_label)
     tried = recordings[:: ceil_div(len(recordings), _TRIAL_SENTENCES)]
     return _Contexts(
         asked,
@@ -172,11 +200,9 @@ def _contexts(
     )
 
 
-def _check_fit(questions: Sequence[Question], labels: Sequence[str], warn: Callable[[str], object]) -> None:
+def _check_fit(questions: Sequence[Question], labels: Sequence[str]) -> None:
     """Questions written for other labels often match a few by chance, and would give a voice that babbles."""
     answers = answer_questions(questions, labels)
-    if report := unmatched_report(answers):
-        warn(report)
     _, examples, phones = np.unique(list(map(centre_phone, labels)), return_index=True, return_inverse=True)
     # A question is about the phone if every label answers it as its phone's first example does.
     about_phone = (answers.bits == answers.take(examples[phones]).bits).all(axis=1)
@@ -187,6 +213,8 @@ def _check_fit(questions: Sequence[Question], labels: Sequence[str], warn: Calla
             f"the questions tell only {groups} groups among the {len(examples)} phones; "
             f"are they for labels like {labels[len(labels) // 2][:50]}...?"
         )
+    if report := unmatched_report(answers):
+        warn(report)
 
 
 def _usable(labels: Sequence[Sequence[str]], recordings: Sequence[Recording]) -> list[str]:

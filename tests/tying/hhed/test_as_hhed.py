@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import shared, voiceclust
 from tests.tying.hhed.cases import CASES, LABELS, RECORDED, WHOLE, Case, write_case
+from voiceclust import VoiceclustError, hhed
 from voiceclust.cli import main
 from voiceclust.formats.htk.htk_lists import read_model_list
 from voiceclust.formats.htk.htk_text import unquote
@@ -147,6 +148,17 @@ def test_the_real_hhed_gets_what_is_not_ours(folder, capsys, case, is_passed_on,
     assert note in printed if note else not printed
     assert (status, (folder / "tied.mmf").exists()) == ((7, False) if is_passed_on else (0, True))
     assert not is_passed_on or (folder / "called").read_text().split() == arguments
+
+
+def test_the_function_passes_its_keywords_on_as_flags(folder):
+    write_case(folder, Case(trees=WHOLE + "\nMU 2 {*.state[2].mix}"))
+    options = {"models": ["untied.mmf"], "output": "tied.mmf", "mdl_factor": 0.5, "binary": True}
+    with pytest.warns(UserWarning, match="the command MU is not supported"):
+        assert hhed("tie.hed", "list", real_hhed=program(folder, 'echo "$@" > called'), **options) == []
+    assert (folder / "called").read_text() == "-H untied.mmf -B -m -a 0.5 -w tied.mmf tie.hed list\n"
+    write_case(folder, Case(trees=""))
+    with pytest.raises(VoiceclustError, match="exit status 7"):
+        hhed("tie.hed", "list", real_hhed=program(folder, "exit 7"), **options)
 
 
 def test_a_real_hhed_that_is_missing_or_is_us(folder, monkeypatch):

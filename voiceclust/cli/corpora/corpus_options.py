@@ -45,12 +45,8 @@ def _add_file_arguments(group: argparse._ActionsContainer) -> None:
         metavar="SET",
         help="arpabet, radio, timit, ipa, xsampa, learned, or a table or Scheme file (default: recognised)",
     )
-    group.add_argument(
-        "--labels", dest="label_place", metavar="PATH", help="the folder or file of labels, if not in CORPUS"
-    )
-    group.add_argument(
-        "--audio", dest="audio_place", metavar="DIR", help="the folder of recordings, likewise"
-    )
+    group.add_argument("--labels", metavar="PATH", help="the folder or file of labels, if not in CORPUS")
+    group.add_argument("--audio", metavar="DIR", help="the folder of recordings, likewise")
     group.add_argument("--workers", type=positive, metavar="N", help="local processes (default: one a core)")
     group.add_argument(
         "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, over a shared folder"
@@ -95,8 +91,8 @@ def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
         "tier": options.tier,
         "speaker": options.speaker,
         "phoneset": options.phoneset,
-        "labels": options.label_place,
-        "audio": options.audio_place,
+        "labels": options.labels,
+        "audio": options.audio,
         "transcripts": options.transcripts,
         "language": options.language,
         "keep_language": options.keep_language,

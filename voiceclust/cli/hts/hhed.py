@@ -1,11 +1,6 @@
-"""voiceclust hhed"""
-
 import argparse
-import gc
 import os
 import re
-import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,9 +8,10 @@ from voiceclust import __version__
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.htk import NeedsRealHhed
+from voiceclust.formats.htk.htk_config import read_hhed_config
+from voiceclust.tying.hhed import hhed, run_or_pass_on
 
 _REAL_HHED = "VOICECLUST_REAL_HHED"
-_PASSED_ON = "VOICECLUST_HHED_PASSED_ON"  # set for the real HHEd, to notice if it is us again
 _OTHER_FLAG = re.compile(r"-[b-gjklnoqtux-zE-GI-LN-SUW-Z]")
 
 
@@ -23,45 +19,18 @@ def main(arguments: Sequence[str]) -> int:
     own_parser = argparse.ArgumentParser("voiceclust hhed", add_help=False, allow_abbrev=False)
     _add_own_options(own_parser)
     own, for_hhed = own_parser.parse_known_args(arguments)
-    if _PASSED_ON in os.environ:
-        raise VoiceclustError("--real-hhed leads back to voiceclust; name the HHEd of HTK or HTS")
-    if own.real_hhed and not {"-h", "--help"} & set(arguments) and not _clusters(for_hhed):
-        return _pass_on(own.real_hhed, for_hhed)
+    if own.real_hhed and not {"-h", "--help"} & set(arguments):
+        # The real HHEd must get the arguments as they are, also those that `hhed` has no keyword for.
+        return run_or_pass_on(lambda: _run(arguments), own.real_hhed, for_hhed, own.leaves)
     try:
         _run(arguments)
     except NeedsRealHhed as error:
-        if not own.real_hhed:
-            raise VoiceclustError(f"{error}. With --real-hhed PROGRAM, such a call goes on to HHEd") from None
-        if own.leaves:  # HHEd would stop its trees elsewhere
-            raise
-        _warn(f"{error}. Passing the call on to {own.real_hhed}")
-        return _pass_on(own.real_hhed, for_hhed)
+        raise VoiceclustError(f"{error}. With --real-hhed PROGRAM, such a call goes on to HHEd") from None
     return 0
 
 
-def _clusters(for_hhed: Sequence[str]) -> bool:
-    """Whether the call has a script with a TB. HHEd's last two arguments are the script and the list."""
-    from voiceclust.formats.htk.hhed_script import has_clustering
-
-    return len(for_hhed) >= 2 and Path(for_hhed[-2]).is_file() and has_clustering(for_hhed[-2])
-
-
-def _pass_on(real_hhed: str, for_hhed: Sequence[str]) -> int:
-    import subprocess
-
-    if not (program := shutil.which(real_hhed)):
-        raise VoiceclustError("is not a program; --real-hhed names the HHEd of HTK or HTS", real_hhed)
-    sys.stdout.flush()
-    status = subprocess.call([program, *for_hhed], env={**os.environ, _PASSED_ON: "1"})
-    return status if status >= 0 else 128 - status  # a signal, as shells report it
-
-
-def _warn(message: str) -> None:
-    print(f"voiceclust hhed: {message}", file=sys.stderr)
-
-
 def _add_own_options(parser: argparse.ArgumentParser) -> None:
-    """Those that HHEd lacks."""
+    """Add the options that HHEd lacks."""
     add = parser.add_argument
     add(
         "--real-hhed",
@@ -116,28 +85,16 @@ def _run(arguments: Sequence[str]) -> None:
     if options.version:
         print(f"voiceclust {__version__}")
 
-    # A model set is hundreds of thousands of small objects without cycles, which the collector would keep visiting.
-    gc.disable()
-    try:
-        _edit(options, Path(options.folder) / Path(output).name if options.folder else Path(output))
-    finally:
-        gc.enable()
-
-
-def _edit(options: argparse.Namespace, output: Path) -> None:
-    from voiceclust.formats.htk.htk_config import read_hhed_config
-    from voiceclust.tying.hhed import hhed
-
     mdl = options.mdl or (options.leaves is None and read_hhed_config(options.configs).apply_mdl)
     hhed(
         options.script,
         options.list,
         models=options.models,
-        output=output,
+        output=Path(options.folder) / Path(output).name if options.folder else output,
         configs=options.configs,
         binary=options.binary,
         mdl=mdl,
-        mdl_factor=options.factor if mdl else None,  # -a alone does not turn MDL on
+        mdl_factor=options.factor if mdl else None,  # HHEd's -a alone does not turn MDL on.
         leaves=options.leaves,
         min_variance=options.variance,
         ignore_stream_weights=options.ignore_weights,
@@ -145,5 +102,4 @@ def _edit(options: argparse.Namespace, output: Path) -> None:
         single_tree=options.single_tree,
         workers=options.workers,
         trace=print if options.trace else lambda message: None,
-        warn=_warn,
     )

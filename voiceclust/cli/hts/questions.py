@@ -1,7 +1,4 @@
-"""voiceclust questions"""
-
 import argparse
-import sys
 from collections.abc import Sequence
 
 from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
@@ -31,10 +28,6 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     corpus = corpus_from(options)
     questions = make_questions(
-        corpus,
-        options.output,
-        classes=options.classes,
-        executor=executor_from(options),
-        warn=lambda message: print(f"voiceclust questions: {message}", file=sys.stderr),
+        corpus, options.output, classes=options.classes, executor=executor_from(options)
     )
     print(f"{corpus.summary()}\n{len(questions):,} questions in {options.output}")

@@ -1,21 +1,27 @@
-"""HHEd's clustering and unseen-model steps: `editor` runs the commands, `growing` is TB, and `unseen` AU and CO."""
+"""HHEd's clustering. `editor` runs a script, `growing` does its TB command, and `unseen` its AU and CO."""
 
-import math
+import os
+import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.htk import NeedsRealHhed
-from voiceclust.formats.htk.hhed_script import read_script
-from voiceclust.formats.htk.htk_config import read_hhed_config
+from voiceclust.formats.htk.hhed_script import has_clustering, read_script
+from voiceclust.formats.htk.htk_config import HhedConfig, read_hhed_config
 from voiceclust.formats.htk.htk_lists import model_list_kind, read_model_list
 from voiceclust.formats.hts_trees import TREES_FILE, HtsTree
 from voiceclust.formats.mmf import read_mmf
 from voiceclust.formats.mmf.writer import MMF_FILE, write_mmf
+from voiceclust.tying.clustering import require_at_least
 from voiceclust.tying.hhed.editor import Editor
+
+_PASSED_ON = "VOICECLUST_HHED_PASSED_ON"  # We set this for the real HHEd, to notice if that is us again.
 
 
 def hhed(
@@ -34,10 +40,10 @@ def hhed(
     name_trees_by_pattern: bool = False,
     single_tree: bool = False,
     workers: int | None = None,
+    real_hhed: StrPath | None = None,
     trace: Callable[[str], object] = lambda message: None,
-    warn: Callable[[str], object] = lambda message: None,
 ) -> list[HtsTree]:
-    """Run an HHEd edit script, and return the trees grown or loaded. Files are written once it has all run.
+    """Run an HHEd edit script. No file is written until the whole script has run.
 
     Args:
         script, model_list: HHEd's two arguments: the edit script, and the list of the models' names.
@@ -53,25 +59,101 @@ def hhed(
             (-p).
         single_tree: Let every tree serve the unseen models of all phones (-s).
         workers: Threads; by default one a core.
-        trace, warn: Called with a line of progress, and with a line about something doubtful.
+        real_hhed: The HHEd of HTK or HTS, which runs a script that has no TB or that needs what only it can do.
+        trace: Is called with a line of progress for each tree.
+
+    Returns:
+        The trees that were grown or loaded, or none if the real HHEd ran the script.
+
+    Example:
+        >>> from pathlib import Path
+        >>> states = "<NUMSTATES> 3 <STATE> 2 <MEAN> 1 {} <VARIANCE> 1 1 <TRANSP> 3 0 1 0 0 0.6 0.4 0 0 0"
+        >>> files = {
+        ...     "untied.mmf": "~o <VECSIZE> 1 <USER><DIAGC>"
+        ...     + "".join(f' ~h "{n}" <BEGINHMM> {states.format(m)} <ENDHMM>' for n, m in (("a", 0), ("s", 9))),
+        ...     "list": "a\\ns",
+        ...     "stats": '1 "a" 4 40\\n2 "s" 5 50',
+        ...     "tie.hed": 'RO 10 stats QS "Vowel" {a} TB 0 s2_ {*.state[2]}',
+        ... }
+        >>> sizes = [Path(name).write_text(text) for name, text in files.items()]
+        >>> voiceclust.hhed("tie.hed", "list", models=["untied.mmf"], output="tied.mmf")[0].questions[0].name
+        'Vowel'
     """
-    commands, config = read_script(script), read_hhed_config(configs)
-    config = replace(
-        config,
-        apply_mdl=mdl or mdl_factor is not None or config.apply_mdl,
-        mdl_factor=config.mdl_factor if mdl_factor is None else mdl_factor,
-        min_variance=config.min_variance if min_variance is None else min_variance,
-        ignore_stream_weights=ignore_stream_weights or config.ignore_stream_weights,
-        name_trees_by_pattern=name_trees_by_pattern or config.name_trees_by_pattern,
-        single_tree=single_tree or config.single_tree,
-    )
     if leaves is not None and (mdl or mdl_factor is not None):
         raise VoiceclustError("stop by MDL or by a number of leaves, not both")
-    if leaves is not None and leaves < 1:
-        raise VoiceclustError(f"the number of leaves must be a number from 1 up, not {leaves}")
-    for what, number in (("MDL factor", config.mdl_factor), ("least variance", config.min_variance)):
-        if not 0 <= number < math.inf:
-            raise VoiceclustError(f"the {what} must be a number from 0 up, not {number}")
+    # Each of HHEd's flags, with the setting that it overrides and the caller's value.
+    flags = [
+        ("-B", "save_binary", binary),
+        ("-m", "apply_mdl", mdl or mdl_factor is not None),
+        ("-a", "mdl_factor", mdl_factor),
+        ("-v", "min_variance", min_variance),
+        ("-i", "ignore_stream_weights", ignore_stream_weights),
+        ("-p", "name_trees_by_pattern", name_trees_by_pattern),
+        ("-s", "single_tree", single_tree),
+    ]
+    settings: dict[str, Any] = {}
+    arguments = [
+        f"{word}"
+        for flag, paths in (("-C", configs), ("-H", models))
+        for path in paths
+        for word in (flag, path)
+    ]
+    for flag, setting, value in flags:
+        if value is not None and value is not False:
+            settings[setting] = value
+            arguments += [flag] if value is True else [flag, str(value)]
+    trees: list[HtsTree] = []
+
+    def edit() -> None:
+        config = replace(read_hhed_config(configs), **settings)
+        trees.extend(_edit(script, model_list, models, output, config, leaves, workers, trace))
+
+    if real_hhed is None:
+        edit()
+    elif status := run_or_pass_on(
+        edit, real_hhed, [*arguments, "-w", f"{output}", f"{script}", f"{model_list}"], leaves
+    ):
+        raise VoiceclustError(f"failed with the exit status {status}", real_hhed)
+    return trees
+
+
+def run_or_pass_on(
+    edit: Callable[[], None], real_hhed: StrPath, arguments: Sequence[str], leaves: int | None
+) -> int:
+    """Call `edit` if the script clusters and we can run it, or else the real HHEd. Returns the exit status."""
+    if _PASSED_ON in os.environ:
+        raise VoiceclustError("--real-hhed leads back to voiceclust; name the HHEd of HTK or HTS")
+    # HHEd's last two arguments are the script and the list.
+    if len(arguments) >= 2 and Path(arguments[-2]).is_file() and has_clustering(arguments[-2]):
+        try:
+            edit()
+            return 0
+        except NeedsRealHhed as error:
+            if leaves:  # HHEd cannot stop its trees at a number of leaves.
+                raise
+            warn(f"{error}. Passing the call on to {real_hhed}")
+    if not (program := shutil.which(real_hhed)):
+        raise VoiceclustError("is not a program; --real-hhed names the HHEd of HTK or HTS", real_hhed)
+    sys.stdout.flush()
+    status = subprocess.call([program, *arguments], env={**os.environ, _PASSED_ON: "1"})
+    return status if status >= 0 else 128 - status  # Shells report a signal in this way.
+
+
+def _edit(
+    script: StrPath,
+    model_list: StrPath,
+    models: Sequence[StrPath],
+    output: StrPath,
+    config: HhedConfig,
+    leaves: int | None,
+    workers: int | None,
+    trace: Callable[[str], object],
+) -> list[HtsTree]:
+    commands = read_script(script)
+    if leaves is not None:
+        require_at_least(1, leaves, "the number of leaves")
+    require_at_least(0, config.mdl_factor, "the MDL factor")
+    require_at_least(0, config.min_variance, "the least variance")
     check_writable(output, MMF_FILE)
     for command in commands:
         if command.name == "ST":
@@ -82,7 +164,7 @@ def hhed(
             cause = f"{command.name} needs {command.text}, which does not exist"
             raise VoiceclustError(cause, script, command.line)
 
-    editor = Editor(read_mmf(*models), config, leaves=leaves, workers=workers, trace=trace, warn=warn)
+    editor = Editor(read_mmf(*models), config, leaves=leaves, workers=workers, trace=trace)
     editor.use_list(model_list)
     for command in commands:
         try:
@@ -91,7 +173,7 @@ def hhed(
             kind = NeedsRealHhed if isinstance(error, NeedsRealHhed) else VoiceclustError
             raise kind(f"{command.name} {command.text}: {error}", script, command.line) from None
     byte_order = "<" if config.natural_write_order and sys.byteorder == "little" else ">"
-    write_mmf(output, editor.models, byte_order=byte_order if binary or config.save_binary else None)
+    write_mmf(output, editor.models, byte_order=byte_order if config.save_binary else None)
     for write in editor.pending_writes:
         write()
     return editor.trees

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.htk import NeedsRealHhed
 from voiceclust.formats.htk.hhed_script import Command
@@ -45,13 +45,12 @@ class Editor:
         leaves: int | None,
         workers: int | None,
         trace: Callable[[str], object],
-        warn: Callable[[str], object],
     ):
         self.models = models
         self.trees: list[HtsTree] = []
         self.pending_writes: list[Callable[[], object]] = []
         self._config, self._leaves, self._workers = config, leaves, workers
-        self._trace, self._warn = trace, warn
+        self._trace = trace
         self._physical: dict[str, str] = {}  # the model that each listed name stands for
         self._written: list[WrittenQuestion] = []
         self._answers: YesNoTable | None = None  # of every model, found at the first TB
@@ -69,7 +68,7 @@ class Editor:
         if spare := [name for name in numbers if name not in listed]:
             if not self._config.allow_unlisted_models:
                 raise VoiceclustError(f"lacks the model {spare[0]!r}, and ALLOWOTHERHMMS is F", path)
-            self._warn(f"{len(spare):,} models are not in {path} and are left out, first {spare[0]!r}")
+            warn(f"{len(spare):,} models are not in {path} and are left out, first {spare[0]!r}")
         self.models.keep(np.array([numbers[name] for name in listed]))
 
     def run(self, command: Command) -> None:
@@ -128,7 +127,7 @@ class Editor:
             labels = self.models.names
             self._answers = answer_questions(interpret(self._written, labels), labels)
             if report := unmatched_report(self._answers):
-                self._warn(report)
+                warn(report)
         return self._answers
 
     def _grow(self, command: Command) -> None:
@@ -142,7 +141,7 @@ class Editor:
             raise VoiceclustError(f"the models have streams 1 to {len(models.widths)}")
         if not len(members := self._members(command)):
             # HTK's recipes have a TB for every phone, heard or not.
-            self._warn(f"TB {command.text}: no model matches {','.join(command.patterns)}")
+            warn(f"TB {command.text}: no model matches {','.join(command.patterns)}")
             return
         states = models.model_states[members, state]
         for stream in streams:

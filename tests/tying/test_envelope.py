@@ -14,7 +14,7 @@ DECIBELS = 10 / np.log(10)
 
 def rows_of(samples, f0, rate=16000):
     centres = np.arange(len(f0)) * rate // 200
-    return analyse_frames(samples, centres, f0, rate=rate, size=40, alpha=0.42, bandwidth=rate / 2)
+    return analyse_frames(samples, centres, f0, sample_rate=rate, size=40, alpha=0.42, bandwidth=rate / 2)
 
 
 def test_the_envelope_is_world_s_as_sptk_s_mel_cepstra():

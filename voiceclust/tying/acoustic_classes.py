@@ -14,15 +14,18 @@ from voiceclust.trees.arrays import sum_by
 
 Classes = dict[str, frozenset[str]]
 
-_START, _MIDDLE, _END = range(3)  # the parts of an example
-_EXAMPLES = 200  # of each phone: its effect on a neighbour is small beside the neighbour's own variation
-_DOUBT = 5  # examples' worth of belief that a phone does nothing to its neighbours
-_LEAST_SPREAD = 0.3  # within a phone, as a share of the spread among all examples
+_START, _MIDDLE, _END = range(3)
+# Each phone needs many examples, because its effect on a neighbour is small beside the neighbour's own variation.
+_EXAMPLES = 200
+_PRIOR_COUNT = 5  # Effects are shrunk as if so many more examples had shown no effect.
+_LEAST_SPREAD = (
+    0.3  # The spread within a phone counts as at least this share of the spread among all examples.
+)
 _AXES, _CUTS = 4, (0.2, 0.4, 0.6, 0.8)
 
 
 def acoustic_classes(corpus: Corpus, executor: Executor) -> tuple[Classes, Classes]:
-    """Classes by the phones' own sound, and finer ones by their edges and their effects on neighbours."""
+    """Learn classes by the phones' own sound, and finer ones by their edges and their effects on neighbours."""
     corpus.require_audio()
     examples = phone_examples(corpus, executor, enough=_EXAMPLES)
     if not examples.phones:
@@ -30,10 +33,10 @@ def acoustic_classes(corpus: Corpus, executor: Executor) -> tuple[Classes, Class
     names, code = np.unique(examples.phones, return_inverse=True)
     sound, followers = examples.sound, np.flatnonzero(examples.follows)
 
-    def by_phone(phones: np.ndarray, rows: np.ndarray, doubt: float = 0) -> np.ndarray:
-        return sum_by(phones, rows, len(names)) / (np.bincount(phones, minlength=len(names))[:, None] + doubt)
+    def by_phone(phones: np.ndarray, rows: np.ndarray, prior: float = 0) -> np.ndarray:
+        return sum_by(phones, rows, len(names)) / (np.bincount(phones, minlength=len(names))[:, None] + prior)
 
-    # Each channel in units of its spread within a phone.
+    # Each channel is measured in units of its spread within a phone.
     means = by_phone(code, sound.reshape(len(code), -1)).reshape(len(names), *sound.shape[1:])
     residual = sound - means[code]
     scale = np.maximum(residual.std(axis=(0, 1)), _LEAST_SPREAD * sound.std(axis=(0, 1)) + 1e-6)
@@ -41,8 +44,8 @@ def acoustic_classes(corpus: Corpus, executor: Executor) -> tuple[Classes, Class
     finer_views = {
         "Start": means[:, _START],
         "End": means[:, _END],
-        "Onward": by_phone(code[followers - 1], residual[followers, _START], _DOUBT),
-        "Backward": by_phone(code[followers], residual[followers - 1, _END], _DOUBT),
+        "Onward": by_phone(code[followers - 1], residual[followers, _START], _PRIOR_COUNT),
+        "Backward": by_phone(code[followers], residual[followers - 1, _END], _PRIOR_COUNT),
     }
     finer: Classes = {}
     for view, points in finer_views.items():
@@ -55,6 +58,6 @@ def _classes(view: str, names: np.ndarray, points: np.ndarray) -> Classes:
     found = learn_classes(names.tolist(), points, most=len(names))
     centred = points - points.mean(axis=0)
     for axis in np.linalg.svd(centred, full_matrices=False)[2][:_AXES]:
-        along = centred @ (axis * np.sign(axis[np.abs(axis).argmax()]))  # an axis's sign is arbitrary
+        along = centred @ (axis * np.sign(axis[np.abs(axis).argmax()]))  # An axis's sign is arbitrary.
         found += [tuple(names[along <= limit].tolist()) for limit in np.quantile(along, _CUTS)]
     return {f"{view}{number}": frozenset(members) for number, members in enumerate(found, 1)}

@@ -1,4 +1,4 @@
-"""The analysis of recordings at a voice's own sampling rate. It adds an envelope to the survey's F0."""
+"""The frames of a recording at a voice's own sampling rate, and the statistics that the states take from them."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -13,49 +13,50 @@ from voiceclust.signal.ranges import find_bandwidth
 from voiceclust.signal.takes import Take
 from voiceclust.tying.envelope import analyse_frames
 
-LOWEST_RATE, HIGHEST_RATE = 8_000, 48_000
-# For each usual rate: the all-pass constant that is nearest to the mel scale, and how many cepstra serve.
-_RATES = (8_000, 11_025, 16_000, 22_050, 32_000, 44_100, 48_000)
+_LOWEST_SAMPLE_RATE, _HIGHEST_SAMPLE_RATE = 8_000, 48_000
+# Each usual sampling rate has the all-pass constant that comes nearest to the mel scale, and a number of cepstra.
+_SAMPLE_RATES = (8_000, 11_025, 16_000, 22_050, 32_000, 44_100, 48_000)
 _ALPHAS = (0.31, 0.36, 0.42, 0.45, 0.50, 0.54, 0.55)
 _CEPSTRA = (25, 30, 40, 40, 45, 50, 50)
 
-_VERSION = 3  # counts changes to the analysis, for the cache's key
+_VERSION = 3  # Raise this when the analysis changes, because it is part of the cache's key.
 _PROBED, _PROBE_SECONDS = 5, 20
-_FRAMES_AT_A_TIME = 8000  # bounds the samples in memory for a long recording
-_MARGIN = 0.1  # seconds on either side of those frames: more than half of the longest window
+_FRAMES_AT_A_TIME = 8000  # This bounds the memory for a long recording.
+_MARGIN = 0.1  # These seconds on either side of the frames cover half of the longest window.
 
 STATES = 5
-PITCH_COLUMNS = 1 + 3 * len(WINDOWS)  # the count, and each window's voiced count, sum and sum of squares
+# Log F0's statistics are the number of frames, and then each window's voiced count, sum and sum of squares.
+PITCH_COLUMNS = 1 + 3 * len(WINDOWS)
 
 
 @dataclass(frozen=True)
 class Analysis:
-    rate: int
-    cepstra: int  # the gain included
+    sample_rate: int
+    cepstra: int  # The gain counts as one of them.
     alpha: float
     bandwidth: float  # Hz
 
     def frames(self, take: Take) -> np.ndarray:
-        """Every 5 ms, a row of `analyse_frames` and then log F0, which is 0 where unvoiced. They are cached."""
+        """Every 5 ms has a row of `analyse_frames`, followed by log F0 (0 if unvoiced). The result is cached."""
         return take.cached_array("envelope", [_VERSION, *astuple(self)], lambda: self._analyse(take))
 
     def _analyse(self, take: Take) -> np.ndarray:
         log_f0, traits = take.frames()[:, LOG_F0], take.cached_traits()
         bandwidth = min(self.bandwidth, audio_length(take.path)[1] / 2)
-        if traits is not None and traits.bandwidth < FULL_BAND:  # it may be narrower than its corpus
+        if traits is not None and traits.bandwidth < FULL_BAND:  # It may be narrower than its corpus.
             bandwidth = min(bandwidth, traits.bandwidth)
         f0, rows = np.where(log_f0 > 0, np.exp(log_f0), 0), []
         for first in range(0, len(f0), _FRAMES_AT_A_TIME):
             frames = np.arange(first, min(first + _FRAMES_AT_A_TIME, len(f0)))
             start, end = frames[0] * SHIFT - _MARGIN, frames[-1] * SHIFT + _MARGIN
-            centres = np.rint((frames * SHIFT - start) * self.rate).astype(np.intp)
-            samples = take.samples(self.rate, start, end)
+            centres = np.rint((frames * SHIFT - start) * self.sample_rate).astype(np.intp)
+            samples = take.samples(self.sample_rate, start, end)
             rows.append(
                 analyse_frames(
                     samples,
                     centres,
                     f0[frames],
-                    rate=self.rate,
+                    sample_rate=self.sample_rate,
                     size=self.cepstra,
                     alpha=self.alpha,
                     bandwidth=bandwidth,
@@ -65,26 +66,29 @@ class Analysis:
 
 
 def analysis_for(takes: Sequence[Take]) -> Analysis:
-    """What suits a corpus: the rate that most of its recordings reach, within the limits."""
-    rates = [audio_length(path)[1] for path in dict.fromkeys(take.path for take in takes)]
-    rate = min(max(median_high(rates), LOWEST_RATE), HIGHEST_RATE)
-    bandwidth = min(takes[0].ranges.bandwidth, rate / 2)
-    if rate > RATE and bandwidth == FULL_BAND:  # the survey looks no higher
+    """Choose the sampling rate that most of the recordings reach, and the settings that suit it."""
+    sample_rates = [audio_length(path)[1] for path in dict.fromkeys(take.path for take in takes)]
+    sample_rate = min(max(median_high(sample_rates), _LOWEST_SAMPLE_RATE), _HIGHEST_SAMPLE_RATE)
+    bandwidth = min(takes[0].ranges.bandwidth, sample_rate / 2)
+    if sample_rate > RATE and bandwidth == FULL_BAND:  # The survey looks no higher.
         probed = sorted(takes, key=lambda take: take.digest)[:_PROBED]
-        bandwidth = min(median_high(map(_wide_bandwidth, probed)), rate / 2)
-    alpha, cepstra = (float(np.interp(rate, _RATES, column)) for column in (_ALPHAS, _CEPSTRA))
-    return Analysis(rate, round(cepstra), round(alpha, 2), bandwidth)
+        bandwidth = min(median_high(map(_wide_bandwidth, probed)), sample_rate / 2)
+    alpha, cepstra = (float(np.interp(sample_rate, _SAMPLE_RATES, column)) for column in (_ALPHAS, _CEPSTRA))
+    return Analysis(sample_rate, round(cepstra), round(alpha, 2), bandwidth)
 
 
 def _wide_bandwidth(take: Take) -> float:
-    """At twice the survey's rate, its test finds recordings that once had a rate of 16, 22 or 24 kHz."""
+    """At twice the survey's sampling rate, the same test finds recordings that once had a rate of 16, 22 or 24 kHz."""
     found = find_bandwidth(np.trim_zeros(take.samples(2 * RATE, 0, _PROBE_SECONDS)))
-    return max(2 * found, FULL_BAND) if found < FULL_BAND else HIGHEST_RATE / 2
+    return max(2 * found, FULL_BAND) if found < FULL_BAND else _HIGHEST_SAMPLE_RATE / 2
 
 
 @dataclass(frozen=True)
 class Observed:
-    """How many of the cepstra, of their deltas and of their second deltas go into the statistics."""
+    """How many of the cepstra, of their deltas and of their second deltas go into the statistics.
+
+    Each frame gives a row of statistics, laid out as `Streams` says, and the rows of a state are added up.
+    """
 
     counts: tuple[int, int, int]
 
@@ -107,7 +111,7 @@ class Observed:
         return slice(self.spectrum.stop, self.spectrum.stop + PITCH_COLUMNS)
 
     def statistics(self, frames: np.ndarray) -> np.ndarray:
-        """A row for each of `Analysis.frames`. A delta of log F0 is voiced only if all three of its frames are."""
+        """Give a row for each of `Analysis.frames`. A delta of log F0 is voiced only if all its frames are."""
         windows = np.split(with_deltas(frames[:, : max(self.counts)]), len(WINDOWS), axis=1)
         spectrum = np.hstack([window[:, :count] for window, count in zip(windows, self.counts, strict=True)])
         pitch = with_deltas(np.where(frames[:, -1:] > 0, frames[:, -1:], np.nan))

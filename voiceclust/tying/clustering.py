@@ -19,7 +19,8 @@ from voiceclust.trees.yes_no import YesNoTable
 
 _FOLDS = 3
 _MANY_ROWS, _HELD_ONE_IN = 15_000, 8
-_LOWER_THRESHOLDS = np.array([0.5, 0.2, 0])  # as shares of MDL's, tried in turn for a number of leaves
+# A tree with too few leaves is grown again, with each of these shares of MDL's threshold in turn.
+_LOWER_THRESHOLDS = np.array([0.5, 0.2, 0])
 
 
 def require_at_least(least: float, number: float, what: str) -> None:
@@ -59,7 +60,7 @@ class Leaves:
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """Choose the threshold, and how far leaves lean on their ancestors, by the likelihood of held-out folds.
+    """Choose the threshold, and the shrinkage of leaves towards their ancestors, by the likelihood of held-out folds.
 
     Without a number of `folds` there are three, but a large corpus holds out one small part, once.
     """
@@ -82,13 +83,13 @@ class TiedStates:
     """A tree whose leaves are tied states. Leaves that were merged share one."""
 
     tree: Tree
-    state_of_node: np.ndarray  # (nodes,): -1 for an inner node
+    state_of_node: np.ndarray  # (nodes,). An inner node has -1.
     parameters: np.ndarray  # (tied states, columns), as `Streams.estimate` gives them
-    shrinkage: float = 0  # how far the nodes lean on their ancestors; see `shrink`
+    shrinkage: float = 0  # This says how far the nodes are pulled towards their ancestors; see `shrink`.
 
     @classmethod
     def of(cls, tree: Tree, shrinkage: float = 0) -> "TiedStates":
-        """A state for each leaf."""
+        """Give each leaf a tied state of its own."""
         state_of_node = np.where(tree.is_leaf, np.cumsum(tree.is_leaf) - 1, -1)
         return cls(tree, state_of_node, tree.value[tree.is_leaf], shrinkage)
 
@@ -97,7 +98,7 @@ class TiedStates:
         return self.state_of_node[route(self.tree, answers)]
 
     def backed_off(self, streams: Streams) -> "TiedStates":
-        """Fit for new data, where a state that had no voiced frame in training may get one."""
+        """Mix a little of each parent into its children, so that a state that was never voiced has a pitch."""
         tree, leaves = back_off(self.tree, streams), self.tree.is_leaf
         sums = streams.statistics(tree.weight[leaves], tree.value[leaves])
         pooled = sum_by(self.state_of_node[leaves], sums, len(self.parameters))
@@ -112,11 +113,11 @@ class TiedStates:
         return tree.sum_upward(at_leaves)
 
     def refitted(self, streams: Streams, sums: np.ndarray) -> "TiedStates":
-        """The same tree with other Gaussians, and a state a leaf. `sums` has each tied state's statistics."""
+        """Fit other Gaussians to `sums`, which has each tied state's statistics. Leaves are no longer merged."""
         return TiedStates.of(refit(self.tree, streams, self.at_nodes(sums), self.shrinkage), self.shrinkage)
 
     def named(self, prefix: str, state: int) -> HtsTree:
-        """With the tied states called `prefix` and a number from 1. HTK numbers a model's `state` from 2."""
+        """Name the tied states by `prefix` and a number from 1. HTK numbers a model's `state` from 2."""
         names = (f"{prefix}{tied + 1}" if tied >= 0 else "" for tied in self.state_of_node.tolist())
         return HtsTree(self.tree, tuple(names), state)
 

@@ -37,14 +37,11 @@ def export_festival(voice: StrPath, folder: StrPath, *, name: str | None = None)
 
     Args:
         voice: an .htsvoice that was trained on English phones, or on Festival's own English labels.
-        folder: where the two go.
-        name: of the Festival voice; by default that of the file.
+        folder: where the two files go.
+        name: the Festival voice's name; by default the file's.
     """
-    contents, name, folder = (
-        read_htsvoice(voice),
-        identifier(name or Path(voice).stem),
-        Path(folder).absolute(),
-    )
+    contents, folder = read_htsvoice(voice), Path(folder).absolute()
+    name = identifier(name or Path(voice).stem)
     record, kind = read_training_record(contents, voice), voice_format(contents)
     if kind == OURS and record.phoneset.name in _ENGLISH_PHONESETS:
         labels, synthesis = _label_writer(record, name), f"{name}::with_own_labels"

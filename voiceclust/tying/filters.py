@@ -1,10 +1,15 @@
-"""Mel-cepstra: the log amplitude of a filter as a sum of cosines, on a frequency scale warped like the ear's."""
+"""The two filters of hts_engine: mel-cepstra for the spectrum, and a low-pass filter for aperiodicity.
+
+Mel-cepstra give a filter's log amplitude as a sum of cosines, on a frequency scale that is warped like the ear's.
+In a voiced frame the engine passes pulses through the low-pass filter, and noise through one minus that filter.
+Aperiodicity is as WORLD defines it: the noise's share of the whole amplitude, at each frequency.
+"""
 
 import numpy as np
 
 _RESPONSE_BINS = 257
 
-_LEAST_APERIODICITY = 1e-3  # WORLD's floor
+_LEAST_APERIODICITY = 1e-3  # This is WORLD's floor.
 
 
 def warped(frequencies: np.ndarray, alpha: float) -> np.ndarray:
@@ -16,25 +21,25 @@ def warped(frequencies: np.ndarray, alpha: float) -> np.ndarray:
 
 
 def log_power_basis(size: int, alpha: float, bins: int) -> np.ndarray:
-    """(size, bins): mel-cepstra times this give log power, at even steps from 0 to half the sampling rate."""
+    """Mel-cepstra times this (size, bins) matrix give log power, evenly from 0 to half the sampling rate."""
     return 2 * np.cos(np.arange(size)[:, None] * warped(np.linspace(0, np.pi, bins), alpha))
 
 
 def cepstrum_basis(size: int, alpha: float, bins: int) -> np.ndarray:
-    """(bins, size): log power times this gives the mel-cepstra nearest to it on the warped scale.
+    """Log power times this (bins, size) matrix gives the mel-cepstra nearest to it on the warped scale.
 
     >>> log_power = np.array([1.0, 0.5, -0.25]) @ log_power_basis(3, 0.42, 257)
     >>> (log_power @ cepstrum_basis(3, 0.42, 257)).round(6).tolist()
     [1.0, 0.5, -0.25]
     """
-    stretch = np.gradient(warped(np.linspace(0, np.pi, bins), alpha))  # each bin's width on the warped scale
-    stretch[[0, -1]] /= 2
-    weights = np.sqrt(stretch)
+    widths = np.gradient(warped(np.linspace(0, np.pi, bins), alpha))
+    widths[[0, -1]] /= 2
+    weights = np.sqrt(widths)
     return weights[:, None] * np.linalg.pinv(log_power_basis(size, alpha, bins) * weights)
 
 
 def impulse_responses(cepstra: np.ndarray, alpha: float) -> np.ndarray:
-    """(rows, samples): how each row's filter, which has minimum phase, answers a single pulse."""
+    """The impulse response of each row's minimum-phase filter, as (rows, samples)."""
     from scipy.fft import irfft
 
     phases = np.arange(cepstra.shape[1])[:, None] * warped(np.linspace(0, np.pi, _RESPONSE_BINS), alpha)
@@ -44,7 +49,7 @@ def impulse_responses(cepstra: np.ndarray, alpha: float) -> np.ndarray:
 
 
 def _cosines(taps: int, bins: int) -> np.ndarray:
-    """(taps, bins): a symmetric filter times this is its gain from 0 to half the sampling rate."""
+    """A symmetric filter times this (taps, bins) matrix is its gain from 0 to half the sampling rate."""
     return np.cos((np.arange(taps) - taps // 2)[:, None] * np.linspace(0, np.pi, bins))
 
 

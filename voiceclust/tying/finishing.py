@@ -13,19 +13,19 @@ from voiceclust.formats.htsvoice import FULL_SCALE, HtsVoice, VoiceStream
 from voiceclust.tying.filters import cepstrum_basis, impulse_responses
 from voiceclust.tying.generation import Trajectory, generate_all, likeliest_durations
 
-# In order of preference: the factor on how far cepstra stray from the speaker's mean, and on that mean.
+# These pairs are tried in turn. One factor scales how far cepstra lie from the speaker's mean, and one that mean.
 _CONTRASTS = ((1.4, 1), (1.3, 1), (1.2, 1), (1.1, 1), (1, 1), (0.9, 0.9), (0.8, 0.8), (0.7, 0.7), (0.5, 0.5))
-_STABLE_UP_TO = 7.0  # the engine's Padé approximation of exp(F) is unstable once |F| passes 7.65
+_STABLE_UP_TO = 7.0  # The engine's Padé approximation of exp(F) is unstable once |F| passes 7.65.
 # A train of pulses has a harmonic at 0 Hz, which speech lacks. Frequencies are multiples of the usual F0.
 _LOW_CUT_AT, _LOW_CUT_DECIBELS = (0, 0.75, 1.5), (-15, -3, 0)
 _FINE_BINS, _COARSE_BINS = 2049, 129
-_LOUDEST_GAIN = 0.5  # pulses peak higher than speech of the same power
-_HIGHEST_PEAK = 0.6  # in the trial sentences, which leaves room for louder ones
-_NOISE_CREST = 4  # peak over root mean square
+_LOUDEST_GAIN = 0.5  # Pulses peak higher than speech of the same power.
+_HIGHEST_PEAK = 0.6  # This leaves room for sentences that are louder than the trial ones.
+_NOISE_CREST = 4  # The peak of noise is about so many times its root mean square.
 
 
 def finished(voice: HtsVoice, alpha: float, sentences: Sequence[Sequence[str]]) -> HtsVoice:
-    """The voice, whose filter gave samples between -1 and 1, as engines need it. `sentences` are trial labels."""
+    """Build in the post-filter, and scale the level from ±1 to the engines'. `sentences` are trial labels."""
     spectrum, log_f0 = _trial(voice, sentences)
     mean, low_cut = spectrum.values.mean(axis=0), np.zeros(spectrum.values.shape[1])
     if len(log_f0.values):
@@ -34,7 +34,7 @@ def finished(voice: HtsVoice, alpha: float, sentences: Sequence[Sequence[str]]) 
         low_cut = decibels * np.log(10) / 10 @ cepstrum_basis(len(mean), alpha, _FINE_BINS)
     for of_contrast, of_mean in _CONTRASTS:
         scale = np.full(len(mean), of_contrast, float)
-        scale[:2] = 1, of_mean  # the gain stays, and the tilt is no formant
+        scale[:2] = 1, of_mean  # The gain and the tilt are not formants, so they are not sharpened.
         offset = np.append(0, (of_mean - scale[1:]) * mean[1:])
         if _largest_exponent(spectrum.values * scale + offset + low_cut, alpha) <= _STABLE_UP_TO:
             break
@@ -64,7 +64,7 @@ def _trial(voice: HtsVoice, sentences: Sequence[Sequence[str]]) -> list[Trajecto
 
 
 def _shifted(stream: VoiceStream, offset: np.ndarray) -> VoiceStream:
-    """With `offset` added to the means of the first cepstra."""
+    """Add `offset` to the means of the first cepstra."""
     pdfs = [rows.copy() for rows in stream.model.pdfs]
     for rows in pdfs:
         rows[:, : len(offset)] += offset
@@ -72,7 +72,7 @@ def _shifted(stream: VoiceStream, offset: np.ndarray) -> VoiceStream:
 
 
 def _reshaped(stream: VoiceStream, scale: np.ndarray, offset: np.ndarray, alpha: float) -> VoiceStream:
-    """With cepstra times `scale`, plus `offset`. Each state keeps its power."""
+    """Multiply the cepstra by `scale` and add `offset`. Each state keeps its power."""
     size, of_means = stream.vector_length, np.tile(scale, len(stream.windows))
 
     def power(pdfs: np.ndarray) -> np.ndarray:
@@ -98,13 +98,13 @@ def _largest_exponent(cepstra: np.ndarray, alpha: float) -> float:
     for order in reversed(range(cepstra.shape[1] - 1)):
         coefficients[:, order] -= alpha * coefficients[:, order + 1]
     delays = np.exp(-1j * np.arange(cepstra.shape[1])[:, None] * np.linspace(0, np.pi, _COARSE_BINS))
-    responses = delays[1:] + alpha * delays[:-1]  # of each coefficient but the gain
+    responses = delays[1:] + alpha * delays[:-1]  # Each coefficient but the gain has a row.
     first, rest = coefficients[:, 1] * (1 + alpha), coefficients[:, 2:] @ responses[1:]
     return max(np.abs(first).max(), np.abs(rest).max())
 
 
 def _peak(voice: HtsVoice, alpha: float, sentences: Sequence[Sequence[str]]) -> float:
-    """About the largest sample that an engine would give."""
+    """Estimate the largest sample that an engine would give."""
     spectrum, log_f0 = _trial(voice, sentences)
     responses = impulse_responses(spectrum.values, alpha)
     # A pulse has the power of its whole period, so low voices peak highest.

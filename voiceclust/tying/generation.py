@@ -1,4 +1,4 @@
-"""Parameter generation: the smooth track that is most likely under a sequence of states.
+"""Parameter generation: how long each state lasts, and the smooth track that is most likely under the states.
 
 The track x maximises the likelihood of its static and delta values, so it solves R x = r, where R is banded
 (Tokuda et al., 2000). The results are hts_engine's, global variance included, except in very short utterances.
@@ -12,13 +12,13 @@ import numpy as np
 from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.formats.htsvoice import HtsVoice, VoiceStream
 
-_VOICED_SHARE = 0.5  # a state of a multi-space stream is voiced above this
+_VOICED_SHARE = 0.5  # Above this weight, a state of a multi-space stream is voiced.
 _LEAST_VARIANCE = 1e-19
-_FRAMES_TO_DOUBLE = 60  # of speech, before global variance may double a track's range
-# hts_engine's search for a track that suits both the states and the global variance.
+_FRAMES_TO_DOUBLE = 60  # Global variance may double a track's range only in so much speech.
+# These are hts_engine's settings in its search for a track that also suits the global variance.
 _STEPS, _FIRST_STEP, _AFTER_WORSE, _AFTER_BETTER = 5, 0.1, 0.5, 1.2
 
-_MOST_FRAMES = 1 << 30  # keeps a damaged voice's lengths within integers
+_MOST_FRAMES = 1 << 30  # This keeps a damaged voice's lengths within integers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class _Equations:
 
 
 def generate_all(voice: HtsVoice, labels: Sequence[str], durations: np.ndarray) -> list[Trajectory]:
-    """Each stream's track. `durations` is (labels, states), in frames."""
+    """Generate each stream's track. `durations` is (labels, states), in frames."""
     is_speech = ~Matcher([voice.silence_patterns])(labels)[0]
     return [_generate(stream, labels, durations, is_speech) for stream in voice.streams]
 
@@ -63,7 +63,7 @@ def _generate(
     stream: VoiceStream, labels: Sequence[str], durations: np.ndarray, is_speech: np.ndarray
 ) -> Trajectory:
     pdfs = stream.model.lookup(labels).astype(np.float64)
-    pdfs = np.repeat(pdfs.reshape(durations.size, -1), durations.ravel(), axis=0)  # a row a frame
+    pdfs = np.repeat(pdfs.reshape(durations.size, -1), durations.ravel(), axis=0)
     is_present = pdfs[:, -1] > _VOICED_SHARE if stream.multi_space else np.ones(len(pdfs), bool)
     if not is_present.any():
         return Trajectory(np.zeros((0, stream.vector_length)), is_present)
@@ -87,7 +87,7 @@ def _equations(stream: VoiceStream, pdfs: np.ndarray, is_present: np.ndarray) ->
     for number, window in enumerate(windows):
         before, after = len(window) // 2, (len(window) - 1) // 2
         precisions = 1 / np.maximum(variances[number], _LEAST_VARIANCE)
-        if number:  # a delta says nothing where its window leaves the utterance or the voiced stretch
+        if number:  # A delta says nothing where its window leaves the utterance or the voiced stretch.
             covered = np.lib.stride_tricks.sliding_window_view(
                 np.pad(is_present, (before, after)), len(window)
             )
@@ -107,11 +107,11 @@ def _with_global_variance(
 ) -> np.ndarray:
     """Scale each dimension to the variance of real utterances, then take a few Newton steps towards both aims.
 
-    `pdf` is those variances, and then the weight of each: hts_engine takes the pdf's own variances for that.
+    `pdf` holds those variances, and then their own variances, which hts_engine uses as weights.
     """
     wanted, weight = np.split(pdf[:, None], 2)
     frames = track.shape[1]
-    share = 1 / (windows * frames)  # of the states' likelihood in the objective
+    share = 1 / (windows * frames)  # This is the weight of the states' likelihood in the objective.
 
     def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spoken = values[:, in_speech]
@@ -138,13 +138,16 @@ def _with_global_variance(
 
 
 def likeliest_durations(pdfs: np.ndarray) -> np.ndarray:
-    """(phones, states), rounded as hts_engine rounds them."""
+    """The frames of each state, as (phones, states), rounded as hts_engine rounds them.
+
+    `pdfs` has a row for each phone, with its states' means and then their variances.
+    """
     means, _ = np.split(pdfs, 2, axis=1)
     return np.floor(means + 0.5).clip(1, _MOST_FRAMES).astype(np.intp)
 
 
 def durations_within(pdfs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """(phones, states), adding up to each phone's length in frames. States that vary most give way most.
+    """Share each phone's length in frames among its states. The states that vary most change most.
 
     >>> durations_within(np.array([[2.0, 4.0, 1.0, 3.0]]), np.array([10])).tolist()
     [[3, 7]]
@@ -153,5 +156,5 @@ def durations_within(pdfs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     variances = np.maximum(variances, 1e-6)
     spare = (lengths - means.sum(axis=1)) / variances.sum(axis=1)
     ends = np.maximum(means + spare[:, None] * variances, 1).cumsum(axis=1)
-    ends *= lengths[:, None] / ends[:, -1:]  # a phone shorter than its states drops some
+    ends *= lengths[:, None] / ends[:, -1:]  # A phone with fewer frames than states skips some.
     return np.diff(np.rint(ends).astype(np.intp), axis=1, prepend=0)

@@ -32,7 +32,7 @@ from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import TONE, Utterance, UtteranceBuilder
 
 _LABEL_FILE = FileKind("contexts", "a file of full-context labels from `features`")
-NO_PHONE = "xx"  # beyond an utterance's edges; also an own feature's value where it is unknown
+NO_PHONE = "xx"  # This stands beyond an utterance's edges, and for an own feature that is unknown.
 
 # After the five phones, a label has /KEY:value for each of these: its name in questions, and Festival's feature.
 # Voices depend on the keys and their order.
@@ -72,14 +72,9 @@ FIELDS = {
     "g": ("R-Word_POS", IN_WORD + "R:Word.n.pos"),
 }
 # Own features follow those, with a key that starts as their path says.
-_OWN_KEYS = {
-    "": "C-",
-    "p.": "L-",
-    "n.": "R-",
-    PREVIOUS_SYLLABLE: "L-Syl_",
-    NEXT_SYLLABLE: "R-Syl_",
-}
+_OWN_KEYS = {"": "C-", "p.": "L-", "n.": "R-", PREVIOUS_SYLLABLE: "L-Syl_", NEXT_SYLLABLE: "R-Syl_"}
 
+# These are the kinds of label, as an .htsvoice's FULLCONTEXT_FORMAT names them.
 OURS, ENGLISH, JAPANESE, CUSTOM = "VOICECLUST", "HTS_TTS_ENG", "HTS_TTS_JPN", "CUSTOM"
 DESCRIPTIONS = {
     OURS: "voiceclust's labels",
@@ -99,9 +94,9 @@ _SIGNS = {
 class FieldValues(NamedTuple):
     """One field of many labels."""
 
-    values: list[str]  # as the labels spell them
-    codes: np.ndarray  # (phones,) places among the values
-    is_ordered: bool = True  # false where digits are only names, as a tone's are
+    values: list[str]  # They are spelt as in the labels.
+    codes: np.ndarray  # Each phone has an index into `values`.
+    is_ordered: bool = True  # This is false where digits are only names, as in tones.
 
 
 def escape(value: str) -> str:
@@ -110,7 +105,7 @@ def escape(value: str) -> str:
 
 
 def escape_phone(phone: str) -> str:
-    spelt = escape(phone)  # hts_engine would take a label that starts with a digit for a time
+    spelt = escape(phone)  # hts_engine would read a label that starts with a digit as a time.
     return f"%{ord(spelt[0]):02X}{spelt[1:]}" if spelt[0].isdigit() or spelt == NO_PHONE else spelt
 
 
@@ -131,10 +126,10 @@ def has_own_contexts(corpus: Corpus) -> bool:
 def own_features_of(corpus: Corpus) -> list[str]:
     """The features beyond FIELDS that the corpus's labels get, in order."""
     if has_own_contexts(corpus) and all(one.own is one.context_fields for one in corpus.utterances):
-        return []  # without parsing their fields
+        return []  # This spares parsing their fields.
     chosen, standard = corpus.feature_names, set(standard_features(corpus.phoneset))
     own = [feature for feature in chosen if feature not in standard and not _is_of_phone(feature)]
-    if has_own_contexts(corpus):  # which hold their fields and tones already
+    if has_own_contexts(corpus):  # Such labels already hold their fields and tones.
         held = {TONE}.union(*(one.context_fields for one in corpus.utterances))
         own = [feature for feature in own if feature.rpartition(".")[2] not in held]
     return own
@@ -183,26 +178,26 @@ def utterance_labels(
 def field_values(
     utterances: Sequence[Utterance], phoneset: PhoneSet, own_features: Sequence[str], *, with_standard: bool
 ) -> dict[str, FieldValues]:
-    """The fields by their keys: those of FIELDS if `with_standard`, and then the own features."""
+    """The values of each field by its key: first FIELDS, if `with_standard`, and then the own features."""
     if is_learned(phoneset):
         # Learned vowels vary with the recordings at hand, and new sentences must be labelled as training was.
         phoneset = PhoneSet(LEARNED, (), {}, phoneset.silences)
         utterances = list(map(UtteranceBuilder(phoneset).again, utterances))
     context, fields = Context(utterances, phoneset), {}
     for key, (_, feature) in FIELDS.items() if with_standard else ():
-        column = context.festival_column(feature)  # an HTS question cannot be answered "unknown"
+        column = context.festival_column(feature)  # An HTS question has no answer "unknown".
         values = column.field.values or map(str, range(int(column.data.max(initial=0)) + 1))
         fields[key] = FieldValues(list(map(escape, values)), column.data)
     for feature in own_features:
         own = context.column(feature).decoded().tolist() if context.has(feature) else [None] * len(context)
-        distinct, codes = Named.of([None if value != value else value for value in own])  # NaN is unknown
+        distinct, codes = Named.of([None if value != value else value for value in own])  # NaN is unknown.
         is_ordered = not any(isinstance(value, str) for value in distinct)
         fields[own_key(feature)] = FieldValues(list(map(_own_text, distinct)), codes, is_ordered)
     return fields
 
 
 def rounded(number: float) -> str:
-    """A number in a label. Patterns can only list values, so fractions keep two digits.
+    """Write a number for a label. Patterns can only list values, so fractions keep two digits.
 
     >>> [rounded(number) for number in (0.257, -3.14, 187.6, 2.0)]
     ['0.26', '-3.1', '188', '2']

@@ -20,7 +20,7 @@ _PHONES_A_TASK = 1500
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """The Gaussians that align each phone's states, on the statistics that `observed` says.
+    """The Gaussians that align the states of each phone. `observed` says which statistics they score.
 
     For each stream in turn, `tables` has `Streams.coefficients`, and each phone's rows of them: (phones, states).
     """
@@ -29,7 +29,7 @@ class Scorer:
     tables: Sequence[tuple[np.ndarray, np.ndarray]]
 
     def coefficients(self, phones: slice) -> np.ndarray:
-        """(phones, states, columns): statistics times these are a log likelihood."""
+        """Statistics times these are a log likelihood. The shape is (phones, states, columns)."""
         return np.dstack([rows[states[phones]].astype(np.float32) for rows, states in self.tables])
 
 
@@ -42,15 +42,17 @@ class StateSums:
 
     @property
     def durations(self) -> np.ndarray:
-        """(phones, states), in frames."""
+        """The frames of each state, as (phones, states)."""
         return self.statistics[..., 0].astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
 class TiedSums:
-    statistics: np.ndarray  # (tied states, columns), of all the cepstra and of log F0
-    noise: np.ndarray  # (tied states, bands): each band's log share of noise, summed; unvoiced frames add 0
-    variances: np.ndarray  # (recordings, cepstra + 1): of the cepstra and log F0 in speech, or NaN
+    """What the frames of each tied state add up to, and the variances from which global variance is learned."""
+
+    statistics: np.ndarray  # (tied states, columns). They cover all the cepstra, and log F0.
+    noise: np.ndarray  # (tied states, bands). Each voiced frame adds its log share of noise.
+    variances: np.ndarray  # (recordings, cepstra + 1). Log F0 comes last, and NaN means too little speech.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ class Passes:
         return sum(map(len, self.recordings))
 
     def align(self, scorer: Scorer | None, observed: Observed, *, label: str) -> StateSums:
-        """Sums over each phone's likeliest division among its states or, without a `scorer`, an even one."""
+        """Divide each phone among its states, and add up their frames. Without a `scorer`, divide evenly."""
         statistics = np.empty((len(self), STATES, observed.pitch.stop), np.float32)
         scored = scorer.observed if scorer else observed
         work = partial(_align, analysis=self.analysis, scored=scored, observed=observed)
@@ -74,9 +76,9 @@ class Passes:
         return StateSums(statistics, observed)
 
     def sum_tied(self, durations: np.ndarray, tied: np.ndarray, count: int, *, label: str) -> TiedSums:
-        """Whole statistics for `count` tied states. `tied` numbers each one, and is (phones, states)."""
+        """Add up the frames of `count` tied states. `tied` gives their numbers, as (phones, states)."""
         statistics = np.zeros((count, Observed.all_of(self.analysis.cepstra).pitch.stop))
-        noise, variances = np.zeros((count, len(band_hertz(self.analysis.rate)))), []
+        noise, variances = np.zeros((count, len(band_hertz(self.analysis.sample_rate)))), []
         work = partial(_sum_tied, analysis=self.analysis)
         for _, (states, sums) in self._run(work, lambda phones: (durations[phones], tied[phones]), label):
             statistics[states] += sums.statistics
@@ -87,7 +89,7 @@ class Passes:
     def _run(
         self, work: Callable[[tuple[Any, Any]], Any], given: Callable[[slice], Any], label: str
     ) -> Iterator[tuple[slice, Any]]:
-        """For each run of recordings: its phones, and `work` of the recordings and what is `given` for them."""
+        """Run `work` on batches of recordings, with what is `given` for their phones. Yields phones and results."""
         runs: list[tuple[list[Recording], slice]] = []
         recordings, first, end = [], 0, 0
         for recording in self.recordings:
@@ -102,7 +104,7 @@ class Passes:
 
 
 def _phone_frames(recording: Recording, frames: int) -> tuple[np.ndarray, np.ndarray]:
-    """The frames of the phones, end to end, and how many each has. One shorter than its states repeats some."""
+    """The phones' frames, end to end, and how many each has. Frames repeat if there are fewer than states."""
     first, last = frame_spans(recording.starts, recording.ends, frames)
     lengths = np.maximum(last - first, STATES)
     phone, within = np.repeat(np.arange(len(first)), lengths), spans(np.zeros_like(lengths), lengths)
@@ -110,7 +112,7 @@ def _phone_frames(recording: Recording, frames: int) -> tuple[np.ndarray, np.nda
 
 
 def _sum_runs(rows: np.ndarray, chosen: np.ndarray, durations: np.ndarray) -> np.ndarray:
-    """The sums of the `chosen` rows, in runs of `durations`: its shape, and then the rows' columns."""
+    """Add up the `chosen` rows in runs as long as `durations`. The result has a row for each duration."""
     from scipy.sparse import csr_array
 
     # A sparse product is several times faster than `np.add.reduceat` on wide rows.

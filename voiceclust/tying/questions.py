@@ -1,4 +1,4 @@
-"""A complete question set for a corpus."""
+"""A complete question set for a corpus: about the phones at five positions, and about every field of the labels."""
 
 import math
 import re
@@ -38,29 +38,30 @@ from voiceclust.tying.labels import (
 _QUESTION_FILE = FileKind("questions", "a question set from `questions`")
 ClassSource = Literal["auto", "features", "acoustics", "both"]
 
-_PATHS = {"C": "", "L": "p.", "R": "n.", "LL": "pp.", "RR": "nn."}  # to the phone at each place
-_OUR_PLACES = {
+# Each position of a label has Festival's path to the phone there.
+_PATHS = {"C": "", "L": "p.", "R": "n.", "LL": "pp.", "RR": "nn."}
+_OUR_POSITIONS = {
     "C": LabelSlot("p3", "*-", "+*"),
     "L": LabelSlot("p2", "*^", "-*"),
     "R": LabelSlot("p4", "*+", "=*"),
     "LL": LabelSlot("p1", "", "^*"),
     "RR": LabelSlot("p5", "*=", "/A:*"),
 }
-_MIDDLE_PLACES = ("C", "L", "R")
+_MIDDLE_POSITIONS = ("C", "L", "R")
 _LEARNED_FEATURE = re.compile(r"vc|class[0-9]+")
-_LABELS_AT_ONCE = 20_000  # bounds the memory for parsing
+_LABELS_AT_ONCE = 20_000  # This bounds the memory for parsing.
 
-_MOST_NAMES = 100  # a field with more, such as the word itself, is too sparse to ask about
+_MOST_NAMES = 100  # A field with more values, such as the word itself, is too sparse to ask about.
 _MOST_THRESHOLDS = 50
-_MOST_UNSEEN = 200  # whole numbers that a threshold lists, though no label has them
-_SMALL_NUMBER = 6  # larger ones get only thresholds
+_MOST_UNSEEN = 200  # A threshold also lists up to so many whole numbers that no label has.
+_SMALL_NUMBER = 6  # Larger numbers are asked about only by thresholds.
 
 
 class _PhoneClass(NamedTuple):
     name: str
     members: Collection[str]
-    features: tuple[str, ...] = ("name",)  # it is asked at the places where the user allows all of these
-    is_fine: bool = False  # then it is asked only at the middle three places
+    features: tuple[str, ...] = ("name",)  # It is asked only where the user allows all of these.
+    is_fine: bool = False  # A fine class is asked only at the middle three positions.
 
 
 class _QuestionSet(list[Question]):
@@ -115,7 +116,7 @@ def spellings_of(corpus: Corpus, labels: Sequence[str]) -> dict[str, list[str]]:
 def questions_for(
     corpus: Corpus, labels: Sequence[str], source: ClassSource, executor: Executor
 ) -> list[Question]:
-    """`labels` has one for each phone of the corpus. Broad questions lead, as the first of equal ones wins."""
+    """`labels` has one for each phone of the corpus. Broad questions come first, so that they win ties."""
     if not labels:
         raise VoiceclustError("holds no phones", corpus.folder)
     if source not in ("auto", "features", "acoustics", "both"):
@@ -125,35 +126,35 @@ def questions_for(
     if has_own_contexts(corpus):
         layout = Layout(labels, list(map(centre_phone, labels)))
         ignored = set(corpus.utterances[0].context_fields) - chosen
-        places, about_fields = layout.places, _about_their_fields(layout, labels, ignored)
+        positions, about_fields = layout.places, _about_their_fields(layout, labels, ignored)
         singles = _their_single_phones(spellings, corpus.phoneset)
     else:
-        places, about_fields = _OUR_PLACES, _about_our_fields(corpus, chosen)
+        positions, about_fields = _OUR_POSITIONS, _about_our_fields(corpus, chosen)
         singles = [_PhoneClass("Edge", [NO_PHONE]), *(_PhoneClass(*pair) for pair in spellings.items())]
     spelt = _spelt(classes, spellings, corpus)
-    about_phones = chain(_at_places(spelt, places, chosen), _at_places(singles, places, chosen))
+    about_phones = chain(_at_positions(spelt, positions, chosen), _at_positions(singles, positions, chosen))
     questions = list({question.name: question for question in chain(about_phones, about_fields)}.values())
     matches = answer_questions(questions, labels).bits.max(axis=1)
     return [question for question, is_useful in zip(questions, matches, strict=True) if is_useful]
 
 
-def _at_places(
-    classes: list[_PhoneClass], places: dict[str, LabelSlot], chosen: set[str]
+def _at_positions(
+    classes: list[_PhoneClass], positions: dict[str, LabelSlot], chosen: set[str]
 ) -> Iterator[Question]:
-    for place, slot in places.items():
+    for position, slot in positions.items():
         for one in classes:
-            # A tone is chosen or not for all places: it has no feature at the outer two.
+            # Tones have no feature at the outer two positions, so one choice holds for all five.
             is_chosen = all(
-                name in chosen if name == TONE else _PATHS[place] + name in chosen for name in one.features
+                name in chosen if name == TONE else _PATHS[position] + name in chosen for name in one.features
             )
-            if is_chosen and (place in _MIDDLE_PLACES or not one.is_fine):
-                yield slot_question(f"{place}-{one.name}", slot, one.members)
+            if is_chosen and (position in _MIDDLE_POSITIONS or not one.is_fine):
+                yield slot_question(f"{position}-{one.name}", slot, one.members)
 
 
 def _spelt(classes: list[_PhoneClass], seen: dict[str, list[str]], corpus: Corpus) -> list[_PhoneClass]:
-    """The first class with each set of members, in the labels' spelling. Single phones are asked apart."""
+    """Spell the classes as the labels do. Drop repeated classes, and single phones, which are asked apart."""
     spellings = seen
-    if not has_own_contexts(corpus):  # a phone that training lacks still has its features to go by
+    if not has_own_contexts(corpus):  # A phone that training lacks still belongs to its classes.
         spellings = spellings | {phone: [escape_phone(phone)] for phone in corpus.phoneset.phones}
     distinct: dict[frozenset[str], _PhoneClass] = {}
     for one in classes:
@@ -165,7 +166,7 @@ def _spelt(classes: list[_PhoneClass], seen: dict[str, list[str]], corpus: Corpu
 
 
 def _their_single_phones(spellings: dict[str, list[str]], phoneset: PhoneSet) -> list[_PhoneClass]:
-    """For the user's labels, in which a phone may be spelt with each of its tones or stresses."""
+    """The phones of the user's own labels, which may spell a phone with each of its tones or stresses."""
     texts = list(chain(*spellings.values()))
     tones = sorted(set(filter(None, map(phoneset.tone, texts))))
     return [
@@ -208,11 +209,11 @@ def _about_their_fields(layout: Layout, labels: Sequence[str], ignored: set[str]
 def _classes(
     corpus: Corpus, seen: frozenset[str], source: ClassSource, executor: Executor
 ) -> list[_PhoneClass]:
-    """Broad classes, and then fine ones."""
+    """The phone classes to ask about, with the broad ones first."""
     phoneset = corpus.phoneset
     spoken = seen - {*phoneset.silences, UNALIGNED}
     features, described = list(phoneset.features), spoken & phoneset.phones.keys()
-    if is_learned(phoneset):  # tying learns classes of its own, so only the user's are kept
+    if is_learned(phoneset):  # Tying learns classes of its own, so only the user's are kept.
         features, described = [name for name in features if not _LEARNED_FEATURE.fullmatch(name)], frozenset()
     if source == "features" and not (described or features):
         raise VoiceclustError(
@@ -249,14 +250,14 @@ def _by_feature(phoneset: PhoneSet, features: list[str]) -> list[_PhoneClass]:
 
 
 def slot_question(name: str, slot: LabelSlot, values: Iterable[str]) -> Question:
-    """Whether the slot holds one of the values."""
+    """The question whether the slot holds one of the values."""
     # hts_engine reads a question's name as one bare word.
     bare = re.sub(r"""[\s"'\\,{}]""", lambda match: f"%{ord(match[0]):02X}", name)
     return Question(bare, patterns=tuple(slot.before + value + slot.after for value in values))
 
 
 def field_questions(slot: LabelSlot, values: Collection[str], *, is_escaped: bool) -> Iterator[Question]:
-    """Thresholds for the numbers among a field's `values`, and a question for each other or small one.
+    """Ask about a field's numbers by thresholds, and about its names and small numbers one by one.
 
     `is_escaped` says that we wrote the field, with %XX for all but letters and digits.
     """

@@ -41,7 +41,7 @@ _PHONES_IN_A_GROUP = 8
 
 @dataclass(frozen=True)
 class Likelihood:
-    """Log likelihoods per frame."""
+    """The mean log likelihood of a frame, for each stream."""
 
     spectrum: float
     log_f0: float
@@ -97,8 +97,8 @@ class TrainedVoice:
     def _size(self) -> str:
         counts = {name: sum(map(len, model.pdfs)) for name, model in self.voice.models().items()}
         return (
-            f"{self.analysis.rate / 1000:g} kHz; tied states: {counts['MCP']:,} of spectrum, {counts['LF0']:,} of "
-            f"log F0, {counts['LPF']:,} of aperiodicity, {counts['DURATION']:,} of duration"
+            f"{self.analysis.sample_rate / 1000:g} kHz; tied states: {counts['MCP']:,} of spectrum, "
+            f"{counts['LF0']:,} of log F0, {counts['LPF']:,} of aperiodicity, {counts['DURATION']:,} of duration"
         )
 
 
@@ -168,12 +168,12 @@ def tie(
 
 @dataclass(frozen=True, eq=False)
 class _Contexts:
-    """All that training needs of the full-context labels, which are too many to keep."""
+    """What training needs from the full-context labels. The labels themselves would take too much memory."""
 
     questions: list[Question]
-    answers: YesNoTable  # a row for each phone of the recordings
-    settings: dict[str, str]  # for the file's [GLOBAL] section
-    trials: list[list[str]]  # the labels of a few sentences
+    answers: YesNoTable  # It has a row for each phone of the recordings.
+    settings: dict[str, str]  # These go into the file's [GLOBAL] section.
+    trials: list[list[str]]  # These are the labels of a few sentences.
 
 
 def _contexts(

@@ -1,4 +1,7 @@
-"""The steps of training: monophones, then tied states that realign, then the final tied states."""
+"""The steps of training: monophones, then tied states that align the phones again, then the final tied states.
+
+A voice has one tree for durations and, for each state, one tree for the spectrum and one for log F0.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,13 +19,15 @@ from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, TiedState
 from voiceclust.tying.passes import Passes, Scorer, StateSums, TiedSums
 from voiceclust.tying.recordings import Recording, fair_sample
 
-_FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # a floor is this share of the corpus's variance, as in HTS
+_FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # As in HTS, a floor is a share of the corpus's variance.
 
 _MONOPHONE_PASSES = 3
-_USUAL_FRAMES, _USUAL_PHONES = 10, 5  # the fewest in a tied state, and in a leaf of durations
-# Under cross-validation, larger leaves proved as likely on held-out speech, in half the time.
-_ROOMY_FRAMES, _ROOMY_FROM = 50, 5000  # and the phones that a corpus needs for that
-_LARGE_CORPUS = 50_000  # phones; past it, leaves grow with its square root, which keeps a voice small
+# A tied state has at least so many frames, and a leaf of durations at least so many phones.
+_USUAL_FRAMES, _USUAL_PHONES = 10, 5
+# Under cross-validation, leaves of up to 50 frames proved as likely on held-out speech, in half the time.
+_LARGE_LEAF_FRAMES, _PHONES_FOR_LARGE_LEAVES = 50, 5000
+# Past so many phones, leaves grow with the square root of the corpus, which keeps a voice small.
+_LARGE_CORPUS = 50_000
 
 
 def _floored_streams(widths: tuple[int, ...], multi_space: bool, total: np.ndarray) -> Streams:
@@ -33,12 +38,11 @@ def _floored_streams(widths: tuple[int, ...], multi_space: bool, total: np.ndarr
 
 
 def _frame_streams(statistics: np.ndarray) -> tuple[Streams, Streams]:
-    """Those of the spectrum and of log F0, for any rows of `Observed.statistics`."""
+    """The streams of the spectrum and of log F0, for any rows of `Observed.statistics`."""
     total = statistics.reshape(-1, statistics.shape[-1]).sum(axis=0, dtype=np.float64)
     spectrum, pitch = np.split(total, [-PITCH_COLUMNS])
-    return _floored_streams((len(spectrum) // 2,), False, spectrum), _floored_streams(
-        (1,) * len(WINDOWS), True, pitch
-    )
+    spectrum_streams = _floored_streams((len(spectrum) // 2,), False, spectrum)
+    return spectrum_streams, _floored_streams((1,) * len(WINDOWS), True, pitch)
 
 
 def monophone_coefficients(sums: StateSums, phones: np.ndarray) -> np.ndarray:
@@ -46,13 +50,13 @@ def monophone_coefficients(sums: StateSums, phones: np.ndarray) -> np.ndarray:
     observed, count = sums.observed, phones.max() + 1
     pooled = sum_by(phones, sums.statistics.reshape(len(phones), -1), count).reshape(count * STATES, -1)
     parts = zip(_frame_streams(pooled), (observed.spectrum, observed.pitch), strict=True)
-    pooled += pooled.sum(axis=0) / pooled[:, 0].sum()  # one average frame, so that no state is left empty
+    pooled += pooled.sum(axis=0) / pooled[:, 0].sum()  # One average frame ensures that no state is empty.
     return np.hstack([streams.coefficients(streams.estimate(pooled[:, part])) for streams, part in parts])
 
 
 @dataclass(frozen=True, eq=False)
 class TiedStream:
-    """A tree for each state."""
+    """The tied states of the spectrum or of log F0, with a tree for each state."""
 
     streams: Streams
     trees: Sequence[TiedStates]
@@ -67,11 +71,11 @@ class TiedStream:
         return exclusive_cumsum(np.array([len(tied.parameters) for tied in self.trees]))
 
     def states(self, answers: YesNoTable) -> np.ndarray:
-        """(phones, states): the numbers of the tied states of the phones whose labels gave `answers`."""
+        """The tied states of the phones whose labels gave `answers`, as (phones, states)."""
         return np.column_stack([tied.states(answers) for tied in self.trees]) + self.firsts
 
     def coefficients(self) -> np.ndarray:
-        """(tied states, columns): statistics times these are a log likelihood."""
+        """Each tied state has a row, whose product with statistics is their log likelihood."""
         return self.streams.coefficients(np.vstack([tied.parameters for tied in self.trees]))
 
 
@@ -79,8 +83,8 @@ class TiedStream:
 class TiedHmms:
     spectrum: TiedStream
     pitch: TiedStream
-    duration: TiedStates  # one tree for the lengths of all a phone's states
-    observed: Observed  # what the spectrum's Gaussians cover
+    duration: TiedStates  # One tree gives the lengths of all the states of a phone.
+    observed: Observed  # This says what the spectrum's Gaussians cover.
 
     def scorer(self, answers: YesNoTable) -> Scorer:
         """Scores for the phones whose labels gave `answers`."""
@@ -88,7 +92,7 @@ class TiedHmms:
         return Scorer(self.observed, [(stream.coefficients(), stream.states(answers)) for stream in streams])
 
     def refitted(self, statistics: np.ndarray) -> "TiedHmms":
-        """With the spectrum's Gaussians fitted anew: `statistics` has all the cepstra, and a row a tied state."""
+        """Fit the spectrum's Gaussians again. `statistics` has all the cepstra, and a row for each tied state."""
         streams = _frame_streams(statistics)[0]
         by_tree = np.split(statistics[:, :-PITCH_COLUMNS], self.spectrum.firsts[1:])
         trees = [
@@ -101,23 +105,23 @@ class TiedHmms:
 @dataclass(frozen=True, eq=False)
 class _TreeTask:
     streams: Streams
-    statistics: np.ndarray  # a row a phone
+    statistics: np.ndarray  # (phones, columns)
     min_occupancy: float
 
 
 @dataclass(frozen=True, eq=False)
-class Tying:
-    """Grows trees on one set of phones. `answers` and `utterances` have a row for each."""
+class _TreeGrower:
+    """Grows trees on one set of phones. `answers` and `utterances` have a row for each phone."""
 
     answers: YesNoTable
     utterances: np.ndarray
     stopping: Stopping
-    min_frames: float  # in a tied state
-    min_phones: float  # in a leaf of durations
+    min_frames: float
+    min_phones: float
     executor: Executor
 
     def hmms(self, sums: StateSums) -> TiedHmms:
-        """The trees of the spectrum, of log F0 and of durations."""
+        """Grow the trees of the spectrum, of log F0 and of durations."""
         spectrum, pitch = _frame_streams(sums.statistics)
         tasks = [
             _TreeTask(streams, sums.statistics[:, state, part], self.min_frames)
@@ -126,9 +130,8 @@ class Tying:
         ]
         frames = sums.durations.astype(np.float64)
         lengths = np.column_stack([np.ones(len(frames)), frames, frames**2])
-        tasks.append(
-            _TreeTask(_floored_streams((STATES,), False, lengths.sum(axis=0)), lengths, self.min_phones)
-        )
+        duration_streams = _floored_streams((STATES,), False, lengths.sum(axis=0))
+        tasks.append(_TreeTask(duration_streams, lengths, self.min_phones))
         grow = partial(_tie, answers=self.answers, groups=self.utterances, stopping=self.stopping)
         *trees, duration = self.executor.map(grow, tasks, label="trees")
         return TiedHmms(
@@ -152,21 +155,21 @@ def _tie(task: _TreeTask, answers: YesNoTable, groups: np.ndarray, stopping: Sto
 def train(
     passes: Passes, answers: YesNoTable, stopping: Stopping, min_occupancy: float | None
 ) -> tuple[TiedHmms, TiedSums]:
-    """The models, and the sums for their spectrum's tied states. `answers` has a row for each phone."""
+    """Give the models, and the sums for their spectrum's tied states. `answers` has a row for each phone."""
     is_validated = isinstance(stopping, CrossValidated)
     min_frames, min_phones = _smallest_leaves(len(passes), is_validated, min_occupancy)
     lengths = [len(recording) for recording in passes.recordings]
     utterances = np.repeat(np.arange(len(lengths)), lengths)
-    tying = Tying(answers, utterances, stopping, min_frames, min_phones, passes.executor)
+    grower = _TreeGrower(answers, utterances, stopping, min_frames, min_phones, passes.executor)
 
     # A large corpus chooses its questions by the spectrum's broad shape, which saves most of the time and memory.
     # The other rules state their limits in the likelihood of whole frames, so they see those.
     is_broad = isinstance(stopping, CrossValidated) and stopping.holds_out_once(len(passes))
     observed = BROAD_SHAPE if is_broad else Observed.all_of(passes.analysis.cepstra)
-    scorer = _aligning_scorer(passes, replace(tying, stopping=Mdl() if is_validated else stopping))
+    scorer = _aligning_scorer(passes, replace(grower, stopping=Mdl() if is_validated else stopping))
     state_sums = passes.align(scorer, observed, label="alignment")
-    hmms, durations = tying.hmms(state_sums), state_sums.durations
-    del state_sums  # the largest array by far
+    hmms, durations = grower.hmms(state_sums), state_sums.durations
+    del state_sums  # It is by far the largest array.
     sums = passes.sum_tied(durations, hmms.spectrum.states(answers), len(hmms.spectrum), label="tied states")
     return hmms.refitted(sums.statistics) if is_broad else hmms, sums
 
@@ -178,10 +181,11 @@ def _smallest_leaves(phones: int, is_validated: bool, min_occupancy: float | Non
     if not is_validated:
         return _USUAL_FRAMES, _USUAL_PHONES
     growth = max(phones / _LARGE_CORPUS, 1) ** 0.5
-    return max(_ROOMY_FRAMES * min(phones / _ROOMY_FROM, 1), _USUAL_FRAMES) * growth, _USUAL_PHONES * growth
+    frames = max(_LARGE_LEAF_FRAMES * min(phones / _PHONES_FOR_LARGE_LEAVES, 1), _USUAL_FRAMES)
+    return frames * growth, _USUAL_PHONES * growth
 
 
-def _aligning_scorer(passes: Passes, tying: Tying) -> Scorer:
+def _aligning_scorer(passes: Passes, grower: _TreeGrower) -> Scorer:
     """Scores for every phone, from small tied models. They have few parameters, so a sample trains them."""
     chosen = fair_sample(passes.recordings)
     sample = replace(passes, recordings=[passes.recordings[number] for number in chosen])
@@ -190,9 +194,9 @@ def _aligning_scorer(passes: Passes, tying: Tying) -> Scorer:
     for _ in range(_MONOPHONE_PASSES):
         scorer = Scorer(BROAD_SHAPE, [(monophone_coefficients(sums, phones), _own_states(phones))])
         sums = sample.align(scorer, BROAD_SHAPE, label="monophones")
-    rows = np.flatnonzero(np.isin(tying.utterances, chosen))
-    on_sample = replace(tying, answers=tying.answers.take(rows), utterances=tying.utterances[rows])
-    return on_sample.hmms(sums).scorer(tying.answers)
+    rows = np.flatnonzero(np.isin(grower.utterances, chosen))
+    on_sample = replace(grower, answers=grower.answers.take(rows), utterances=grower.utterances[rows])
+    return on_sample.hmms(sums).scorer(grower.answers)
 
 
 def _phone_numbers(recordings: Sequence[Recording]) -> np.ndarray:

@@ -25,16 +25,16 @@ _CENTRE_PHONE = re.compile(r"\*-([^*?]+)\+\*")
 
 @dataclass(frozen=True, eq=False)
 class TrainingRecord:
-    """Of a voice that keeps none, such as one made by HTS, only the phones are known."""
+    """For a voice that holds no record, such as one made by HTS, only the phones are known."""
 
     phoneset: PhoneSet
-    phones: list[str]  # those that training had
-    had_syllables: bool = False  # whether the label files gave them, as Festival's utterances do
+    phones: list[str]  # Training had examples of these.
+    had_syllables: bool = False  # Festival's utterances give syllables, but most label files do not.
     had_words: bool = True
     front_end: "FrontEnd | None" = None
-    own_features: list[str] = field(default_factory=list)  # the last fields of its labels, in order
-    sound_digests: list[str] = field(default_factory=list)  # of the recordings; see `trained_on`
-    sound_options: dict[str, Any] = field(default_factory=dict)  # the survey's `SoundOptions`
+    own_features: list[str] = field(default_factory=list)  # These are the last fields of its labels.
+    sound_digests: list[str] = field(default_factory=list)  # See `trained_on`.
+    sound_options: dict[str, Any] = field(default_factory=dict)  # These are the survey's `SoundOptions`.
 
     @classmethod
     def of(cls, corpus: Corpus, survey: Survey) -> "TrainingRecord":
@@ -50,14 +50,14 @@ class TrainingRecord:
         )
 
     def appendix(self) -> bytes:
-        """For `HtsVoice.appendix`."""
+        """The record as bytes, for `HtsVoice.appendix`."""
         front_end, arrays = self.front_end.saved() if self.front_end else (None, {})
         header = {**vars(self), "phoneset": self.phoneset.to_header(), "front_end": front_end}
         return model_bytes(_KIND, header, arrays)
 
 
 def read_training_record(voice: HtsVoice, path: StrPath) -> TrainingRecord:
-    """That of `voice`, which was read from `path`."""
+    """Read the record of `voice`, whose file is `path`."""
     if not voice.appendix:
         return _from_questions(voice)
     file = ModelFile(path, [_KIND])

@@ -15,10 +15,10 @@ from voiceclust.tying.filters import low_pass_filters
 from voiceclust.tying.passes import TiedSums
 from voiceclust.tying.training import TiedHmms, TiedStream
 
-_LOW_PASS_LEAVES = 300  # in a tree
+_LOW_PASS_LEAVES = 300  # Each tree has at most so many.
 _LOW_PASS_SECONDS = 0.002
 _LOW_PASS_BINS = 129
-_LEAST_SPREAD = 0.01  # of a global variance, as a share of its mean
+_LEAST_SPREAD = 0.01  # A global variance deviates by at least this share of its mean.
 
 
 def voice_of(hmms: TiedHmms, sums: TiedSums, analysis: Analysis, settings: dict[str, str]) -> HtsVoice:
@@ -26,10 +26,10 @@ def voice_of(hmms: TiedHmms, sums: TiedSums, analysis: Analysis, settings: dict[
     streams = [
         _spectrum(hmms.spectrum, sums.variances[:, :-1], analysis),
         _log_f0(hmms.pitch, sums.variances[:, -1:]),
-        _low_pass(hmms.spectrum, sums, analysis.rate),
+        _low_pass(hmms.spectrum, sums, analysis.sample_rate),
     ]
     durations = _model("dur", [hmms.duration], [hmms.duration.parameters])
-    return HtsVoice(analysis.rate, round(analysis.rate * SHIFT), durations, streams, settings)
+    return HtsVoice(analysis.sample_rate, round(analysis.sample_rate * SHIFT), durations, streams, settings)
 
 
 def _model(name: str, trees: Sequence[TiedStates], pdfs: Sequence[np.ndarray]) -> TiedModel:
@@ -37,7 +37,7 @@ def _model(name: str, trees: Sequence[TiedStates], pdfs: Sequence[np.ndarray]) -
 
 
 def _global_variance(name: str, variances: np.ndarray) -> TiedModel | None:
-    """`variances` has a row an utterance. From them engines restore the contrast that means lose."""
+    """With this, engines restore the contrast that means lose. `variances` has a row for each utterance."""
     known = variances[(variances > 0).all(axis=1)]
     if not len(known):
         return None
@@ -64,10 +64,10 @@ def _log_f0(stream: TiedStream, variances: np.ndarray) -> VoiceStream:
     )
 
 
-def _low_pass(spectrum: TiedStream, sums: TiedSums, rate: int) -> VoiceStream:
+def _low_pass(spectrum: TiedStream, sums: TiedSums, sample_rate: int) -> VoiceStream:
     """Each leaf's mean aperiodicity, as a filter. The trees are the tops of the spectrum's."""
-    taps, middles = 2 * int(rate * _LOW_PASS_SECONDS / 2) - 1, band_hertz(rate)
-    hertz = np.linspace(0, rate / 2, _LOW_PASS_BINS)
+    taps, middles = 2 * int(sample_rate * _LOW_PASS_SECONDS / 2) - 1, band_hertz(sample_rate)
+    hertz = np.linspace(0, sample_rate / 2, _LOW_PASS_BINS)
     band_to_bins = np.array([np.interp(hertz, middles, peak) for peak in np.eye(len(middles))])
     frames_and_noise = np.split(np.hstack([sums.statistics[:, :1], sums.noise]), spectrum.firsts[1:])
     trees, pdfs = [], []
@@ -77,5 +77,6 @@ def _low_pass(spectrum: TiedStream, sums: TiedSums, rate: int) -> VoiceStream:
         log_noise = at_leaves[:, 1:] / at_leaves[:, :1]
         filters = low_pass_filters(np.exp(log_noise @ band_to_bins / 2), taps)
         trees.append(TiedStates.of(top))
-        pdfs.append(np.hstack([filters, np.ones_like(filters)]))  # without deltas, variances have no effect
+        # Without deltas, the variances have no effect.
+        pdfs.append(np.hstack([filters, np.ones_like(filters)]))
     return VoiceStream("LPF", taps, False, WINDOWS[:1], _model("lpf", trees, pdfs))

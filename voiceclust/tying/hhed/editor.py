@@ -51,9 +51,9 @@ class Editor:
         self.pending_writes: list[Callable[[], object]] = []
         self._config, self._leaves, self._workers = config, leaves, workers
         self._trace = trace
-        self._physical: dict[str, str] = {}  # the model that each listed name stands for
+        self._physical: dict[str, str] = {}  # This maps each listed name to its model.
         self._written: list[WrittenQuestion] = []
-        self._answers: YesNoTable | None = None  # of every model, found at the first TB
+        self._answers: YesNoTable | None = None  # The first TB finds these for every model.
         self._occupancy: np.ndarray | None = None  # (models, most emitting states)
         self._outlier_occupancy = 0.0
 
@@ -149,13 +149,12 @@ class Editor:
                 raise NeedsRealHhed(f"stream {stream + 1} of state {command.state} is tied already; untie it")
         layout = self._layout(streams, states[0])
         statistics = self._statistics(layout, streams, states, self._occupancy[members, state])
+        least = max(self._config.min_leaf_occupancy, self._outlier_occupancy)
         tied = grow_as_hhed(
             layout,
             statistics,
             self._questions().take(members),
-            replace(
-                self._config, min_leaf_occupancy=max(self._config.min_leaf_occupancy, self._outlier_occupancy)
-            ),
+            replace(self._config, min_leaf_occupancy=least),
             threshold=command.number,
             leaves=self._leaves,
             workers=self._workers,

@@ -21,16 +21,16 @@ from voiceclust.trees.routing import route
 from voiceclust.trees.tree import Tree
 from voiceclust.trees.yes_no import YesNoQuestions, YesNoTable
 
-NO_FLOOR = 1e-30  # stands for a variance floor of 0, and keeps logarithms finite
+NO_FLOOR = 1e-30  # This stands for a variance floor of 0, and keeps logarithms finite.
 _ROUNDING = 1e-9
 _FEW_FRAMES = 1e-3
 
 
 class TiedTree(NamedTuple):
     tree: Tree
-    state_of_node: np.ndarray  # (nodes,): a leaf's tied state, counting from 0; -1 for an inner node
+    state_of_node: np.ndarray  # (nodes,). Tied states count from 0, and an inner node has -1.
     state_of_context: np.ndarray  # (contexts,)
-    parameters: np.ndarray  # (tied states, as `Streams` lays them out)
+    parameters: np.ndarray  # Each tied state has a row, laid out as `Streams` says.
 
 
 def hhed_statistics(
@@ -90,7 +90,7 @@ def grow_as_hhed(
         group = merge_leaves(criterion, sums, threshold - float(criterion.noise(sums).min()))
         parameters = criterion.value(sum_by(group, sums, group.max() + 1))
     state_of_node = np.full(len(tree), -1)
-    state_of_node[listed] = group.max() - group  # HHEd numbers its list from the end
+    state_of_node[listed] = group.max() - group  # HHEd numbers its list from the end.
     return TiedTree(tree, state_of_node, state_of_node[leaf_of_context], parameters[::-1])
 
 
@@ -113,10 +113,10 @@ def fill_unvoiced_states(
 
 
 def _leaf_list(tree: Tree) -> list[int]:
-    """The leaves, newest first, had the tree been grown by always splitting the node that gains most."""
+    """The leaves in HHEd's order. It always splits the node that gains most, and lists the newest leaf first."""
     leaves: list[int] = []
     waiting: list[tuple[float, int, int]] = []
-    age = count(step=-1)  # of equal gains, the newer goes first
+    age = count(step=-1)  # Of two equal gains, the newer node's is split first.
     new_nodes = range(1)
     while True:
         for node in new_nodes:

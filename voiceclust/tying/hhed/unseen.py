@@ -101,7 +101,7 @@ def compact(models: ModelSet, physical: Mapping[str, str]) -> dict[str, str]:
 
 
 def _alike(pool: Pool) -> np.ndarray:
-    """For each row the first that equals it, and a last NONE for NONE."""
+    """The number of the first row that equals each row. A last entry maps the index NONE to itself."""
     return np.append(_first_equal(pool.rows), NONE)
 
 

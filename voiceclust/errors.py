@@ -29,6 +29,15 @@ def _located(cause: str, path: StrPath | None, line: int | None) -> str:
     return f"{path}: {cause}" if line is None else f"{path}:{line}: {cause}"
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun, for a message.
+
+    >>> counted(1, "phone"), counted(1200, "phone")
+    ('1 phone', '1,200 phones')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or nothing."""
     import difflib

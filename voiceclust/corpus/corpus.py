@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voiceclust.corpus.corpus_text import CorpusText
-from voiceclust.corpus.faults import Fault, by_kind, counted, quick_checks, raise_all, some_of
+from voiceclust.corpus.faults import Fault, by_kind, quick_checks, raise_all, some_of
 from voiceclust.corpus.features.asking import Asking
 from voiceclust.corpus.features.user_values import with_own_features
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment
 from voiceclust.signal.survey import SoundOptions, Survey, survey_recordings

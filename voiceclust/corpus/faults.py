@@ -40,15 +40,6 @@ class Fault:
         return cls.at("several recordings", cause, file, name)
 
 
-def counted(count: int, noun: str) -> str:
-    """A number with its noun, for a message.
-
-    >>> counted(1, "phone"), counted(1200, "phone")
-    ('1 phone', '1,200 phones')
-    """
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def some_of(names: Sequence[str], most: int = 12, separator: str = ", ") -> str:
     """The first names, for a message.
 

@@ -10,13 +10,13 @@ from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.corpus_text import CorpusText
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
 from voiceclust.corpus.entry import Entry
-from voiceclust.corpus.faults import counted, raise_all
+from voiceclust.corpus.faults import raise_all
 from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, collector_paused, read_label_files
 from voiceclust.corpus.layouts.pairing import RecordingIndex
 from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES
 from voiceclust.corpus.layouts.transcripts import transcribed_entries
 from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
-from voiceclust.errors import VoiceclustError, warn
+from voiceclust.errors import VoiceclustError, counted, warn
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import UNREAD_AUDIO_SUFFIXES
 from voiceclust.formats.files import StrPath

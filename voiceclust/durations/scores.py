@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.corpus.faults import counted
+from voiceclust.errors import counted
 
 LEFT_OUT = {"unaligned": "unaligned word", "zero_length": "zero-length phone", "ignored": "ignored phone"}
 

@@ -6,10 +6,10 @@ from typing import Unpack
 
 from voiceclust.corpus.checking.corpus_fit import require_fitting_labels
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.faults import Fault, counted, some_of
+from voiceclust.corpus.faults import Fault, some_of
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.formats.alignment import Alignment
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable
 from voiceclust.formats.labels.praat import format_textgrid

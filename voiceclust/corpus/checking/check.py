@@ -13,9 +13,10 @@ from voiceclust.corpus.checking.speakers import speaker_faults
 from voiceclust.corpus.checking.suspects import SuspectUnit, SuspectUtterance, ranked_utterances, worst_units
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit, fit_utterances
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.faults import Fault, counted
+from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
+from voiceclust.errors import counted
 from voiceclust.formats.files import StrPath
 
 RARE = 5  # a phone with fewer examples

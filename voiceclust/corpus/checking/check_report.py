@@ -9,7 +9,8 @@ from pathlib import Path
 from voiceclust.corpus.checking.check import SUSPECT, Findings
 from voiceclust.corpus.checking.suspects import SuspectUnit
 from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
-from voiceclust.corpus.faults import Fault, by_kind, counted
+from voiceclust.corpus.faults import Fault, by_kind
+from voiceclust.errors import counted
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.labels.praat import format_textgrid

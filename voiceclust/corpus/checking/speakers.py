@@ -14,7 +14,8 @@ import numpy as np
 
 from voiceclust.corpus.choosing import EVERYONE
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.faults import Fault, counted, some_of
+from voiceclust.corpus.faults import Fault, some_of
+from voiceclust.errors import counted
 from voiceclust.formats.digests import digest_of
 from voiceclust.signal.acoustics import ALPHA, LOG_F0, ORDER, POWER, RATE, SHIFT
 from voiceclust.signal.cache import CacheEntry

@@ -7,10 +7,9 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.faults import counted
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.model_file import model_kind

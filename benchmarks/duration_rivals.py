@@ -2,7 +2,7 @@
 
 import subprocess
 import tarfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +41,7 @@ def split(places, name) -> tuple[Corpus, Corpus]:
         unpacked(places, "data/arctic/slt-utts.tar.xz", "arctic-utts") if is_arctic else ljspeech(places)
     )
     training = [one for number, one in enumerate(corpus.utterances) if number % 10 != 9]
-    return replace(corpus, utterances=training), replace(corpus, utterances=corpus.utterances[9::10])
+    return corpus.with_utterances(training), corpus.with_utterances(corpus.utterances[9::10])
 
 
 def festvox_table(corpus) -> tuple[Table, np.ndarray]:
@@ -84,7 +84,7 @@ class Task:
 
     @classmethod
     def of(cls, name, folder, training, test):
-        table, seconds = festvox_table(replace(training, utterances=training.utterances + test.utterances))
+        table, seconds = festvox_table(training.with_utterances(training.utterances + test.utterances))
         table, size = varying(table), len(table) - len(festvox_table(test)[1])
         return cls(name, folder, table.take(slice(size)), seconds[:size], table.take(slice(size, None)))
 

@@ -135,7 +135,7 @@ def festival(places, options):
     vc.tie(folder, voice := work / "lj.htsvoice", only=sorted({*names} - {*held, *names[4::5]}))
     test = vc.read_corpus(folder, only=held)
     # A word that the aligner did not know has neither phones nor a spelling.
-    test = replace(test, utterances=[one for one in test.utterances if one.usable.all()])
+    test = test.with_utterances([one for one in test.utterances if one.usable.all()])
     labels = vc.write_full_context_labels(test, work / "labels")
     texts = {one.name: " ".join(filter(None, one.words.labels)) for one in test.utterances}
 

@@ -10,6 +10,8 @@ from voiceclust.errors import VoiceclustError, VoiceclustWarning
 
 if TYPE_CHECKING:
     from voiceclust import durations as durations
+    from voiceclust.corpus.aligning.aligner import Aligner as Aligner
+    from voiceclust.corpus.aligning.aligner import open_aligner as open_aligner
     from voiceclust.corpus.aligning.textgrids import align as align
     from voiceclust.corpus.checking.check import check as check
     from voiceclust.corpus.corpus import Corpus as Corpus
@@ -57,6 +59,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 _MODULES = {
+    "corpus.aligning.aligner": ["Aligner", "open_aligner"],
     "corpus.aligning.textgrids": ["align"],
     "corpus.checking.check": ["check"],
     "corpus.corpus": ["Corpus"],

@@ -11,8 +11,8 @@ from tests.corpus.corpora import WRITERS, copy, demo, put, save, small_corpus
 from tests.formats.labels.helpers import format_mlf
 from tests.support import shared
 from voiceclust import VoiceclustError
+from voiceclust.corpus.choosing import chosen_by
 from voiceclust.corpus.reading import read_corpus, read_utterance
-from voiceclust.corpus.utterance_lists import chosen_by
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.labels.htk_labels import format_htk
 from voiceclust.formats.labels.praat import format_textgrid

@@ -1,12 +1,11 @@
 """Corpora that have only transcripts, from the folder to aligned utterances."""
 
-import numpy as np
 import pytest
-import soundfile
 
 from tests.corpus.corpora import copy, demo, put, small_corpus
-from tests.support import DEMO, peer, voiceclust
-from voiceclust import Executor, VoiceclustError, read_corpus
+from tests.support import peer, voiceclust
+from voiceclust import Executor, VoiceclustError, build, check, read_corpus
+from voiceclust.corpus.aligning import segments
 from voiceclust.errors import VoiceclustWarning
 
 COUNT = 30
@@ -14,10 +13,6 @@ COUNT = 30
 
 def said(number):
     return " ".join(filter(None, demo(number).words.labels))
-
-
-def word_starts(tier):
-    return [start for word, start, _ in tier.rows() if word not in ("", "<unk>")]
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +51,8 @@ def test_labels_stay_unless_alignment_is_asked_for(tmp_path):
     small_corpus(tmp_path, COUNT)
     with pytest.warns(VoiceclustWarning, match="--language en-us is not used.*give --align"):
         assert read_corpus(tmp_path, language="en-us").phoneset.name == "arpabet"
-    afresh = read_corpus(tmp_path, align=True, executor=Executor(1))
-    assert afresh.alignments and "t" in afresh.labels and "T" not in afresh.labels
+    afresh = read_corpus(tmp_path, align=True, executor=Executor(1)).aligned()
+    assert afresh.from_transcripts and "t" in afresh.labels and "T" not in afresh.labels
 
 
 def test_labels_in_other_phones_than_the_language_s_give_way(tmp_path):
@@ -68,22 +63,13 @@ def test_labels_in_other_phones_than_the_language_s_give_way(tmp_path):
         read_corpus(tmp_path, language="en-us", labels=tmp_path)
 
 
-def test_the_segments_of_a_recording_become_one_utterance(tmp_path):
-    pieces, segments, texts, expected, start = [], [], [], [], 0.0
-    for number in range(1, COUNT + 1):
-        samples, rate = soundfile.read(DEMO / f"demo_{number:03}.flac")
-        segments.append(f"s{number} talk {start} {start + len(samples) / rate}\n")
-        texts.append(f"s{number} {said(number)}\n")
-        expected += [start + time for time in word_starts(demo(number).words)]
-        pieces += [samples, samples[: rate // 2]]  # speech that no segment covers
-        start += len(samples) / rate + 0.5
-    soundfile.write(tmp_path / "talk.wav", np.concatenate(pieces), rate)
-    put(tmp_path / "data/segments", "".join(segments))
-    put(tmp_path / "data/text", "".join(texts))
-    corpus = read_corpus(tmp_path, executor=Executor(1))
-    (talk,) = corpus.utterances
-    assert talk.name == "talk" and corpus.require_audio()
-    errors = np.abs(np.subtract.outer(word_starts(talk.words), expected)).min(axis=1)
-    assert len(errors) > 0.8 * len(expected) and np.median(errors) < 0.04
-    gap = float(segments[0].split()[-1]) + 0.25
-    assert not talk.usable[np.searchsorted(talk.phones.ends, gap)]
+def test_reading_aligns_nothing_and_a_corpus_is_aligned_once(folder, monkeypatch):
+    calls = []
+    align_segments = segments.align_segments
+    monkeypatch.setattr(segments, "align_segments", lambda *given: calls.append(1) or align_segments(*given))
+    corpus = read_corpus(folder, workers=1)
+    assert repr(corpus) == f"<Corpus of {COUNT + 1} segments with transcripts, in {folder}>"
+    assert (corpus.segments[1].name, corpus.segments[1].text, calls) == ("u1", f"{said(1)}.", [])
+    build(corpus)
+    assert len(corpus.utterances) == COUNT and "recordings analysed" in corpus.summary()
+    assert (repr(check(corpus))[:20], calls) == ("<Findings: 0 errors ", [1])

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -58,7 +56,7 @@ def test_an_arpabet_model_runs_on_a_radio_voice(demo_model, arctic, tmp_path, ra
 def test_festival_times_phones_that_training_never_saw(arctic, tmp_path):
     corpus = read_corpus(arctic, only=[path.stem for path in sorted(arctic.glob("*.utt"))[:150]])
     has_it = [one for one in corpus.utterances if "ch" in one.phones.labels]
-    model = durations.train(replace(corpus, utterances=[u for u in corpus.utterances if u not in has_it]))
+    model = durations.train(corpus.with_utterances(u for u in corpus.utterances if u not in has_it))
     assert "ch" in durations.unseen_phones(model, has_it)
     assert_festival_agrees(model, [one.path for one in has_it], RADIO, tmp_path, tmp_path)
 

@@ -1,6 +1,5 @@
 import shutil
 import tarfile
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -59,14 +58,12 @@ def test_the_two_commands_fit_each_other(tmp_path, corpus):
 
 def test_a_label_does_not_depend_on_the_other_utterances(corpus):
     assert full_context_labels(read_corpus(DEMO, only=NAMES[3:4])) == full_context_labels(corpus)[3:4]
-    unknown = replace(
-        corpus, phoneset=UNKNOWN, utterances=list(map(UtteranceBuilder(UNKNOWN).again, corpus.utterances))
-    )
+    unknown = corpus.with_utterances(map(UtteranceBuilder(UNKNOWN).again, corpus.utterances), UNKNOWN)
     assert full_context_labels(with_learned_classes(unknown, executor=SERIAL)) == full_context_labels(unknown)
 
 
 def test_classes_from_acoustics_find_the_sibilants_and_the_nasals(corpus):
-    unknown = replace(corpus, phoneset=UNKNOWN)
+    unknown = corpus.with_utterances(corpus.utterances, UNKNOWN)
     classes = [
         {pattern[2:-2].upper() for pattern in question.patterns}
         for question in make_questions(unknown, executor=SERIAL)

@@ -1,20 +1,23 @@
-"""Which of a corpus's entries are wanted: one speaker's, and those on a list."""
+"""Which of a corpus's segments are wanted: one speaker's, and those on a list."""
 
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from voiceclust.corpus.discovery import plain_name
-from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.discovery import MAX_LIST_BYTES, plain_name, utterance_name
 from voiceclust.corpus.faults import Fault, some_of
-from voiceclust.corpus.utterance_lists import chosen_by
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError, suggestion
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.audio import AUDIO_SUFFIXES
+from voiceclust.formats.files import StrPath, read_text
+from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
 from voiceclust.formats.labels.tiers import several_speakers
+from voiceclust.formats.tables.delimited import NamedRows, Row, parse_named_rows
 
 EVERYONE = "all"
 _SHORTEST_ABBREVIATION, _LONGEST_SHOWN = 8, 24  # Common Voice's speakers have names of 128 characters
@@ -22,94 +25,75 @@ _PART_OF_A_CORPUS = re.compile(
     r"train(ing)?|dev|val(id(ation)?)?|test|eval|(part|session|chapter|book|day|batch|disc|disk)[-_ ]?[0-9]+",
     re.IGNORECASE,
 )
+_PROMPT = re.compile(r'^\s*+\(\s*+([^\s")]++).*+')  # a row of Festvox's txt.done.data
+_SUGGESTIONS = 20  # each takes a search through all names
 
 
-@dataclass(frozen=True)
-class Choice:
-    """What the user asked for."""
+def with_chosen(corpus: Corpus, found: list[Segment]) -> Corpus:
+    """The corpus with those of the segments `found` that `only` and a speaker's folder select.
 
-    corpus: Path
-    speaker: str | None
-    only: StrPath | Sequence[str] | None
-
-    @classmethod
-    def of(cls, corpus: Path, speaker: str | None, only: StrPath | Iterable[str] | None) -> "Choice":
-        names = only if only is None or isinstance(only, str | os.PathLike) else list(only)
-        return cls(corpus, speaker and plain_name(speaker), names)
-
-
-@dataclass(frozen=True)
-class Chosen:
-    entries: list[Entry]
-    faults: list[Fault]  # rows of the list that name no entry
-    is_speakers_folder: bool  # whether the speaker's name was that of a folder
-
-
-def narrowed(entries: list[Entry], choice: Choice) -> Chosen:
-    """As far as names and folders tell, which needs no file to be read. Each entry gets a name of its own."""
-    in_folder = []
-    if choice.speaker and choice.speaker != EVERYONE:
-        in_folder = _in_folder(entries, choice.speaker, choice.corpus)
-    entries = uniquely_named(in_folder or entries, choice)
-    if choice.only is None:
-        return Chosen(entries, [], bool(in_folder))
-    places, faults = chosen_by(choice.only, [(one.name, one.stem, one.folder.name) for one in entries])
-    return Chosen([entries[place] for place in places], faults, bool(in_folder))
+    Names and folders tell this much, so no label file need be read for a segment that is not wanted.
+    """
+    only, in_folder = corpus.options.get("only"), _in_speakers_folder(found, corpus)
+    segments = uniquely_named(in_folder or found, corpus)
+    names = {utterance_name(path.stem): path for path in corpus.listing.audio}
+    names |= {one.name: Path(one.name) if one.span else one.audio or Path(one.name) for one in segments}
+    faults: list[Fault] = []
+    unlabelled = []
+    if only is not None:
+        places, faults = chosen_by(only, [(one.name, one.stem, one.folder.name) for one in segments])
+        segments = [segments[place] for place in places]
+    elif not in_folder:
+        taken = {(path.parent, path.stem) for one in found for path in one.recordings}  # in any audio format
+        unlabelled = [path for path in corpus.listing.audio if (path.parent, path.stem) not in taken]
+    return replace(corpus, segments=segments, faults=faults, unlabelled=unlabelled, known_names=names)
 
 
-def uniquely_named(entries: list[Entry], choice: Choice) -> list[Entry]:
-    """A name that several recordings share gets its folder's in front."""
+def uniquely_named(segments: list[Segment], corpus: Corpus) -> list[Segment]:
+    """A name that several recordings share gets its folder's name in front."""
     recordings = defaultdict(set)
-    for entry in entries:
-        if entry.recordings or choice.speaker == EVERYONE:
-            recordings[entry.stem].add(entry.recordings[0] if entry.recordings else entry.file)
+    for one in segments:
+        if one.recordings or corpus.options.get("speaker") == EVERYONE:
+            recordings[one.stem].add(one.recordings[0] if one.recordings else one.file)
     shared = {stem for stem, paths in recordings.items() if len(paths) > 1}
-    folders = _distinctive(entry.folder for entry in entries if entry.stem in shared)
+    folders = _distinctive(one.folder for one in segments if one.stem in shared)
 
-    def named(entry: Entry) -> Entry:
-        folder = folders[entry.folder] if entry.stem in shared else "."
+    def named(one: Segment) -> Segment:
+        folder = folders[one.folder] if one.stem in shared else "."
         prefix = "" if folder == "." else folder.replace("/", "_") + "_"
-        return entry if prefix == entry.prefix else replace(entry, name=prefix + entry.stem, prefix=prefix)
+        return one if prefix == one.prefix else replace(one, name=prefix + one.stem, prefix=prefix)
 
-    return list(map(named, entries))
+    return list(map(named, segments))
 
 
-def of_one_speaker(chosen: Chosen, choice: Choice) -> list[Entry]:
-    """Keep one of the speakers that the files name, and stop where the user has a real choice to make."""
-    entries, speaker = chosen.entries, choice.speaker
-    if speaker is None:
-        _refuse_rivals(entry for entry in entries if entry.recordings)
-        _refuse_folders_of_speakers(entries, choice.corpus)
-    sizes = Counter(name for entry in entries for name in _speakers_in(entry) if name)
+def of_one_speaker(corpus: Corpus) -> list[Segment]:
+    """The segments of one of the speakers that the files name. It stops where the user has a real choice."""
+    segments, speaker = corpus.segments, plain_name(corpus.options.get("speaker") or "")
+    if not speaker:
+        _refuse_rival_labels(one for one in segments if one.recordings)
+        _refuse_folders_of_speakers(segments, corpus.folder)
+    sizes = Counter(
+        plain_name(one.speaker) for one in segments if one.speaker and (one.recordings or one.labels)
+    )
     named = sorted(sizes, key=lambda name: (-sizes[name], name))
-    if speaker and len(speaker) >= _SHORTEST_ABBREVIATION and speaker not in named:
+    is_folder = bool(_in_speakers_folder(segments, corpus))
+    if len(speaker) >= _SHORTEST_ABBREVIATION and speaker not in named:
         fitting = [name for name in named if name.startswith(speaker)]
         speaker = fitting[0] if len(fitting) == 1 else speaker
-    if speaker is not None and speaker in named:
-        wanted = {speaker, ""} if chosen.is_speakers_folder else {speaker}
-        entries = [own for entry in entries if (own := _spoken_by(entry, wanted))]
-    elif speaker is not None and speaker != EVERYONE and not chosen.is_speakers_folder:
-        known = named or sorted(set(_distinctive(entry.folder for entry in entries).values()) - {"."})
+    if speaker in named:
+        wanted = {speaker, ""} if is_folder else {speaker}
+        # A label file that cannot be read may be anyone's, so it stays to be reported.
+        segments = [
+            one for one in segments if plain_name(one.speaker) in wanted or (one.labels and one.fault)
+        ]
+    elif speaker not in ("", EVERYONE) and not is_folder and segments:
+        known = named or sorted(set(_distinctive(one.folder for one in segments).values()) - {"."})
         advice = suggestion(speaker, known) or f"; it has {some_of(known) or 'no named speakers'}"
-        raise VoiceclustError(f"has no speaker {speaker!r}{advice}", choice.corpus)
+        raise VoiceclustError(f"has no speaker {speaker!r}{advice}", corpus.folder)
     elif speaker != EVERYONE and len(named) > 1:
-        raise several_speakers([name[:_LONGEST_SHOWN] for name in named], choice.corpus)
-    _refuse_rivals(entry for entry in entries if entry.alignments)
-    return entries
-
-
-def _speakers_in(entry: Entry) -> list[str]:
-    if entry.alignments is None:
-        return [plain_name(entry.speaker)] if entry.recordings else []
-    return [plain_name(alignment.speaker) for alignment in entry.alignments]
-
-
-def _spoken_by(entry: Entry, speakers: set[str]) -> Entry | None:
-    if entry.alignments is None:
-        return entry if plain_name(entry.speaker) in speakers else None
-    return replace(
-        entry, alignments=tuple(one for one in entry.alignments if plain_name(one.speaker) in speakers)
-    )
+        raise several_speakers([name[:_LONGEST_SHOWN] for name in named], corpus.folder)
+    _refuse_rival_labels(one for one in segments if one.alignment)
+    return segments
 
 
 def _distinctive(folders: Iterable[Path]) -> dict[Path, str]:
@@ -121,38 +105,95 @@ def _distinctive(folders: Iterable[Path]) -> dict[Path, str]:
     }
 
 
-def _in_folder(entries: list[Entry], speaker: str, corpus: Path) -> list[Entry]:
+def _in_speakers_folder(segments: list[Segment], corpus: Corpus) -> list[Segment]:
+    """Those that lie in a folder with the chosen speaker's name, if any do."""
+    if (speaker := plain_name(corpus.options.get("speaker") or EVERYONE)) == EVERYONE:
+        return []
+
     @cache
     def is_theirs(folder: Path) -> bool:
-        below = folder.relative_to(corpus) if folder.is_relative_to(corpus) else folder
+        below = folder.relative_to(corpus.folder) if folder.is_relative_to(corpus.folder) else folder
         return f"/{speaker.strip('/')}/" in f"/{plain_name(below.as_posix())}/"
 
-    return [one for one in entries if any(is_theirs(path.parent) for path in (one.file, *one.recordings[:1]))]
+    return [
+        one for one in segments if any(is_theirs(path.parent) for path in (one.file, *one.recordings[:1]))
+    ]
 
 
-def _refuse_rivals(entries: Iterable[Entry]) -> None:
-    first: dict[str, Entry] = {}
-    for entry in entries:
-        if entry.labels and (other := first.setdefault(entry.name, entry)) is not entry:
-            raise VoiceclustError(
-                f"{entry.stem!r} has two sets of labels, {other.labels} and {entry.labels}; "
-                "give --labels the folder or file to use"
-            )
+def _refuse_rival_labels(segments: Iterable[Segment]) -> None:
+    files: dict[str, Path] = {}
+    for one in segments:
+        if one.labels and (other := files.setdefault(one.name, one.labels)) != one.labels:
+            cause = f"{one.stem!r} has two sets of labels, {other} and {one.labels}"
+            raise VoiceclustError(f"{cause}; give --labels the folder or file to use")
 
 
-def _refuse_folders_of_speakers(entries: list[Entry], corpus: Path) -> None:
-    folders = {entry.labels.parent for entry in entries if entry.labels}
+def _refuse_folders_of_speakers(segments: list[Segment], corpus: Path) -> None:
+    folders = {segment.labels.parent for segment in segments if segment.labels}
     if len(folders) < 2:
-        folders = {entry.recordings[0].parent for entry in entries if entry.recordings}
+        folders = {segment.recordings[0].parent for segment in segments if segment.recordings}
     names = sorted(set(_distinctive(folders).values()))
     if len(names) < 2 or all(_PART_OF_A_CORPUS.fullmatch(part) for name in names for part in name.split("/")):
         return
     # One table may name the speakers itself, or list a folder and its sub-folders, as sets of prompts do.
-    is_one_table = len({entry.transcript_file for entry in entries}) == 1 and entries[0].labels is None
-    if (is_one_table and "." in names) or all(entry.speaker for entry in entries):
+    is_one_table = len({one.text_file for one in segments}) == 1 and "." in names
+    if segments[0].labels is None and (is_one_table or all(one.speaker for one in segments)):
         return
     raise VoiceclustError(
         f"its utterances lie in {len(names)} folders, which may be speakers: {some_of(list(map(repr, names)))}; "
         f"choose one with --speaker NAME (or --labels FOLDER), or take all with --speaker {EVERYONE}",
         corpus,
     )
+
+
+def spellings(text: str) -> tuple[str, ...]:
+    """What a name, or the path of a recording or label file, may stand for."""
+    *folders, name = re.split(r"[/\\]", plain_name(text.strip()))
+    stem = name.rpartition(".")[0] if name.lower().endswith((*AUDIO_SUFFIXES, *LABEL_SUFFIXES)) else name
+    return "/".join([*folders[-1:], stem]), name, stem
+
+
+def chosen_by(
+    only: StrPath | Iterable[str], known: Sequence[tuple[str, str, str]]
+) -> tuple[list[int], list[Fault]]:
+    """The places in `known` that are asked for, and a fault for each row that names nothing.
+
+    `only` is a file of names or the names themselves. `known` has each utterance's name, stem and folder.
+    """
+    places = defaultdict(set)
+    for place, (name, stem, folder) in enumerate(known):
+        for spelling in (name, stem, f"{plain_name(folder)}/{stem}"):
+            places[spelling].add(place)
+
+    def find(*texts: str) -> set[int]:
+        return next((places[one] for text in texts for one in spellings(text) if one in places), set())
+
+    is_file = isinstance(only, str | os.PathLike)
+    if isinstance(only, str | os.PathLike):
+        lines = read_text(only, limit=MAX_LIST_BYTES).split("\n")
+        table = parse_named_rows(
+            "\n".join(_PROMPT.sub(r"\1", line) for line in lines), lambda cell: bool(find(cell))
+        )
+        if not any(lines[row.line - 1].strip(',; \t"') for row in table.rows):
+            raise VoiceclustError("lists no utterances", only)
+    else:
+        lines = list(only)
+        rows = [Row(number, [_PROMPT.sub(r"\1", name)]) for number, name in enumerate(lines, 1)]
+        table = NamedRows(None, rows, 0, "")
+    chosen: set[int] = set()
+    faults: list[Fault] = []
+    for row in table.rows:
+        line, cell = lines[row.line - 1], row.cell(table.name_column).strip("'")
+        if is_file and not line.strip(',; \t"'):
+            continue
+        found = find(line, cell, re.split(r"[\t|,;]", cell)[0].strip('"'), *cell.split()[:1])
+        words = re.findall(r"[^\s,;]+", line)
+        if table.header is None and all(word in places for word in words):  # several names on a line
+            found = found.union(*map(find, words))
+        chosen |= found
+        if not (found or line.startswith(("#", ";;"))):
+            name = spellings(cell)[-1]
+            advice = suggestion(name, (one for one, _, _ in known)) if len(faults) < _SUGGESTIONS else ""
+            where = f"{only}:{row.line}" if is_file else "the list of utterances"
+            faults.append(Fault("not in the corpus", f"{where}: there are no labels for {name!r}{advice}"))
+    return sorted(chosen), faults

@@ -1,72 +1,136 @@
-"""A corpus that has been read: its utterances, their recordings, and what was left out."""
+"""A corpus that has been read: its segments, their utterances and recordings, and what was left out."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voiceclust.corpus.corpus_text import CorpusText
-from voiceclust.corpus.faults import Fault, by_kind, quick_checks, raise_all, some_of
-from voiceclust.corpus.features.asking import Asking
-from voiceclust.corpus.features.user_values import with_own_features
+from voiceclust.corpus.discovery import Listing
+from voiceclust.corpus.faults import Fault, by_kind, raise_all, some_of
+from voiceclust.corpus.features.user_values import FeatureChoice, with_own_features
+from voiceclust.corpus.layouts.transcripts import transcribed_segments
+from voiceclust.corpus.options import CorpusOptions, executor_of
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError, counted
 from voiceclust.executor import Executor
-from voiceclust.formats.alignment import Alignment
 from voiceclust.signal.survey import SoundOptions, Survey, survey_recordings
 from voiceclust.speech.context import available_features, is_sparse, own_names
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
+from voiceclust.speech.phoneset.choice import UNKNOWN
 from voiceclust.speech.utterance import Utterance
 
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
 _NAMES_SHOWN = 10
-_SurveyKey = tuple[tuple[Path, ...], SoundOptions]
+# An aligner may stretch its last phone past the end, but no phone can start well after it. These are seconds.
+_LATEST_START, _LATEST_END = 0.25, 2.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Utterances in order of name. `audio` has the recordings that were found, by utterance name."""
+    """A list of `segments` in order of name, as `read_corpus` found them.
+
+    A corpus of transcripts has no phones until `aligned` finds them. What needs phones, such as `utterances`,
+    `phoneset` and `summary`, calls it for you, and the work is done only once.
+    """
 
     folder: Path
-    phoneset: PhoneSet
-    utterances: list[Utterance]
-    audio: dict[str, Path]
-    formats: Counter[str] = field(default_factory=Counter)  # utterances in each label format
-    labels: Counter[str] = field(default_factory=Counter)  # as the files spell them
+    listing: Listing
+    options: CorpusOptions
+    sound: SoundOptions
+    segments: list[Segment] = field(default_factory=list)  # those that are left out have a `fault`
     faults: list[Fault] = field(default_factory=list)  # in label files; none, unless read with strict=False
-    left_out: list[Fault] = field(default_factory=list)  # utterances that could not be aligned
-    transcripts: list[Path] = field(default_factory=list)  # that were never aligned
-    unlabelled: list[Path] = field(default_factory=list)  # recordings
-    doubtful_audio: dict[str, list[Path]] = field(default_factory=dict)  # where several are equally likely
-    generated: int = 0  # label files in the folder that voiceclust wrote
-    files: list[Path] = field(
-        default_factory=list
-    )  # the user's own, chosen or not: no output may replace one
-    alignments: list[Alignment] = field(default_factory=list)  # with their words, if aligned here
-    asking: Asking = field(default_factory=Asking)
-    text: CorpusText = field(default_factory=CorpusText)
-    sound: SoundOptions = field(default_factory=SoundOptions)
-    mixes_speakers: bool = False  # on purpose, by `--speaker all`
-    # Copies of a corpus share this, so that each one's summary says what was found.
-    surveys: dict[_SurveyKey, Survey] = field(default_factory=dict, repr=False)
+    unlabelled: list[Path] = field(default_factory=list)  # recordings that no segment has
+    transcripts: list[Path] = field(default_factory=list)  # that lie among the labels, and were never aligned
+    known_names: dict[str, Path] = field(default_factory=dict)  # each name's recording, chosen or not
+    from_transcripts: bool = False  # whether the phones come from the aligner, and not from label files
+    # The step that gives the segments their phones, until it has been taken.
+    pending: "Callable[[Corpus, Executor], Corpus] | None" = None
+    # These four are known once the segments have phones.
+    formats: Counter[str] = field(default_factory=Counter)  # the utterances in each label format
+    labels: Counter[str] = field(default_factory=Counter)  # as the files spell them
+    labels_phoneset: PhoneSet = UNKNOWN
+    labels_front_end: "FrontEnd | None" = None  # the one that reads text as these labels, if there is one
+    # Copies of a corpus share its surveys, so that each one's summary says what was found.
+    surveys: dict[object, Survey] = field(default_factory=dict)
+    _aligned: "list[Corpus]" = field(default_factory=list, init=False)
+
+    def __repr__(self) -> str:
+        source = "transcripts" if self.from_transcripts else "labels"
+        return f"<Corpus of {counted(len(self.segments), 'segment')} with {source}, in {self.folder}>"
+
+    def aligned(self, executor: Executor | None = None) -> "Corpus":
+        """The corpus with phones and their times. For transcripts, the first call trains an aligner on them."""
+        if self.pending is None:
+            return self
+        if not self._aligned:
+            self._aligned.append(self.pending(self, executor or executor_of(self.options)))
+        return self._aligned[0]
+
+    @cached_property
+    def usable_segments(self) -> list[Segment]:
+        """The segment of each of the `utterances`."""
+        return [one for one in self.aligned().segments if one.utterance]
+
+    @cached_property
+    def utterances(self) -> list[Utterance]:
+        return [one.utterance for one in self.usable_segments if one.utterance]
+
+    @cached_property
+    def audio(self) -> dict[str, Path]:
+        """The recordings that were found, by utterance name."""
+        return {one.name: one.audio for one in self.usable_segments if one.audio}
+
+    @property
+    def phoneset(self) -> PhoneSet:
+        return self.aligned().labels_phoneset
+
+    @property
+    def left_out(self) -> list[Fault]:
+        """Why each segment that could not be aligned is left out."""
+        return [one.fault for one in self.aligned().segments if one.fault]
 
     @cached_property
     def front_end(self) -> "FrontEnd | None":
         """What a model of this corpus keeps to read text; None if nothing tells how its words are said."""
         from voiceclust.text.front_end import learn_front_end
 
-        transcripts = self.text.transcripts({one.name: self.audio.get(one.name) for one in self.utterances})
-        return learn_front_end(
-            self.text.front_end, self.utterances, self.phoneset, self.text.lexicon, transcripts
-        )
+        front_end, lexicon = self.aligned().labels_front_end, self.options.get("lexicon")
+        return learn_front_end(front_end, self.utterances, self.phoneset, lexicon, self._texts())
+
+    def _texts(self) -> dict[str, str]:
+        """Each utterance's transcript. Beside labels they only give punctuation, so faulty ones stop nothing."""
+        found = self.segments if self.from_transcripts else []
+        if not found:
+            with suppress(VoiceclustError):
+                found = transcribed_segments(self.listing)
+        texts = {(one.audio or one.name, one.span): one.text for one in found}
+        return {
+            one.name: text
+            for one in self.usable_segments
+            if (text := texts.get((one.audio or one.name, one.span)) or texts.get((one.name, None)))
+        }
+
+    @property
+    def feature_choice(self) -> FeatureChoice:
+        return FeatureChoice.of(self.options.get("ask"), self.options.get("ignore"))
 
     @property
     def feature_names(self) -> list[str]:
         """The features that trees may ask about: standard and own, as the user chose."""
-        return self.asking.among(available_features(self.utterances, self.phoneset), self.phoneset)
+        return self.feature_choice.among(available_features(self.utterances, self.phoneset), self.phoneset)
+
+    def with_utterances(self, utterances: Iterable[Utterance], phoneset: PhoneSet | None = None) -> "Corpus":
+        """The corpus with only these utterances, each in the segment of its name, and in another `phoneset`."""
+        corpus = self.aligned()
+        named = {one.name: one for one in corpus.segments}
+        segments = [replace(named.get(one.name) or Segment(one.name), utterance=one) for one in utterances]
+        segments += [one for one in corpus.segments if one.fault]
+        return replace(corpus, segments=segments, labels_phoneset=phoneset or corpus.phoneset)
 
     def with_features(self, features: Mapping[str, Any]) -> "Corpus":
         """The corpus with features of your own.
@@ -76,12 +140,25 @@ class Corpus:
                 with a value for each row of `voiceclust.features`. An utterance may have one value, or a
                 list with a value for each phone. A value is text, a number, or None for unknown.
         """
-        return replace(self, utterances=with_own_features(self.utterances, features))
+        return self.with_utterances(with_own_features(self.utterances, features))
 
     def quick_checks(self) -> tuple[dict[str, tuple[float, int]], list[Fault]]:
-        """The seconds and rate of each readable recording, by name, and every fault that stops a build."""
-        lengths, faults = quick_checks(self.utterances, self.phoneset, self.audio, self.doubtful_audio)
-        return lengths, self.faults + faults
+        """The seconds and sampling rate of each utterance that has sound, and every fault that stops a build."""
+        lengths, faults = {}, list(self.aligned().faults)
+        for segment, utterance in zip(self.usable_segments, self.utterances, strict=True):
+            length = segment.length()
+            faults += _faults_in_times(utterance, self.phoneset, segment, length)
+            if isinstance(length, Fault):
+                faults.append(length)
+            else:
+                lengths[segment.name] = length
+        not_speech = {*self.phoneset.silences, UNALIGNED}
+        if self.utterances and all(not_speech.issuperset(one.phones.labels) for one in self.utterances):
+            cause = (
+                f"the labels hold only pauses and {UNALIGNED!r}; did the aligner have the right dictionary?"
+            )
+            faults.append(Fault("no speech", cause))
+        return lengths, faults
 
     def require_audio(self) -> list[tuple[float, int]]:
         """Each recording's seconds and rate, after the quick checks. Reports all their faults at once."""
@@ -89,18 +166,15 @@ class Corpus:
         raise_all(faults)
         return [lengths[utterance.name] for utterance in self.utterances]
 
-    def survey(self, executor: Executor | None = None, options: SoundOptions | None = None) -> Survey:
-        """The recordings analysed and compared, with a take for each utterance. It is made only once.
-
-        Args:
-            executor: where the analysis runs.
-            options: to use in place of those that the corpus was read with.
-        """
-        if any(one.name not in self.audio for one in self.utterances):
+    def survey(self, executor: Executor | None = None) -> Survey:
+        """The recordings analysed and compared, with a take for each utterance. It is made only once."""
+        if len(self.audio) < len(self.utterances):
             self.require_audio()
-        key = self._survey_key(options or self.sound)
-        if key not in self.surveys:
-            self.surveys[key] = survey_recordings(key[0], executor or Executor(), options=key[1])
+        if (key := self._survey_key()) not in self.surveys:
+            paths = [self.audio[one.name] for one in self.usable_segments]
+            spans = [one.span for one in self.usable_segments]
+            executor = executor or executor_of(self.options)
+            self.surveys[key] = survey_recordings(paths, executor, spans=spans, options=self.sound)
         return self.surveys[key]
 
     def without_useless_takes(self, executor: Executor | None = None) -> "Corpus":
@@ -114,23 +188,25 @@ class Corpus:
             raise VoiceclustError(
                 f"no recording holds speech: {first.path.name} {first.useless}", self.folder
             )
-        corpus = replace(self, utterances=[self.utterances[place] for place in kept])
+        corpus = self.with_utterances(self.utterances[place] for place in kept)
         takes = [survey.takes[place] for place in kept]
-        self.surveys[corpus._survey_key(self.sound)] = replace(
+        self.surveys[corpus._survey_key()] = replace(
             survey, takes=takes, analysed=min(survey.analysed, len(takes))
         )
         return corpus
 
-    def _survey_key(self, options: SoundOptions) -> _SurveyKey:
-        return tuple(self.audio[one.name] for one in self.utterances), options
+    def _survey_key(self) -> object:
+        return tuple((one.audio, one.span) for one in self.usable_segments), self.sound
 
     def summary(self) -> str:
         """What was recognised and what was left out; once the recordings are surveyed, also what they showed."""
+        if self.pending is not None:
+            return self.aligned().summary()
         clauses = [self._size(), *self._silence(), *self._own_features()]
         if left_out := self._counts_left_out():
             clauses.append(f"left out: {', '.join(left_out)}")
         lines = ["; ".join(clauses)]
-        if len(self.unlabelled) > len(self.utterances) and not self.alignments:
+        if len(self.unlabelled) > len(self.utterances) and not self.from_transcripts:
             lines.append("most recordings have no labels; if they have transcripts, --align uses them all")
         for kind, faults in by_kind(self.left_out).items():
             names = [fault.utterance or fault.message for fault in faults]
@@ -154,7 +230,7 @@ class Corpus:
         return text
 
     def _silence(self) -> list[str]:
-        if not self.labels or self.alignments:
+        if not self.labels or self.from_transcripts:
             return []
         pauses = [
             label for label in sorted(self.labels) if self.phoneset.read(label)[0] == self.phoneset.pause
@@ -187,7 +263,40 @@ class Corpus:
             "unaligned word": unaligned,
             "empty or ignored phone": unusable - unaligned,
             "unaligned transcript": len(self.transcripts),
-            "untranscribed recording" if self.alignments else "unlabelled recording": len(self.unlabelled),
-            "synthetic utterance": self.generated,
+            "untranscribed recording" if self.from_transcripts else "unlabelled recording": len(
+                self.unlabelled
+            ),
+            "synthetic utterance": self.listing.generated,
         }
         return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def _faults_in_times(
+    utterance: Utterance, phoneset: PhoneSet, segment: Segment, length: tuple[float, int] | Fault
+) -> Iterator[Fault]:
+    """Times that are missing, or that put speech outside the recording."""
+    name, path, phones = utterance.name, utterance.path, utterance.phones
+    if not utterance.timed:
+        yield Fault.at("no times", f"{name!r} has phones but no times; align it first", path, name)
+        return
+    places = range(len(phones))
+    first, last = (
+        next((place for place in order if phones.labels[place] not in phoneset.silences), None)
+        for order in (places, reversed(places))
+    )
+    if first is None or last is None:
+        return
+    if phones.starts[first] < -_LATEST_START:
+        cause = f"a phone starts at {phones.starts[first]:.2f} s, before the recording does"
+        yield Fault.at("negative times", cause, path, name)
+    if isinstance(length, Fault):
+        return
+    seconds = length[0]
+    if (
+        not seconds
+        or phones.starts[last] > seconds + _LATEST_START
+        or phones.ends[last] > seconds + _LATEST_END
+    ):
+        sound = segment.audio.name if segment.audio and not segment.span else f"the segment {name}"
+        cause = f"the labels run to {phones.ends[-1]:.2f} s, but {sound} lasts only {seconds:.2f} s"
+        yield Fault.at("labels longer than audio", cause, path, name)

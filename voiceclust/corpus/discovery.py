@@ -11,6 +11,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
 
+MAX_LIST_BYTES = 256 << 20  # of a list of utterances or transcripts
 SUSPECTS_SUFFIX = ".suspects.TextGrid"  # what `check` writes is never read back as labels
 _PHONESET_ENDINGS = ("phoneset.scm", "phoneset.csv", "phoneset.tsv")
 # Looking for plug-ins is slow, so it waits for a file of some other kind than these.

@@ -1,114 +1,35 @@
-"""Reading the label files of a corpus's entries, to one alignment an utterance."""
+"""Reading the label files of a corpus's segments."""
 
 import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
-from voiceclust.corpus.choosing import Choice, Chosen, narrowed, of_one_speaker, uniquely_named
+from voiceclust.corpus.choosing import of_one_speaker, uniquely_named, with_chosen
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts import kaldi, label_files
-from voiceclust.corpus.layouts.label_files import PLAIN_TEXT, UNREADABLE, read_label_file
+from voiceclust.corpus.layouts.label_files import PLAIN_TEXT, UNREADABLE, holds_labels, read_label_file
+from voiceclust.corpus.options import executor_of
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
-from voiceclust.executor import Executor, batches
+from voiceclust.executor import batches
 from voiceclust.formats.alignment import Alignment
+from voiceclust.formats.audio_output import is_synthetic
 from voiceclust.formats.labels.any_format import OverlapError, check_times
 from voiceclust.formats.labels.praat import SPOKEN
+from voiceclust.formats.protection import ALIGNED, LEDGER, written_as
 from voiceclust.speech.phoneset.choice import UNKNOWN
 
 _LONGEST_PHONE_NAMES = 3.5  # letters, on average
 _WORTH_WORKERS = 400  # fewer files are read before workers would have started
 _FILES_A_TASK = 128
 _TEXTS_TO_A_STRAY = 4  # among so many transcripts, a file that reads otherwise is still one of them
-
-
-@dataclass(frozen=True)
-class Labels:
-    """A corpus's alignments, read or made, and what was passed over on the way."""
-
-    alignments: list[Alignment]  # in order of name
-    recordings: dict[str, tuple[Path, ...]]  # by utterance: none, one, or several that are equally likely
-    faults: list[Fault] = field(default_factory=list)  # that stop a build
-    left_out: list[Fault] = field(default_factory=list)  # utterances that could not be aligned
-    transcripts: list[Path] = field(default_factory=list)  # that no alignment stands for
-    unlabelled: list[Path] = field(default_factory=list)  # recordings
-    generated: int = 0  # files that voiceclust wrote, which a voice must not learn from
-    files: list[Path] = field(default_factory=list)  # of labels or transcripts, chosen or not
-
-    @cached_property
-    def counts(self) -> Counter[str]:
-        """Of each phone's label, as the files spell it."""
-        return Counter(chain.from_iterable(alignment.phones.labels for alignment in self.alignments))
-
-
-@dataclass(frozen=True)
-class LabelFiles:
-    """The chosen entries with their labels read, before one of the speakers in them is settled on."""
-
-    chosen: Chosen
-    transcripts: list[Path]
-    unlabelled: list[Path]
-    generated: int
-    files: list[Path]  # all that may hold labels, chosen or not
-
-    @property
-    def labels_recordings(self) -> bool:
-        """False if these are at most lists of names or words, which read as phones without times."""
-        return any(
-            (entry.alignments and entry.alignments[0].timed) or (entry.fault and entry.recordings)
-            for entry in self.chosen.entries
-        )
-
-    def settled(self, choice: Choice) -> Labels:
-        alignments, recordings, faults = [], {}, list(self.chosen.faults)
-        for entry in of_one_speaker(self.chosen, choice):
-            if entry.fault:
-                faults.append(entry.fault)
-            own = entry.alignments or ()
-            for alignment in own:
-                name = f"{entry.name}_{alignment.speaker}" if len(own) > 1 else entry.name
-                if fault := _fault_in(alignment, name):
-                    faults.append(fault)
-                else:
-                    alignments.append(alignment if alignment.name == name else replace(alignment, name=name))
-                    recordings[name] = entry.recordings
-        alignments.sort(key=lambda alignment: alignment.name)
-        return Labels(
-            alignments,
-            recordings,
-            faults,
-            transcripts=self.transcripts,
-            unlabelled=self.unlabelled,
-            generated=self.generated,
-            files=self.files,
-        )
-
-
-def read_label_files(listing: Listing, choice: Choice, tier: str | None, executor: Executor) -> LabelFiles:
-    everything = list(kaldi.completed(label_files.entries(listing, tier), listing))
-    chosen = narrowed(everything, choice)
-    entries, transcripts = _without_transcripts(_read_all(chosen.entries, tier, executor))
-    recorded = [entry for entry in entries if not (entry.alignments and entry.alignments[0].format == SPOKEN)]
-    # Copied to another folder, an output of `speak` is still known by its content.
-    generated = listing.generated + len(entries) - len(recorded)
-    if len(recorded) < len(entries) and choice.only is None:
-        recorded = uniquely_named(recorded, choice)
-    is_whole = choice.only is None and not chosen.is_speakers_folder
-    unlabelled = recordings_without(everything, listing) if is_whole else []
-    files = list(dict.fromkeys(entry.file for entry in everything))
-    return LabelFiles(replace(chosen, entries=recorded), transcripts, unlabelled, generated, files)
-
-
-def recordings_without(entries: Sequence[Entry], listing: Listing) -> list[Path]:
-    """The recordings that no entry has, in any audio format."""
-    taken = {(path.parent, path.stem) for entry in entries for path in entry.recordings}
-    return [path for path in listing.audio if (path.parent, path.stem) not in taken]
 
 
 def are_words(labels: Counter[str]) -> bool:
@@ -134,68 +55,133 @@ def _read_batch(files: Sequence[tuple[Path, Path | None]], tier: str | None) -> 
     return [read_label_file(path, audio, tier) for path, audio in files]
 
 
-def _read_all(entries: list[Entry], tier: str | None, executor: Executor) -> list[Entry]:
-    unread = [(one.file, next(iter(one.recordings), None)) for one in entries if one.alignments is None]
+@collector_paused()
+def with_label_files(corpus: Corpus) -> Corpus:
+    """The corpus with a segment for each chosen label file and each speaker in it."""
+    listing, tier = corpus.listing, corpus.options.get("tier")
+    corpus = with_chosen(corpus, list(kaldi.completed(label_files.segments(listing, tier), listing)))
+    is_read = [bool(one.alignment or one.fault) for one in corpus.segments]
+    unread = [
+        (one.file, next(iter(one.recordings), None))
+        for one, done in zip(corpus.segments, is_read, strict=True)
+        if not done
+    ]
     tasks = batches(unread, _FILES_A_TASK if len(unread) > _WORTH_WORKERS else _WORTH_WORKERS)
-    results = list(executor.map(partial(_read_batch, tier=tier), tasks, label="labels"))
-    reads = (read for batch in results for read in batch)
-    return [_with_labels(entry, next(reads)) if entry.alignments is None else entry for entry in entries]
+    results = list(executor_of(corpus.options).map(partial(_read_batch, tier=tier), tasks, label="labels"))
+    reads, segments = chain.from_iterable(results), []
+    for segment, done in zip(corpus.segments, is_read, strict=True):
+        segments += [segment] if done else _with_labels(segment, next(reads))
+    segments, transcripts = _without_transcripts(segments)
+    # Copied to another folder, an output of `speak` is still known by its content.
+    recorded = [one for one in segments if not (one.alignment and one.alignment.format == SPOKEN)]
+    listing = replace(listing, generated=listing.generated + len(segments) - len(recorded))
+    if len(recorded) < len(segments) and corpus.options.get("only") is None:
+        recorded = uniquely_named(recorded, corpus)
+    return replace(corpus, listing=listing, segments=recorded, transcripts=transcripts)
 
 
-def _with_labels(entry: Entry, read: list[Alignment] | Fault) -> Entry:
+def with_checked_labels(corpus: Corpus) -> Corpus:
+    """One speaker's segments in order of name. Those whose labels are faulty go to `faults`."""
+    chosen, segments, faults = of_one_speaker(corpus), [], list(corpus.faults)
+    voices = Counter(one.name for one in chosen if one.alignment)
+    for one in chosen:
+        if one.alignment is not None:
+            name = f"{one.name}_{one.speaker}" if voices[one.name] > 1 else one.name
+            if name != one.name or name != one.alignment.name:
+                one = replace(one, name=name, alignment=replace(one.alignment, name=name))
+        if fault := one.fault or (one.alignment and _fault_in(one.alignment)):
+            faults.append(fault)
+        else:
+            segments.append(one)
+    return replace(corpus, segments=sorted(segments, key=lambda one: one.name), faults=faults)
+
+
+def _with_labels(segment: Segment, read: list[Alignment] | Fault) -> list[Segment]:
     if isinstance(read, Fault):
-        return replace(entry, alignments=(), fault=read)
-    if any(one.name != entry.name and utterance_name(one.name) != entry.stem for one in read):
+        return [replace(segment, fault=read)]
+    if any(one.name != segment.name and utterance_name(one.name) != segment.stem for one in read):
         cause = "holds the labels of other utterances; give it the extension .mlf or .ctm"
-        return replace(entry, alignments=(), fault=Fault.at(UNREADABLE, cause, entry.file))
-    return replace(entry, alignments=tuple(read))
+        return [segment.with_fault(UNREADABLE, cause)]
+    return [replace(segment, alignment=one, speaker=one.speaker) for one in read]
 
 
-def _without_transcripts(entries: list[Entry]) -> tuple[list[Entry], list[Path]]:
+def _without_transcripts(segments: list[Segment]) -> tuple[list[Segment], list[Path]]:
     """Plain text is a transcript, unless files of its kind in its folder hold labels: then it is damaged."""
-    if all(entry.alignments and entry.alignments[0].timed for entry in entries):
-        return entries, []
+    if all(segment.is_timed for segment in segments):
+        return segments, []
 
-    def kind(entry: Entry) -> tuple[Path, str]:
-        return entry.file.parent, suffix_of(entry.file)
+    def kind(segment: Segment) -> tuple[Path, str]:
+        return segment.file.parent, suffix_of(segment.file)
 
-    def is_plain_text(entry: Entry) -> bool:
-        return entry.fault is not None and entry.fault.kind == PLAIN_TEXT
+    def is_plain_text(segment: Segment) -> bool:
+        return segment.fault is not None and segment.fault.kind == PLAIN_TEXT
 
-    texts = Counter(kind(entry) for entry in entries if is_plain_text(entry))
-    readable = {kind(entry) for entry in entries if entry.alignments}
-    others = Counter(map(kind, entries)) - texts
-    timed = {kind(entry) for entry in entries if entry.alignments and entry.alignments[0].timed}
+    texts = Counter(kind(segment) for segment in segments if is_plain_text(segment))
+    readable = {kind(segment) for segment in segments if segment.alignment}
+    others = Counter(map(kind, segments)) - texts
+    timed = {kind(segment) for segment in segments if segment.is_timed}
     of_transcripts = {one for one in texts if texts[one] >= _TEXTS_TO_A_STRAY * others[one] > 0}
     of_labels = timed or readable
 
-    def is_transcript(entry: Entry) -> bool:
-        if kind(entry) in of_transcripts:
+    def is_transcript(segment: Segment) -> bool:
+        if kind(segment) in of_transcripts:
             return True
-        if kind(entry) in of_labels:
+        if kind(segment) in of_labels:
             return False
-        if entry.alignments:  # a transcript with a word on each line reads as phones without times
-            return entry.alignments[0].format == "HTK"
-        return is_plain_text(entry)
+        if segment.alignment:  # a transcript with a word on each line reads as phones without times
+            return segment.alignment.format == "HTK"
+        return is_plain_text(segment)
 
     kept, transcripts = [], []
-    for entry in entries:
-        if is_transcript(entry):
-            transcripts.append(entry)
-        elif entry.fault and entry.fault.kind == PLAIN_TEXT:
-            kept.append(replace(entry, fault=replace(entry.fault, kind=UNREADABLE)))
+    for segment in segments:
+        if is_transcript(segment):
+            transcripts.append(segment)
+        elif segment.fault and segment.fault.kind == PLAIN_TEXT:
+            kept.append(replace(segment, fault=replace(segment.fault, kind=UNREADABLE)))
         else:
-            kept.append(entry)
-    names = {entry.name for entry in kept}
-    return kept, [entry.file for entry in transcripts if entry.name not in names]
+            kept.append(segment)
+    names = {segment.name for segment in kept}
+    return kept, [segment.file for segment in transcripts if segment.name not in names]
 
 
-def _fault_in(alignment: Alignment, name: str) -> Fault | None:
+def _fault_in(alignment: Alignment) -> Fault | None:
     try:
         check_times(alignment)
     except VoiceclustError as error:
         kind = "overlap" if isinstance(error, OverlapError) else UNREADABLE
-        return Fault(kind, str(error), name, alignment.path)
+        return Fault(kind, str(error), alignment.name, alignment.path)
     if not len(alignment.phones):
-        return Fault.at(UNREADABLE, f"holds no phones for {name!r}", alignment.path, name)
+        return Fault.at(UNREADABLE, f"holds no phones for {alignment.name!r}", alignment.path, alignment.name)
     return None
+
+
+def without_generated(listing: Listing, folder: Path) -> Listing:
+    """Without synthetic speech, predicted labels, and what `align` made of a corpus that has its own.
+
+    Labels that the user points at stay: those given as such, or in a `folder` that holds no recordings.
+    """
+    has_outputs = cache(lambda place: (place / LEDGER).exists())
+    audio = [path for path in listing.audio if not (has_outputs(path.parent) and is_synthetic(path))]
+    if listing.are_labels_chosen or not any(path.is_relative_to(folder) for path in listing.audio):
+        return replace(listing, audio=audio)
+    plain = [path for path in listing.maybe_labels if suffix_of(path) == ".txt"]
+    origins = {path: written_as(path) for path in listing.labels + plain if has_outputs(path.parent)}
+    generated = {path for path, origin in origins.items() if origin not in (None, ALIGNED.name)}
+    labels = [path for path in listing.labels if path not in generated]
+
+    # Files of `align` that the user has corrected go with the rest of their folder.
+    aligned_kinds = {
+        (path.parent, suffix_of(path)) for path, origin in origins.items() if origin == ALIGNED.name
+    }
+    if aligned_kinds:
+        own = [path for path in labels if (path.parent, suffix_of(path)) not in aligned_kinds]
+        if holds_labels(own):
+            labels = own
+    return replace(
+        listing,
+        labels=labels,
+        maybe_labels=[path for path in listing.maybe_labels if path not in generated],
+        audio=audio,
+        texts=[path for path in listing.texts if path not in generated],
+        generated=len(generated),
+    )

@@ -1,15 +1,15 @@
 """Phone classes learned from the audio, for symbols that no phone set describes."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
+from voiceclust.hmm.ticks import seeded_sample
 from voiceclust.signal.acoustics import LOG_F0, POWER, frame_spans
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
@@ -98,7 +98,7 @@ def with_learned_classes(
     heard = [one for one in corpus.utterances if one.timed and one.name in corpus.audio]
     if not heard:
         return corpus
-    statistics = phone_statistics(replace(corpus, utterances=heard), phones, executor=executor or Executor())
+    statistics = phone_statistics(corpus.with_utterances(heard), phones, executor=executor or Executor())
     if statistics is None:
         return corpus
     is_mostly_given = len(undescribed) <= _FEW_UNDESCRIBED * len(phones)
@@ -106,27 +106,24 @@ def with_learned_classes(
         phoneset = _with_borrowed_features(given, statistics)
     else:
         phoneset = _learned_phoneset(given, statistics, _vowels(corpus.utterances, statistics))
-    utterances = list(map(UtteranceBuilder(phoneset).again, corpus.utterances))
-    return replace(corpus, phoneset=phoneset, utterances=utterances)
+    return corpus.with_utterances(map(UtteranceBuilder(phoneset).again, corpus.utterances), phoneset)
 
 
 def phone_examples(
     corpus: Corpus, executor: Executor, *, enough: int = _ENOUGH, wanted: set[str] | None = None
 ) -> PhoneExamples:
     """Every usable phone of a sample of the recordings, in which each of `wanted` (or all) occurs `enough` times."""
-    counts: Counter[str] = Counter()
-    chosen, phones, follows = [], [], [np.zeros(0, bool)]
     takes = corpus.survey(executor).takes
-    for place in np.random.default_rng(0).permutation(len(corpus.utterances)):
-        one, take = corpus.utterances[place], takes[place]
-        places = np.flatnonzero(one.usable)
-        usable = [one.phones.labels[place] for place in places]
-        needed = set(usable) if wanted is None else wanted.intersection(usable)
-        if not take.useless and any(counts[phone] < enough for phone in needed):
-            counts.update(usable)
-            phones += usable
-            follows.append(np.diff(places, prepend=-2) == 1)
-            chosen.append(_Intervals(take, one.phones.starts[places], one.phones.ends[places]))
+    needed = []
+    for one, take in zip(corpus.utterances, takes, strict=True):
+        usable = [] if take.useless else compress(one.phones.labels, one.usable)
+        needed.append([phone for phone in usable if wanted is None or phone in wanted])
+    chosen, phones, follows = [], [], [np.zeros(0, bool)]
+    for number in seeded_sample(needed, enough):
+        tier, places = corpus.utterances[number].phones, np.flatnonzero(corpus.utterances[number].usable)
+        phones += [tier.labels[place] for place in places]
+        follows.append(np.diff(places, prepend=-2) == 1)
+        chosen.append(_Intervals(takes[number], tier.starts[places], tier.ends[places]))
     sounds = executor.map(_measure, batches(chosen, _TAKES_A_TASK), label="phone classes")
     return PhoneExamples(
         phones, np.concatenate([np.zeros((0, 3, _CHANNELS)), *sounds]), np.concatenate(follows)

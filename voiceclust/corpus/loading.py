@@ -1,178 +1,227 @@
 """Where a corpus's phones come from: its labels if it has any, and otherwise its transcripts."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from voiceclust.corpus.choosing import Choice
+from voiceclust.corpus.choosing import of_one_speaker, with_chosen
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.corpus_text import CorpusText
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.entry import Entry
-from voiceclust.corpus.faults import raise_all
-from voiceclust.corpus.labelled import LabelFiles, Labels, are_words, collector_paused, read_label_files
+from voiceclust.corpus.faults import Fault, raise_all
+from voiceclust.corpus.features.user_tables import read_utterance_features, with_phone_classes
+from voiceclust.corpus.labelled import are_words, collector_paused, with_checked_labels, with_label_files
 from voiceclust.corpus.layouts.pairing import RecordingIndex
 from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES
-from voiceclust.corpus.layouts.transcripts import transcribed_entries
-from voiceclust.corpus.transcribed import chosen_transcripts, transcripts_in, with_alignments
+from voiceclust.corpus.layouts.transcripts import tidied, transcribed_segments
+from voiceclust.corpus.learned_classes import with_learned_classes
+from voiceclust.corpus.options import executor_of
 from voiceclust.errors import VoiceclustError, counted, warn
 from voiceclust.executor import Executor
+from voiceclust.formats.alignment import Alignment
 from voiceclust.formats.audio import UNREAD_AUDIO_SUFFIXES
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.audio_output import is_synthetic
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
-from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN, choose_phoneset
+from voiceclust.speech.phoneset.english import has_cmudict_phones
 from voiceclust.speech.utterance import UtteranceBuilder
 
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
 _MOST_LINES = 12
-_READ_BY_CMUDICT = ("arpabet", "radio")
 
 
-@dataclass(frozen=True)
-class Loader:
-    """The fields are `read_corpus`'s options."""
-
-    listing: Listing
-    choice: Choice
-    executor: Executor
-    tier: str | None
-    phoneset: PhoneSet | StrPath | None
-    language: str | None
-    lexicon: Path | None
-    front_end: "FrontEnd | None"
-    sound: SoundOptions
-    keep_language: bool
-
-    def load(self, *, align: bool) -> Corpus:
-        if align and (entries := transcribed_entries(self.listing)):
-            return self._from_transcripts(entries)
-        with collector_paused():
-            label_files = read_label_files(self.listing, self.choice, self.tier, self.executor)
-        may_align = not (label_files.labels_recordings or self.listing.are_labels_chosen)
-        if may_align and (entries := transcribed_entries(self.listing)):
-            return self._from_transcripts(entries)
-        labels = label_files.settled(self.choice)
-        if not (labels.alignments or (labels.faults and label_files.files)):
-            raise self._nothing_found(label_files)
-        if align:
-            return self._from_words(labels)
-        phoneset = self._phoneset_of(labels)
-        if self.language is None or self._is_english(phoneset):
-            if self.language is not None:
-                warn(
-                    f"--language {self.language} is not used: the labels are in the phone set {phoneset.name}, so "
-                    "text is read with CMUdict; give --align to replace them with espeak-ng's phones",
-                    self.choice.corpus,
-                )
-            return self._corpus(labels, phoneset, CorpusText(None, self.lexicon, self.listing))
-        if phoneset.notation == IPA:
-            return self._corpus(labels, phoneset, CorpusText(self._front_end([]), None, self.listing))
-        # A voice must be labelled with the phones that it will read new text as.
-        if self.listing.are_labels_chosen:
+def with_segments(corpus: Corpus, *, strict: bool) -> Corpus:
+    """Fill a corpus from its listing. Labels are read now, and transcripts wait for `Corpus.aligned`."""
+    listing, align, language = corpus.listing, corpus.options.get("align"), corpus.options.get("language")
+    transcripts = cache(lambda: transcribed_segments(listing))
+    if align and transcripts():
+        return _ready_to_align(with_chosen(corpus, transcripts()), strict)
+    found = with_label_files(corpus)
+    # Without times or recordings, these files are at most lists of names or words.
+    has_labels = any(one.is_timed or (one.fault and one.recordings) for one in found.segments)
+    if not (has_labels or listing.are_labels_chosen) and transcripts():
+        return _ready_to_align(with_chosen(corpus, transcripts()), strict)
+    labelled = with_checked_labels(found)
+    if not (labelled.segments or (labelled.faults and (found.segments or listing.labels))):
+        raise _nothing_found(found)
+    if align:
+        return _ready_to_align(_with_words_as_text(labelled), strict)
+    labelled = _with_phoneset(labelled)
+    phoneset = labelled.phoneset
+    if language is not None and phoneset.notation == IPA:
+        labelled = replace(labelled, labels_front_end=front_end_for(labelled))
+    elif language is not None and has_cmudict_phones(phoneset) and language.lower().partition("-")[0] == "en":
+        cause = f"the labels are in the phone set {phoneset.name}, so text is read with CMUdict"
+        advice = "give --align to replace them with espeak-ng's phones"
+        warn(f"--language {language} is not used: {cause}; {advice}", corpus.folder)
+    elif language is not None:  # a voice must be labelled with the phones that it will read new text as
+        if listing.are_labels_chosen:
             cause = f"--language gives IPA, but these labels are in the phone set {phoneset.name}"
             raise VoiceclustError(
-                f"{cause}; give --lexicon instead, or --align to replace them", self.choice.corpus
+                f"{cause}; give --lexicon instead, or --align to replace them", corpus.folder
             )
-        entries = transcribed_entries(self.listing)
-        return self._from_transcripts(entries) if entries else self._from_words(labels)
+        texts = with_chosen(corpus, transcripts()) if transcripts() else _with_words_as_text(labelled)
+        return _ready_to_align(texts, strict)
+    labelled = _with_utterances(labelled)
+    if labelled.faults and strict:
+        raise_all(labelled.quick_checks()[1] if listing.audio else labelled.faults)
+    return _with_users_features(labelled, executor_of(corpus.options))
 
-    def _is_english(self, phoneset: PhoneSet) -> bool:
-        return phoneset.name in _READ_BY_CMUDICT and str(self.language).lower().partition("-")[0] == "en"
 
-    def _phoneset_of(self, labels: Labels) -> PhoneSet:
-        counts = labels.counts
-        wanted = None if self.phoneset == LEARNED else self.phoneset
-        phoneset = choose_phoneset(counts, self.listing.phoneset, wanted)
-        if phoneset.name == UNKNOWN.name and self.phoneset is None and are_words(counts):
+def front_end_for(corpus: Corpus) -> "FrontEnd":
+    """The front end that the options ask for. The corpus's own texts give it its phones or letters."""
+    from voiceclust.text.front_end import make_front_end
+
+    language, lexicon = corpus.options.get("language"), corpus.options.get("lexicon")
+    if (front_end := corpus.labels_front_end or corpus.options.get("front_end")) is None:
+        return make_front_end(
+            language, lexicon, [one.text for one in corpus.segments if one.text and not one.fault]
+        )
+    if (language or lexicon) and corpus.labels_front_end is None:
+        warn("--language and --lexicon are not used: the model has its own way to read text")
+    return front_end
+
+
+def _ready_to_align(corpus: Corpus, strict: bool) -> Corpus:
+    """One speaker's transcripts in order of name, with a fault on each that has no recording."""
+    segments, faults, generated = [], list(corpus.faults), corpus.listing.generated
+    is_spoken_by_us = cache(is_synthetic)  # many segments may share a recording
+    for one in sorted(of_one_speaker(corpus), key=lambda one: one.name):
+        if one.audio is None and isinstance(fault := one.length(), Fault):
+            faults += [fault] if one.rival_audio else []
+            segments.append(replace(one, fault=fault))
+        elif one.fault:
+            segments.append(replace(one, fault=replace(one.fault, utterance=one.name)))
+        elif is_spoken_by_us(one.audio):
+            generated += 1
+        else:
+            segments.append(one)
+    raise_all(faults)
+    listing = replace(corpus.listing, generated=generated)
+    return replace(
+        corpus,
+        listing=listing,
+        segments=segments,
+        from_transcripts=True,
+        pending=partial(_align, strict=strict),
+    )
+
+
+def _with_words_as_text(corpus: Corpus) -> Corpus:
+    """For a corpus whose only text is the words in its label files."""
+    segments = [
+        tidied(replace(one, text=" ".join(_words(one.alignment)), alignment=None))
+        for one in corpus.segments
+        if one.alignment
+    ]
+    return replace(corpus, segments=segments)
+
+
+def _words(alignment: Alignment) -> list[str]:
+    """The words of some labels, each with the punctuation that follows it."""
+    if alignment.words is None and alignment.structure:
+        return alignment.structure.words.get("name", [])
+    words = alignment.words.labels if alignment.words else []
+    if not words and are_words(Counter(alignment.phones.labels)):
+        words = alignment.phones.labels
+    marks = alignment.punctuation or [""] * len(words)
+    return [
+        word + mark for word, mark in zip(words, marks, strict=True) if UNKNOWN.read(word)[0] != UNKNOWN.pause
+    ]
+
+
+def _align(corpus: Corpus, executor: Executor, *, strict: bool) -> Corpus:
+    """The step that `Corpus.aligned` takes. Its imports are here, because a corpus with labels needs neither."""
+    from voiceclust.corpus.aligning.languages import language_faults
+    from voiceclust.corpus.aligning.segments import align_segments, require_some
+
+    front_end = front_end_for(corpus)
+    segments = align_segments(corpus.segments, front_end, executor, corpus.sound)
+    require_some(segments, corpus.folder)
+    faults = language_faults(corpus, front_end, executor)
+    raise_all(faults if strict else [])
+    corpus = replace(corpus, segments=segments, faults=faults, pending=None, labels_front_end=front_end)
+    is_given = corpus.options.get("phoneset") not in (None, LEARNED)
+    corpus = _with_phoneset(corpus, None if is_given else front_end.phoneset)
+    return _with_users_features(_with_utterances(corpus), executor)
+
+
+def _with_phoneset(corpus: Corpus, phoneset: PhoneSet | None = None) -> Corpus:
+    """With its labels counted. Without a `phoneset`, the user's option or the labels themselves choose one."""
+    alignments = [one.alignment for one in corpus.segments if one.alignment]
+    wanted = corpus.options.get("phoneset")
+    counts = Counter(chain.from_iterable(one.phones.labels for one in alignments))
+    if phoneset is None:
+        phoneset = choose_phoneset(counts, corpus.listing.phoneset, None if wanted == LEARNED else wanted)
+        if phoneset.name == UNKNOWN.name and wanted is None and are_words(counts):
             words = [repr(label) for label, _ in counts.most_common() if phoneset.read(label)[0] == label]
             raise VoiceclustError(
                 f"its labels look like words, not phones: {', '.join(words[:5])}; give --align to find "
                 f"the phones or, if they are the units you want, --phoneset {LEARNED}",
-                self.choice.corpus,
+                corpus.folder,
             )
-        return phoneset
+    return replace(
+        corpus, labels=counts, formats=Counter(one.format for one in alignments), labels_phoneset=phoneset
+    )
 
-    def _front_end(self, transcripts: list[str]) -> "FrontEnd":
-        from voiceclust.text.front_end import make_front_end
 
-        return self.front_end or make_front_end(self.language, self.lexicon, transcripts)
+@collector_paused()
+def _with_utterances(corpus: Corpus) -> Corpus:
+    """Only the aligner's alignments are kept beside their utterances, as `align` writes them out."""
+    builder, keeps = UtteranceBuilder(corpus.phoneset), corpus.from_transcripts
+    segments = [
+        replace(one, utterance=builder(one.alignment), alignment=one.alignment if keeps else None)
+        if one.alignment
+        else one
+        for one in corpus.segments
+    ]
+    return replace(corpus, segments=segments)
 
-    def _from_transcripts(self, entries: list[Entry]) -> Corpus:
-        return self._aligned(*chosen_transcripts(entries, self.listing, self.choice))
 
-    def _from_words(self, labels: Labels) -> Corpus:
-        return self._aligned(*transcripts_in(labels))
+def _with_users_features(corpus: Corpus, executor: Executor) -> Corpus:
+    options = corpus.options
+    is_learned, classes = options.get("phoneset") == LEARNED, options.get("phone_classes")
+    # The user's classes come on top of learned ones, which would otherwise replace them later.
+    if is_learned or classes is not None:
+        corpus = with_learned_classes(corpus, executor=executor, everything=is_learned)
+    if classes is not None:
+        spoken = {phone for one in corpus.utterances for phone in one.phones.labels}
+        corpus = replace(corpus, labels_phoneset=with_phone_classes(corpus.phoneset, classes, spoken))
+    if (table := options.get("utterance_features")) is not None:
+        names = [one.name for one in corpus.utterances]
+        corpus = corpus.with_features(read_utterance_features(table, names, corpus.known_names))
+    return corpus.with_features(features) if (features := options.get("features")) else corpus
 
-    def _aligned(self, entries: list[Entry], labels: Labels) -> Corpus:
-        raise_all(labels.faults)
-        texts = {entry.name: entry.transcript or "" for entry in entries}
-        front_end = self._front_end(list(texts.values()))
-        if entries:
-            labels = with_alignments(labels, entries, front_end, self.executor, self.sound)
-        if not labels.alignments:
-            raise_all(labels.left_out, "the transcripts, of which none could be aligned")
-            raise VoiceclustError("has no transcripts of recorded speech", self.choice.corpus)
-        if self.language and not (self.keep_language or self.front_end):
-            from voiceclust.corpus.aligning.languages import language_faults  # labels need no aligner
 
-            faults = language_faults(
-                entries, self.language, front_end, self.executor, self.sound, self.choice.corpus
-            )
-            labels = replace(labels, faults=faults)
-        phoneset = front_end.phoneset if self.phoneset in (None, LEARNED) else self._phoneset_of(labels)
-        corpus = self._corpus(labels, phoneset, CorpusText(front_end, known=texts))
-        return replace(corpus, alignments=labels.alignments)
-
-    @collector_paused()
-    def _corpus(self, labels: Labels, phoneset: PhoneSet, text: CorpusText) -> Corpus:
-        listing, recordings = self.listing, labels.recordings
-        # Kaldi's recordings may lie outside the folder.
-        audio = [*listing.audio, *(path for paths in recordings.values() for path in paths)]
-        files = [*labels.files, *audio, *filter(None, [listing.phoneset])]
-        return Corpus(
-            self.choice.corpus,
-            phoneset,
-            utterances=list(map(UtteranceBuilder(phoneset), labels.alignments)),
-            audio={name: paths[0] for name, paths in recordings.items() if len(paths) == 1},
-            doubtful_audio={name: list(paths) for name, paths in recordings.items() if len(paths) > 1},
-            formats=Counter(alignment.format for alignment in labels.alignments),
-            labels=labels.counts,
-            faults=labels.faults,
-            left_out=labels.left_out,
-            transcripts=labels.transcripts,
-            unlabelled=labels.unlabelled,
-            generated=labels.generated,
-            files=list(dict.fromkeys(files)),
-            text=text,
-            sound=self.sound,
+def _nothing_found(corpus: Corpus) -> VoiceclustError:
+    listing, place = corpus.listing, corpus.folder
+    unread = [path for path in listing.maybe_labels if suffix_of(path) in UNREAD_AUDIO_SUFFIXES]
+    tables = [path for path in listing.texts if path.stem.lower() in MAIN_TABLES]
+    if listing.generated:
+        cause = (
+            "holds no labels, only what voiceclust wrote; to use those all the same, name them with --labels"
         )
-
-    def _nothing_found(self, label_files: LabelFiles) -> VoiceclustError:
-        listing, place = self.listing, self.choice.corpus
-        unread = [path for path in listing.maybe_labels if suffix_of(path) in UNREAD_AUDIO_SUFFIXES]
-        tables = [path for path in listing.texts if path.stem.lower() in MAIN_TABLES]
-        if label_files.generated:
-            cause = "holds no labels, only what voiceclust wrote; to use those all the same, name them with --labels"
-        elif unread and not listing.audio:
-            cause = f"its recordings, such as {unread[0].name}, are in a format that is not read; convert them to WAV"
-        elif (texts := label_files.transcripts + tables) and not listing.audio:
-            cause = f"holds only transcripts such as {texts[0].name}, and no recordings; name their folder with --audio"
-        elif label_files.files and not label_files.transcripts and self.choice.only is not None:
-            cause = "holds no labels for the list of utterances"
-        elif tables and not listing.are_labels_chosen:
-            place = tables[0]
-            cause = f"no row has both a text and the name of a recording, such as {listing.audio[0].stem}"
-        else:
-            cause = (
-                f"holds no label files ({' '.join(LABEL_SUFFIXES)}) and no transcripts of its recordings "
-                "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
-            )
-        return VoiceclustError("\n".join([cause, *_what_was_seen(listing)]), place)
+    elif unread and not listing.audio:
+        cause = (
+            f"its recordings, such as {unread[0].name}, are in a format that is not read; convert them to WAV"
+        )
+    elif (texts := corpus.transcripts + tables) and not listing.audio:
+        cause = f"holds only transcripts such as {texts[0].name}, and no recordings; name their folder with --audio"
+    elif listing.labels and not corpus.transcripts and corpus.options.get("only") is not None:
+        cause = "holds no labels for the list of utterances"
+    elif tables and not listing.are_labels_chosen:
+        place = tables[0]
+        cause = f"no row has both a text and the name of a recording, such as {listing.audio[0].stem}"
+    else:
+        cause = (
+            f"holds no label files ({' '.join(LABEL_SUFFIXES)}) and no transcripts of its recordings "
+            "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
+        )
+    return VoiceclustError("\n".join([cause, *_what_was_seen(listing)]), place)
 
 
 def _what_was_seen(listing: Listing) -> list[str]:

@@ -1,8 +1,10 @@
 """The options that every function which reads a corpus takes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import PhoneSet
@@ -37,3 +39,16 @@ class CorpusOptions(TypedDict, total=False):
     workers: int | None
     scheduler: str | None
     executor: Executor | None
+
+
+def executor_of(options: CorpusOptions) -> Executor:
+    """Where the work runs. A keyword that is no option is refused here, as Python itself would refuse it."""
+    for name in options.keys() - CorpusOptions.__optional_keys__:
+        raise TypeError(
+            f"unexpected keyword argument {name!r}{suggestion(name, CorpusOptions.__optional_keys__)}"
+        )
+    workers, scheduler, executor = options.get("workers"), options.get("scheduler"), options.get("executor")
+    if workers is not None and workers < 1:
+        raise VoiceclustError(f"workers must be at least 1, not {workers}")
+    executor = executor or Executor()
+    return replace(executor, workers=workers or executor.workers, scheduler=scheduler or executor.scheduler)

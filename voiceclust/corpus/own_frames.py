@@ -1,16 +1,18 @@
-"""Frame features that the user brings: one .npy file or EST track for each utterance."""
+"""Frame features that the user brings: an array, a .npy file or an EST track for each utterance."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.corpus.discovery import plain_name
+from voiceclust.corpus.faults import some_of
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.festival.est_track import read_track
+from voiceclust.formats.files import StrPath
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES
 
 _NOT_FRAMES = (*AUDIO_SUFFIXES, *LABEL_SUFFIXES, ".wrd")  # frames may lie among the corpus's own files
@@ -20,31 +22,67 @@ _TIME_SLACK = 2.0  # a track's length may differ from its recording's by this fa
 _EDGE_FRAMES, _EDGE_SECONDS, _RATE_SLACK = 2, 0.08, 0.02
 
 
-class FrameFile(NamedTuple):
-    path: Path
-    channels: int  # that every file must have
+GivenFrames = StrPath | Mapping[str, np.ndarray]
+
+
+class OwnFrames(NamedTuple):
+    """One utterance's frames, which are read only when a worker needs them."""
+
+    source: Path | np.ndarray
+    place: StrPath  # how a message names them
+    channels: int = 0  # that every utterance's frames must have
 
     def read(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Times and frames. Frames without times are spread evenly over the recording's `seconds`."""
-        times, frames = _open(self.path)
-        self.check_channels(frames)
+        times, frames = self.open()
         if not np.abs(frames).max().item() < _LARGEST:
-            raise VoiceclustError(f"must hold finite numbers, below {_LARGEST:g}", self.path)
+            raise VoiceclustError(f"must hold finite numbers, below {_LARGEST:g}", self.place)
         if times is None:
             times = (np.arange(len(frames)) + 0.5) * seconds / len(frames)
         elif not ((np.diff(times) >= 0).all() and 1 / _TIME_SLACK < times[-1] / seconds < _TIME_SLACK):
             cause = f"its times must rise to about the recording's {seconds:.2f} s; they end at {times[-1]:g}"
-            raise VoiceclustError(cause, self.path)
+            raise VoiceclustError(cause, self.place)
         return times, np.array(frames, np.float32)
 
-    def check_channels(self, frames: np.ndarray) -> None:
-        if frames.shape[1] != self.channels:
+    def open(self) -> tuple[np.ndarray | None, np.ndarray]:
+        """The times, if there are any, and the frames: (frames, channels)."""
+        times, frames = (
+            (None, self.source) if isinstance(self.source, np.ndarray) else _read_file(self.source)
+        )
+        if frames.ndim != 2 or not frames.size or frames.dtype.kind not in "fiub":
+            cause = f"must hold numbers, one row a frame; it has {frames.dtype} of shape {frames.shape}"
+            raise VoiceclustError(cause, self.place)
+        if self.channels not in (0, frames.shape[1]):
             cause = f"has {frames.shape[1]} channels, but the first utterance's file has {self.channels}"
-            raise VoiceclustError(f"{cause}; each row must be a frame", self.path)
+            raise VoiceclustError(f"{cause}; each row must be a frame", self.place)
+        return times, frames
 
 
-def find_frame_files(folder: Path, names: Sequence[str], seconds: Sequence[float]) -> list[FrameFile]:
-    """A file for each utterance. `seconds` are the recordings' lengths, which frames without times must fit."""
+def find_own_frames(given: GivenFrames, names: Sequence[str], seconds: Sequence[float]) -> list[OwnFrames]:
+    """Each utterance's frames. `seconds` are the recordings' lengths, which frames without times must fit."""
+    if isinstance(given, Mapping):
+        arrays = {plain_name(str(name)): frames for name, frames in given.items()}
+        if missing := [name for name in names if name not in arrays]:
+            raise VoiceclustError(f"`frames` has no array for {some_of(missing)}")
+        found = [OwnFrames(np.asarray(arrays[name]), f"frames[{name!r}]") for name in names]
+    else:
+        found = [OwnFrames(path, path) for path in _find_files(Path(given), names)]
+    first_times, first_frames = found[0].open()
+    found = [one._replace(channels=first_frames.shape[1]) for one in found]
+    untimed: dict[int, int] = {}  # each such utterance's place, and its number of frames
+    for place, one in enumerate(found):
+        # The shape of a .npy file needs no reading. Tracks with times may have any rate, and are read later.
+        if first_times is None or str(one.place).lower().endswith(".npy"):
+            times, frames = one.open()
+            if times is None:
+                untimed[place] = len(frames)
+    if untimed:
+        places = [found[place].place for place in untimed]
+        _require_one_rate(places, np.array(list(untimed.values())), np.array(seconds)[list(untimed)])
+    return found
+
+
+def _find_files(folder: Path, names: Sequence[str]) -> list[Path]:
     if not folder.is_dir():
         raise VoiceclustError("is not a folder of frame files", folder)
     folder, found = folder.absolute(), defaultdict(list)
@@ -57,23 +95,10 @@ def find_frame_files(folder: Path, names: Sequence[str], seconds: Sequence[float
         if len(found[name]) != 1:
             listed = ", ".join(str(path.relative_to(folder)) for path in found[name]) or "none"
             raise VoiceclustError(f"needs exactly one frame file for {name!r}, and has {listed}", folder)
-    first_times, first_frames = _open(found[names[0]][0])
-    files = [FrameFile(found[name][0], first_frames.shape[1]) for name in names]
-    untimed: dict[int, int] = {}  # each such file's place, and its number of frames
-    for place, file in enumerate(files):
-        # The shape of a .npy file needs no reading. Tracks with times may have any rate, and are read later.
-        if first_times is None or file.path.suffix.lower() == ".npy":
-            times, frames = _open(file.path)
-            file.check_channels(frames)
-            if times is None:
-                untimed[place] = len(frames)
-    if untimed:
-        paths = [files[place].path for place in untimed]
-        _require_one_rate(paths, np.array(list(untimed.values())), np.array(seconds)[list(untimed)])
-    return files
+    return [found[name][0] for name in names]
 
 
-def _require_one_rate(paths: list[Path], counts: np.ndarray, seconds: np.ndarray) -> None:
+def _require_one_rate(places: list[StrPath], counts: np.ndarray, seconds: np.ndarray) -> None:
     """Frames are spread over their recording, so padding would put every one at the wrong time."""
     rates = counts / seconds
     usual = float(np.median(rates))
@@ -83,24 +108,16 @@ def _require_one_rate(paths: list[Path], counts: np.ndarray, seconds: np.ndarray
         raise VoiceclustError(
             f"has {counts[worst]:,} frames for {seconds[worst]:.2f} s, or {rates[worst]:.1f} a second, but a "
             f"typical file has {usual:.1f}; every file must cover just its recording, so cut off any padding",
-            paths[worst],
+            places[worst],
         )
 
 
-def _open(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
-    """The times, if the file has any, and the frames: (frames, channels)."""
-    times = None
+def _read_file(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
     if path.suffix.lower() == ".npy":
         try:
-            frames: np.ndarray = np.lib.format.open_memmap(path, "r")
+            return None, np.lib.format.open_memmap(path, "r")
         except Exception as error:  # NumPy lets the errors of Python's tokenizer and parser through
             raise VoiceclustError(f"is not a NumPy array of numbers: {error}", path) from None
-    else:
-        times, frames = read_track(path)
-        if times is not None and np.array_equal(times, np.arange(len(frames))):  # they only count the frames
-            times = None
-    if frames.ndim != 2 or not frames.size or frames.dtype.kind not in "fiub":
-        raise VoiceclustError(
-            f"must hold numbers, one row a frame; it has {frames.dtype} of shape {frames.shape}", path
-        )
-    return times, frames
+    times, frames = read_track(path)
+    only_counts_frames = times is not None and np.array_equal(times, np.arange(len(frames)))
+    return None if only_counts_frames else times, frames

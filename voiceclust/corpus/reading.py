@@ -2,23 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from voiceclust.corpus.choosing import EVERYONE, Choice
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.discovery import discover, utterance_name
-from voiceclust.corpus.faults import raise_all
-from voiceclust.corpus.features.asking import Asking
-from voiceclust.corpus.features.user_tables import read_utterance_features, with_phone_classes
-from voiceclust.corpus.layouts.generated import without_generated
-from voiceclust.corpus.learned_classes import with_learned_classes
-from voiceclust.corpus.loading import Loader
-from voiceclust.corpus.options import CorpusOptions
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.corpus.discovery import discover
+from voiceclust.corpus.labelled import without_generated
+from voiceclust.corpus.loading import with_segments
+from voiceclust.corpus.options import CorpusOptions, executor_of
+from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.files import StrPath
@@ -26,14 +20,15 @@ from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.typed_phones import parse_phone_string
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
-from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 
 _FILE_NAME = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]+$")
+_PATH_OPTIONS = ("labels", "audio", "transcripts", "lexicon", "utterance_features", "phone_classes")
+_WORKER_OPTIONS = {"executor", "workers", "scheduler"}
 
 
 def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpack[CorpusOptions]) -> Corpus:
-    """Read a folder of recordings with their labels or, if it has none, align them with their transcripts.
+    """Read a folder of recordings with their labels or transcripts. Nothing is aligned yet.
 
     Args:
         folder: the corpus, in any of the usual layouts.
@@ -62,87 +57,35 @@ def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpac
         bandwidth: the frequency in Hz above which the recordings hold nothing, likewise.
         keep_levels: leave each recording at its own level, even if that is far from the others'.
         keep_language: use `language` even if another one fits the recordings clearly better.
+
+    Returns:
+        A `Corpus`, which every function takes in place of a folder. Its transcripts are aligned once, when
+        phones are first needed or when you call its `aligned`.
+
+    Example:
+        >>> corpus = read_corpus("data/demo", only=["demo_001", "demo_002"])
+        >>> [segment.name for segment in corpus.segments], corpus.phoneset.name
+        (['demo_001', 'demo_002'], 'arpabet')
     """
     folder, executor = Path(folder).absolute(), executor_of(corpus_options)
-    only, phoneset, phone_classes = (
-        corpus_options.get("only"),
-        corpus_options.get("phoneset"),
-        corpus_options.get("phone_classes"),
-    )
-    utterance_features = corpus_options.get("utterance_features")
-    sound = SoundOptions(
-        corpus_options.get("pitch_range"),
-        corpus_options.get("bandwidth"),
-        keep_levels=corpus_options.get("keep_levels", False),
-    )
-    listing = discover(
-        folder,
-        *(
-            _place(path, folder)
-            for path in (
-                corpus_options.get("labels"),
-                corpus_options.get("audio"),
-                corpus_options.get("transcripts"),
-            )
-        ),
-    )
-    listing = without_generated(listing, folder)
-    lexicon = _place(corpus_options.get("lexicon"), folder)
-    if lexicon is not None and not lexicon.is_file():
+    options: Any = {**corpus_options, "executor": executor}
+    for name, value in corpus_options.items():
+        if name in _PATH_OPTIONS and isinstance(value, str | os.PathLike):
+            # A relative path may start from the corpus or from the working folder.
+            options[name] = folder / value if (folder / value).exists() else Path(value).absolute()
+        elif isinstance(value, Iterator):  # a generator can be read only once
+            options[name] = list(value)
+    if (lexicon := options.get("lexicon")) is not None and not lexicon.is_file():
         raise VoiceclustError("no such file", lexicon)
-    loader = Loader(
-        listing,
-        Choice.of(folder, corpus_options.get("speaker"), only),
-        executor,
-        tier=corpus_options.get("tier"),
-        phoneset=phoneset,
-        language=corpus_options.get("language"),
-        lexicon=lexicon,
-        front_end=corpus_options.get("front_end"),
-        sound=sound,
-        keep_language=corpus_options.get("keep_language", False),
+    sound = SoundOptions(
+        options.get("pitch_range"), options.get("bandwidth"), None, bool(options.get("keep_levels"))
     )
-    corpus = loader.load(align=corpus_options.get("align", False))
-    named_files = _named_files(folder, phoneset, only, lexicon, utterance_features, phone_classes)
-    corpus = replace(
-        corpus,
-        files=corpus.files + named_files,
-        asking=Asking.of(corpus_options.get("ask"), corpus_options.get("ignore")),
-        mixes_speakers=corpus_options.get("speaker") == EVERYONE,
-    )
-    if corpus.faults and strict:
-        raise_all(corpus.quick_checks()[1] if listing.audio else corpus.faults)
-    # The user's classes come on top of learned ones, which would otherwise replace them later.
-    if phoneset == LEARNED or phone_classes is not None:
-        corpus = with_learned_classes(corpus, executor=executor, everything=phoneset == LEARNED)
-    if phone_classes is not None:
-        classes = phone_classes if isinstance(phone_classes, Mapping) else _found(phone_classes, folder)
-        spoken = {phone for one in corpus.utterances for phone in one.phones.labels}
-        corpus = replace(corpus, phoneset=with_phone_classes(corpus.phoneset, classes, spoken))
-    if (table := _place(utterance_features, folder)) is not None:
-        others = {utterance_name(path.stem) for path in [*corpus.files, *listing.audio]}
-        others |= {fault.utterance or "" for fault in corpus.left_out}
-        names = [one.name for one in corpus.utterances]
-        corpus = corpus.with_features(read_utterance_features(table, names, others))
-    return corpus.with_features(corpus_options.get("features") or {})
+    listing = discover(folder, options.get("labels"), options.get("audio"), options.get("transcripts"))
+    return with_segments(Corpus(folder, without_generated(listing, folder), options, sound), strict=strict)
 
 
-def _place(path: StrPath | None, folder: Path) -> Path | None:
-    return None if path is None else _found(path, folder)
-
-
-def _found(path: StrPath, folder: Path) -> Path:
-    """A relative path may start from the corpus or from the working folder."""
-    return folder / path if (folder / path).exists() else Path(path).absolute()
-
-
-def _named_files(folder: Path, *options: object) -> list[Path]:
-    paths = [Path(option) for option in options if isinstance(option, str | os.PathLike)]
-    return [place for path in paths for place in (path.absolute(), folder / path) if place.is_file()]
-
-
-def as_corpus(corpus: Corpus | StrPath, options: CorpusOptions, **defaults: Any) -> tuple[Corpus, Executor]:
-    """What every public function does with its corpus and its `**corpus_options`.
+def corpus_of(corpus: Corpus | StrPath, options: CorpusOptions, **defaults: Any) -> tuple[Corpus, Executor]:
+    """A public function's corpus, and where its work runs, from its first argument and its `**corpus_options`.
 
     A folder is read, with `defaults` for the options that the caller left out. A `Corpus` is used as it is.
     """
@@ -152,22 +95,25 @@ def as_corpus(corpus: Corpus | StrPath, options: CorpusOptions, **defaults: Any)
     }
     if not isinstance(corpus, Corpus):
         return read_corpus(corpus, **defaults | given), executor
-    for name in given.keys() - {"executor", "workers", "scheduler"}:
+    for name in given.keys() - _WORKER_OPTIONS:
         raise VoiceclustError(f"give `{name}` to read_corpus, or pass the corpus's folder")
-    return corpus, executor
+    return corpus, executor if given else executor_of(corpus.options)
 
 
-def executor_of(options: CorpusOptions) -> Executor:
-    """Where the work runs. A keyword that is no option is refused here, as Python itself would refuse it."""
-    for name in options.keys() - CorpusOptions.__optional_keys__:
-        raise TypeError(
-            f"unexpected keyword argument {name!r}{suggestion(name, CorpusOptions.__optional_keys__)}"
+def as_corpus(corpus: Corpus | StrPath, options: CorpusOptions, **defaults: Any) -> tuple[Corpus, Executor]:
+    """As `corpus_of`, for a function that needs phones. This is where a corpus of transcripts is aligned."""
+    corpus, executor = corpus_of(corpus, options, **defaults)
+    return corpus.aligned(executor), executor
+
+
+def corpus_to_align(corpus: Corpus | StrPath, options: CorpusOptions) -> tuple[Corpus, Executor]:
+    """As `corpus_of`, for a function that needs transcripts. A folder's labels then count only as text."""
+    corpus, executor = corpus_of(corpus, options, align=True)
+    if not corpus.from_transcripts:
+        raise VoiceclustError(
+            "give align=True, and any language or lexicon, to read_corpus; or pass the folder"
         )
-    workers, scheduler, executor = options.get("workers"), options.get("scheduler"), options.get("executor")
-    if workers is not None and workers < 1:
-        raise VoiceclustError(f"workers must be at least 1, not {workers}")
-    executor = executor or Executor()
-    return replace(executor, workers=workers or executor.workers, scheduler=scheduler or executor.scheduler)
+    return corpus, executor
 
 
 def read_utterance(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.features.asking import Asking
+from voiceclust.corpus.features.user_values import FeatureChoice
 from voiceclust.errors import VoiceclustError
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, NEEDS, Context, available_features, own_names
 from voiceclust.speech.items import NONE, SEGMENT
@@ -63,13 +63,12 @@ def pause_features(corpus: Corpus) -> list[str]:
 
 def chosen_features(corpus: Corpus) -> tuple[list[str], list[str]]:
     """Those of `speech_features` and `pause_features` that the user lets trees ask. `name` always stays."""
-    speech, pauses, asking = speech_features(corpus), pause_features(corpus), corpus.asking
+    speech, pauses, choice = speech_features(corpus), pause_features(corpus), corpus.feature_choice
     every = list(dict.fromkeys([*speech, *pauses]))
-    chosen = set(asking.among(every, corpus.phoneset))
-    if (
-        asking.ask is not None
-    ):  # to `asking`, our further features look like the user's own, which need no naming
-        not_named = Asking(ignore=asking.ask).among(every, corpus.phoneset)
+    chosen = set(choice.among(every, corpus.phoneset))
+    if choice.ask is not None:
+        # To `choice`, our further features look like the user's own, which need no naming.
+        not_named = FeatureChoice(ignore=choice.ask).among(every, corpus.phoneset)
         chosen -= set(not_named) - set(available_features(corpus.utterances, corpus.phoneset))
     chosen.add("name")
     return [name for name in speech if name in chosen], [name for name in pauses if name in chosen]

@@ -189,10 +189,13 @@ def load(path: StrPath) -> DurationModel:
 def utterance_digests(corpus: Corpus, *, by_recording: bool) -> dict[str, list[str]]:
     """By each utterance's name, what a model knows it by: its labels and, if asked, its recording."""
     digests = {}
-    for one in corpus.utterances:
+    for one, segment in zip(corpus.utterances, corpus.usable_segments, strict=True):
         digests[one.name] = [labels_digest(one.phones.labels, one.phones.starts, one.phones.ends)]
-        if by_recording and one.name in corpus.audio:
-            digests[one.name].append(recording_digest(corpus.audio[one.name]))
+        if by_recording and segment.audio:
+            # Another segment of the same recording is not the same utterance.
+            digests[one.name].append(
+                recording_digest(segment.audio) + (f" {segment.span}" if segment.span else "")
+            )
     return digests
 
 

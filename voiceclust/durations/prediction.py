@@ -78,9 +78,7 @@ def unseen_phones(model: DurationModel, utterances: Iterable[Utterance]) -> list
 def corpus_in_terms_of(model: DurationModel, corpus: Corpus | StrPath, options: CorpusOptions) -> Corpus:
     """The corpus in the model's phone set."""
     corpus, _ = as_corpus(corpus, options, phoneset=model.phoneset, front_end=model.front_end)
-    return replace(
-        corpus, phoneset=model.phoneset, utterances=_respelt(model, corpus.utterances, corpus.phoneset)
-    )
+    return corpus.with_utterances(_respelt(model, corpus.utterances, corpus.phoneset), model.phoneset)
 
 
 def _respelt(model: DurationModel, utterances: list[Utterance], phoneset: PhoneSet) -> list[Utterance]:

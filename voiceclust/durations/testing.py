@@ -37,7 +37,7 @@ def test(
     digests = utterance_digests(corpus, by_recording=model.front_end is not None)
     seen = set(trained_on(model.digests, digests))
     if held_out := [utterance for utterance in corpus.utterances if utterance.name not in seen]:
-        return replace(_scored(model, replace(corpus, utterances=held_out)), trained_on=len(seen))
+        return replace(_scored(model, corpus.with_utterances(held_out)), trained_on=len(seen))
     if len(seen) < model.training["utterances"]:
         raise VoiceclustError(
             "the model was trained on all of these utterances, so they cannot test it; "

@@ -46,7 +46,7 @@ def train(
     corpus, executor = as_corpus(corpus, corpus_options)
     material, own_features = training_set(corpus), own_names(corpus.utterances)
     # Aligning a transcript again may give other times, so then the recordings are remembered too.
-    was_aligned = bool(corpus.alignments)
+    was_aligned = corpus.from_transcripts
     digests = {one for own in utterance_digests(corpus, by_recording=was_aligned).values() for one in own}
     front_end = corpus.front_end if was_aligned else None
     del corpus  # only the columns are needed from here on

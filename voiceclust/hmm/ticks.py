@@ -1,5 +1,9 @@
 """What aligning and checking observe of a recording: a row every 10 ms, which they call a tick."""
 
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
 import numpy as np
 
 from voiceclust.hmm.deltas import with_deltas
@@ -37,3 +41,31 @@ def _loud_power(power: np.ndarray) -> float:
     peak = in_order[-min(_CLICK_FRAMES, len(power))]
     speech = in_order[np.searchsorted(in_order, peak - _SPEECH_RANGE) :]
     return float(speech[len(speech) * 17 // 20])
+
+
+def seeded_sample(
+    phones: Sequence[Sequence[Hashable]],
+    examples: int,
+    size: float = 0,
+    *,
+    sizes: Sequence[float] | None = None,
+    largest: float = math.inf,
+) -> list[int]:
+    """The places of enough utterances to learn from, given each one's `phones`. The order is random but fixed.
+
+    The sample grows to `size`, which counts phones unless each utterance has one of `sizes`. After that, and up
+    to `largest`, it takes only utterances with a phone of which it has too few `examples`.
+
+    >>> sorted(seeded_sample(["a", "a", "ab", "a"], examples=1))
+    [2]
+    """
+    chosen, total, counts = [], 0.0, Counter[Hashable]()
+    for place in np.random.default_rng(0).permutation(len(phones)).tolist():
+        own = phones[place]
+        if own and (
+            total < size or (total < largest and any(counts[phone] < examples for phone in set(own)))
+        ):
+            chosen.append(place)
+            counts.update(own)
+            total += len(own) if sizes is None else sizes[place]
+    return chosen

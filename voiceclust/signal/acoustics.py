@@ -28,6 +28,7 @@ _TRUSTED_SHARE = 29 / 32  # resampling dulls the rest of a band
 _EDGE_BINS = 16
 _EMPTY_BAND_DROP = 20 * np.log(10) / 10  # 20 dB, in log power
 _EMPTY_BAND_SLOPE_BINS = 32
+_FULL_SCALE_DB = 20.9  # a frame's power if every sample is 1 or -1
 _FLOOR = 1e-10  # keeps digital silence finite
 _PITCH_RATE = 8000  # RAPT is five times faster here, at every second frame, than on the frames themselves
 
@@ -53,15 +54,25 @@ def _warp(trusted: int) -> tuple[np.ndarray, np.ndarray]:
     pysptk's sp2mc is linear in the log spectrum, so one product does it for all frames.
     """
     bins = _FFT // 2 + 1
-    log_spectra = np.eye(trusted, bins)
-    # The level just below the band's edge stands in for what lies above. Otherwise a recording's sampling rate
-    # would show in its cepstra, as a cliff too steep for a vocoder's filter to stay stable on.
-    log_spectra[-_EDGE_BINS:, trusted:] = 1 / _EDGE_BINS
-    slope = np.zeros(bins)
-    if trusted < _trusted_bins(FULL_BAND):  # a vocoder should not fill an empty band with buzz
-        slope = -_EMPTY_BAND_DROP * np.clip((np.arange(bins) - trusted) / _EMPTY_BAND_SLOPE_BINS, 0, 1)
+    fallen = np.clip(np.arange(bins - trusted) / _EMPTY_BAND_SLOPE_BINS, 0, 1)
+    # Without the cliff, a recording's sampling rate does not show in its cepstra.
+    log_spectra = without_cliff(np.eye(trusted, bins), trusted - _EDGE_BINS, trusted, 0)
+    is_narrow = trusted < _trusted_bins(FULL_BAND)
+    slope = without_cliff(np.zeros((1, bins)), trusted - _EDGE_BINS, trusted, fallen * is_narrow)
     cepstra = sptk().sp2mc(np.exp(np.vstack([log_spectra, slope])), ORDER, ALPHA).astype(np.float32)
     return cepstra[:-1], cepstra[-1]
+
+
+def without_cliff(log_power: np.ndarray, edge: int, trusted: int, fallen: np.ndarray | float) -> np.ndarray:
+    """Replace, in place, the bins of some spectra from `trusted` on with their mean from `edge` up to there.
+
+    The cliff at a band's edge would make a vocoder's filter unstable. But a vocoder should not fill an empty band
+    with buzz either, so each new bin is lowered by its share `fallen` of 20 dB.
+    """
+    log_power[:, trusted:] = (
+        log_power[:, edge:trusted].mean(axis=1, keepdims=True) - fallen * _EMPTY_BAND_DROP
+    )
+    return log_power
 
 
 def _trusted_bins(bandwidth: float) -> int:
@@ -87,6 +98,11 @@ def analyse(samples: np.ndarray, ranges: Ranges = USUAL_RANGES) -> np.ndarray:
         block[:, : ORDER + 1] = np.log(power, out=power) @ warp + slope
     frames[:, LOG_F0] = track_log_f0(samples, len(frames), ranges)
     return frames
+
+
+def decibels(frames: np.ndarray) -> np.ndarray:
+    """Each frame's level, in dB from full scale."""
+    return frames[:, POWER] * (10 / np.log(10)) - _FULL_SCALE_DB
 
 
 def amplify(frames: np.ndarray, gain: float) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import audio_length, read_audio
 from voiceclust.formats.digests import digest_of
-from voiceclust.signal.acoustics import CHANNELS, HOP, LOG_F0, POWER, RATE, Ranges, amplify, analyse
+from voiceclust.signal.acoustics import CHANNELS, HOP, LOG_F0, RATE, Ranges, amplify, analyse, decibels
 from voiceclust.signal.cache import CacheEntry, recording_digest
 from voiceclust.signal.ranges import SURE_CLIFF_DB, find_bandwidth, sample_pitches
 from voiceclust.trees.threads import serial_blas
@@ -23,7 +23,6 @@ _PIECE = 40 * RATE  # samples analysed at a time, which bounds the memory for a 
 _OVERLAP = RATE  # on either side of a piece, for the pitch tracker to settle
 _LEAST_OFFSET = 0.01  # of the peak; a smaller mean is chance
 _SPEECH_RANGE_DB = 20  # frames this near the loudest count as speech
-_FULL_SCALE_DB = 20.9  # a frame's power if every sample is 1 or -1
 
 
 class Traits(NamedTuple):
@@ -62,7 +61,7 @@ class Take:
 
     def samples(self, rate: int, start: float = 0.0, end: float | None = None) -> np.ndarray:
         """The samples at `rate`, without the offset and times the gain."""
-        return self._read(rate, start, end, self.offset) * np.float32(self.gain)
+        return read_span(self.path, self.span, rate, start, end, self.offset) * np.float32(self.gain)
 
     def frames(self) -> np.ndarray:
         """(frames, CHANNELS), of the samples without the offset and times the gain."""
@@ -117,7 +116,7 @@ class Take:
             bandwidths.append(find_bandwidth(samples, SURE_CLIFF_DB))
         mean = sum(sums) / max(length, 1)
         peak = max(abs(extreme - mean) for extreme in extremes)
-        offset = mean if abs(mean) > _LEAST_OFFSET * peak else 0.0
+        offset = dc_offset(mean, peak)
         # A recording may be narrower than the rest of its corpus.
         bandwidth = min(self.ranges.bandwidth, own_rate // 2, sorted(bandwidths)[len(pieces) // 2])
 
@@ -146,20 +145,32 @@ class Take:
         return round(seconds * RATE), own_rate
 
     def _piece(self, start: int, stop: int, offset: float) -> np.ndarray:
-        return self._read(RATE, start / RATE, stop / RATE, offset)
+        return read_span(self.path, self.span, RATE, start / RATE, stop / RATE, offset)
 
-    def _read(self, rate: int, start: float, end: float | None, offset: float) -> np.ndarray:
-        if self.span is not None:
-            origin = round(self.span[0] * rate) / rate
-            start, end = origin + start, origin + (self.span[1] - self.span[0] if end is None else end)
-        return read_audio(self.path, rate, start, end, offset=offset)
+
+def dc_offset(mean: float, peak: float) -> float:
+    """What to subtract from a recording. A small mean stays, as removing it would turn digital silence into sound."""
+    return mean if abs(mean) > _LEAST_OFFSET * peak else 0.0
+
+
+def read_span(
+    path: Path, span: Span | None, rate: int, start: float, end: float | None, offset: float
+) -> np.ndarray:
+    """As `read_audio`, with a span of the file in place of all of it. Beyond the span's ends is silence."""
+    if span is None:
+        return read_audio(path, rate, start, end, offset=offset)
+    origin, limit = round(span[0] * rate), round(min(span[1], audio_length(path)[0]) * rate)
+    first, last = origin + round(start * rate), limit if end is None else origin + round(end * rate)
+    samples = read_audio(path, rate, first / rate, last / rate, offset=offset)
+    samples[: max(origin - first, 0)] = samples[max(limit - first, 0) :] = 0
+    return samples
 
 
 def _speech_measures(frames: np.ndarray) -> tuple[float, float, float]:
     """The level, the contrast and the voiced share, as in `Traits`."""
-    decibels = frames[:, POWER] * (10 / np.log(10)) - _FULL_SCALE_DB
-    in_order = np.sort(decibels)
+    levels = decibels(frames)
+    in_order = np.sort(levels)
     quiet, loud = in_order[len(frames) // 10], in_order[len(frames) * 49 // 50]
-    is_speech = decibels > loud - _SPEECH_RANGE_DB
-    level = 10 * np.log10(np.mean(10 ** (decibels[is_speech] / 10)))
+    is_speech = levels > loud - _SPEECH_RANGE_DB
+    level = 10 * np.log10(np.mean(10 ** (levels[is_speech] / 10)))
     return float(level), float(loud - quiet), float(np.mean(frames[is_speech, LOG_F0] > 0))

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from voiceclust.signal.acoustics import without_cliff
 from voiceclust.tying.filters import cepstrum_basis, warped
 
 _BAND_HERTZ = (0, 800, 1600, 2600, 4000, 6000, 9000, 14000)  # Each triangular band peaks at one of these.
@@ -30,7 +31,7 @@ _QUIETEST = 1e-10  # Digital silence gets about the power of rounding to 16 bits
 # A cliff in the spectrum makes hts_engine's filter unstable. So the level below the band's edge carries on past
 # it and then falls gently, and no point lies far below its frame's mean power.
 _TRUSTED_SHARE, _EDGE_SHARE = 0.92, 0.85  # Resampling dulls the top of the bandwidth.
-_EMPTY_BAND_DB, _EMPTY_BAND_SLOPE = 20, 0.25  # The fall is spread over this share of the bandwidth.
+_EMPTY_BAND_SLOPE = 0.25  # The fall is spread over this share of the bandwidth.
 _DEEPEST_DB = 60
 
 
@@ -135,9 +136,7 @@ def _without_cliff(log_power: np.ndarray, sample_rate: int, alpha: float, bandwi
     hertz = _point_hertz(sample_rate, alpha)
     edge, trusted = np.searchsorted(hertz, [_EDGE_SHARE * bandwidth, _TRUSTED_SHARE * bandwidth])
     fallen = np.clip((hertz[trusted:] / bandwidth - 1) / _EMPTY_BAND_SLOPE, 0, 1)
-    level = log_power[:, edge - 1 : trusted].mean(axis=1, keepdims=True)
-    log_power[:, trusted:] = level - fallen * _EMPTY_BAND_DB * np.log(10) / 10
-    return log_power
+    return without_cliff(log_power, int(edge) - 1, int(trusted), fallen)
 
 
 @lru_cache(maxsize=128)

@@ -13,7 +13,7 @@ from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
 from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.phoneset import PAUSE
-from voiceclust.speech.phoneset.english import ARPABET, RADIO, TIMIT
+from voiceclust.speech.phoneset.english import RADIO, has_cmudict_phones
 from voiceclust.speech.syllables import Syllabifier
 from voiceclust.tying.labels import (
     DESCRIPTIONS,
@@ -28,7 +28,6 @@ from voiceclust.tying.labels import (
 )
 from voiceclust.tying.training_record import TrainingRecord, read_training_record
 
-_ENGLISH_PHONESETS = (ARPABET.name, RADIO.name, TIMIT.name)
 _SOME_VOWEL = "aa"
 
 
@@ -43,7 +42,7 @@ def export_festival(voice: StrPath, folder: StrPath, *, name: str | None = None)
     contents, folder = read_htsvoice(voice), Path(folder).absolute()
     name = identifier(name or Path(voice).stem)
     record, kind = read_training_record(contents, voice), voice_format(contents)
-    if kind == OURS and record.phoneset.name in _ENGLISH_PHONESETS:
+    if kind == OURS and has_cmudict_phones(record.phoneset, or_timit=True):
         labels, synthesis = _label_writer(record, name), f"{name}::with_own_labels"
     elif kind == ENGLISH and f"*-{PAUSE}+*" in contents.silence_patterns:
         labels, synthesis = "", f"{name}::with_festival_labels"

@@ -1,6 +1,5 @@
 """The phones of each of a corpus's recordings that are fit to train on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError
+from voiceclust.hmm.ticks import seeded_sample
 from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
 
@@ -51,11 +51,6 @@ def recordings_of(corpus: Corpus, takes: Sequence[Take]) -> list[Recording]:
 
 def fair_sample(recordings: Sequence[Recording]) -> list[int]:
     """The places of enough recordings for a model with few parameters, with examples of every phone."""
-    counts: Counter[str] = Counter()
-    chosen = []
-    for place in np.random.default_rng(0).permutation(len(recordings)).tolist():
-        phones = recordings[place].phones.tolist()
-        if counts.total() < _SAMPLE_PHONES or any(counts[phone] < _SAMPLE_EXAMPLES for phone in set(phones)):
-            counts.update(phones)
-            chosen.append(place)
-    return sorted(chosen)
+    return sorted(
+        seeded_sample([one.phones.tolist() for one in recordings], _SAMPLE_EXAMPLES, _SAMPLE_PHONES)
+    )

@@ -8,9 +8,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from voiceclust.corpus.checking.corpus_fit import ready_for_voice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
-from voiceclust.corpus.preparing import ready_for_voice
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError, warn
 from voiceclust.executor import Executor

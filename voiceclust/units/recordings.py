@@ -1,5 +1,6 @@
 """A voice's recordings: which they are, and their samples."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -12,13 +13,13 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.audio import audio_length, read_audio
+from voiceclust.formats.audio import audio_length
 from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import RATE, SHIFT, USUAL_RANGES, Ranges, analyse
 from voiceclust.signal.cache import recording_digest, require_unchanged
 from voiceclust.signal.survey import Survey
-from voiceclust.signal.takes import Take
+from voiceclust.signal.takes import Span, Take, read_span
 from voiceclust.units.arrays import Units
 
 BLOCK = 8192  # samples that are read and kept together
@@ -41,24 +42,32 @@ class Recordings:
     gains: list[float] = field(default_factory=list)  # that even out their levels
     offsets: list[float] = field(default_factory=list)  # DC, which is removed
     sound_options: dict[str, Any] = field(default_factory=dict)  # `SoundOptions` that treat others alike
+    # Where utterances are segments of longer files, each has its start and end there. Times run from that start.
+    spans: list[Span | None] = field(default_factory=list)
     # Rows of recording, start and end, in seconds: the runs of the voice's units. It is not saved.
     audible: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, corpus: Corpus, lengths: list[tuple[float, int]], survey: Survey) -> "Recordings":
         takes = survey.takes
+        # JSON has no infinity, which is the end of a segment that runs to the end of its file.
+        spans = [
+            take.span and (take.span[0], take.span[0] + seconds if math.isinf(take.span[1]) else take.span[1])
+            for take, (seconds, _) in zip(takes, lengths, strict=True)
+        ]
         return cls(
             folder=str(corpus.folder),
             names=[utterance.name for utterance in corpus.utterances],
             files=[_relative(take.path, corpus.folder) for take in takes],
             seconds=[seconds for seconds, _ in lengths],
             rate=median_high(rate for _, rate in lengths),
-            is_festvox=(corpus.folder / "festvox").is_dir(),
+            is_festvox=(corpus.folder / "festvox").is_dir() and not any(spans),
             digests=[take.digest for take in takes],
             sound_digests=[take.sound_digest for take in takes],
             gains=[take.gain for take in takes],
             offsets=[take.offset for take in takes],
             sound_options=asdict(survey.options),
+            spans=spans if any(spans) else [],
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -110,7 +119,15 @@ class Recordings:
     def frames(self, number: int) -> np.ndarray:
         """A recording's analysis, as the build had it."""
         path, (gain, offset) = self.path(number), self._level(number)
-        take = Take(path, None, recording_digest(path), self.ranges, cache_folder(), offset=offset, gain=gain)
+        take = Take(
+            path,
+            self._span(number),
+            recording_digest(path),
+            self.ranges,
+            cache_folder(),
+            offset=offset,
+            gain=gain,
+        )
         frames = take.frames()
         silent_frame = analyse(np.zeros(RATE // 10, np.float32), self.ranges)[0]
         return np.where(self._is_audible(number, 0, len(frames), 1 / SHIFT)[:, None], frames, silent_frame)
@@ -126,6 +143,9 @@ class Recordings:
                 max(round(start * sample_rate) - first, 0) : max(round(end * sample_rate) - first, 0)
             ] = True
         return is_audible
+
+    def _span(self, number: int) -> Span | None:
+        return self.spans[number] if self.spans else None
 
     def _level(self, number: int) -> tuple[float, float]:
         return (self.gains[number], self.offsets[number]) if self.gains else (1.0, 0.0)
@@ -167,7 +187,7 @@ class Recordings:
         """Always the same block in 16 bits, however it is asked for, so that a packed voice can sound just the same."""
         gain, offset = self._level(number)
         start, end = block * BLOCK / self.rate, (block + 1) * BLOCK / self.rate
-        samples = read_audio(self.path(number), self.rate, start, end, offset=offset)
+        samples = read_span(self.path(number), self._span(number), self.rate, start, end, offset)
         samples *= np.float32(gain * FULL_SCALE)
         samples *= self._is_audible(number, block * BLOCK, len(samples), self.rate)
         return np.rint(samples, out=samples).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)

@@ -7,6 +7,7 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
+from voiceclust.corpus.own_frames import GivenFrames
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival.est_matrix import write_matrix
@@ -32,7 +33,7 @@ def distances(
     *,
     unit: str = "phone",
     distance: str | Distance = EMBEDDING,
-    frames: StrPath | None = None,
+    frames: GivenFrames | None = None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> dict[str, Path]:
     """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem.
@@ -42,7 +43,7 @@ def distances(
         output: the folder for the files.
         unit: phone, half, third or diphone.
         distance: embedding, black-taylor, dtw, or one of your own.
-        frames: a folder of your own frame features.
+        frames: your own frame features, as a folder or as arrays by utterance name.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
     """
     compare, folder = choose_distance(distance), Path(output).absolute()
@@ -58,10 +59,10 @@ def distances(
                 "Choose fewer utterances with --only, or use `voiceclust build`, which needs no matrix"
             )
     stems = {type_.name: file_stem(type_.name) for type_ in inventory.types}
-    frame_files = material.frame_files(frames)
+    own_frames = material.own_frames(frames)
     with (
         atomic_folder(folder, _DISTANCES_FILE) as partial,
-        material.measured(compare, frame_files, executor) as store,
+        material.measured(compare, own_frames, executor) as store,
     ):
         tasks = (
             (partial / stem, material.table.take(members[number]), Space(store.of_type(number), compare))

@@ -225,4 +225,4 @@ def test_a_second_run_keeps_corrections_and_drops_what_is_now_wrong(lexicon, tmp
 def test_too_many_different_letters_are_refused(tmp_path):
     folder = transcribed(tmp_path, 1, demo_001="".join(map(chr, range(0x4E00, 0x4E00 + 2100))))
     with pytest.raises(VoiceclustError, match="2,101 different phones or letters"):
-        read_corpus(folder)
+        read_corpus(folder).aligned()

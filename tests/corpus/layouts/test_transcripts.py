@@ -11,10 +11,6 @@ from hypothesis import strategies as st
 
 from tests.corpus.corpora import put
 from voiceclust import VoiceclustError, read_corpus
-from voiceclust.corpus.choosing import Choice
-from voiceclust.corpus.discovery import discover
-from voiceclust.corpus.layouts.transcripts import transcribed_entries
-from voiceclust.corpus.transcribed import chosen_transcripts
 
 TEXTS = {
     "u1": '"Well, said the señor; it is: done.',
@@ -42,14 +38,13 @@ def with_recordings(folder, files, names=TEXTS):
     return folder
 
 
-def find_entries(folder, only=None, speaker=None):
+def segments(folder, **options):
     """What read_corpus would give to the aligner."""
-    listing = discover(folder)
-    return chosen_transcripts(transcribed_entries(listing), listing, Choice.of(folder, speaker, only))[0]
+    return [segment for segment in read_corpus(folder, **options).segments if not segment.fault]
 
 
 def texts(folder, **options):
-    return {entry.name: entry.transcript for entry in find_entries(folder, **options)}
+    return {segment.name: segment.text for segment in segments(folder, **options)}
 
 
 COMMON_VOICE = "client_id\tpath\tsentence_id\tsentence\tup_votes\n"
@@ -99,7 +94,7 @@ def test_every_layout_gives_the_same_transcripts(layout, tmp_path):
         {name: text.replace('"', "") for name, text in TEXTS.items()} if layout == "typed commas" else TEXTS
     )
     assert texts(tmp_path) == expected
-    assert [entry.audio.name for entry in find_entries(tmp_path, only=["u2"])] == ["u2.wav"]
+    assert [segment.audio.name for segment in segments(tmp_path, only=["u2"])] == ["u2.wav"]
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
@@ -128,7 +123,7 @@ def test_speakers_of_a_table_are_a_choice(tmp_path):
     table = f"{COMMON_VOICE}{long_name}\tu1.mp3\t1\tOne\t2\nbo\tu2.mp3\t2\tTwo\t2\n"
     with_recordings(tmp_path, {"validated.tsv": table})
     with pytest.raises(VoiceclustError, match="2 speakers"):
-        find_entries(tmp_path)
+        segments(tmp_path)
     assert texts(tmp_path, speaker="01234567") == {"u1": "One"}
     assert texts(tmp_path, speaker="all") == {"u1": "One", "u2": "Two"}
 
@@ -137,7 +132,7 @@ def test_each_speakers_table_has_that_speakers_recordings(tmp_path):
     for speaker in ("ana", "bo"):
         with_recordings(tmp_path / speaker, {"metadata.csv": f"u1|{speaker} speaks\n"}, ["u1"])
     with pytest.raises(VoiceclustError, match="may be speakers"):
-        find_entries(tmp_path)
+        segments(tmp_path)
     assert texts(tmp_path, speaker="all") == {"ana_u1": "ana speaks", "bo_u1": "bo speaks"}
 
 
@@ -153,11 +148,11 @@ def test_kaldis_segments(tmp_path):
         "data/segments": "a rec 0.5 2\nb rec 2.5 -1\n",
     }
     with_recordings(tmp_path, files, ["long"])
-    found = [(entry.name, entry.audio.name, entry.span) for entry in find_entries(tmp_path)]
+    found = [(segment.name, segment.audio.name, segment.span) for segment in segments(tmp_path)]
     assert found == [("a", "long.wav", (0.5, 2)), ("b", "long.wav", (2.5, math.inf))]
     put(tmp_path / "data/segments", "a rec 0.5 2\nb rec 3 2.5\n")
     with pytest.raises(VoiceclustError, match=r"segments:2: a segment cannot run from 3 to 2\.5 s"):
-        find_entries(tmp_path)
+        segments(tmp_path)
 
 
 def test_festvox_prompts(tmp_path):
@@ -165,7 +160,7 @@ def test_festvox_prompts(tmp_path):
     assert texts(tmp_path) == {"u1": "волос 1+1"}
     put(tmp_path / "etc/txt.done.data", '( u1 "Fine" )\n( u2 "Open )\n')
     with pytest.raises(VoiceclustError, match=r"txt\.done\.data:2: expected"):
-        find_entries(tmp_path)
+        segments(tmp_path)
 
 
 MANY = {f"r{number:02}": f"Sentence {'very ' * (number % 5)}like the others." for number in range(24)}
@@ -247,18 +242,18 @@ def test_a_list_for_a_larger_corpus(tmp_path):
     elsewhere = {f"x{number}": "It is not here." for number in range(30)}
     listed = put(tmp_path / "list.txt", table("{name} {text}", elsewhere | {"r01": "One.", "r02": "Two."}))
     folder = with_recordings(tmp_path / "corpus", {}, MANY)
-    listing = discover(folder, transcripts=listed)
-    ready, rest = chosen_transcripts(transcribed_entries(listing), listing, Choice.of(folder, None, None))
-    assert [entry.name for entry in ready] == ["r01", "r02"]
-    assert {fault.utterance for fault in rest.left_out} == set(elsewhere)
+    assert texts(folder, transcripts=listed) == {"r01": "One.", "r02": "Two."}
+    assert {one.name for one in read_corpus(folder, transcripts=listed).segments if one.fault} == set(
+        elsewhere
+    )
 
 
 @pytest.mark.parametrize("text", ["kia ora\n", "kia\nora\n", "0.0 0.2 sil\n0.2 0.5 kia\n0.5 0.9 ora\n"])
 def test_a_folder_of_transcripts_may_have_any_extension(text, tmp_path):
     for name in TEXTS:
         put(tmp_path / "said" / f"{name}.words", text)
-    listing = discover(with_recordings(tmp_path / "corpus", {}), transcripts=tmp_path / "said")
-    assert [entry.transcript for entry in transcribed_entries(listing)] == ["kia ora"] * 4
+    found = texts(with_recordings(tmp_path / "corpus", {}), transcripts=tmp_path / "said")
+    assert found == dict.fromkeys(TEXTS, "kia ora")
 
 
 def test_a_file_of_one_word_beside_each_recording(tmp_path):

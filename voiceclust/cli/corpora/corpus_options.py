@@ -85,7 +85,11 @@ def executor_from(options: argparse.Namespace) -> Executor:
 
 def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
     """`others` are keywords of read_corpus, which take the place of the options."""
-    given = {
+    return read_corpus(options.corpus, **corpus_options_from(options) | others)
+
+
+def corpus_options_from(options: argparse.Namespace) -> dict[str, Any]:
+    return {
         "only": options.only,
         "executor": executor_from(options),
         "tier": options.tier,
@@ -106,4 +110,3 @@ def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
         "bandwidth": options.bandwidth,
         "keep_levels": options.keep_levels,
     }
-    return read_corpus(options.corpus, **given | others)

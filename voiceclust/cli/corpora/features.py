@@ -14,10 +14,11 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--names", nargs="+", metavar="FEATURE", help="these Festival features, not the usual ones"
     )
+    parser.add_argument("--prosody", action="store_true", help="add each phone's measured pitch and loudness")
     add_corpus_arguments(parser)
     options = parser.parse_args(arguments)
-    if options.names and options.format == "hts":
-        parser.error("full-context labels have fixed fields, so --names does not go with them")
+    if (options.names or options.prosody) and options.format == "hts":
+        parser.error("full-context labels have fixed fields, so --names and --prosody do not go with them")
 
     corpus = corpus_from(options)
     if options.format == "hts":
@@ -28,5 +29,11 @@ def main(arguments: list[str]) -> None:
     else:
         from voiceclust.corpus.features.phone_table import features
 
-        table = features(corpus, options.output, names=options.names, executor=executor_from(options))
+        table = features(
+            corpus,
+            options.output,
+            names=options.names,
+            prosody=options.prosody,
+            executor=executor_from(options),
+        )
         print(f"{corpus.summary()}\nwrote {options.output}.data and .desc: {len(table):,} rows")

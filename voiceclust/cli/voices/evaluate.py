@@ -1,10 +1,9 @@
 import json
-from functools import partial
 
-from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_options_from
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.voices.voice_options import add_voice_arguments, voice_from
-from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate, read_held_out
+from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate
 
 _TITLES = {
     "mcd_db": "spectral distortion, dB",
@@ -45,12 +44,12 @@ def main(arguments: list[str]) -> None:
         parser.error("the voice has its own way to read transcripts; give no --language or --lexicon")
     scores = evaluate(
         voice,
-        read_held_out(voice, partial(corpus_from, options)),
+        options.corpus,
         count=options.count,
         join_weight=options.join_weight,
         durations=options.durations,
         opinion=options.opinion,
-        executor=executor_from(options),
+        **corpus_options_from(options),
     )
     print(json.dumps(vars(scores)) if options.json else _as_text(scores))
 

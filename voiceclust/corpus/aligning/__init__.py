@@ -1,9 +1,6 @@
 """Finding the times of phones from transcripts, with a model that is trained on the corpus itself.
 
-`aligner` runs the steps: `scripts` says what may be said, `graphs` turns that into states, `training` and
-`contexts` make the model, `timing` applies it, and `mismatches` judges the result. `textgrids` writes it.
+`scripts` says what may be said, and `graphs` turns that into states. `training` makes the model, and `timing`
+applies it and judges the result. `segments` does all this for a corpus, `textgrids` writes the result, and
+`aligner` keeps the model for new recordings.
 """
-
-from voiceclust.corpus.aligning.aligner import Aligned, align_entries
-
-__all__ = ["Aligned", "align_entries"]

@@ -6,19 +6,19 @@ sample is aligned in both, and the recordings decide. So a wrong guess by the id
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from voiceclust.corpus.aligning.aligner import align_entries
+from voiceclust.corpus.aligning.segments import align_segments, takes_of
 from voiceclust.corpus.checking.utterance_fit import unexplained_spread
-from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.digests import cache_folder
 from voiceclust.signal.cache import CacheEntry
-from voiceclust.signal.survey import SoundOptions, survey_recordings
+from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.utterance import UtteranceBuilder
 from voiceclust.text.front_end import FrontEnd, make_front_end
 
@@ -29,35 +29,31 @@ _CLEARLY_BETTER = 0.2
 _ESPEAK_CODES = {"en": "en-us", "no": "nb", "zh": "cmn"}  # where the identifier's differ
 
 
-def language_faults(
-    entries: Sequence[Entry],
-    language: str,
-    front_end: FrontEnd,
-    executor: Executor,
-    sound: SoundOptions,
-    folder: Path,
-) -> list[Fault]:
-    """One fault or none. `front_end` reads the entries' transcripts as `language`."""
-    sample = _sample_of(entries)
-    rival = _identified(" ".join(entry.transcript or "" for entry in sample))
+def language_faults(corpus: Corpus, front_end: FrontEnd, executor: Executor) -> list[Fault]:
+    """One fault or none. `front_end` reads the corpus's transcripts in the language that the user gave."""
+    language = corpus.options.get("language")
+    if not language or corpus.options.get("keep_language") or corpus.options.get("front_end"):
+        return []
+    sample = _sample_of([one for one in corpus.segments if not one.fault])
+    rival = _identified(" ".join(one.text or "" for one in sample))
     if _without_accent(rival) == _without_accent(language):
         return []
     try:
-        rivals_front_end = make_front_end(rival, None, [entry.transcript or "" for entry in sample])
+        rivals_front_end = make_front_end(rival, None, [one.text or "" for one in sample])
     except VoiceclustError:  # espeak-ng lacks that language
         return []
-    if _better_fit(sample, front_end, rivals_front_end, executor, sound) < _CLEARLY_BETTER:
+    if _better_fit(sample, front_end, rivals_front_end, executor, corpus.sound) < _CLEARLY_BETTER:
         return []
     cause = (
         f"the transcripts look like the language {rival!r}, and fit the recordings clearly better when read so "
         f"than as {language!r}; give --language {rival}, or add --keep-language if {language!r} is what you want"
     )
-    return [Fault.at("wrong language", cause, folder)]
+    return [Fault.at("wrong language", cause, corpus.folder)]
 
 
-def _sample_of(entries: Sequence[Entry]) -> list[Entry]:
-    shuffled = [entries[place] for place in np.random.default_rng(0).permutation(len(entries))]
-    characters = np.cumsum([len(entry.transcript or "") for entry in shuffled])
+def _sample_of(segments: Sequence[Segment]) -> list[Segment]:
+    shuffled = [segments[place] for place in np.random.default_rng(0).permutation(len(segments))]
+    characters = np.cumsum([len(one.text or "") for one in shuffled])
     return shuffled[: np.searchsorted(characters, _SAMPLE_CHARACTERS) + 1]
 
 
@@ -77,21 +73,20 @@ def _identified(text: str) -> str:
 
 
 def _better_fit(
-    entries: Sequence[Entry], first: FrontEnd, second: FrontEnd, executor: Executor, sound: SoundOptions
+    segments: Sequence[Segment], first: FrontEnd, second: FrontEnd, executor: Executor, sound: SoundOptions
 ) -> float:
     """How much likelier a tick's sound is by the second reading, as a logarithm; 0 if there is too little."""
     readings = []
     for front_end in (first, second):
-        aligned = align_entries(entries, front_end, executor, sound=sound).alignments
+        aligned = align_segments(segments, front_end, executor, sound)
         builder = UtteranceBuilder(front_end.phoneset)
-        readings.append({alignment.name: builder(alignment) for alignment in aligned})
-    in_both = [entry for entry in entries if all(entry.name in reading for reading in readings)]
-    if sum(readings[0][entry.name].phones.ends[-1] for entry in in_both) < _LEAST_SECONDS:
+        readings.append({one.name: builder(one.alignment) for one in aligned if one.alignment})
+    in_both = [one for one in segments if all(one.name in reading for reading in readings)]
+    if sum(readings[0][one.name].phones.ends[-1] for one in in_both) < _LEAST_SECONDS:
         return 0.0
-    paths, spans = [entry.recordings[0] for entry in in_both], [entry.span for entry in in_both]
-    takes = survey_recordings(paths, executor, spans=spans, options=sound).takes
+    takes = takes_of(in_both, executor, sound)
     spreads = [
-        unexplained_spread([reading[entry.name] for entry in in_both], takes, front_end.phoneset)
+        unexplained_spread([reading[one.name] for one in in_both], takes, front_end.phoneset)
         for reading, front_end in zip(readings, (first, second), strict=True)
     ]
     return spreads[0] - spreads[1]

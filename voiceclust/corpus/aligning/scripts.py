@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.corpus.aligning.mismatches import Stretch
 from voiceclust.errors import VoiceclustError
-from voiceclust.hmm.ticks import STATES_A_PHONE
+from voiceclust.hmm.ticks import STATES_A_PHONE, TICK
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.text.words import Word
@@ -16,6 +16,8 @@ from voiceclust.text.words import Word
 PAUSE = 0  # its number among the phones
 MOST_PHONES = 2000  # every tick is scored against all of them
 MOST_VARIANTS = 8  # of a word; the graph grows with the square of this
+
+Stretch = tuple[int, int]  # the first tick, and the one after the last
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,22 +27,29 @@ class Script:
     A word's pronunciations lie one after another. The arrays have an entry a slot.
     """
 
+    words: Sequence[Word]
     labels: list[str]  # as the front end spells them
     phones: np.ndarray  # numbered over the corpus, without stress
     stresses: np.ndarray  # 0 for none, 1 for secondary and 2 for primary
     is_vowel: np.ndarray  # as far as the phone set knows
     variants: np.ndarray  # the pronunciation's number in its word
     lengths: list[list[int]]  # for each word, the phones in each of its pronunciations
-    punctuated: list[bool]  # for each word, whether punctuation follows it
 
     @property
-    def fewest_ticks(self) -> int:
-        return STATES_A_PHONE * sum(map(min, self.lengths))
+    def punctuated(self) -> list[bool]:
+        return [bool(word.punctuation) for word in self.words]
+
+    def shortage(self, seconds: float) -> str:
+        """Why a recording of this length cannot hold the script, or nothing."""
+        if (STATES_A_PHONE * sum(map(min, self.lengths)) + 1) * TICK <= seconds:
+            return ""
+        return f"lasts {seconds:.2f} s, too short for the {len(self.words):,} words of its transcript"
 
 
 class Job(NamedTuple):
     """A recording to align."""
 
+    name: str
     take: Take
     seconds: float
     script: Script
@@ -54,22 +63,30 @@ class SlotTimes(NamedTuple):
     wrong: list[Stretch]  # where the sound is not what the script says
 
 
-def write_scripts(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> tuple[list[Script], int]:
-    """A script for each transcript, all of whose words have a pronunciation; and the number of phones."""
+def phones_in(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> list[str]:
+    """The phones that some transcripts need, without stress and with the pause first."""
     labels = {
         label for words in transcripts for word in words for one in word.pronunciations for label in one
     }
-    read = {label: phoneset.read(label) for label in labels | {phoneset.pause}}
-    names = [phoneset.pause, *sorted({phone for phone, _ in read.values()} - {phoneset.pause})]
-    if len(names) > MOST_PHONES:
+    phones = [phoneset.pause, *sorted({phoneset.read(label)[0] for label in labels} - {phoneset.pause})]
+    if len(phones) > MOST_PHONES:
         raise VoiceclustError(
-            f"the transcripts have {len(names):,} different phones or letters, and the aligner takes at most "
+            f"the transcripts have {len(phones):,} different phones or letters, and the aligner takes at most "
             f"{MOST_PHONES:,}; give a --language or a --lexicon that spells words with fewer"
         )
-    number_of_name = {name: number for number, name in enumerate(names)}
-    phone_of = {label: number_of_name[phone] for label, (phone, _) in read.items()}
-    stress_of = {label: {"1": 2, "2": 1}.get(stress or "", 0) for label, (_, stress) in read.items()}
-    vowels = {label for label, (phone, _) in read.items() if phoneset.is_vowel(phone)}
+    return phones
+
+
+def write_scripts(
+    transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet, phones: list[str]
+) -> list[Script]:
+    """A script for each transcript. A phone that is not among the model's `phones` is heard as the nearest."""
+
+    @cache
+    def read(label: str) -> tuple[int, int, bool]:
+        phone, stress = phoneset.read(label)
+        known = phone if phone in phones else phoneset.nearest(phone, phones)
+        return phones.index(known), {"1": 2, "2": 1}.get(stress or "", 0), phoneset.is_vowel(phone)
 
     def script(words: Sequence[Word]) -> Script:
         slots, variants, lengths = [phoneset.pause], [0], []
@@ -81,14 +98,9 @@ def write_scripts(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> 
             slots.append(phoneset.pause)
             variants.append(0)
             lengths.append([len(pronunciation) for pronunciation in pronunciations])
+        numbers, stresses, is_vowel = np.array(list(map(read, slots)), np.int32).T.copy()
         return Script(
-            labels=slots,
-            phones=np.array([phone_of[label] for label in slots], np.int32),
-            stresses=np.array([stress_of[label] for label in slots], np.int8),
-            is_vowel=np.array([label in vowels for label in slots]),
-            variants=np.array(variants, np.int8),
-            lengths=lengths,
-            punctuated=[bool(word.punctuation) for word in words],
+            words, slots, numbers, stresses.astype(np.int8), is_vowel > 0, np.array(variants), lengths
         )
 
-    return [script(words) for words in transcripts], len(names)
+    return list(map(script, transcripts))

@@ -1,24 +1,27 @@
 """A corpus's transcripts, aligned and written as TextGrids."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from voiceclust.corpus.checking.corpus_fit import require_fitting_labels
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.discovery import utterance_name
 from voiceclust.corpus.faults import Fault, some_of
 from voiceclust.corpus.options import CorpusOptions
-from voiceclust.corpus.reading import as_corpus
+from voiceclust.corpus.reading import corpus_to_align
 from voiceclust.errors import VoiceclustError, counted
-from voiceclust.formats.alignment import Alignment
+from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.files import StrPath, atomic_folder, check_writable
 from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.protection import ALIGNED, written_as
+from voiceclust.speech.phoneset import UNALIGNED
 
 _SUFFIX = ".TextGrid"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class AlignedFiles:
     """What `align` did."""
 
@@ -27,6 +30,10 @@ class AlignedFiles:
     written: list[Path]
     kept: list[Path]  # TextGrids that were there already, and that someone else wrote or has corrected
     removed: list[Path]  # those of an earlier run, for utterances that are now left out
+
+    def __repr__(self) -> str:
+        written = counted(len(self.written), "TextGrid")
+        return f"<AlignedFiles: {written} in {self.folder}; {len(self.left_out):,} left out>"
 
     @property
     def left_out(self) -> list[Fault]:
@@ -53,22 +60,27 @@ def align(
         corpus: a folder, or what `read_corpus(..., align=True)` gave. Labels in it count only as text.
         output: the folder for the TextGrids. One that `align` did not write, or that has been edited, stays.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        `AlignedFiles`, with the paths that were `written`, the causes for what is `left_out`, and the `corpus`.
+
+    Example:
+        >>> align("data/demo", "aligned", only=[f"demo_{number:03}" for number in range(1, 21)], workers=1)
+        <AlignedFiles: 20 TextGrids in aligned; 0 left out>
     """
     folder = Path(output)
     check_output_folder(folder)
-    corpus, executor = as_corpus(corpus, corpus_options, align=True)
-    if not corpus.alignments:
-        raise VoiceclustError(
-            "give align=True, and any language or lexicon, to read_corpus; or pass the folder"
-        )
+    corpus, executor = corpus_to_align(corpus, corpus_options)
+    corpus = corpus.aligned(executor)
     require_fitting_labels(corpus, executor)
 
-    paths = {alignment.name: _path(folder, alignment.name) for alignment in corpus.alignments}
+    alignments = _by_recording(corpus)
+    paths = {alignment.name: _path(folder, alignment.name) for alignment in alignments}
     kept = {path for path in paths.values() if path.exists() and written_as(path) != ALIGNED.name}
     if len(kept) == len(paths):
         raise VoiceclustError("already has TextGrids that align did not write; choose another folder", output)
     with atomic_folder(folder, ALIGNED) as partial:
-        for alignment in corpus.alignments:
+        for alignment in alignments:
             if paths[alignment.name] not in kept:
                 _path(partial, alignment.name).write_text(
                     _textgrid(alignment, corpus.phoneset.pause), "utf-8"
@@ -102,3 +114,41 @@ def _textgrid(alignment: Alignment, pause: str) -> str:
     if alignment.punctuation and any(alignment.punctuation):
         tiers["punctuation"] = replace(alignment.words, labels=alignment.punctuation)
     return format_textgrid(tiers)
+
+
+def _by_recording(corpus: Corpus) -> list[Alignment]:
+    """An alignment for each recording, since Praat shows a TextGrid beside a whole sound file."""
+    whole, parts = [], defaultdict(list)
+    for one in corpus.usable_segments:
+        if one.alignment and one.span:
+            parts[one.recordings[0]].append((one.span[0], one.alignment))
+        elif one.alignment:
+            whole.append(one.alignment)
+    stems = Counter([*(utterance_name(path.stem) for path in parts), *(one.name for one in whole)])
+    for path, own in parts.items():
+        name = utterance_name(path.stem)
+        whole.append(_joined(name if stems[name] == 1 else own[0][1].name, own))
+    return whole
+
+
+def _joined(name: str, parts: list[tuple[float, Alignment]]) -> Alignment:
+    """The segments of a recording, each with its start. What lies between them is unaligned."""
+    phones: list[tuple[str, float, float]] = []
+    words: list[tuple[str, float, float]] = []
+    punctuation: list[str] = []
+    for start, alignment in sorted(parts, key=lambda part: part[0]):
+        reached = phones[-1][2] if phones else 0.0
+        if start > reached:
+            phones.append((UNALIGNED, reached, start))
+            words.append(("<unk>", reached, start))
+            punctuation.append("")
+        punctuation += alignment.punctuation or [""] * len(alignment.words or ())
+        # Where padded segments overlap, the earlier one keeps the time.
+        for rows, tier in ((phones, alignment.phones), (words, alignment.words)):
+            rows += [
+                (label, max(start + begin, reached), max(start + end, reached))
+                for label, begin, end in (tier.rows() if tier else ())
+            ]
+    return replace(
+        parts[0][1], name=name, phones=Tier.of(phones), words=Tier.of(words), punctuation=punctuation
+    )

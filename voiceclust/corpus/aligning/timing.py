@@ -1,19 +1,19 @@
-"""The aligner's work on sound: train on a sample, then time every recording on the executor."""
+"""The aligner's work on sound: train on a sample, align every recording, and tell where one does not fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.corpus.aligning.graphs import script_graph
-from voiceclust.corpus.aligning.mismatches import TickFit, wrong_stretches
-from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, SlotTimes
+from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, SlotTimes, Stretch
 from voiceclust.corpus.aligning.training import TEMPER, AcousticModel, train_aligner
 from voiceclust.executor import Executor
 from voiceclust.hmm.forward_backward import occupancies
 from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
-from voiceclust.hmm.ticks import LEVEL, observe
+from voiceclust.hmm.ticks import LEVEL, observe, seeded_sample
 from voiceclust.trees.threads import available_cores
 
 _SAMPLE_SECONDS = 25 * 60  # more than this makes the boundaries no better
@@ -22,49 +22,101 @@ _SECONDS_A_TASK = 240
 _TRACE = 1e-6  # ticks; keeps a division defined where a word was given none
 _SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # ticks; anything shorter belongs to the phones beside it
 
+_ALLOWANCE = 2.0  # of misfit above the corpus's usual, which a tick may have and count for nothing
+# A stretch is wrong once its misfit beyond that adds up to this: a third of a second of quite another sound.
+_LEAST_EXCESS = 190
+_LEAST_EXCESS_THROUGHOUT = 70  # likewise, for a recording whose phones are beyond the allowance on average
+_TIMES_THE_USUAL = 3.5  # in a noisy corpus, the excess must also be this many times a sentence's usual worst
+_SENTENCE_TICKS = 1000
 
-def time_recordings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[SlotTimes]:
-    """The timing of each job. Training takes bounded time and memory, so it stays in this process."""
-    sample = _sample(jobs, phones)
-    observed = [observe(job.take.frames()) for job in sample]
-    model = train_aligner(
-        observed, [job.script for job in sample], phones, executor.workers or available_cores()
+
+class TickFit(NamedTuple):
+    """Each array has an entry for each tick of an aligned recording."""
+
+    misfits: np.ndarray
+    is_phone: np.ndarray  # and not a pause
+
+    @property
+    def mean(self) -> float:
+        return float(self.misfits[self.is_phone].mean(dtype=float)) if self.is_phone.any() else 0.0
+
+
+class UsualFit(NamedTuple):
+    """How well a corpus's recordings fit their transcripts, by which one that does not is told.
+
+    The aligner must find a path even for a wrong transcript. Along it, the sound is unlike the phones for long.
+    """
+
+    misfit: float  # of the median recording
+    least_excess: float  # of a stretch that counts as wrong
+
+    @classmethod
+    def of(cls, fits: Sequence[TickFit]) -> "UsualFit":
+        usual = float(np.median([fit.mean for fit in fits]))
+        sentences = (
+            part
+            for fit in fits
+            for part in np.array_split(fit.misfits, max(len(fit.misfits) // _SENTENCE_TICKS, 1))
+        )
+        worst = np.median([_worst(misfits.astype(float) - (usual + _ALLOWANCE))[0] for misfits in sentences])
+        return cls(usual, max(_LEAST_EXCESS, _TIMES_THE_USUAL * float(worst)))
+
+    def wrong_stretches(self, fit: TickFit) -> list[Stretch]:
+        """The stretches of a recording that do not say what they are aligned to, worst first."""
+        allowed = self.misfit + _ALLOWANCE
+        excess, stretches = fit.misfits.astype(float) - allowed, []
+        if fit.mean > allowed and _worst(excess)[0] > _LEAST_EXCESS_THROUGHOUT:
+            return [(0, len(excess))]
+        while (worst := _worst(excess))[0] > self.least_excess:
+            stretches.append(worst[1])
+            excess[slice(*worst[1])] = -worst[0]  # so that no later stretch reaches across it
+        return stretches
+
+
+def train_and_align(
+    jobs: Sequence[Job], phones: int, executor: Executor
+) -> tuple[AcousticModel, UsualFit, list[SlotTimes]]:
+    """Training takes bounded time and memory, so it stays in this process. Aligning runs on the executor."""
+    spoken, seconds = [job.script.phones.tolist() for job in jobs], [job.seconds for job in jobs]
+    places = seeded_sample(
+        spoken, _ENOUGH_EXAMPLES, _SAMPLE_SECONDS, sizes=seconds, largest=2 * _SAMPLE_SECONDS
     )
+    observed = [observe(jobs[place].take.frames()) for place in places]
+    scripts = [jobs[place].script for place in places]
+    model = train_aligner(observed, scripts, phones, executor.workers or available_cores())
     del observed
-    task_of_job = np.cumsum([job.seconds for job in jobs]) // _SECONDS_A_TASK
+    task_of_job = np.cumsum(seconds) // _SECONDS_A_TASK
     edges = [0, *(np.flatnonzero(np.diff(task_of_job)) + 1), len(jobs)]
     tasks = [jobs[start:end] for start, end in pairwise(edges)]
-    results = executor.map(partial(_time_all, model=model), tasks, label="aligning")
+    results = executor.map(partial(align_jobs, model=model), tasks, label="aligning")
     timings, fits = zip(*(one for result in results for one in result), strict=True)
-    return [one._replace(wrong=wrong) for one, wrong in zip(timings, wrong_stretches(fits), strict=True)]
+    usual = UsualFit.of(fits)
+    return (
+        model,
+        usual,
+        [one._replace(wrong=usual.wrong_stretches(fit)) for one, fit in zip(timings, fits, strict=True)],
+    )
 
 
-def _sample(jobs: Sequence[Job], phones: int) -> list[Job]:
-    chosen, seconds, examples = [], 0.0, np.zeros(phones, np.intp)
-    for number in np.random.default_rng(0).permutation(len(jobs)):
-        job = jobs[number]
-        is_needed = seconds < 2 * _SAMPLE_SECONDS and examples[job.script.phones].min() < _ENOUGH_EXAMPLES
-        if seconds < _SAMPLE_SECONDS or is_needed:
-            chosen.append(job)
-            seconds += job.seconds
-            examples += np.bincount(job.script.phones, minlength=phones)
-    return chosen
+def align_jobs(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, TickFit]]:
+    return align_scripts([job.script for job in jobs], (job.take.frames() for job in jobs), model)
 
 
-def _time_all(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, TickFit]]:
-    """What is wrong can only be told beside the whole corpus, so the timings do not have it yet."""
-    graphs = [script_graph(job.script) for job in jobs]
+def align_scripts(
+    scripts: Sequence[Script], recordings: Iterable[np.ndarray], model: AcousticModel
+) -> list[tuple[SlotTimes, TickFit]]:
+    """Align each script with its recording's frames. The timings do not yet say what is wrong."""
+    graphs = [script_graph(script) for script in scripts]
     tied = model.trees.tied_states(np.concatenate([graph.contexts for graph in graphs]))
     tied_of_graphs = np.split(tied, np.cumsum([len(graph.contexts) for graph in graphs])[:-1])
     tempered, timings = TEMPER * model.coefficients, []
-    for job, graph, states in zip(jobs, graphs, tied_of_graphs, strict=True):
-        observed = observe(job.take.frames())
+    for script, frames, graph, states in zip(scripts, recordings, graphs, tied_of_graphs, strict=True):
+        observed = observe(frames)
         found = occupancies(graph.states, states, model.monophones.statistics(observed), tempered)
-        expected = np.bincount(graph.slots[found.indices], found.data, len(job.script.phones))
-        slots, ends = choose_slots(job.script, expected)
-        phones = np.repeat(job.script.phones[slots], np.diff(ends, prepend=0))
-        fit = _tick_fit(observed, phones, model)
-        timings.append((SlotTimes(slots.tolist(), ends.tolist(), []), fit))
+        expected = np.bincount(graph.slots[found.indices], found.data, len(script.phones))
+        slots, ends = choose_slots(script, expected)
+        phones = np.repeat(script.phones[slots], np.diff(ends, prepend=0))
+        timings.append((SlotTimes(slots.tolist(), ends.tolist(), []), _tick_fit(observed, phones, model)))
     return timings
 
 
@@ -104,3 +156,15 @@ def choose_slots(script: Script, expected: np.ndarray) -> tuple[np.ndarray, np.n
     ends = ends[is_kept]
     ends[-1] = expected.sum()
     return np.array(slots)[is_kept], np.rint(ends).astype(np.intp)
+
+
+def _worst(excess: np.ndarray) -> tuple[float, Stretch]:
+    """The largest sum of neighbouring values, and where they lie.
+
+    >>> _worst(np.array([1.0, -3, 2, -1, 4, -9]))
+    (5.0, (2, 5))
+    """
+    running = np.concatenate([[0], np.cumsum(excess)])
+    end = int((running - np.minimum.accumulate(running)).argmax())
+    start = int(running[: end + 1].argmin())
+    return float(running[end] - running[start]), (start, end)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from voiceclust.corpus.aligning.contexts import ContextTrees, tie_contexts
 from voiceclust.corpus.aligning.graphs import CONTEXT, script_graph
 from voiceclust.corpus.aligning.scripts import PAUSE, Script
 from voiceclust.executor import batches
@@ -18,12 +17,44 @@ from voiceclust.hmm.forward_backward import occupancies
 from voiceclust.hmm.gaussians import SharedCovariance, own_variances
 from voiceclust.hmm.ticks import LEVEL, STATES_A_PHONE, WIDTH
 from voiceclust.trees.arrays import sum_by
+from voiceclust.trees.best_question import BestQuestion
+from voiceclust.trees.criteria import Variance
+from voiceclust.trees.frontier import Frontier
+from voiceclust.trees.grower import grow_from
+from voiceclust.trees.routing import route
+from voiceclust.trees.table import Column, Table
 from voiceclust.trees.threads import in_threads, serial_blas
+from voiceclust.trees.tree import Tree
 
 TEMPER = 0.12  # the power to which likelihoods are raised
 _SHARED_ROUNDS, _OWN_ROUNDS, _TIED_ROUNDS = 6, 4, 2
 _LEAST_SPEECH_LEVEL = -7  # 30 dB below the loud frames
 _UTTERANCES_A_PIECE = 16  # of work for a thread
+# These are for the trees that tie contexts.
+_AXES = 8
+_LEAST_TICKS = 30  # in a leaf
+_LEAST_GAIN = 60  # in squared whitened distance, which is twice the log likelihood
+_NO_TICKS = 1e-3  # the weight of a context that was never heard, so that every state has a root
+
+
+@dataclass(frozen=True, eq=False)
+class ContextTrees:
+    """A tree for each state, so that a phone can sound different beside different ones. The roots come first.
+
+    The trees need no phone set. They ask where a neighbour lies along the axes on which the phones differ most.
+    """
+
+    trees: Tree
+    positions: np.ndarray  # (phones, axes)
+
+    @property
+    def leaves(self) -> int:
+        return int(self.trees.is_leaf.sum())
+
+    def tied_states(self, contexts: np.ndarray) -> np.ndarray:
+        """The number of each context's leaf, whether training met that context or not."""
+        nodes = route(self.trees, _questions(contexts, self.positions), roots=contexts["state"])
+        return (np.cumsum(self.trees.is_leaf) - 1)[nodes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +90,7 @@ def train_aligner(
 
         every = np.arange(len(untied))
         of_contexts = sample.sums(statistics, coefficients, untied, bins=every, count=len(every))
-        trees = tie_contexts(sample.contexts, of_contexts[:, :WIDTH], states, workers)
+        trees = _tie_contexts(sample.contexts, of_contexts[:, :WIDTH], states, workers)
         tied = trees.tied_states(sample.contexts)
         coefficients = own_variances(sum_by(tied, of_contexts, trees.leaves))
         for _ in range(_TIED_ROUNDS):
@@ -128,3 +159,35 @@ class _Sample:
 
         pieces = batches(range(len(rows)), _UTTERANCES_A_PIECE)
         return sum(in_threads(of_piece, pieces, self._workers), np.zeros((count, rows[0].shape[1])))
+
+
+def _tie_contexts(contexts: np.ndarray, sums: np.ndarray, states: int, workers: int) -> ContextTrees:
+    """`sums` has a row for each of `contexts`: its ticks, and the sum of their whitened channels."""
+    of_states = sum_by(contexts["state"], sums, states)
+    middles = _means(of_states)[STATES_A_PHONE // 2 :: STATES_A_PHONE]
+    axes = np.linalg.svd(middles - middles.mean(axis=0), full_matrices=False)[2][:_AXES]
+    positions = middles @ axes.T
+
+    unheard = np.zeros(states, contexts.dtype)
+    unheard["state"] = np.arange(states)
+    is_heard = sums[:, 0] > _NO_TICKS
+    contexts = np.concatenate([contexts[is_heard], unheard])
+    means = _means(np.vstack([sums[is_heard], of_states]))
+    ticks = np.append(sums[is_heard, 0], np.full(states, _NO_TICKS))
+    rows = np.argsort(contexts["state"], kind="stable")
+    roots = Frontier(rows, ticks[rows], np.bincount(contexts["state"]))
+    search = BestQuestion(_questions(contexts, positions), min_leaf=_LEAST_TICKS, min_gain=_LEAST_GAIN)
+    return ContextTrees(grow_from(search, Variance(means), roots, workers=workers), positions)
+
+
+def _means(sums: np.ndarray) -> np.ndarray:
+    return sums[:, 1:] / np.maximum(sums[:, :1], _NO_TICKS)
+
+
+def _questions(contexts: np.ndarray, positions: np.ndarray) -> Table:
+    neighbours = [
+        Column.numeric(f"{side}{axis}", along[contexts[side]])
+        for side in ("before", "after")
+        for axis, along in enumerate(positions.T)
+    ]
+    return Table([*neighbours, Column.numeric("stress", contexts["stress"].copy())])

@@ -2,29 +2,41 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass
+from itertools import compress, pairwise
 from typing import Unpack
 
 from voiceclust.corpus.checking.corpus_fit import corpus_fit_faults
-from voiceclust.corpus.checking.diphones import Diphones, count_diphones
-from voiceclust.corpus.checking.sound_faults import UNREADABLE, sound_faults
+from voiceclust.corpus.checking.sound_faults import sound_faults
 from voiceclust.corpus.checking.speakers import speaker_faults
 from voiceclust.corpus.checking.suspects import SuspectUnit, SuspectUtterance, ranked_utterances, worst_units
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit, fit_utterances
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.faults import Fault
+from voiceclust.corpus.faults import UNREADABLE_AUDIO, Fault
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import counted
 from voiceclust.formats.files import StrPath
+from voiceclust.speech.phoneset import UNALIGNED
 
 RARE = 5  # a phone with fewer examples
 SUSPECT = 4.0  # an utterance this many deviations above the usual misfit
+_MOST_PHONES = 500  # whose pairs are counted; the pairs grow with the square of this
 _OVERRUN, _UNLABELLED_SPEECH = 0.05, 0.3  # seconds
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Diphones:
+    """Pairs of neighbouring phones. `missing` has the absent ones, those of the commonest phones first."""
+
+    seen: int
+    possible: int
+    seen_once: int
+    coverage: float  # the share of a new sentence's pairs that the corpus should have, by Good and Turing
+    missing: list[tuple[str, str]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Findings:
     """`errors` stop a build and `warnings` do not. `utterances` and `units` are ranked, worst first."""
 
@@ -36,6 +48,10 @@ class Findings:
     diphones: Diphones
     utterances: list[SuspectUtterance]
     units: list[SuspectUnit]
+
+    def __repr__(self) -> str:
+        counts = f"{counted(len(self.errors), 'error')} and {counted(len(self.warnings), 'warning')}"
+        return f"<Findings: {counts} in {counted(len(self.corpus.utterances), 'utterance')}>"
 
 
 def check(
@@ -50,14 +66,21 @@ def check(
         corpus: a folder, or what `read_corpus` gave.
         top: how many suspect units to list. Every utterance that has labels and a recording is ranked.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        `Findings`, with the `errors` that would stop a build, the `warnings`, and the suspects, worst first.
+
+    Example:
+        >>> check("data/demo", only=["demo_001", "demo_002"], workers=1).errors
+        []
     """
     corpus, executor = as_corpus(corpus, corpus_options, strict=False)
     lengths, errors = corpus.quick_checks()
-    timed = [one for one in corpus.utterances if one.timed and one.name in lengths]
-    in_sound = sound_faults({one.name: corpus.audio[one.name] for one in timed}, executor)
-    errors += [fault for fault in in_sound if fault.kind == UNREADABLE]
-    unreadable = {fault.utterance for fault in in_sound if fault.kind == UNREADABLE}
-    heard = replace(corpus, utterances=[one for one in timed if one.name not in unreadable])
+    timed = {one.name: one for one in corpus.utterances if one.timed and one.name in lengths}
+    in_sound = sound_faults([one for one in corpus.usable_segments if one.name in timed], executor)
+    errors += [fault for fault in in_sound if fault.kind == UNREADABLE_AUDIO]
+    unreadable = {fault.utterance for fault in in_sound if fault.kind == UNREADABLE_AUDIO}
+    heard = corpus.with_utterances(one for name, one in timed.items() if name not in unreadable)
     takes = heard.survey(executor).takes if heard.utterances else []
     silent = [
         Fault.at("silent", take.useless, take.path, one.name)
@@ -75,7 +98,7 @@ def check(
         *corpus.left_out,
         *_unpaired_faults(corpus),
         *silent,
-        *(fault for fault in in_sound if fault.kind != UNREADABLE),
+        *(fault for fault in in_sound if fault.kind != UNREADABLE_AUDIO),
         *_length_faults([fit for fit in fits if fit.utterance.name not in stopped], lengths),
         *_fit_faults(ranked),
         *_rate_faults(corpus, lengths),
@@ -87,14 +110,14 @@ def check(
         errors=errors,
         warnings=warnings,
         phones=phones,
-        diphones=count_diphones(corpus, phones),
+        diphones=_count_diphones(corpus, phones),
         utterances=ranked,
         units=worst_units(fits, corpus.phoneset.silences, top),
     )
 
 
 def _unpaired_faults(corpus: Corpus) -> Iterable[Fault]:
-    lacking = "transcript" if corpus.alignments else "labels"
+    lacking = "transcript" if corpus.from_transcripts else "labels"
     for path in corpus.unlabelled:
         yield Fault.at(f"no {lacking}", f"has no {lacking}", path, path.stem)
     for path in corpus.transcripts:
@@ -150,3 +173,20 @@ def _phone_faults(corpus: Corpus, phones: Counter[str]) -> Iterable[Fault]:
             yield Fault.at("unknown phone", cause, one.path, one.name)
         elif count < RARE and phone not in phoneset.silences:
             yield Fault.at("rare phone", f"{phone!r} has only {where}", one.path, one.name)
+
+
+def _count_diphones(corpus: Corpus, phones: Counter[str]) -> Diphones:
+    """`phones` has the number of each phone's usable examples."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for one in corpus.utterances:
+        pairs.update(pairwise(one.phones.labels))
+    silences = corpus.phoneset.silences
+    common = [phone for phone, _ in phones.most_common(_MOST_PHONES) if phone != UNALIGNED]
+    possible = [
+        (one, other) for one in common for other in common if not (one in silences and other in silences)
+    ]
+    counts = [pairs[pair] for pair in possible if pair in pairs]
+    missing = [pair for pair in possible if pair not in pairs]
+    missing.sort(key=lambda pair: -phones[pair[0]] * phones[pair[1]])
+    coverage = 1 - counts.count(1) / sum(counts) if counts else 0.0
+    return Diphones(len(counts), len(possible), counts.count(1), round(coverage, 4), missing)

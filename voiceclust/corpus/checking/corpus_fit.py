@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.corpus.checking.speakers import speaker_faults
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault, raise_all
 from voiceclust.executor import Executor
-from voiceclust.hmm.ticks import LEVEL, STATIC, TICK, observe
+from voiceclust.hmm.ticks import LEVEL, STATIC, TICK, observe, seeded_sample
 from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import ceil_div, sum_by
@@ -43,6 +44,15 @@ class _Example(NamedTuple):
         return self.observed[ticks.clip(0, len(self.observed) - 1)]
 
 
+def ready_for_voice(corpus: Corpus, executor: Executor) -> Corpus:
+    """The corpus without its useless takes. Stops at any fault that would ruin a voice."""
+    corpus.require_audio()
+    corpus = corpus.without_useless_takes(executor)
+    require_fitting_labels(corpus, executor)
+    raise_all(speaker_faults(corpus, corpus.survey(executor).takes))
+    return corpus
+
+
 def require_fitting_labels(corpus: Corpus, executor: Executor) -> None:
     """Stop at a corpus whose labels, or whose transcripts, are wrong throughout."""
     raise_all(corpus_fit_faults(corpus, corpus.survey(executor).takes))
@@ -50,27 +60,30 @@ def require_fitting_labels(corpus: Corpus, executor: Executor) -> None:
 
 def corpus_fit_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
     """One fault or none. `takes` has one for each of the corpus's utterances."""
-    examples, phones = [], 0
-    for number in np.random.default_rng(0).permutation(len(takes)):
-        if phones < _ENOUGH_PHONES and (one := _example(corpus.utterances[number], takes[number], corpus)):
-            examples.append(one)
-            phones += len(one.phones)
+    spoken = [_spoken_places(one, take, corpus) for one, take in zip(corpus.utterances, takes, strict=True)]
+    sample = seeded_sample([places.tolist() for places in spoken], 0, _ENOUGH_PHONES)
+    examples = [
+        _example(corpus.utterances[number], spoken[number], takes[number], corpus) for number in sample
+    ]
     if not examples or not (symptom := _symptom(examples)):
         return []
-    if corpus.alignments:
+    if corpus.from_transcripts:
         cause = "the recordings do not say their transcripts; are they paired rightly, and in that language?"
         return [Fault.at("transcripts do not fit", cause, corpus.folder)]
     cause = f"the labels do not fit the recordings: {symptom}; correct them, or give --align to align afresh"
     return [Fault.at("labels wrong throughout", cause, corpus.folder)]
 
 
-def _example(utterance: Utterance, take: Take, corpus: Corpus) -> _Example | None:
+def _spoken_places(utterance: Utterance, take: Take, corpus: Corpus) -> np.ndarray:
+    """The phones to sample: usable ones that are not pauses, and only some of a very long utterance's."""
+    is_spoken = np.array([label not in corpus.phoneset.silences for label in utterance.phones.labels], bool)
+    places = np.flatnonzero(utterance.usable & is_spoken & (not take.useless))
+    return places[:: ceil_div(len(places), _MOST_OF_AN_UTTERANCE) or 1]
+
+
+def _example(utterance: Utterance, spoken: np.ndarray, take: Take, corpus: Corpus) -> _Example:
     tier = utterance.phones
     is_pause = np.isin(tier.labels, corpus.phoneset.silences)
-    spoken = np.flatnonzero(utterance.usable & ~is_pause)
-    if not len(spoken) or take.useless:
-        return None
-    spoken = spoken[:: ceil_div(len(spoken), _MOST_OF_AN_UTTERANCE)]
     observed = observe(take.frames())
     firsts, lasts = (
         np.rint(times[is_pause] / TICK).clip(0).astype(int) for times in (tier.starts, tier.ends)

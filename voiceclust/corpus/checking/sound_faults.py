@@ -1,38 +1,40 @@
 """Recordings that are clipped, or that cannot be read to their end."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from voiceclust.corpus.faults import Fault
+from voiceclust.corpus.faults import UNREADABLE_AUDIO, Fault
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor, batches
 from voiceclust.formats.audio import audio_length, read_audio
 
-UNREADABLE = "unreadable audio"
 _QUIETEST_PEAK = 10 ** (-50 / 20)  # below this, samples are equal because they have few bits
 _AT_THE_PEAK = 0.9995  # of it
 _FLAT_TOPS = 5  # runs of three samples at the peak; a recording that is only normalised touches it once
 _RECORDINGS_A_TASK = 32
 
 
-def sound_faults(audio: Mapping[str, Path], executor: Executor) -> list[Fault]:
-    """Read every recording, given by its utterance's name."""
-    results = executor.map(_read_all, batches(list(audio.items()), _RECORDINGS_A_TASK), label="audio")
+def sound_faults(segments: Sequence[Segment], executor: Executor) -> list[Fault]:
+    """Read the sound of every segment."""
+    sounds = [Segment(one.name, one.audio, one.span) for one in segments]  # workers need no phones
+    results = executor.map(_read_all, batches(sounds, _RECORDINGS_A_TASK), label="audio")
     return [fault for result in results for fault in result]
 
 
-def _read_all(recordings: Sequence[tuple[str, Path]]) -> list[Fault]:
+def _read_all(segments: Sequence[Segment]) -> list[Fault]:
     faults = []
-    for name, path in recordings:
+    for one in segments:
+        (path,), (start, end) = one.recordings, one.span or (0, math.inf)
         try:
-            rate = audio_length(path)[1]
-            if len(tops := _flat_tops(read_audio(path, rate))) >= _FLAT_TOPS:
-                cause = f"is clipped in {len(tops):,} places, first at {tops[0] / rate:.2f} s"
-                faults.append(Fault.at("clipped", cause, path, name))
+            seconds, rate = audio_length(path)
+            if len(tops := _flat_tops(read_audio(path, rate, start, min(end, seconds)))) >= _FLAT_TOPS:
+                cause = f"is clipped in {len(tops):,} places, first at {start + tops[0] / rate:.2f} s"
+                faults.append(Fault.at("clipped", cause, path, one.name))
         except VoiceclustError as error:
-            faults.append(Fault(UNREADABLE, str(error), name, path))
+            faults.append(Fault(UNREADABLE_AUDIO, str(error), one.name, path))
     return faults
 
 

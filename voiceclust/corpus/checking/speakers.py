@@ -68,7 +68,10 @@ class _Examples(NamedTuple):
 
 def speaker_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
     """A fault for each speaker if there are several, unless the user asked for all of them."""
-    if corpus.mixes_speakers or len(speakers := find_speakers(corpus.utterances, takes)) < 2:
+    if (
+        corpus.options.get("speaker") == EVERYONE
+        or len(speakers := find_speakers(corpus.utterances, takes)) < 2
+    ):
         return []
     faults = []
     for number, places in enumerate(speakers, 1):

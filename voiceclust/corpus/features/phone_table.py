@@ -12,10 +12,15 @@ from voiceclust.corpus.learned_classes import with_learned_classes
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.tables.wagon_table import WAGON_TABLE, write_wagon_table
+from voiceclust.signal.acoustics import SHIFT, continuous_log_f0, decibels, frame_spans
 from voiceclust.speech.context import Context, varying
 from voiceclust.trees.table import Column, Table
+
+PROSODY = ("f0_start", "f0_middle", "f0_end", "loudness")
+_LEAST_POWER = 1e-12  # keeps the loudness of digital silence finite
 
 
 class PhoneTable(Table):
@@ -38,6 +43,7 @@ def features(
     output: StrPath | None = None,
     *,
     names: Iterable[str] | None = None,
+    prosody: bool = False,
     **corpus_options: Unpack[CorpusOptions],
 ) -> PhoneTable:
     """One row for each usable phone: `segment_duration`, then its features.
@@ -46,7 +52,16 @@ def features(
         corpus: a folder, or what `read_corpus` made of one.
         output: the start of two file names; the table is written to OUTPUT.data and OUTPUT.desc.
         names: the features to list, in place of those that trees may ask about and that vary.
+        prosody: add each phone's measured `f0_start`, `f0_middle` and `f0_end` in Hz, and its `loudness` in dB.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        A `Table`, whose `to_frame` gives a pandas data frame with each row's utterance and times too.
+
+    Example:
+        >>> table = features("data/demo", only=["demo_001"], names=["name"], prosody=True, workers=1)
+        >>> [column.field.name for column in table.columns]
+        ['segment_duration', 'f0_start', 'f0_middle', 'f0_end', 'loudness', 'name']
     """
     corpus, executor = as_corpus(corpus, corpus_options)
     if output is not None:
@@ -54,6 +69,9 @@ def features(
             raise VoiceclustError("is a folder; give the start of the two files' names", output)
         for suffix in (".desc", ".data"):
             check_writable(f"{output}{suffix}", WAGON_TABLE)
+    if prosody:
+        corpus.require_audio()
+        corpus = corpus.without_useless_takes(executor)
     corpus = with_learned_classes(corpus, executor=executor)
     usable = np.flatnonzero(np.concatenate([one.usable for one in corpus.utterances]))
     if not len(usable):
@@ -66,7 +84,10 @@ def features(
     places = _places(corpus).take(usable)
     seconds = np.nan_to_num(places["end"].data - places["start"].data)
     durations = Column.numeric("segment_duration", seconds.round(6).astype(np.float32))
-    table = PhoneTable([durations, *asked.columns], places)
+    if prosody and (taken := [one.field.name for one in asked.columns if one.field.name in PROSODY]):
+        raise VoiceclustError(f"your feature {taken[0]!r} has the name of a measurement; give yours another")
+    measured = _prosody(corpus, executor).take(usable).columns if prosody else []
+    table = PhoneTable([durations, *measured, *asked.columns], places)
     if output is not None:
         write_wagon_table(table, f"{output}.desc", f"{output}.data")
     return table
@@ -82,3 +103,18 @@ def _places(corpus: Corpus) -> Table:
     ends = np.where(is_timed, np.concatenate([one.phones.ends for one in utterances]), np.nan)
     owners = Column(names.field, np.repeat(names.data, sizes))
     return Table([owners, Column.numeric("start", starts), Column.numeric("end", ends)])
+
+
+def _prosody(corpus: Corpus, executor: Executor) -> Table:
+    """Each phone's pitch and loudness. As in Festvox, the pitch is drawn straight across unvoiced stretches."""
+    rows = []
+    for utterance, take in zip(corpus.utterances, corpus.survey(executor).takes, strict=True):
+        frames, phones = take.frames(), utterance.phones
+        times = np.linspace(phones.starts, phones.ends, 3, axis=1)
+        f0 = np.exp(np.interp(times / SHIFT, np.arange(len(frames)), continuous_log_f0(frames)))
+        first, last = frame_spans(phones.starts, phones.ends, len(frames))
+        energy = np.append(0, np.cumsum(10 ** (decibels(frames).astype(float) / 10)))
+        power = np.maximum((energy[last] - energy[first]) / (last - first), _LEAST_POWER)
+        rows.append(np.column_stack([f0, 10 * np.log10(power)]))
+    values = np.concatenate(rows).round(1).astype(np.float32)
+    return Table(Column.numeric(name, column.copy()) for name, column in zip(PROSODY, values.T, strict=True))

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from voiceclust.corpus.discovery import plain_name
+from voiceclust.corpus.choosing import spellings
+from voiceclust.corpus.discovery import MAX_LIST_BYTES, plain_name
 from voiceclust.corpus.faults import some_of
 from voiceclust.corpus.features.user_values import Value, check_feature_name
-from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES, spellings
 from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.tables.column_text import ReadAs

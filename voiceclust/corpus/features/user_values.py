@@ -1,10 +1,11 @@
-"""Features that the user gives from Python or on the command line, for a corpus or for what is to be spoken."""
+"""Features that the user gives from Python or on the command line, and the choice of those to ask about."""
 
 import math
 import re
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cache
 from numbers import Real
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 from voiceclust.corpus.discovery import plain_name
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.speech.context import standard_features
+from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.english import ARPABET
 from voiceclust.speech.utterance import Utterance
 
@@ -123,3 +125,40 @@ def _plain(name: str, value: Any) -> Value:
     if value is None or repr(value) == "<NA>":  # pandas's unknown
         return None
     raise VoiceclustError(f"the feature {name!r} must hold text, numbers or None, not {type(value).__name__}")
+
+
+@dataclass(frozen=True)
+class FeatureChoice:
+    """Patterns of features: a whole name, the end of a path such as `stress`, or either with `*` in it."""
+
+    ask: tuple[str, ...] | None = None  # of the standard features; the user's own need not be named
+    ignore: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, ask: str | Iterable[str] | None, ignore: str | Iterable[str] | None) -> "FeatureChoice":
+        return cls(None if ask is None else _patterns(ask), _patterns(ignore or ()))
+
+    def among(self, features: Sequence[str], phoneset: PhoneSet) -> list[str]:
+        """Those of `features` that are chosen, in their order."""
+        dropped = _matching(self.ignore, features)
+        if self.ask is not None:
+            dropped |= set(standard_features(phoneset)) - _matching(self.ask, features)
+        if dropped.issuperset(features):
+            raise VoiceclustError("no feature is left for trees to ask about")
+        return [feature for feature in features if feature not in dropped]
+
+
+def _patterns(given: str | Iterable[str]) -> tuple[str, ...]:
+    texts = [given] if isinstance(given, str) else given
+    return tuple(pattern for text in texts for pattern in text.replace(",", " ").split())
+
+
+def _matching(patterns: Iterable[str], features: Sequence[str]) -> set[str]:
+    matched: set[str] = set()
+    for pattern in patterns:
+        found = [feature for feature in features if fnmatchcase(feature, pattern)]
+        found = found or [feature for feature in features if fnmatchcase(feature, f"*.{pattern}")]
+        if not found:
+            raise VoiceclustError(f"trees have no feature {pattern!r}{suggestion(pattern, features)}")
+        matched.update(found)
+    return matched

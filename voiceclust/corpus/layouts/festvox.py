@@ -2,10 +2,9 @@
 
 import re
 
-from voiceclust.corpus.discovery import Listing, suffix_of
-from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.discovery import MAX_LIST_BYTES, Listing, suffix_of
 from voiceclust.corpus.layouts.pairing import RecordingIndex, listed_name
-from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import read_text
 
@@ -15,7 +14,7 @@ _ESCAPE = re.compile(r'\\(["\\])')
 _RUSSIAN_STRESS_MARK = re.compile("[+](?=[аеёиоуыэюя])", re.IGNORECASE)
 
 
-def entries(listing: Listing) -> list[Entry]:
+def segments(listing: Listing) -> list[Segment]:
     """From txt.done.data or, without it, from any other .data file of prompts."""
     main_files = listing.named("txt.done.data")
     files = main_files or [
@@ -33,8 +32,10 @@ def entries(listing: Listing) -> list[Entry]:
             if not (prompt := _PROMPT.fullmatch(row)):
                 raise VoiceclustError('expected ( name "text" )', file, number)
             transcript = _RUSSIAN_STRESS_MARK.sub("", _ESCAPE.sub(r"\1", prompt[2]))
-            entry = Entry(listed_name(prompt[1]), transcript=transcript, transcript_file=file)
-            found.append(entry.with_recordings(recordings.listed_as(f"wav/{prompt[1]}", file.parent.parent)))
+            segment = Segment(listed_name(prompt[1]), text=transcript, text_file=file)
+            found.append(
+                segment.with_recordings(recordings.listed_as(f"wav/{prompt[1]}", file.parent.parent))
+            )
     return found
 
 

@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from voiceclust.corpus.discovery import Listing, plain_name
-from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.discovery import MAX_LIST_BYTES, Listing, plain_name
 from voiceclust.corpus.layouts.pairing import RecordingIndex
-from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.files import read_text
@@ -25,8 +24,8 @@ class _Row(NamedTuple):
     value: str
 
 
-def entries(listing: Listing) -> list[Entry]:
-    """An entry for each row of `text`."""
+def segments(listing: Listing) -> list[Segment]:
+    """A segment for each row of `text`."""
     if not (text_files := listing.named("text")):
         return []
 
@@ -40,20 +39,24 @@ def entries(listing: Listing) -> list[Entry]:
     for file, _, name, text in _rows(text_files):
         recording, span = segments.get(name, (name, None))
         paths = [listed[recording]] if recording in listed else index.listed_as(recording, file.parent)
-        entry = Entry(name, transcript=text, speaker=speakers.get(name, ""), transcript_file=file, span=span)
-        found.append(entry.with_recordings(paths))
+        segment = Segment(name, text=text, speaker=speakers.get(name, ""), text_file=file, span=span)
+        found.append(segment.with_recordings(paths))
     return found
 
 
-def completed(labelled: Iterable[Entry], listing: Listing) -> Iterator[Entry]:
-    """A CTM's entries, with the recordings of `wav.scp` and the speakers of `utt2spk`."""
+def completed(labelled: Iterable[Segment], listing: Listing) -> Iterator[Segment]:
+    """Labelled segments, such as a CTM's, with what `wav.scp`, `utt2spk` and `segments` say of them."""
     listed, speakers = _recordings(listing.named("wav.scp")), _speakers(listing.named("utt2spk"))
-    for entry in labelled:
-        if entry.name in listed and entry.audio is None:
-            entry = entry.with_recordings([listed[entry.name]])
-        if entry.name in speakers and entry.alignments and len(entry.alignments) == 1:
-            entry = replace(entry, alignments=(replace(entry.alignments[0], speaker=speakers[entry.name]),))
-        yield entry
+    spans = {row.key: _segment(row) for row in _rows(listing.named("segments"))}
+    index = RecordingIndex(listing.audio if spans else [])
+    for segment in labelled:
+        recording, span = spans.get(segment.name, (segment.name, None))
+        if not segment.recordings and (span or recording in listed):
+            paths = [listed[recording]] if recording in listed else index.listed_as(recording, segment.folder)
+            segment = replace(segment.with_recordings(paths), span=span)
+        if segment.name in speakers and segment.alignment:
+            segment = replace(segment, speaker=speakers[segment.name])
+        yield segment
 
 
 def _rows(files: Iterable[Path]) -> Iterator[_Row]:

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts.pairing import RecordingIndex
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, NoLabelsError
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes, read_unchecked
@@ -21,8 +21,8 @@ _NEVER_LABELS = (".wrd", ".npy", ".npz", ".pt", ".voice", ".htsvoice")
 _LARGEST_UNNAMED = 16 << 20  # bytes; a larger file with no label format's extension is not opened
 
 
-def entries(listing: Listing, tier: str | None = None) -> list[Entry]:
-    """An entry for each utterance's labels, paired with its recording. Most files are not yet read."""
+def segments(listing: Listing, tier: str | None = None) -> list[Segment]:
+    """A segment for each utterance's labels, paired with its recording. Most files are not yet read."""
     recordings = RecordingIndex(listing.audio)
     paths = list(listing.labels)
     if all(suffix_of(path) == ".lab" for path in paths) and not holds_labels(paths):
@@ -75,68 +75,68 @@ def _has_timed_phones(path: Path, tier: str | None) -> bool:
     return any(label[:1].isalpha() and label.lower() not in ("nan", "inf") for label in read[0].phones.labels)
 
 
-def _by_utterance(paths: list[Path], tier: str | None) -> list[Entry]:
+def _by_utterance(paths: list[Path], tier: str | None) -> list[Segment]:
     """Files that may hold many utterances are read now, since only they know the names."""
     counts = Counter(map(suffix_of, paths))
     many_a_file = set(_MANY_A_FILE)
     if counts.keys() - {*LABEL_SUFFIXES, ".txt"}:
         many_a_file |= set(plugin_suffixes()) - set(LABEL_SUFFIXES)
-    found: list[Entry] = []
+    found: list[Segment] = []
     for path in paths:
         suffix = suffix_of(path)
         is_single = suffix not in many_a_file
         read = [] if is_single and counts[suffix] > _FEW_FILES else read_label_file(path, None, tier)
         if is_single and (isinstance(read, Fault) or all(one.name == path.stem for one in read)):
-            found.append(Entry(utterance_name(path.stem), labels=path))
+            found.append(Segment(utterance_name(path.stem), labels=path))
         elif isinstance(read, Fault):
-            found.append(Entry(path.name, labels=path, alignments=(), fault=replace(read, kind=UNREADABLE)))
+            found.append(Segment(path.name, labels=path, fault=replace(read, kind=UNREADABLE)))
         else:
-            named = defaultdict(list)
-            for alignment in read:
-                named[utterance_name(alignment.name)].append(alignment)
-            found += [Entry(name, labels=path, alignments=tuple(own)) for name, own in named.items()]
+            found += [
+                Segment(utterance_name(one.name), labels=path, speaker=one.speaker, alignment=one)
+                for one in read
+            ]
     return found
 
 
-def _with_words(found: list[Entry]) -> list[Entry]:
+def _with_words(found: list[Segment]) -> list[Segment]:
     """An MLF or CTM with `word` in its name gives the words for the other labels."""
     words: dict[str, Alignment] = {}
-    phones: list[Entry] = []
-    for entry in found:
-        if entry.alignments and "word" in entry.file.stem.lower():
-            words[entry.name] = entry.alignments[0]
+    phones: list[Segment] = []
+    for segment in found:
+        if segment.alignment and "word" in segment.file.stem.lower():
+            words.setdefault(segment.name, segment.alignment)
         else:
-            phones.append(entry)
-    if not any(entry.name in words for entry in phones):
+            phones.append(segment)
+    if not any(segment.name in words for segment in phones):
         return found
 
-    def completed(entry: Entry) -> Entry:
-        own = words.get(entry.name)
-        if not (own and own.timed and entry.alignments and entry.alignments[0].timed):
-            return entry
-        return replace(entry, alignments=tuple(replace(one, words=own.phones) for one in entry.alignments))
+    def completed(segment: Segment) -> Segment:
+        own = words.get(segment.name)
+        if not (own and own.timed and segment.alignment and segment.is_timed):
+            return segment
+        return replace(segment, alignment=replace(segment.alignment, words=own.phones))
 
     return list(map(completed, phones))
 
 
-def _best_of_each(found: list[Entry], recordings: RecordingIndex) -> list[Entry]:
+def _best_of_each(found: list[Segment], recordings: RecordingIndex) -> list[Segment]:
     """Pair labels with recordings. Times hide a list of phones, and a better format hides a worse."""
 
-    def is_untimed(entry: Entry) -> bool:
-        return bool(entry.alignments and not entry.alignments[0].timed)
+    def is_untimed(segment: Segment) -> bool:
+        return segment.alignment is not None and not segment.is_timed
 
-    timed = {entry.name for entry in found if not is_untimed(entry)}
-    found = [entry for entry in found if not (is_untimed(entry) and entry.name in timed)]
-    kept: list[Entry] = []
-    better: dict[str, list[Entry]] = defaultdict(list)
+    timed = {segment.name for segment in found if not is_untimed(segment)}
+    found = [segment for segment in found if not (is_untimed(segment) and segment.name in timed)]
+    kept: list[Segment] = []
+    better: dict[str, list[Segment]] = defaultdict(list)
 
-    def is_hidden(entry: Entry) -> bool:
-        own = set(entry.recordings)
-        return any(not own or own.intersection(other.recordings) for other in better.get(entry.name, ()))
+    def is_hidden(segment: Segment) -> bool:
+        own = set(segment.recordings)
+        return any(not own or own.intersection(other.recordings) for other in better.get(segment.name, ()))
 
-    for _, of_one_format in groupby(found, key=lambda entry: suffix_of(entry.file)):
-        shown = [entry for entry in recordings.paired(list(of_one_format)) if not is_hidden(entry)]
-        for entry in shown:
-            better[entry.name].append(entry)
+    for _, of_one_format in groupby(found, key=lambda segment: suffix_of(segment.file)):
+        shown = [segment for segment in recordings.paired(list(of_one_format)) if not is_hidden(segment)]
+        for segment in shown:
+            better[segment.name].append(segment)
         kept += shown
     return kept

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from voiceclust.corpus.discovery import plain_name, suffix_of, utterance_name
-from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.segment import Segment
 
 
 class RecordingIndex:
@@ -48,11 +48,11 @@ class RecordingIndex:
         best = max(map(closeness, found))
         return [path for folder, path in found.items() if closeness(folder) == best]
 
-    def paired(self, entries: Sequence[Entry]) -> list[Entry]:
-        """The entries, each with its recording: none, one, or several that are equally likely."""
-        names = {entry.name for entry in entries}
-        folders = [entry.file.parent for entry in entries]
-        candidates = [self._called(entry.name, names) for entry in entries]
+    def paired(self, segments: Sequence[Segment]) -> list[Segment]:
+        """The segments, each with its recording: none, one, or several that are equally likely."""
+        names = {segment.name for segment in segments}
+        folders = [segment.file.parent for segment in segments]
+        candidates = [self._called(segment.name, names) for segment in segments]
         sizes = Counter(folders)
         # These two are keyed by a folder of labels and a folder of recordings.
         shared_names = Counter(
@@ -77,8 +77,8 @@ class RecordingIndex:
             return [found[other] for other in near if likeness[folder, other] == best]
 
         return [
-            entry.with_recordings(likeliest(folder, found)) if found else entry
-            for entry, folder, found in zip(entries, folders, candidates, strict=True)
+            segment.with_recordings(likeliest(folder, found)) if found else segment
+            for segment, folder, found in zip(segments, folders, candidates, strict=True)
         ]
 
     def _called(self, name: str, taken: set[str]) -> dict[Path, Path]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts.label_files import holds_labels, read_label_file
 from voiceclust.corpus.layouts.pairing import RecordingIndex
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import read_text
 from voiceclust.speech.phoneset import SILENCE_NAMES
@@ -17,41 +17,41 @@ MAX_TRANSCRIPT_BYTES = 1 << 20
 _SUFFIXES = (".lab", ".txt")  # a .lab was made ready for an aligner, so it is preferred
 
 
-def entries(listing: Listing) -> list[Entry]:
+def segments(listing: Listing) -> list[Segment]:
     """In a folder that the user gives as the transcripts, files of any extension count."""
     recordings = RecordingIndex(listing.audio)
-    kinds: dict[str, dict[Path, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    kinds: dict[str, dict[Path, list[Segment]]] = defaultdict(lambda: defaultdict(list))
     for path in listing.texts:
         name = utterance_name(path.stem.removesuffix(".normalized"))  # as LibriTTS has them
         if name in recordings:
-            kinds[suffix_of(path)][path.parent].append(Entry(name, transcript_file=path))
+            kinds[suffix_of(path)][path.parent].append(Segment(name, text_file=path))
     suffixes = [suffix for suffix in _SUFFIXES if suffix in kinds]
     if listing.are_transcripts_chosen and not suffixes:
         suffixes = sorted(kinds, key=lambda suffix: -sum(map(len, kinds[suffix].values())))[:1]
     found = []
     for suffix in suffixes:
-        texts: list[Entry] = []
+        texts: list[Segment] = []
         for group in kinds[suffix].values():
-            files = [entry.file for entry in group]
+            files = [segment.file for segment in group]
             if not holds_labels(files):
                 texts += map(_with_text, group)
             elif listing.are_transcripts_chosen:
                 texts += map(_with_labelled_words, group)
         found += recordings.paired(texts)
-    return [entry for entry in found if entry.recordings]
+    return [segment for segment in found if segment.recordings]
 
 
-def _with_text(entry: Entry) -> Entry:
+def _with_text(segment: Segment) -> Segment:
     try:
-        return replace(entry, transcript=read_text(entry.file, limit=MAX_TRANSCRIPT_BYTES))
+        return replace(segment, text=read_text(segment.file, limit=MAX_TRANSCRIPT_BYTES))
     except VoiceclustError as error:
-        return replace(entry, fault=Fault("unreadable transcript", str(error), entry.name, entry.file))
+        return replace(segment, fault=Fault("unreadable transcript", str(error), segment.name, segment.file))
 
 
-def _with_labelled_words(entry: Entry) -> Entry:
+def _with_labelled_words(segment: Segment) -> Segment:
     """A transcript with a word on each line, perhaps with its times, reads as a label file."""
-    read = read_label_file(entry.file, None, None)
+    read = read_label_file(segment.file, None, None)
     if isinstance(read, Fault) or not (read and read[0].timed):
-        return _with_text(entry)
+        return _with_text(segment)
     labels = (read[0].words or read[0].phones).labels
-    return replace(entry, transcript=" ".join(word for word in labels if word.lower() not in SILENCE_NAMES))
+    return replace(segment, text=" ".join(word for word in labels if word.lower() not in SILENCE_NAMES))

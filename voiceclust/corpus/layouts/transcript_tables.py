@@ -11,11 +11,10 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.entry import Entry
+from voiceclust.corpus.discovery import MAX_LIST_BYTES, Listing, suffix_of, utterance_name
 from voiceclust.corpus.layouts import kaldi
 from voiceclust.corpus.layouts.pairing import RecordingIndex, listed_name
-from voiceclust.corpus.utterance_lists import MAX_LIST_BYTES
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import read_text
 from voiceclust.formats.tables.delimited import (
@@ -54,7 +53,7 @@ class _NotTranscriptsError(Exception):
     """The file is a table of something else. The message says how that shows."""
 
 
-def entries(listing: Listing) -> list[Entry]:
+def segments(listing: Listing) -> list[Segment]:
     recordings = RecordingIndex(listing.audio)
     files = [
         path
@@ -81,7 +80,7 @@ def entries(listing: Listing) -> list[Entry]:
     return found
 
 
-def _read_table(file: Path, recordings: RecordingIndex, is_certain: bool) -> list[Entry]:
+def _read_table(file: Path, recordings: RecordingIndex, is_certain: bool) -> list[Segment]:
     """`is_certain` means that the user or the file's name says that it holds the transcripts."""
 
     def is_name(cell: str) -> bool:
@@ -122,14 +121,14 @@ def _read_table(file: Path, recordings: RecordingIndex, is_certain: bool) -> lis
     found = []
     for row in table.rows:
         written = row.cell(name_column)
-        entry = Entry(
+        segment = Segment(
             listed_name(written),
-            transcript=next(filter(None, map(row.cell, texts)), ""),
+            text=next(filter(None, map(row.cell, texts)), ""),
             speaker="" if speaker is None else row.cell(speaker),
-            transcript_file=file,
+            text_file=file,
         )
-        found.append(entry.with_recordings(recordings.listed_as(written, file.parent)))
-    if not is_certain and _lists_times(table, [entry.transcript or "" for entry in found]):
+        found.append(segment.with_recordings(recordings.listed_as(written, file.parent)))
+    if not is_certain and _lists_times(table, [segment.text or "" for segment in found]):
         raise _NotTranscriptsError("its rows hold times, as a list of banned units does")
     return found
 

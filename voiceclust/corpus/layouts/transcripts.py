@@ -6,42 +6,42 @@ from dataclasses import replace
 from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing
-from voiceclust.corpus.entry import Entry
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts import festvox, kaldi, text_files, transcript_tables
+from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError, warn
 
 # Where a recording has a transcript in two layouts, the earlier one's is taken.
-TRANSCRIPT_LAYOUTS = (festvox.entries, kaldi.entries, text_files.entries, transcript_tables.entries)
+TRANSCRIPT_LAYOUTS = (festvox.segments, kaldi.segments, text_files.segments, transcript_tables.segments)
 _TRANSCRIPT_NAME = re.compile("transcri|metadata|validated|prompt|sentence|text", re.IGNORECASE)
 _CLEARLY_MORE = 1.5  # times the rows; a table that is named as transcripts are counts double
 _UNKNOWN_WORD_MARKS = ("<unk>", "<oov>", "[unk]", "[bracketed]")  # as Kaldi and aligners write them
 _ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
 
 
-def transcribed_entries(listing: Listing) -> list[Entry]:
+def transcribed_segments(listing: Listing) -> list[Segment]:
     """Every speaker's transcripts, one for each recording or segment. None, unless some have a recording."""
-    found: dict[object, Entry] = {}
+    found: dict[object, Segment] = {}
     for layout in TRANSCRIPT_LAYOUTS:
-        own: dict[object, Entry] = {}
-        entries = layout(listing)
-        if layout is transcript_tables.entries:
-            entries = _without_remarks(entries, list(found.values()), listing)
-        for entry in map(tidied, entries):
-            key = (entry.recordings or entry.name, entry.span)
-            first = own.setdefault(key, entry)
-            if first.transcript != entry.transcript and layout is not text_files.entries:
-                own[key] = replace(first, fault=_disagreement(first, entry))
+        own: dict[object, Segment] = {}
+        segments = layout(listing)
+        if layout is transcript_tables.segments:
+            segments = _without_remarks(segments, list(found.values()), listing)
+        for segment in map(tidied, segments):
+            key = (segment.recordings or segment.name, segment.span)
+            first = own.setdefault(key, segment)
+            if first.text != segment.text and layout is not text_files.segments:
+                own[key] = replace(first, fault=_disagreement(first, segment))
         found = own | found
-    return list(found.values()) if any(entry.recordings for entry in found.values()) else []
+    return list(found.values()) if any(segment.recordings for segment in found.values()) else []
 
 
-def _without_remarks(rows: list[Entry], earlier: list[Entry], listing: Listing) -> list[Entry]:
+def _without_remarks(rows: list[Segment], earlier: list[Segment], listing: Listing) -> list[Segment]:
     """Without the tables that say quite other things about the recordings than the main transcripts do.
 
     Such a table holds notes or translations. `earlier` are the transcripts that other layouts gave.
     """
-    tables: dict[Path, list[Entry]] = defaultdict(list)
+    tables: dict[Path, list[Segment]] = defaultdict(list)
     for row in rows:
         tables[row.file].append(row)
 
@@ -49,7 +49,7 @@ def _without_remarks(rows: list[Entry], earlier: list[Entry], listing: Listing) 
         return len(tables[file]) * (2 if _TRANSCRIPT_NAME.search(file.stem) else 1)
 
     # Each recording's transcript in the weightiest source so far, with that source's weight.
-    known = {entry.audio: (entry, 2 * len(earlier)) for entry in earlier if entry.audio}
+    known = {segment.audio: (segment, 2 * len(earlier)) for segment in earlier if segment.audio}
     for file in sorted(tables, key=weight, reverse=True):
         shared = [(row, *known[row.audio]) for row in tables[file] if row.audio in known]
         unlike = [(other, its_weight) for row, other, its_weight in shared if not _are_alike(row, other)]
@@ -68,28 +68,26 @@ def _without_remarks(rows: list[Entry], earlier: list[Entry], listing: Listing) 
     return [row for row in rows if row.file not in listing.passed_over]
 
 
-def _are_alike(first: Entry, second: Entry) -> bool:
+def _are_alike(first: Segment, second: Segment) -> bool:
     """Whether two transcripts share half their words, as a text and its correction do."""
-    own, other = (set(re.findall(r"\w+", (entry.transcript or "").lower())) for entry in (first, second))
+    own, other = (set(re.findall(r"\w+", (segment.text or "").lower())) for segment in (first, second))
     return 2 * len(own & other) >= min(len(own), len(other))
 
 
-def tidied(entry: Entry) -> Entry:
+def tidied(segment: Segment) -> Segment:
     """With its transcript on one line, and with a fault if that does not say what is spoken."""
-    if entry.transcript is None:
-        return entry
-    words = entry.transcript.split()
-    text, fault = " ".join(words), None
+    if segment.text is None:
+        return segment
+    words = segment.text.split()
+    segment, whose = replace(segment, text=(text := " ".join(words))), f"the transcript of {segment.name!r}"
     if not text or _ONLY_A_NOTE.fullmatch(text):
-        cause = f"the transcript of {entry.name!r} has no spoken words: {text!r}"
-        fault = Fault.at("no words", cause, entry.file, entry.name)
-    elif mark := next((word for word in words if word.lower() in _UNKNOWN_WORD_MARKS), None):
-        cause = f"the transcript of {entry.name!r} has {mark} in place of a word"
-        fault = Fault.at("words missing", cause, entry.file, entry.name)
-    return replace(entry, transcript=text, fault=fault)
+        return segment.with_fault("no words", f"{whose} has no spoken words: {text!r}")
+    if mark := next((word for word in words if word.lower() in _UNKNOWN_WORD_MARKS), None):
+        return segment.with_fault("words missing", f"{whose} has {mark} in place of a word")
+    return segment
 
 
-def _disagreement(first: Entry, second: Entry) -> Fault:
+def _disagreement(first: Segment, second: Segment) -> Fault:
     cause = f"{first.name!r} has two different transcripts"
     if first.file != second.file:
         cause += f"; the other is in {second.file}; choose with --transcripts"

@@ -61,3 +61,11 @@ ARPABET = PhoneSet(
 TIMIT = PhoneSet(
     "timit", FEATURES, {**_PHONES, **_TIMIT_ONLY, PAUSE: _SILENT}, marks=_STRESS, ignores_case=True
 )
+
+
+def has_cmudict_phones(phoneset: PhoneSet, *, or_timit: bool = False) -> bool:
+    """Whether a set has the phones in which CMUdict, Festival and Flite spell English.
+
+    TIMIT has those too, but it also has closures, which no lexicon gives.
+    """
+    return phoneset.name in (ARPABET.name, RADIO.name) or (or_timit and phoneset.name == TIMIT.name)

@@ -1,16 +1,15 @@
 """Speaking held-out sentences, and scoring the sound against their recordings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
-from voiceclust.corpus.reading import as_corpus, executor_of, read_corpus
+from voiceclust.corpus.reading import corpus_of, read_corpus
 from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
 from voiceclust.formats.audio import resample
 from voiceclust.formats.digests import trained_on
 from voiceclust.formats.files import StrPath
@@ -83,10 +82,9 @@ def evaluate(
     model = duration_model_of(voice, durations)
     if opinion:
         opinion_model()
-    if not isinstance(corpus, Corpus):
-        corpus = read_held_out(voice, partial(read_corpus, corpus, **corpus_options))
-        corpus_options = {"executor": executor_of(corpus_options)}
-    corpus, executor = as_corpus(corpus, corpus_options)
+    is_folder = not isinstance(corpus, Corpus)
+    corpus, executor = corpus_of(corpus, corpus_options, front_end=voice.front_end)
+    corpus = _aligned_with_the_rest(corpus, executor) if is_folder else corpus.aligned(executor)
     if voice.sound_options:
         if corpus.sound not in (SoundOptions(), SoundOptions(**voice.sound_options)):
             raise VoiceclustError(
@@ -114,17 +112,19 @@ def evaluate(
     return _summed_up(sentences, distances)
 
 
-def read_held_out(voice: AnyVoice, read: Callable[..., Corpus]) -> Corpus:
-    """`read` is `read_corpus` with its arguments filled in. Transcripts are read by the voice's own front end."""
-    chosen = read(front_end=voice.front_end)
-    if not chosen.alignments:
+def _aligned_with_the_rest(chosen: Corpus, executor: Executor) -> Corpus:
+    """An aligner that trained on a few sentences would blame its errors on the voice, so it gets the whole folder."""
+    if not chosen.from_transcripts:
         return chosen
-    # An aligner that trained on a few sentences would blame its own errors on the voice, so it gets the whole folder.
-    whole, names = read(front_end=voice.front_end, only=None), {one.name for one in chosen.utterances}
+    whole, names = chosen, {one.name for one in chosen.segments}
+    if chosen.options.get("only") is not None:
+        options = chosen.options | {"only": None}
+        whole = read_corpus(chosen.folder, **options)
+    whole = whole.aligned(executor)
     if sum(one.phones.ends[-1] - one.phones.starts[0] for one in whole.utterances) < _LEAST_ALIGNED_SECONDS:
         cause = "has under a minute of speech, too little to align well; give the whole corpus and --only"
         raise VoiceclustError(cause, whole.folder)
-    return replace(whole, utterances=[one for one in whole.utterances if one.name in names])
+    return whole.with_utterances(one for one in whole.utterances if one.name in names)
 
 
 def _require_held_out(voice: AnyVoice, corpus: Corpus, takes: list[Take]) -> None:

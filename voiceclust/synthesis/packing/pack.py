@@ -84,7 +84,7 @@ def _with_sound(voice: Voice) -> Voice:
     header = voice.recordings.to_header()
     for key in ("names", "seconds"):
         header[key] = [header[key][number] for number in used.tolist()]
-    header.update(folder="", files=[], digests=[], gains=[], offsets=[], is_festvox=False)
+    header.update(folder="", files=[], digests=[], gains=[], offsets=[], spans=[], is_festvox=False)
     arrays = {**voice.arrays, "utterance": read_only(new_numbers.astype(voice.units.utterance.dtype))}
     recordings = PackedRecordings(**header, sound=sound)
     return replace(voice, recordings=recordings, arrays=arrays, bans=[], history="", path=None)

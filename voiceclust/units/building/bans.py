@@ -13,7 +13,6 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError, suggestion, warn
-from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.units.voice import BannedSound
 
@@ -75,24 +74,33 @@ def without_banned(corpus: Corpus, file: StrPath | None) -> tuple[Corpus, list[B
     if not lists:
         return corpus, []
     utterances = {utterance.name: utterance for utterance in corpus.utterances}
-    recordings = {path.stem: path for path in corpus.files if path.suffix.lower() in AUDIO_SUFFIXES}
-    recordings |= {name: corpus.audio.get(name, Path(name)) for name in utterances}
+    recordings = corpus.known_names | {name: Path(name) for name in utterances.keys() - corpus.known_names}
+    # A ban may also give the name of a long recording, and a time in it that lies in one of its segments.
+    parts = defaultdict(list)
+    for segment in corpus.usable_segments:
+        if segment.audio and segment.span:
+            parts[segment.audio.stem].append((segment.name, segment.span[0]))
+            recordings.setdefault(segment.audio.stem, segment.audio)
     banned: list[BannedSound] = []
     for path in lists:
         for ban in read_bans(path, recordings):
             if ban.recording not in recordings:
                 cause = f"the corpus has no recording {ban.recording!r}"
                 raise VoiceclustError(cause + suggestion(ban.recording, utterances), path, ban.line)
-            if (utterance := utterances.get(ban.recording)) is None:
+            count = len(banned)
+            for name, origin in (
+                [(ban.recording, 0.0)] if ban.recording in utterances else parts[ban.recording]
+            ):
+                utterance, phones = utterances[name], utterances[name].phones
+                is_banned = ban.covers(phones.starts + origin, phones.ends + origin)
+                times = zip(phones.starts[is_banned], phones.ends[is_banned], strict=True)
+                banned += [BannedSound(name, float(start), float(end)) for start, end in times]
+                utterances[name] = replace(utterance, usable=utterance.usable & ~is_banned)
+            if len(banned) == count:
+                if ban.recording in utterances:
+                    raise VoiceclustError(f"{ban.recording} has no phone at {ban.start:g} s", path, ban.line)
                 banned.append(BannedSound(ban.recording, ban.start, ban.end))
-                continue
-            is_banned = ban.covers(utterance.phones.starts, utterance.phones.ends)
-            if not is_banned.any():
-                raise VoiceclustError(f"{ban.recording} has no phone at {ban.start:g} s", path, ban.line)
-            times = zip(utterance.phones.starts[is_banned], utterance.phones.ends[is_banned], strict=True)
-            banned += [BannedSound(utterance.name, float(start), float(end)) for start, end in times]
-            utterances[utterance.name] = replace(utterance, usable=utterance.usable & ~is_banned)
-    return replace(corpus, utterances=list(utterances.values())), sorted(set(banned))
+    return corpus.with_utterances(utterances.values()), sorted(set(banned))
 
 
 def ban_lists_in(folder: Path) -> list[Path]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
+from voiceclust.corpus.own_frames import GivenFrames
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError, counted
 from voiceclust.executor import Executor
@@ -45,7 +46,7 @@ def build(
     ban: StrPath | None = None,
     unit: str = "phone",
     distance: str | Distance = EMBEDDING,
-    frames: StrPath | None = None,
+    frames: GivenFrames | None = None,
     matrices: StrPath | None = None,
     partition: bool = False,
     min_leaf: int | None = None,
@@ -64,7 +65,7 @@ def build(
         ban: a file of units to leave out, by recording and time. The corpus's banned-units.tsv is read anyway.
         unit: "phone", which `speak` also joins in the middle; "half", "third" or "diphone".
         distance: between units: "embedding", "black-taylor", "dtw", a plug-in's name, or your own.
-        frames: a folder of your own frame features, to compare in place of the cepstra.
+        frames: your own frame features, as a folder or as arrays by utterance name, to compare in place of the cepstra.
         matrices: a folder of your own distance matrices, one for each unit type.
         partition: let each leaf list only its own units, as wagon's do.
         min_leaf: the fewest units on either side of a question: by default 3, or 20 in a partition.
@@ -91,10 +92,10 @@ def build(
     corpus, executor = as_corpus(corpus, corpus_options)
     corpus, bans = without_banned(corpus, ban)
     material = Material.of(corpus, unit, executor)
-    frame_files = material.frame_files(frames)
+    own_frames = material.own_frames(frames)
     matrix_files = [] if matrices is None else find_matrix_files(Path(matrices), material.inventory, executor)
 
-    with material.measured(compare, frame_files, executor) as store:
+    with material.measured(compare, own_frames, executor) as store:
         grown = _grow_types(material, store, compare, matrix_files, settings, executor)
     voice = _assemble(material, unit, partition, grown, store.take_cuts())
     voice.history = material.corpus.summary()

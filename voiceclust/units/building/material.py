@@ -2,15 +2,13 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 
+from voiceclust.corpus.checking.corpus_fit import ready_for_voice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.learned_classes import with_learned_classes
-from voiceclust.corpus.own_frames import FrameFile, find_frame_files
-from voiceclust.corpus.preparing import ready_for_voice
+from voiceclust.corpus.own_frames import GivenFrames, OwnFrames, find_own_frames
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
-from voiceclust.formats.files import StrPath
 from voiceclust.signal.distances import Distance
 from voiceclust.speech.context import Context, varying
 from voiceclust.trees.table import Table
@@ -36,13 +34,13 @@ class Material:
         table = Context(corpus.utterances, corpus.phoneset).table(corpus.feature_names)
         return cls(corpus, corpus.require_audio(), inventory, varying(table.take(inventory.segment)))
 
-    def frame_files(self, folder: StrPath | None) -> list[FrameFile]:
-        if folder is None:
+    def own_frames(self, given: GivenFrames | None) -> list[OwnFrames]:
+        if given is None:
             return []
         names = [utterance.name for utterance in self.corpus.utterances]
-        return find_frame_files(Path(folder), names, [seconds for seconds, _ in self.lengths])
+        return find_own_frames(given, names, [seconds for seconds, _ in self.lengths])
 
     def measured(
-        self, distance: Distance | None, frames: list[FrameFile] | None, executor: Executor
+        self, distance: Distance | None, frames: list[OwnFrames] | None, executor: Executor
     ) -> AbstractContextManager[Store]:
         return measure_units(self.inventory, self.corpus.survey(executor).takes, frames, distance, executor)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.corpus.own_frames import FrameFile
+from voiceclust.corpus.own_frames import OwnFrames
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.signal.acoustics import LOG_F0, SHIFT, frame_spans
@@ -28,7 +28,7 @@ _RECORDINGS_A_TASK = 16
 def measure_units(
     inventory: Inventory,
     takes: list[Take],
-    own_frames: list[FrameFile] | None,
+    own_frames: list[OwnFrames] | None,
     distance: Distance | None,
     executor: Executor,
 ) -> Iterator[Store]:
@@ -51,7 +51,7 @@ class _Task:
     """A few recordings, and their units in the order in which they were spoken."""
 
     takes: list[Take]
-    own_frames: list[FrameFile] | None
+    own_frames: list[OwnFrames] | None
     cuts: int  # places in a unit where it may be joined, evenly spaced from its start to its end
     left_context: float | None  # None if the distance compares no frames
     recording: np.ndarray
@@ -67,7 +67,7 @@ class _Task:
 
 
 def _tasks(
-    inventory: Inventory, takes: list[Take], own_frames: list[FrameFile] | None, distance: Distance | None
+    inventory: Inventory, takes: list[Take], own_frames: list[OwnFrames] | None, distance: Distance | None
 ) -> Iterator[_Task]:
     for first in range(0, len(takes), _RECORDINGS_A_TASK):
         files = slice(first, first + _RECORDINGS_A_TASK)

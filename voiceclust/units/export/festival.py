@@ -16,7 +16,7 @@ from voiceclust.formats.files import StrPath, atomic_folder, write_text
 from voiceclust.formats.protection import FESTIVAL_EXPORT
 from voiceclust.signal.embedding import squared_distances
 from voiceclust.speech.festival_questions import beyond_festival, for_festival, without_own_questions
-from voiceclust.speech.phoneset.english import ARPABET, RADIO
+from voiceclust.speech.phoneset.english import RADIO, has_cmudict_phones
 from voiceclust.trees.tree import Tree
 from voiceclust.units.export.catalogue import Catalogue, stand_ins
 from voiceclust.units.export.sound import refuse_the_corpus, remove_unused_sound, write_sound
@@ -37,7 +37,7 @@ _SELECTION_PARAMS = {
 
 def has_english_phones(voice: Voice) -> bool:
     """Whether the English text analysis of Festival and Flite gives phones that the voice has."""
-    return voice.phoneset.name in (ARPABET.name, RADIO.name)
+    return has_cmudict_phones(voice.phoneset)
 
 
 def export_festival(

@@ -1,0 +1,189 @@
+"""Aligning a corpus's segments with their transcripts, and leaving out those that cannot be aligned."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.corpus.aligning.scripts import Job, Script, SlotTimes, phones_in, write_scripts
+from voiceclust.corpus.checking.sound_faults import sound_faults
+from voiceclust.corpus.faults import UNREADABLE_AUDIO, Fault, raise_all, some_of
+from voiceclust.corpus.segment import Segment
+from voiceclust.errors import VoiceclustError
+from voiceclust.executor import Executor
+from voiceclust.formats.alignment import Alignment, Tier
+from voiceclust.formats.digests import cache_folder, digest_of
+from voiceclust.hmm.ticks import TICK
+from voiceclust.signal.cache import CacheEntry
+from voiceclust.signal.survey import SoundOptions, survey_recordings
+from voiceclust.signal.takes import Take
+from voiceclust.speech.phoneset import UNALIGNED
+from voiceclust.text.front_end import FrontEnd
+from voiceclust.text.words import Word, unreadable
+
+LONGEST_MINUTES = 10
+FORMAT = "aligned from transcripts"  # as a summary names it
+_LONG_SECONDS, _MOST_WRONG = 60, 0.25  # a longer recording is kept unless this share of it is wrong
+_MARGIN_TICKS = 30  # words this near a wrong stretch are not trusted either
+_NO_WORD = Word("", ())
+_VERSION = 5  # keys the cache: raise it with any change to the timings
+_MISMATCH = "transcript does not match"
+
+
+class Jobs(NamedTuple):
+    """What the aligner trains on. Each segment without a fault has one of the `jobs`."""
+
+    segments: list[Segment]
+    jobs: list[Job]
+    phones: list[str]
+
+
+def align_segments(
+    segments: Sequence[Segment], front_end: FrontEnd, executor: Executor, sound: SoundOptions
+) -> list[Segment]:
+    """Train on the segments, and give each an alignment or a fault. The result does not depend on the workers."""
+    segments, jobs, phones = jobs_for(segments, front_end, executor, sound)
+    timings = _cached_timings(jobs, len(phones), executor) if jobs else []
+    results = {job.name: (job, timing) for job, timing in zip(jobs, timings, strict=True)}
+
+    def aligned(segment: Segment) -> Segment:
+        job, timing = results[segment.name]
+        if cause := _mismatch(timing, segment.span[0] if segment.span else 0):
+            return segment.with_fault(_MISMATCH, cause, segment.audio)
+        return replace(
+            segment, alignment=alignment_of(job.name, segment.recordings[0], job.seconds, job.script, timing)
+        )
+
+    return [one if one.fault else aligned(one) for one in segments]
+
+
+def jobs_for(
+    segments: Sequence[Segment], front_end: FrontEnd, executor: Executor, sound: SoundOptions
+) -> Jobs:
+    """Read the transcripts and analyse the recordings. A segment that cannot be aligned gets a fault."""
+    faults, seconds, words = {one.name: one.fault for one in segments if one.fault}, {}, {}
+    too_long = []
+    for one in segments:
+        if isinstance(length := one.fault or one.length(), Fault):
+            faults[one.name] = length
+        else:
+            seconds[one.name] = length[0]
+            if cause := excess_length(length[0]):
+                too_long.append(Fault.at("too long to align", cause, one.recordings[0], one.name))
+    raise_all(too_long, within="the recordings")
+    heard = [one for one in segments if one.name not in faults]
+    for one, own in zip(heard, front_end.read_all([one.text or "" for one in heard]), strict=True):
+        words[one.name], whose = own, f"the transcript of {one.name!r}"
+        if not own:
+            faults[one.name] = Fault.at("no words", f"{whose} has no words", one.file, one.name)
+        elif missing := unreadable(own):
+            cause = f"cannot read {some_of(list(map(repr, missing)))} in {whose}"
+            faults[one.name] = Fault.at("unreadable words", cause, one.file, one.name)
+    readable = [one for one in heard if one.name not in faults]
+    try:
+        takes = takes_of(readable, executor, sound)
+    except VoiceclustError:
+        # A file that is cut off has a sound header. Reading all of them to find such ones is only worth it now.
+        faults |= {
+            one.utterance or "": one
+            for one in sound_faults(readable, executor)
+            if one.kind == UNREADABLE_AUDIO
+        }
+        readable = [one for one in readable if one.name not in faults]
+        takes = takes_of(readable, executor, sound)
+    transcripts = [words[one.name] for one in readable]
+    phones, jobs = phones_in(transcripts, front_end.phoneset), []
+    for one, take, script in zip(
+        readable, takes, write_scripts(transcripts, front_end.phoneset, phones), strict=True
+    ):
+        if cause := take.useless or script.shortage(seconds[one.name]):
+            faults[one.name] = Fault.at(
+                "no speech" if take.useless else _MISMATCH, cause, take.path, one.name
+            )
+        else:
+            jobs.append(Job(one.name, take, seconds[one.name], script))
+    return Jobs([replace(one, fault=faults.get(one.name)) for one in segments], jobs, phones)
+
+
+def takes_of(segments: Sequence[Segment], executor: Executor, sound: SoundOptions) -> list[Take]:
+    paths, spans = [one.recordings[0] for one in segments], [one.span for one in segments]
+    return survey_recordings(paths, executor, spans=spans, options=sound).takes
+
+
+def excess_length(seconds: float) -> str:
+    """Why a recording is too long to align, or nothing."""
+    if round(seconds) <= LONGEST_MINUTES * 60:
+        return ""
+    return (
+        f"lasts {seconds / 60:.1f} minutes, and the aligner takes at most {LONGEST_MINUTES}; "
+        "cut it at pauses, with a transcript for each part"
+    )
+
+
+def require_some(segments: Sequence[Segment], folder: Path) -> None:
+    """Stop, with each segment's cause, if all are left out."""
+    if all(one.fault for one in segments):
+        raise_all(
+            [one.fault for one in segments if one.fault], "the transcripts, of which none could be aligned"
+        )
+        raise VoiceclustError("has no transcripts of recorded speech", folder)
+
+
+def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> list[SlotTimes]:
+    """The model comes from all the jobs, so they share one entry of the cache."""
+
+    def content(job: Job) -> bytes:
+        take, script = job.take, job.script
+        facts = [take.digest, take.span, list(take.ranges), take.gain, script.lengths, script.punctuated]
+        arrays = script.phones, script.stresses, script.is_vowel
+        return json.dumps(facts).encode() + b"".join(array.tobytes() for array in arrays)
+
+    entry = CacheEntry(cache_folder(), "timings", _VERSION, digest_of(map(content, jobs)))
+    if (stored := entry.load_json()) is not None:
+        return [SlotTimes(*fields) for fields in stored]
+    from voiceclust.corpus.aligning.timing import train_and_align  # Numba takes long to load
+
+    timings = train_and_align(jobs, phones, executor)[2]
+    entry.store_json(timings)
+    return timings
+
+
+def _mismatch(timing: SlotTimes, origin: float) -> str:
+    """Why the recording is left out, or nothing. A long one loses only its wrong words, if they are few."""
+    ticks, wrong_ticks = timing.ends[-1], sum(end - start for start, end in timing.wrong)
+    if not wrong_ticks or (ticks * TICK > _LONG_SECONDS and wrong_ticks < _MOST_WRONG * ticks):
+        return ""
+    if wrong_ticks > ticks / 2:
+        return "does not say its transcript"
+    start, end = timing.wrong[0]
+    return f"does not say its transcript from {origin + start * TICK:.1f} to {origin + end * TICK:.1f} s"
+
+
+def alignment_of(name: str, path: Path, seconds: float, script: Script, timing: SlotTimes) -> Alignment:
+    """The phones and words of a timing. A word in a wrong stretch gets one unaligned phone."""
+    ticks = np.array([0, *timing.ends])
+    edges = np.round(ticks * TICK, 6)
+    edges[-1] = round(seconds, 6)
+    # The slots are cut into parts: a pause, a word, a pause and so on.
+    sizes = [size for lengths in script.lengths for size in (1, sum(lengths))]
+    part_of_phone = np.searchsorted(np.cumsum(sizes), timing.slots, "right")
+    parts, firsts = np.unique(part_of_phone, return_index=True)
+    phones = Tier([script.labels[slot] for slot in timing.slots], edges[:-1], edges[1:])
+    words = [script.words[part // 2] if part % 2 else _NO_WORD for part in parts.tolist()]
+    word_tier = phones.runs(firsts.tolist(), [word.spelling for word in words])
+    if timing.wrong:
+        is_wrong = np.zeros(len(phones), bool)
+        for start, end in timing.wrong:
+            is_wrong |= (ticks[:-1] < end + _MARGIN_TICKS) & (ticks[1:] > start - _MARGIN_TICKS)
+        phones = _as_unaligned(phones, np.isin(part_of_phone, part_of_phone[is_wrong]), firsts)
+    punctuation = [word.punctuation for word in words]
+    return Alignment(name, path, phones, word_tier, format=FORMAT, punctuation=punctuation)
+
+
+def _as_unaligned(phones: Tier, is_wrong: np.ndarray, first_phones: np.ndarray) -> Tier:
+    """With one unaligned phone, which gives no unit, for each wrong word or pause."""
+    kept = np.union1d(np.flatnonzero(~is_wrong), first_phones).tolist()
+    return phones.runs(kept, [UNALIGNED if is_wrong[place] else phones.labels[place] for place in kept])

@@ -19,7 +19,8 @@ from voiceclust.cli import COMMANDS, MODULES
 ROWS = [
     ["__main__"],
     ["cli"],
-    ["report", "estimators", "models"],
+    ["report", "estimators"],
+    ["models"],
     ["synthesis"],
     ["units", "durations", "tying", "tabular"],
     ["corpus"],

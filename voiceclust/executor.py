@@ -19,8 +19,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-_TASKS_PER_WORKER = 3  # enough to keep a worker busy, few enough that results do not pile up
-_WATCH_SECONDS = 0.5  # between looks at whether the workers live
+_TASKS_PER_WORKER = 3  # This keeps a worker busy, and yet results do not pile up.
+_WATCH_SECONDS = 0.5  # We check so often that the workers are alive.
 
 _local_pools: WeakSet[Any] = WeakSet()
 
@@ -28,7 +28,7 @@ _local_pools: WeakSet[Any] = WeakSet()
 class _Pool(NamedTuple):
     workers: int
     submit: Callable[..., Future]
-    result: Callable[[Future], Any]  # waits for it
+    result: Callable[[Future], Any]  # It waits until the result is there.
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,14 @@ class Executor:
     scheduler: str | None = None
     progress: bool = False
 
+    @classmethod
+    def of(cls, executor: "Executor | None", workers: int | None, scheduler: str | None = None) -> "Executor":
+        """Combine a function's keywords. `workers` and `scheduler` override those of `executor`."""
+        if workers is not None and workers < 1:
+            raise VoiceclustError(f"workers must be at least 1, not {workers}")
+        executor = executor or cls()
+        return cls(workers or executor.workers, scheduler or executor.scheduler, executor.progress)
+
     def map(
         self,
         function: Callable[[Item], Result],
@@ -56,7 +64,7 @@ class Executor:
         label: str,
         total: int | None = None,
     ) -> Iterator[Result]:
-        """`function` of each item, in order. Items are drawn as workers fall free; paths must be absolute."""
+        """Yield `function` of each item, in order. Items are drawn when needed. Paths must be absolute."""
         if total is None:
             items = list(items)
             total = len(items)
@@ -125,12 +133,12 @@ class Executor:
 
 
 def _submit_locally(pool: Any, *call: Any) -> Future:
-    """Workers start here. They inherit a blocked Ctrl-C, which would make each of them print a traceback."""
+    """Workers start here with Ctrl-C blocked, because it would make each of them print a traceback."""
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         return pool.submit(*call)
     from multiprocessing import resource_tracker
 
-    resource_tracker.ensure_running()  # if the first worker started it, that would lift the block
+    resource_tracker.ensure_running()  # If the first worker started it, Ctrl-C would be unblocked.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         return pool.submit(*call)
@@ -153,7 +161,7 @@ def _kill(pool: Any) -> None:
             with suppress(ProcessLookupError):
                 os.kill(worker.pid, signal.SIGTERM)
     if pool._result_queue is not None:
-        pool._result_queue._writer.close()  # with no writer left, a half-read result ends in an error
+        pool._result_queue._writer.close()  # With no writer left, a half-read result ends in an error.
     pool.shutdown()
 
 
@@ -169,5 +177,5 @@ def _run(function: Callable[[Item], Result], item: Item) -> Result:
 
 
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
-    """Items in runs of `size`, so that a task is worth sending to a worker."""
+    """Cut the items into batches of `size`, so that a task is worth sending to a worker."""
     return [items[start : start + size] for start in range(0, len(items), size)]

@@ -19,7 +19,7 @@ def load_plugins(group: str) -> dict[str, Any]:
     for entry in sorted(entry_points(group=group), key=lambda entry: entry.name):
         try:
             loaded[entry.name] = entry.load()
-        except Exception as error:  # another package's code can raise anything
+        except Exception as error:  # Another package's code can raise anything.
             raise VoiceclustError(
                 f"the plug-in {entry.name!r} of {group} ({entry.value}) cannot be loaded: {error!r}"
             ) from error

@@ -155,7 +155,7 @@ def test_a_recording_edited_at_the_same_length_is_not_exported(small_corpus, voi
     samples, rate = soundfile.read(small_corpus / "demo_002.flac")
     soundfile.write(small_corpus / "demo_002.flac", samples[::-1], rate)
     with pytest.raises(VoiceclustError, match=r"demo_002\.flac"):
-        export(model=voice, folder=tmp_path / "out", executor=SERIAL, **options)
+        export(model=voice, output=tmp_path / "out", executor=SERIAL, **options)
     assert not (tmp_path / "out").exists()
 
 

@@ -112,7 +112,7 @@ def _printing_warnings(command: str) -> Iterator[None]:
 
 
 def run() -> None:
-    """`main` as a whole process."""
+    """Run `main` as the whole process, and exit."""
     received = _stop_on_signals()
     # These commands often take less time than Python needs to collect garbage and to tidy up at exit.
     is_brief = sys.argv[1:2] and sys.argv[1] in ("wagon", "wagon_test", "make_wagon_desc", "c45")
@@ -122,7 +122,7 @@ def run() -> None:
     try:
         status = main()
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Only the exit is left.
-    except BaseException:  # a library that is interrupted as it loads may raise anything
+    except BaseException:  # A library that is interrupted as it loads may raise anything.
         if not received:
             raise
     if received:
@@ -143,7 +143,7 @@ def _stop_on_signals() -> list[int]:
     def stop(number: int, _: object) -> None:
         received.append(number)
         sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115 - threads and destructors would complain
-        signal.signal(number, signal.SIG_DFL)  # a second one does not wait
+        signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.
         raise KeyboardInterrupt
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):

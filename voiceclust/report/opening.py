@@ -11,10 +11,10 @@ from voiceclust.formats.festival import wagon_tree
 from voiceclust.formats.files import read_text
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.formats.model_file import ModelFile
+from voiceclust.models import open_model
 from voiceclust.report import hts_models, own_models, wagon_files
 from voiceclust.report.outline import OutlinedModel
-from voiceclust.tabular.model import KINDS as TABLE_KINDS
-from voiceclust.tabular.model import TableModel, load_table_model
+from voiceclust.tabular.model import TableModel
 from voiceclust.trees.tree import Tree
 
 _HTS_TREES = re.compile(r"\s*(QS\s|[^\s(;]+\[[0-9]+\])")
@@ -35,9 +35,8 @@ def as_outlined(model: Any) -> OutlinedModel:
     except OSError as error:
         raise VoiceclustError(f"cannot be read: {error.strerror}", model) from None
     if start.startswith(b"PK"):
-        file = ModelFile(model)
-        with file.reading():
-            return _of_object(_load(file))
+        with ModelFile(model).reading():
+            return _of_object(open_model(model, f"has no report; a report needs {_KINDS}"))
     if start == b"[GLOBAL]" or Path(model).suffix.lower() == ".htsvoice":
         return _of_object(read_htsvoice(model))
     try:
@@ -49,22 +48,6 @@ def as_outlined(model: Any) -> OutlinedModel:
     if "(" not in text:
         raise VoiceclustError(f"is not {_KINDS}", model)
     return wagon_files.outline_wagon(wagon_tree.read_wagon_trees(model))
-
-
-def _load(file: ModelFile) -> Any:
-    if file.kind == "voice":
-        from voiceclust.units.voice import open_voice
-
-        return open_voice(file.path)
-    if file.kind == "durations":
-        from voiceclust.durations.model import load
-
-        return load(file.path)
-    if file.kind not in TABLE_KINDS:
-        raise VoiceclustError(
-            f"is a {file.kind} model, which has no report; a report needs {_KINDS}", file.path
-        )
-    return load_table_model(file.path)
 
 
 def _of_object(model: Any) -> OutlinedModel:

@@ -1,4 +1,4 @@
-from voiceclust.cli.parser import command_parser, positive
+from voiceclust.cli.parser import command_parser, keywords, positive
 from voiceclust.executor import Executor
 from voiceclust.models import ENGINES, TARGETS, export
 
@@ -26,17 +26,5 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("--audio", metavar="DIR", help="the folder of a voice's corpus, if it has moved")
     parser.add_argument("--workers", type=positive, metavar="N", help="local processes (default: one a core)")
-    options = parser.parse_args(arguments)
-
-    paths = export(
-        options.target,
-        options.model,
-        options.output,
-        name=options.name,
-        engine=options.engine,
-        front_end=options.front_end,
-        audio=options.audio,
-        executor=Executor(options.workers, progress=True),
-    )
-    for path in paths:
+    for path in export(**keywords(parser.parse_args(arguments)), executor=Executor(progress=True)):
         print(f"wrote {path}")

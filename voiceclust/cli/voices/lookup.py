@@ -1,7 +1,7 @@
 import json
-import sys
 
 from voiceclust.cli.parser import command_parser, positive
+from voiceclust.errors import warn
 from voiceclust.units.voice import open_voice
 
 _ANSWERS = {True: "yes", False: "no", None: "both"}
@@ -29,17 +29,12 @@ def main(arguments: list[str]) -> None:
     features = dict(pair.split("=", 1) for pair in options.features)
     found = open_voice(options.voice).lookup(options.phone, features, count=options.count)
     if found.substitute:
-        print(f"{options.phone} has no units; these are of {found.type}, the most similar", file=sys.stderr)
+        warn(f"{options.phone} has no units; these are of {found.type}, the most similar")
     if options.json:
         path = [{"question": question, "answer": answer} for question, answer in found.path]
         candidates = [candidate._asdict() for candidate in found.candidates]
-        about = {
-            "type": found.type,
-            "substitute": found.substitute,
-            "path": path,
-            "leaves": len(found.leaves),
-        }
-        print(json.dumps({**about, "candidates": candidates}))
+        about = {"type": found.type, "substitute": found.substitute, "path": path}
+        print(json.dumps({**about, "leaves": len(found.leaves), "candidates": candidates}))
         return
     for question, answer in found.path if options.path else ():
         print(f"{_ANSWERS[answer]:<5}{question}")

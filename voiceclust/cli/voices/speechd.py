@@ -1,4 +1,4 @@
-from voiceclust.cli.parser import command_parser
+from voiceclust.cli.parser import command_parser, keywords
 from voiceclust.synthesis.screen_reader.install import MODULE, add_to_speechd
 
 
@@ -12,10 +12,6 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--name", help="what screen readers call it (default: the file's name)")
     parser.add_argument("--language", metavar="CODE", help="such as en or pt-BR (default: the front end's)")
     parser.add_argument("--home", metavar="DIR", help="write into this home folder, not your own")
-    options = parser.parse_args(arguments)
-
-    for path in add_to_speechd(
-        options.voice, name=options.name, language=options.language, home=options.home
-    ):
+    for path in add_to_speechd(**keywords(parser.parse_args(arguments))):
         print(f"wrote {path}")
     print(f'Restart Speech Dispatcher, then try: spd-say -o {MODULE} "Hello"')

@@ -328,3 +328,24 @@ def test_digits_around_an_underscore_are_no_number(folder, name):
         data.write("a, 1_2, 0.5, short\n" if name == "quinlan" else "short a 1_2 0.5\n")
     with pytest.raises(VoiceclustError, match=r"data:401: .*'stress'.*'1_2' is not"):
         read_dataset(folder / name)
+
+
+def test_cross_validation_reads_a_table_with_the_command_s_options(tmp_path, table):
+    path, reading = write_csv(tmp_path / "t.csv", table), {"target": "ms", "group": "utterance"}
+    dataset = read_dataset(path, **reading)
+    assert cross_validate(path, prune="none", **reading) == cross_validate(dataset, prune="none")
+    assert cross_validate(path, subsets=True, folds=2).title.startswith("c45 on 400 cases")
+    with pytest.raises(VoiceclustError, match="give target to read_dataset"):
+        cross_validate(dataset, target="ms")
+
+
+def test_results_print_short_summaries(tmp_path, table):
+    path = write_csv(tmp_path / "t.csv", table)
+    runs = run_c45(path), run_cart(path)
+    predictions = classify_cases(runs[0].model, path, probabilities=True, output=tmp_path / "out.csv")
+    assert "p(short)" in (tmp_path / "out.csv").read_text(encoding="utf-8").partition("\n")[0]
+    shown = [table["phone"], read_dataset(path), predictions, *runs, *(run.result for run in runs)]
+    for one in [*shown, runs[0].model.tree]:
+        assert len(repr(one)) < 200 + len(str(tmp_path))
+        assert repr(one).startswith(f"<{type(one).__name__}")
+    assert repr(table) == "<Table: 400 rows, 6 columns>"

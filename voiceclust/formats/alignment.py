@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 
 MAX_LABEL_BYTES = 1 << 30
 MAX_SECONDS = 1e6
@@ -59,6 +59,9 @@ class Tier:
     labels: list[str]
     starts: np.ndarray  # (intervals,)
     ends: np.ndarray  # (intervals,)
+
+    def __repr__(self) -> str:
+        return f"<Tier: {counted(len(self), 'interval')}, up to {self.ends.max(initial=0):g} s>"
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -156,3 +159,6 @@ class Alignment:
     own: Mapping[str, list] = field(default_factory=dict)
     punctuation: list[str] | None = None  # after each of `words`; empty where there is none
     context_fields: Collection[str] = ()  # those of `own` that come from `contexts`
+
+    def __repr__(self) -> str:
+        return f"<Alignment {self.name!r}: {counted(len(self.phones), 'phone')}>"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, quote_for_engine, unquote
 from voiceclust.formats.htk.hts_questions import (
@@ -48,6 +48,9 @@ class HtsTree:
     streams: tuple[int, ...] = ()
     patterns: tuple[str, ...] = ("*",)
     phone: str | None = None  # HTK names a tree by its centre phone; HTS, with -p, by its patterns
+
+    def __repr__(self) -> str:
+        return f"<HtsTree for state {self.state}: {counted(len(set(self.names) - {''}), 'tied state')}>"
 
     def of_phone(self, phone: str) -> "HtsTree":
         """This tree, for the labels with that centre phone."""

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.formats.files import StrPath, atomic_output, read_bytes
 from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.formats.htk.hts_questions import Question
@@ -31,6 +31,9 @@ class TiedModel:
 
     pdfs: Sequence[np.ndarray]
     tree_text: str
+
+    def __repr__(self) -> str:
+        return f"<TiedModel: {counted(len(self.pdfs), 'tree')}, {counted(sum(map(len, self.pdfs)), 'state')}>"
 
     @classmethod
     def of(cls, pdfs: Sequence[np.ndarray], trees: Sequence[HtsTree]) -> "TiedModel":
@@ -101,6 +104,10 @@ class HtsVoice:
     settings: dict[str, str] = field(default_factory=dict)
     appendix: bytes = b""
 
+    def __repr__(self) -> str:
+        streams = ", ".join(stream.name for stream in self.streams)
+        return f"<HtsVoice: {self.rate:,} Hz, {counted(self.states, 'state')} a phone, streams {streams}>"
+
     @property
     def silence_patterns(self) -> list[str]:
         """Of the labels that global variance leaves alone."""
@@ -118,7 +125,19 @@ class HtsVoice:
 
 
 def read_htsvoice(path: StrPath) -> HtsVoice:
-    """A voice for hts_engine, by any tool. Writing it again changes no byte."""
+    """Read a voice for hts_engine that any tool made. Writing it again changes no byte.
+
+    Args:
+        path: The .htsvoice file.
+
+    Returns:
+        The voice, with its sampling `rate`, its `duration` model and its `streams`.
+
+    Example:
+        >>> _ = voiceclust.tie("data/demo", "demo.htsvoice", only=["demo_001", "demo_002"], leaves=5)
+        >>> [stream.name for stream in voiceclust.read_htsvoice("demo.htsvoice").streams]
+        ['MCP', 'LF0', 'LPF']
+    """
     content = read_bytes(path, limit=MAX_VOICE_BYTES)
     if not content.startswith(b"[GLOBAL]"):
         raise VoiceclustError("is not an .htsvoice: it does not start with [GLOBAL]", path)

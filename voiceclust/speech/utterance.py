@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from voiceclust.errors import counted
 from voiceclust.formats.alignment import ROUNDING, UNMARKED, Alignment, Structure, Tier
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.syllables import Marks, Syllabifier
@@ -39,6 +40,9 @@ class Utterance:
     tones: list[str | None] | None = None  # what each label marks; None if none marks any
     punctuation: list[str] | None = None  # after each of `words`
     context_fields: Collection[str] = ()  # those of `own` that come from `contexts`
+
+    def __repr__(self) -> str:
+        return f"<Utterance {self.name!r}: {counted(len(self.phones), 'phone')}>"
 
     @property
     def annotations(self) -> set[str]:

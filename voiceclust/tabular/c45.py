@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.trees.c45 import as_at_most
 from voiceclust.trees.c45.gain_ratio import GainRatio
@@ -55,6 +55,9 @@ class C45Result:
     trials: list[Trial]
     search: GainRatio
 
+    def __repr__(self) -> str:
+        return f"<C45Result: {counted(len(self.tree), 'node')} after pruning, {counted(len(self.trials), 'trial')}>"
+
     @property
     def best(self) -> Trial:
         """The trial whose pruned tree has the fewest estimated errors."""
@@ -81,7 +84,7 @@ def fit_c45(
     """Grow and prune a tree by the rules of C4.5 Release 8, whose flags are in brackets.
 
     Args:
-        dataset: From `read_dataset`, with classes.
+        dataset: The cases from `read_dataset`. Their target must be classes.
         min_cases: The weight that two branches of a test must each have (-m).
         confidence: The pruning confidence, as a fraction; a lower one prunes more (-c).
         subsets: Group the values of a discrete attribute into branches (-s).
@@ -89,8 +92,17 @@ def fit_c45(
         trials: How many trees to try (-t). This and the next two turn windowing on.
         window: The cases in the first window (-w).
         increment: The cases added in a cycle (-i).
-        seed: For drawing the windows.
+        seed: The seed for drawing the windows.
         workers: The number of threads; by default, one a core. It never changes the result.
+
+    Returns:
+        The pruned `tree`, and the `trials` with their trees before and after pruning.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("vowels.csv").write_text("height,vowel\\n" + "high,i\\nlow,a\\n" * 5)
+        >>> voiceclust.fit_c45(voiceclust.read_dataset("vowels.csv")).tree.importance()
+        {'height': 1.0}
     """
     if dataset.classes is None:
         raise VoiceclustError(f"C4.5 predicts classes, and {dataset.target_name!r} holds numbers")
@@ -116,17 +128,15 @@ def fit_c45(
     def trial(unpruned: LabelledTree, cycles: list[Cycle]) -> Trial:
         pruner = PessimisticPruner(unpruned, table, data.target, confidence, workers or available_cores())
         pruned = pruner.run(data.weights)
-        return Trial(
-            unpruned, strip_impossible_values(pruned) if subsets else pruned, pruner.decisions, cycles
-        )
+        pruned = strip_impossible_values(pruned) if subsets else pruned
+        return Trial(unpruned, pruned, pruner.decisions, cycles)
 
     if not windowing:
         return C45Result([trial(grown(None), [])], search)
     window = window or max(int(2 * len(data) ** 0.5), len(data) // 5)
     increment, random = increment or max(window // 5, 1), np.random.default_rng(seed)
-    return C45Result(
-        [trial(*_windowed(data, grown, window, increment, random)) for _ in range(trials or 10)], search
-    )
+    tried = [trial(*_windowed(data, grown, window, increment, random)) for _ in range(trials or 10)]
+    return C45Result(tried, search)
 
 
 def _windowed(
@@ -160,7 +170,10 @@ def _windowed(
 
 
 def soft_bounds(tree: Tree, data: Dataset) -> dict[int, tuple[float, float]]:
-    """Each threshold's lower and upper bound, from the cases that reach it with all answers known."""
+    """How far each threshold could move, down and up, before its test's errors rose by one standard error.
+
+    Only the cases that reach the test with all answers known are counted.
+    """
     bounds, waiting = {}, [(0, np.arange(len(data)))]
     while waiting:
         node, rows = waiting.pop()

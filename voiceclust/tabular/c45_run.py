@@ -2,20 +2,16 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.model_file import model_kind
+from voiceclust.formats.files import StrPath
 from voiceclust.tabular.c45 import C45Result, Cycle, Trial, fit_c45, soft_bounds
 from voiceclust.tabular.c45_text import TreePrinter
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.tabular.model import TableModel
-from voiceclust.tabular.reading import read_dataset, read_test
+from voiceclust.tabular.model import TableModel, TableRun, start_run
 from voiceclust.tabular.table_file import data_path
 from voiceclust.trees.c45.gain_ratio import GainRatio
 from voiceclust.trees.criteria import Entropy
@@ -24,15 +20,6 @@ from voiceclust.trees.prediction import classify
 from voiceclust.trees.routing import descend
 from voiceclust.trees.search import Batch
 from voiceclust.trees.tree import Tree
-
-
-@dataclass(frozen=True, eq=False)
-class C45Run:
-    model: TableModel
-    result: C45Result
-    report: str
-    path: Path  # of the saved model
-    warnings: tuple[str, ...]
 
 
 def run_c45(
@@ -57,47 +44,35 @@ def run_c45(
     ignore: Collection[str] = (),
     categorical: Collection[str] = (),
     unknown: Collection[str] | None = None,
-) -> C45Run:
+) -> TableRun[C45Result]:
     """Learn a tree as C4.5 Release 8 does, save it, and return it with its report. The flags are in brackets.
 
     Args:
-        stem: That of STEM.names and STEM.data (-f); or a wagon table, or CSV or TSV with a header.
+        stem: The stem of STEM.names and STEM.data (-f); or a wagon table, or CSV or TSV with a header.
         unseen: Also evaluate on STEM.test (-u).
         test: Another file of cases to evaluate on.
-        output: Where to save the pruned tree. By default STEM.c45.
-        min_cases: The weight that two branches of a test must each have (-m).
-        confidence: The pruning confidence, as a fraction; a lower one prunes more (-c).
-        subsets: Group the values of a discrete attribute into branches (-s).
-        use_gain: Choose tests by gain, not by gain ratio (-g).
-        trials: How many trees to try (-t). This and the next two turn windowing on.
-        window: The cases in the first window (-w).
-        increment: The cases added in a cycle (-i).
+        output: Where to save the pruned tree. The default is STEM.c45.
         soft_thresholds: Print bounds for each threshold (-p).
         verbosity: 1 traces the tests and the pruning, and 2 adds each test's rivals (-v).
-        seed: For drawing the windows.
-        workers: The number of threads; by default, one a core. It never changes the result.
-        desc: A wagon description or a .names file, if there is none beside the table.
-        target: The column to predict; by default C4.5's class, wagon's first field or a sheet's last column.
-        ignore: Columns not to ask about.
-        categorical: Columns whose numbers are only names.
-        unknown: What a sheet has for unknown, beside nothing. By default ?, except among punctuation or SAMPA.
+        min_cases, confidence, subsets, use_gain, trials, window, increment, seed, workers: As in `fit_c45`.
+        desc, target, ignore, categorical, unknown: As in `read_dataset`.
+
+    Returns:
+        The `model`, the `path` where it was saved, the printed `report`, and the `result` of `fit_c45`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("vowels.csv").write_text("height,vowel\\n" + "high,i\\nlow,a\\n" * 5)
+        >>> voiceclust.run_c45("vowels.csv").model.confusion.tolist()
+        [[5, 0], [0, 5]]
     """
     path = data_path(stem)
-    output = path.with_suffix(".c45") if output is None else Path(output)
     if unseen and test is None and not (test := path.with_suffix(".test")).exists():
         raise VoiceclustError("is not there for -u; name the test cases with --test", test)
-    test = None if test is None else data_path(test, ".test")
-    check_writable(output, model_kind("c45"))
-    training = read_dataset(
-        path,
-        desc=desc,
-        target=target,
-        ignore=ignore,
-        categorical=categorical,
-        unknown=unknown,
-        needs_classes=True,
-    )
-    held_out = None if test is None else read_test(test, training)
+    training, held_out, output = start_run(
+        "c45", path, test, output, needs_classes=True,
+        desc=desc, target=target, ignore=ignore, categorical=categorical, unknown=unknown,
+    )  # fmt: skip
     result = fit_c45(
         training, min_cases=min_cases, confidence=confidence, subsets=subsets, use_gain=use_gain,
         trials=trials, window=window, increment=increment, seed=seed, workers=workers,
@@ -123,7 +98,7 @@ def run_c45(
         report += evaluation_text(result, held_out, "test", model.errors)
         if matrix := model.confusion_text(held_out):
             report += f"\n\n{matrix}\n"
-    return C45Run(model, result, report, output, training.warnings)
+    return TableRun(model, result, report, output)
 
 
 def _trees_text(result: C45Result, training: Dataset, soft_thresholds: bool, verbosity: int) -> str:

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.formats.model_file import model_kind
+from voiceclust.errors import VoiceclustError, counted
+from voiceclust.formats.files import StrPath
 from voiceclust.tabular.dataset import Dataset
-from voiceclust.tabular.model import TableModel
-from voiceclust.tabular.reading import read_dataset, read_test
+from voiceclust.tabular.model import TableModel, TableRun, start_run
 from voiceclust.tabular.table_file import data_path
 from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import IMPURITIES, Criterion, Pairwise, Variance
@@ -24,6 +21,8 @@ from voiceclust.trees.table import PackedTable
 from voiceclust.trees.tree import LESS, Tree
 
 _ALLOWANCES = {"1se": 1, "min": 0}  # in standard errors
+_PRINTED_SUBTREES = 15
+_PRINTED_LEAVES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +37,9 @@ class CartResult:
     alpha: float = 0
     errors: np.ndarray | None = None
     standard_errors: np.ndarray | None = None
+
+    def __repr__(self) -> str:
+        return f"<CartResult: {counted(len(self.tree), 'node')} at alpha {self.alpha:g}>"
 
 
 def fit_cart(
@@ -54,20 +56,25 @@ def fit_cart(
     """Grow and prune a tree of yes-or-no questions, for classes, numbers, vectors or a distance matrix.
 
     Args:
-        dataset: From `read_dataset`.
+        dataset: The cases from `read_dataset`.
         impurity: For classes: gini (the default), entropy or misclassification.
         min_leaf: The least weight of a leaf.
         max_depth: The most questions on a path.
         prune: "1se" for the smallest subtree whose cross-validated error is within one standard error of the
             lowest, "min" for the lowest, "none", or an alpha. The default is "1se", and "none" for distances.
         folds: The number of folds in that cross-validation.
-        seed: For dealing the folds.
+        seed: The seed for drawing the folds.
         workers: The number of threads; by default, one a core. It never changes the result.
 
-    >>> from voiceclust.trees.table import Column, Table
-    >>> features = Table([Column.categorical("phone", list("aatt"))])
-    >>> fit_cart(Dataset(features, np.array([90, 70, 20, 40])), min_leaf=1, prune="none").tree.value.tolist()
-    [[55.0], [80.0], [30.0]]
+    Returns:
+        The pruned `tree`, its `alpha`, and the pruning `path` with its cross-validated `errors`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("phones.csv").write_text("phone,ms\\na,90\\na,70\\nt,20\\nt,40\\n")
+        >>> dataset = voiceclust.read_dataset("phones.csv")
+        >>> voiceclust.fit_cart(dataset, min_leaf=1, prune="none").tree.value.tolist()
+        [[55.0], [80.0], [30.0]]
     """
     prune = ("none" if dataset.kind == "distance" else "1se") if prune is None else prune
     if not (prune in (*_ALLOWANCES, "none") if isinstance(prune, str) else prune >= 0):
@@ -143,19 +150,6 @@ def _losses(tree: Tree, data: Dataset, rows: np.ndarray) -> np.ndarray:
     return sums
 
 
-_PRINTED_SUBTREES = 15
-_PRINTED_LEAVES = 100
-
-
-@dataclass(frozen=True, eq=False)
-class CartRun:
-    model: TableModel
-    result: CartResult
-    report: str
-    path: Path  # of the saved model
-    warnings: tuple[str, ...]
-
-
 def run_cart(
     table: StrPath,
     *,
@@ -174,56 +168,44 @@ def run_cart(
     categorical: Collection[str] = (),
     group: str | None = None,
     unknown: Collection[str] | None = None,
-) -> CartRun:
+) -> TableRun[CartResult]:
     """Learn classes or numbers from a table, save the tree, and return it with its report.
 
     Args:
         table: CSV or TSV with a header, C4.5's files or a wagon table: a file, or the stem of one.
         test: A file of held-out cases to evaluate on.
-        output: Where to save the tree. By default STEM.cart, beside the table.
-        impurity: For classes: gini (the default), entropy or misclassification.
-        min_leaf: The least weight of a leaf.
-        max_depth: The most questions on a path.
-        prune: "1se" for the smallest subtree whose cross-validated error is within one standard error of the
-            lowest, "min" for the lowest, "none", or an alpha.
-        folds: The number of folds in that cross-validation.
-        seed: For dealing the folds.
-        workers: The number of threads; by default, one a core. It never changes the result.
-        desc: A wagon description or a .names file, if there is none beside the table.
-        target: The column to predict; by default C4.5's class, wagon's first field or a sheet's last column.
-        ignore: Columns not to ask about.
-        categorical: Columns whose numbers are only names.
-        group: A column, such as the utterance, whose rows stay in one fold.
-        unknown: What a sheet has for unknown, beside nothing. By default ?, except among punctuation or SAMPA.
+        output: Where to save the tree. The default is STEM.cart, beside the table.
+        impurity, min_leaf, max_depth, prune, folds, seed, workers: As in `fit_cart`.
+        desc, target, ignore, categorical, group, unknown: As in `read_dataset`.
+
+    Returns:
+        The `model`, the `path` where it was saved, the printed `report`, and the `result` of `fit_cart`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("phones.csv").write_text("phone,ms\\na,90\\na,70\\nt,20\\nt,40\\n")
+        >>> voiceclust.run_cart("phones.csv", min_leaf=1, prune="none").model.rmse
+        10.0
     """
     path = data_path(table)
-    output = path.with_suffix(".cart") if output is None else Path(output)
-    test = None if test is None else data_path(test, ".test")
-    check_writable(output, model_kind("cart"))
-    training = read_dataset(
-        path, desc=desc, target=target, ignore=ignore, categorical=categorical, group=group, unknown=unknown,
-        needs_classes=impurity is not None,
+    training, held_out, output = start_run(
+        "cart", path, test, output, needs_classes=impurity is not None,
+        desc=desc, target=target, ignore=ignore, categorical=categorical, group=group, unknown=unknown,
     )  # fmt: skip
-    held_out = None if test is None else read_test(test, training)
     result = fit_cart(
         training, impurity=impurity, min_leaf=min_leaf, max_depth=max_depth, prune=prune, folds=folds,
         seed=seed, workers=workers,
     )  # fmt: skip
     model = TableModel.of("cart", result.tree, training).evaluated(training, "training")
-    lines = [
-        f"Read {path}: {training.summary()}",
-        "",
-        *_path_lines(result, training.kind),
-        *_tree_lines(model),
-    ]
-    lines += ["", _score(model)]
+    lines = [f"Read {path}: {training.summary()}", "", *_path_lines(result, training.kind)]
+    lines += [*_tree_lines(model), "", _score(model)]
     if held_out is not None:
         model = model.evaluated(held_out, "test")
         lines.append(_score(model))
     if model.confusion is not None:
         lines.append("\n" + model.confusion_text(training if held_out is None else held_out))
     model.save(output)
-    return CartRun(model, result, "\n".join([*lines, f"Saved {output}", ""]), output, training.warnings)
+    return TableRun(model, result, "\n".join([*lines, f"Saved {output}", ""]), output)
 
 
 def _path_lines(result: CartResult, kind: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ class TableLayout(TypedDict, total=False):
     format: str  # c45, wagon or sheet
     classes: Sequence[str]  # C4.5's
     attributes: Sequence[Any]  # C4.5's, each as in `Attribute`
-    fields: Sequence[Any]  # wagon's, each as in `Described`
+    fields: Sequence[Any]  # wagon's, each as in `WagonField`
     unknown: Sequence[str]  # what a sheet has for unknown
 
 
@@ -24,16 +24,16 @@ class Dataset:
     """What wagon, CART and C4.5 learn from."""
 
     features: Table
-    target: (
-        np.ndarray
-    )  # for each row: a code into `classes`, a row number in `distances`, a number or a vector
+    target: np.ndarray  # each row's number, vector, code in `classes` or row in `distances`
     target_name: str = "target"
     classes: tuple[str, ...] | None = None
     distances: np.ndarray | None = None  # (units, units)
     weights: np.ndarray | None = None  # (rows,): how many cases each row counts for
     groups: np.ndarray | None = None  # (rows,): rows with the same label stay in one fold
     layout: TableLayout = field(default_factory=TableLayout)
-    warnings: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.summary()}>"
 
     def __len__(self) -> int:
         return len(self.target)
@@ -59,24 +59,20 @@ class Dataset:
         )
 
     def followed_by(self, later: "Dataset") -> "Dataset":
-        """The rows of both. `later` codes all that this one does alike, and may have further values."""
+        """The rows of both datasets. `later` must use the same codes as this one, and may add further values."""
         pairs = zip(self.features.columns, later.features.columns, strict=True)
         columns = (Column(second.field, np.append(first.data, second.data)) for first, second in pairs)
-        return replace(
-            later,
-            features=Table(columns, len(self) + len(later)),
-            target=np.concatenate([self.target, later.target]),
-            weights=None
-            if self.weights is None or later.weights is None
-            else np.append(self.weights, later.weights),
-        )
+        table, target = Table(columns, len(self) + len(later)), np.concatenate([self.target, later.target])
+        if self.weights is None or later.weights is None:
+            return replace(later, features=table, target=target, weights=None)
+        return replace(later, features=table, target=target, weights=np.append(self.weights, later.weights))
 
     def without_weightless(self) -> "Dataset":
         return self if self.weights is None or self.weights.all() else self.take(np.flatnonzero(self.weights))
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """Each row's fold: by group if there are groups, and otherwise evenly from each class."""
-        from voiceclust.trees.folds import folds  # wagon has no use for it, and starts often
+        from voiceclust.trees.folds import folds  # `wagon` must start quickly, and does not need it
 
         strata = None if self.classes is None else self.target
         return folds(len(self), count, seed=seed, strata=strata, groups=self.groups)

@@ -1,12 +1,12 @@
 """C4.5 and CART trees as Festival runs them."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.festival import sexpr
+from voiceclust.formats.festival.voice_script import identifier
 from voiceclust.formats.festival.wagon_tree import format_number, format_tree
 from voiceclust.formats.files import StrPath, write_text
 from voiceclust.formats.protection import FESTIVAL_EXPORT
@@ -22,7 +22,7 @@ def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str |
     Args:
         model: A C4.5 or CART model, or its file.
         folder: Where to write.
-        name: NAME. By default the model file's stem, or else the target's name.
+        name: The NAME of the files. The default is the model file's stem, or else the target's name.
     """
     if not isinstance(model, TableModel):
         name, model = name or Path(model).stem, load_table_model(model)
@@ -45,14 +45,10 @@ def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str |
         return f"({' '.join(pairs)} {sexpr.atom(model.classes[likeliest(shares[old, None])[0]])})"
 
     text = format_tree(tree, leaf, portable=False)
-    name = re.sub(r"[^A-Za-z0-9_]+", "_", name or model.target)
-    name = name if name[:1].isalpha() else f"model_{name}"
+    name = identifier(name or model.target)
     paths = [Path(folder, f"{name}.scm"), Path(folder, f"{name}.tree")]
-    write_text(
-        paths[0],
-        f";; (wagon_predict ITEM {name}_tree) gives the prediction.\n(set! {name}_tree '\n{text})\n",
-        FESTIVAL_EXPORT,
-    )
+    hint = f";; (wagon_predict ITEM {name}_tree) gives the prediction."
+    write_text(paths[0], f"{hint}\n(set! {name}_tree '\n{text})\n", FESTIVAL_EXPORT)
     write_text(paths[1], text + "\n", FESTIVAL_EXPORT)
     return paths
 

@@ -1,23 +1,29 @@
 """A C4.5 or CART tree with all that is needed to save it, load it and use it on new cases."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
-from voiceclust.formats.files import StrPath
-from voiceclust.formats.model_file import ModelFile, save_model
+from voiceclust.errors import VoiceclustError, counted
+from voiceclust.formats.files import StrPath, check_writable, write_text
+from voiceclust.formats.model_file import ModelFile, model_kind, save_model
+from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.tabular.dataset import Dataset, TableLayout
-from voiceclust.tabular.reading import read_new_cases
+from voiceclust.tabular.reading import read_dataset, read_like, read_test
+from voiceclust.tabular.table_file import data_path, open_table
 from voiceclust.trees.c45 import as_at_most
 from voiceclust.trees.prediction import class_shares, classify, confusion_matrix, likeliest, predict
 from voiceclust.trees.table import Field, Table
 from voiceclust.trees.tree import LESS, Tree
 
 KINDS = ("c45", "cart")
+_MAX_PRINTED_CLASSES = 21
+_PREDICTIONS_FILE = FileKind("predictions", "an output of `classify`")
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +40,12 @@ class TableModel:
     layout: TableLayout = field(default_factory=TableLayout)
     confusion: np.ndarray | None = None  # (actual classes, predicted classes)
     rmse: float | None = None
-    evaluated_on: str = "training"  # or "test": where `confusion`, `foreign_cases` and `rmse` are from
+    evaluated_on: str = "training"  # or "test": the data that gave `confusion`, `foreign_cases` and `rmse`
     too_fine: tuple[str, ...] = ()  # features with a threshold that single precision cannot keep
-    foreign_cases: int = 0  # of classes that training lacks: errors that `confusion` has no row for
+    foreign_cases: int = 0  # cases of classes that training lacks, for which `confusion` has no row
+
+    def __repr__(self) -> str:
+        return f"<TableModel: a {self.kind} tree of {counted(len(self.tree), 'node')} for {self.target!r}>"
 
     @classmethod
     def of(cls, kind: str, tree: Tree, training: Dataset) -> "TableModel":
@@ -93,10 +102,11 @@ class TableModel:
     def read(self, path: StrPath, *, desc: StrPath | None = None) -> Table:
         """The features that the tree asks about, from a file of cases, and the target if it is there."""
         asked = [self.tree.fields[column] for column in self.tree.asked]
-        return read_new_cases(path, asked, Field(self.target, self.classes), self.layout, desc=desc)
+        source = open_table(data_path(path), desc=desc, layout=self.layout)
+        return read_like(source, asked, Field(self.target, self.classes), "new")
 
     def confusion_on(self, cases: Dataset) -> np.ndarray:
-        """(actual, predicted), over the classes of `cases`, which may go on past the model's own."""
+        """The confusion matrix, (actual, predicted). `cases` may have further classes after the model's own."""
         predicted = classify(self.tree, cases.features)
         return confusion_matrix(cases.target, predicted, len(cases.classes or ()), cases.weights)
 
@@ -111,9 +121,20 @@ class TableModel:
         return replace(self, confusion=confusion[:own, :own], foreign_cases=foreign_cases, evaluated_on=name)
 
     def confusion_text(self, cases: Dataset) -> str:
-        """The matrix of the `cases` that it was evaluated on, as C4.5 prints it, with any classes of their own."""
+        """The confusion matrix as C4.5 prints it, if it fits a page. The model was evaluated on these `cases`."""
         confusion = self.confusion if cases.classes == self.classes else self.confusion_on(cases)
-        return "" if confusion is None else confusion_text(confusion, cases.classes or ())
+        if confusion is None or len(classes := cases.classes or ()) > _MAX_PRINTED_CLASSES:
+            return ""
+        width = max(5, len(str(confusion.max())) + 1)
+        letters = [f"({chr(ord('a') + number)})" for number in range(len(classes))]
+        lines = [
+            "".join(letter.rjust(width) for letter in letters) + "\t<-classified as",
+            (" " + "-" * (width - 1)) * len(classes),
+        ]
+        for counts, letter, name in zip(confusion.tolist(), letters, classes, strict=True):
+            cells = "".join(str(count or "").rjust(width) for count in counts)
+            lines.append(f"{cells}\t{letter}: class {name}")
+        return "".join(f"\t{line}\n" for line in lines)
 
     def save(self, path: StrPath) -> None:
         names = ("target", "classes", "layout", "rmse", "evaluated_on", "too_fine", "foreign_cases")
@@ -123,7 +144,19 @@ class TableModel:
 
 
 def load_table_model(path: StrPath) -> TableModel:
-    """A tree that `voiceclust c45` or `voiceclust cart` saved."""
+    """Open a tree that `c45` or `cart` saved.
+
+    Args:
+        path: The model's file.
+
+    Returns:
+        The model, with its `tree`, its `classes`, and `predict` for a `Table`.
+
+    Example:
+        >>> _ = Path("vowels.csv").write_text("height,vowel\\n" + "high,i\\nlow,a\\n" * 5)
+        >>> voiceclust.load_table_model(voiceclust.run_c45("vowels.csv").path)
+        <TableModel: a c45 tree of 3 nodes for 'vowel'>
+    """
     file = ModelFile(path, KINDS)
     with file.reading():
         header, tree = file.header, file.tree()
@@ -145,22 +178,28 @@ def load_table_model(path: StrPath) -> TableModel:
         )
 
 
-MAX_PRINTED_CLASSES = 21
+@dataclass(frozen=True, eq=False)
+class TableRun(Generic[Result]):
+    """What `run_c45` and `run_cart` return. `result` is that of `fit_c45` or `fit_cart`."""
+
+    model: TableModel
+    result: Result
+    report: str  # what the command prints
+    path: Path  # where the model was saved
+
+    def __repr__(self) -> str:
+        return f"<TableRun: {self.model!r}, saved as {self.path}>"
 
 
-def confusion_text(confusion: np.ndarray, classes: Sequence[str]) -> str:
-    """Nothing, if there are too many classes for a page."""
-    if len(classes) > MAX_PRINTED_CLASSES:
-        return ""
-    width = max(5, len(str(confusion.max())) + 1)
-    letters = [f"({chr(ord('a') + number)})" for number in range(len(classes))]
-    lines = [
-        "".join(letter.rjust(width) for letter in letters) + "\t<-classified as",
-        (" " + "-" * (width - 1)) * len(classes),
-    ]
-    for counts, letter, name in zip(confusion.tolist(), letters, classes, strict=True):
-        lines.append("".join(str(count or "").rjust(width) for count in counts) + f"\t{letter}: class {name}")
-    return "".join(f"\t{line}\n" for line in lines)
+def start_run(
+    kind: str, table: Path, test: StrPath | None, output: StrPath | None, **reading: Any
+) -> tuple[Dataset, Dataset | None, Path]:
+    """The training cases, any test cases, and where to save the model, which is checked before any work."""
+    output = table.with_suffix(f".{kind}") if output is None else Path(output)
+    test = None if test is None else data_path(test, ".test")
+    check_writable(output, model_kind(kind))
+    training = read_dataset(table, **reading)
+    return training, None if test is None else read_test(test, training), output
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,9 +210,13 @@ class Predictions:
     actual: np.ndarray | None
     classes: tuple[str, ...] | None = None
     probabilities: np.ndarray | None = None
+    shows_all_classes: bool = False  # whether `as_csv` has a column for each class
+
+    def __repr__(self) -> str:
+        return f"<Predictions: {self.summary() or counted(len(self.predicted), 'case')}>"
 
     def summary(self) -> str:
-        """How good the predictions were, where the file tells."""
+        """How good the predictions were, or nothing if the file has no targets."""
         if self.actual is None:
             return ""
         if self.classes is None:
@@ -183,7 +226,7 @@ class Predictions:
         errors, cases = int((self.predicted != self.actual)[known].sum()), int(known.sum())
         return f"{errors} errors in {cases} cases ({errors / cases:.2%})"
 
-    def as_csv(self, *, all_probabilities: bool = False) -> str:
+    def as_csv(self) -> str:
         said = self.predicted.tolist()
         columns: list[tuple[str, list]] = [
             ("predicted", said if self.classes else [f"{x:.12g}" for x in said])
@@ -191,7 +234,7 @@ class Predictions:
         if self.probabilities is not None:
             rounded = self.probabilities.round(4)
             columns.append(("probability", rounded.max(axis=1).tolist()))
-            if all_probabilities:
+            if self.shows_all_classes:
                 columns += zip((f"p({name})" for name in self.classes or ()), rounded.T.tolist(), strict=True)
         if self.actual is not None:
             columns.append(("actual", [cell if cell == cell else None for cell in self.actual.tolist()]))
@@ -201,23 +244,42 @@ class Predictions:
 
 
 def classify_cases(
-    model: TableModel | StrPath, cases: StrPath, *, desc: StrPath | None = None
+    model: TableModel | StrPath,
+    cases: StrPath,
+    *,
+    desc: StrPath | None = None,
+    probabilities: bool = False,
+    output: StrPath | None = None,
 ) -> Predictions:
     """Predict each case of a file.
 
     Args:
-        model: What `run_c45` or `run_cart` made, or the file that it saved.
+        model: The model that `run_c45` or `run_cart` made, or its file.
         cases: CSV or TSV with a header, or a file laid out as the training data was.
         desc: A wagon description or a .names file, for another layout.
+        probabilities: Give the CSV a column for each class's probability.
+        output: Where to write the predictions as CSV.
+
+    Returns:
+        Each case's `predicted` class or number, its `probabilities`, and its `actual` one if the file has it.
+
+    Example:
+        >>> _ = Path("vowels.csv").write_text("height,vowel\\n" + "high,i\\nlow,a\\n" * 5)
+        >>> voiceclust.classify_cases(voiceclust.run_c45("vowels.csv").model, "vowels.csv")
+        <Predictions: 0 errors in 10 cases (0.00%)>
     """
+    if output:
+        check_writable(output, _PREDICTIONS_FILE, [cases])
     model = model if isinstance(model, TableModel) else load_table_model(model)
     table = model.read(cases, desc=desc)
-    actual = (
-        table[model.target].decoded() if model.target in table and table[model.target].known.any() else None
-    )
+    has_targets = model.target in table and table[model.target].known.any()
+    actual = table[model.target].decoded() if has_targets else None
     if model.classes is None:
-        return Predictions(model.predict(table), actual)
-    probabilities = model.probabilities(table)
-    return Predictions(
-        np.array(model.classes, object)[likeliest(probabilities)], actual, model.classes, probabilities
-    )
+        predictions = Predictions(model.predict(table), actual)
+    else:
+        shares = model.probabilities(table)
+        predicted = np.array(model.classes, object)[likeliest(shares)]
+        predictions = Predictions(predicted, actual, model.classes, shares, probabilities)
+    if output:
+        write_text(output, predictions.as_csv(), _PREDICTIONS_FILE)
+    return predictions

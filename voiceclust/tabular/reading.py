@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.tokens import to_number
-from voiceclust.tabular.dataset import Dataset, TableLayout
+from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.table_file import Purpose, TableFile, data_path, open_table
 from voiceclust.trees.table import Column, Field, Table
 
@@ -29,8 +30,8 @@ def read_dataset(
     group: str | None = None,
     unknown: Collection[str] | None = None,
     needs_classes: bool = False,
-    track: StrPath | None = None,
-    distances: StrPath | None = None,
+    track: StrPath | np.ndarray | None = None,
+    distances: StrPath | np.ndarray | None = None,
 ) -> Dataset:
     """Read C4.5's files, a wagon table, or CSV or TSV with a header.
 
@@ -42,11 +43,21 @@ def read_dataset(
         ignore: Columns not to ask about.
         categorical: Columns whose numbers are only names.
         group: A column, such as the utterance, whose rows stay together in cross-validation.
-        unknown: What a sheet has for unknown, beside nothing. By default ?, except among punctuation or SAMPA.
+        unknown: The texts that mean unknown in a CSV file, as an empty cell does. The default is ?, except in
+            columns of punctuation or SAMPA.
         needs_classes: Read the target as classes, and refuse one that holds measurements.
-        track: An EST track. The target then numbers its frames, which are the vectors to predict.
+        track: An EST track or an array. The target then numbers its frames, which are the vectors to predict.
             A sheet's rows are taken in order if no target is named.
-        distances: A distance matrix, whose rows the target numbers likewise.
+        distances: A distance matrix, as a file or an array. The target numbers its rows in the same way.
+
+    Returns:
+        The dataset, with its `features` and its `target`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("phones.csv").write_text("phone,ms\\na,90\\nt,20\\n")
+        >>> voiceclust.read_dataset("phones.csv").target.tolist()
+        [90.0, 20.0]
     """
     source = open_table(data_path(table), desc=desc, unknown=unknown)
     is_indexed = track is not None or distances is not None
@@ -83,15 +94,16 @@ def read_dataset(
     return _indexed(dataset, source, track, distances, by_order) if is_indexed else dataset
 
 
-def _indexed(
-    dataset: Dataset, source: TableFile, track: StrPath | None, distances: StrPath | None, by_order: bool
-) -> Dataset:
+def _indexed(dataset: Dataset, source: TableFile, track: Any, distances: Any, by_order: bool) -> Dataset:
+    """The dataset with the frames or the distances that its target numbers."""
+    from voiceclust.formats.festival.est_header import source_name
     from voiceclust.formats.festival.est_matrix import read_matrix
-    from voiceclust.formats.festival.est_track import read_track
+    from voiceclust.formats.festival.est_track import read_frames
 
-    other = track if distances is None else distances
-    assert other is not None
-    rows = read_track(other).frames if distances is None else read_matrix(other)
+    if distances is None:
+        rows, other = read_frames(track, "track"), source_name(track, "track")
+    else:
+        rows, other = read_matrix(distances), source_name(distances, "distances")
     units = dataset.target
     if by_order and len(rows) != len(units):
         cause = f"has {len(rows):,} rows for the table's {len(units):,}; make their numbers the target"
@@ -108,7 +120,7 @@ def read_test(path: StrPath, training: Dataset) -> Dataset:
     """Held-out cases for a tree of classes or numbers. Classes that training lacks follow its own."""
     target = Field(training.target_name, training.classes)
     source = open_table(data_path(path, ".test"), layout=training.layout)
-    cases = _read_like(source, training.features.fields, target, "test")
+    cases = read_like(source, training.features.fields, target, "test")
     source.require_known(cases[target.name])
     counts = [name for name, kind in source.kinds.items() if kind == "count" and training.weights is not None]
     return replace(
@@ -121,20 +133,8 @@ def read_test(path: StrPath, training: Dataset) -> Dataset:
     )
 
 
-def read_new_cases(
-    path: StrPath,
-    fields: Sequence[Field],
-    target: Field,
-    layout: TableLayout,
-    *,
-    desc: StrPath | None = None,
-) -> Table:
-    """The columns `fields` of a file, and the target if it is there."""
-    source = open_table(data_path(path), desc=desc, layout=layout)
-    return _read_like(source, fields, target, "new")
-
-
-def _read_like(source: TableFile, fields: Sequence[Field], target: Field, purpose: Purpose) -> Table:
+def read_like(source: TableFile, fields: Sequence[Field], target: Field, purpose: Purpose) -> Table:
+    """The columns `fields` of a file, spelt as in training, and the target if it is there."""
     wanted = dict(zip(_found([item.name for item in fields], source), fields, strict=True))
     wanted |= dict.fromkeys(_found([target.name], source, strict=purpose == "test"), target)
     source.literal = {name for name, item in wanted.items() if "?" in item.codes}
@@ -158,7 +158,8 @@ def _meaning(text: str) -> float | str:
 def _respelt(column: Column, trained: Field) -> Column:
     """The column with training's spellings: a spreadsheet saves 1.0 and 01 as 1, and True as TRUE.
 
-    Other letter case tells phones apart, and so is overlooked only if all of several values differ in it.
+    Letter case can tell phones apart. So it is otherwise ignored only if there are several values, and all of
+    them differ from training's in their case.
     """
     values = column.field.values or ()
     if not (unseen := set(values).difference(trained.codes)):
@@ -182,11 +183,9 @@ def _found(names: Iterable[str], source: TableFile, *, strict: bool = True) -> l
     """The source's columns of these names. Letter case counts only where it tells two columns apart."""
     found = []
     for name in names:
-        alike = (
-            [name] if name in source.kinds else [n for n in source.kinds if n.casefold() == name.casefold()]
-        )
-        if len(alike) == 1:
-            found += alike
+        alike = [other for other in source.kinds if other.casefold() == name.casefold()]
+        if name in alike or len(alike) == 1:
+            found.append(name if name in alike else alike[0])
         elif strict:
             raise VoiceclustError(f"has no column {name!r}{suggestion(name, source.kinds)}", source.path)
     return found
@@ -207,9 +206,7 @@ def _refuse_measurements(dataset: Dataset, source: TableFile) -> None:
         return
     values = dataset.classes or ()
     numbers = np.array([to_number(value.replace(",", ".")) for value in values])
-    are_whole = (numbers == np.floor(numbers)).all()
-    if np.isfinite(numbers).all() and len(values) > (
-        _MAX_NUMBERED_CLASSES if are_whole else _MAX_FRACTIONAL_CLASSES
-    ):
+    most = _MAX_NUMBERED_CLASSES if (numbers == np.floor(numbers)).all() else _MAX_FRACTIONAL_CLASSES
+    if np.isfinite(numbers).all() and len(values) > most:
         cause = f"{dataset.target_name!r} holds {len(values):,} different numbers, not classes; "
         raise VoiceclustError(cause + "name another target, or list it under --categorical", source.path)

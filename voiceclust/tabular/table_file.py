@@ -1,4 +1,4 @@
-"""The three kinds of table file, behind one face: C4.5's, wagon's, and CSV or TSV with a header."""
+"""One interface to the three kinds of table file: C4.5's, wagon's, and CSV or TSV with a header."""
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ from voiceclust.trees.table import Column, Table
 # Each format's reader is imported only when it is used: scripts start wagon thousands of times.
 if TYPE_CHECKING:
     from voiceclust.formats.tables.c45_files import Names
-    from voiceclust.formats.tables.wagon_description import Described
+    from voiceclust.formats.tables.wagon_description import WagonField
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
@@ -30,11 +30,10 @@ class TableFile:
 
     def __init__(self, path: Path, kinds: dict[str, str], target: str, layout: TableLayout):
         self.path, self.layout = path, layout
-        self.kinds = kinds  # of every column: feature, ignore, count, cluster, vector or trajectory
-        self.target = target  # unless the user names another
-        self.warnings: list[str] = []
+        self.kinds = kinds  # each column's role: feature, ignore, count, cluster, vector or trajectory
+        self.target = target  # the column to predict, unless the user names another
         self.literal: Collection[str] = ()  # a sheet's columns in which ? is a value
-        self.lines: Sequence[int] | np.ndarray | None = None  # of the rows, once read, if the reader tells
+        self.lines: Sequence[int] | np.ndarray | None = None  # each row's line, if the reader gives it
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
         """The wanted columns, as the format declares or shows them."""
@@ -62,7 +61,7 @@ class TableFile:
         texts: Collection[str] = (),
         group: str | None = None,
     ) -> Dataset:
-        """The one loader: all rows, with every feature that has no other use, weighted by any count column.
+        """All rows as a dataset. Every column with no other use is a feature, and a count column gives the weights.
 
         Without `targets`, each row's number is its target. `texts` are read as names even if they hold numbers.
         """
@@ -85,29 +84,23 @@ class TableFile:
             weights=read[counts[0]].data.astype(np.float64) if counts else None,
             groups=None if group is None else read[group].data,
             layout=self.layout,
-            warnings=tuple(self.warnings),
         )
 
     def require_known(self, column: Column) -> None:
         if not column.known.all():
-            case = column.known.argmin() + 1
-            raise self.fault(
-                f"{column.field.name!r} is unknown in case {case:,}, and every case needs it", ~column.known
-            )
+            cause = f"{column.field.name!r} is unknown in case {column.known.argmin() + 1:,}"
+            raise self.fault(f"{cause}, and every case needs it", ~column.known)
 
     def fault(self, cause: str, is_wrong: np.ndarray) -> VoiceclustError:
         """The error for the first row that `is_wrong`, with its line."""
-        return VoiceclustError(
-            cause, self.path, None if self.lines is None else int(self.lines[int(is_wrong.argmax())])
-        )
+        line = None if self.lines is None else int(self.lines[int(is_wrong.argmax())])
+        return VoiceclustError(cause, self.path, line)
 
     def row_numbers(self, name: str, numbers: np.ndarray, count: int, other: StrPath) -> np.ndarray:
         """The `numbers` of column `name` as integers. Each must be one of the `count` rows of the file `other`."""
         if (outside := (numbers < 0) | (numbers >= count) | (numbers != np.floor(numbers))).any():
-            cause = (
-                f"field {name!r}: there is no row {numbers[outside][0]:.10g} in {other}, which has {count:,}"
-            )
-            raise self.fault(f"{cause}, numbered from 0", outside)
+            cause = f"field {name!r}: there is no row {numbers[outside][0]:.10g} in {other}"
+            raise self.fault(f"{cause}, which has {count:,}, numbered from 0", outside)
         return numbers.astype(np.intp)
 
 
@@ -125,9 +118,8 @@ class _C45File(TableFile):
             if item.name not in wanted:
                 return Attribute(item.name, "ignore")
             if item.kind == "ignore":
-                return Attribute(
-                    item.name, "continuous" if wanted[item.name] is ReadAs.NUMBER else "discrete"
-                )
+                is_number = wanted[item.name] is ReadAs.NUMBER
+                return Attribute(item.name, "continuous" if is_number else "discrete")
             return item if purpose == "training" else item._replace(limit=0)
 
         names = Names(self._names.classes, tuple(map(as_wanted, self._names.attributes)))
@@ -137,7 +129,7 @@ class _C45File(TableFile):
 class WagonFile(TableFile):
     """With `as_festival`, text keeps its bytes and numbers their single precision, as a wagon tree needs."""
 
-    def __init__(self, path: Path, description: Sequence["Described"], *, as_festival: bool = False):
+    def __init__(self, path: Path, description: Sequence["WagonField"], *, as_festival: bool = False):
         kinds: dict[str, str] = {}
         for name, kind, _ in description:
             if kinds.get(name, "ignore") == "ignore":
@@ -148,7 +140,7 @@ class WagonFile(TableFile):
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
         from voiceclust.formats.tables.wagon_table import read_rows
 
-        def as_wanted(field: "Described") -> "Described":
+        def as_wanted(field: "WagonField") -> "WagonField":
             if field.name not in wanted:
                 return field._replace(kind="ignore")
             if self.kinds[field.name] == "ignore":
@@ -156,15 +148,13 @@ class WagonFile(TableFile):
                 return field._replace(kind="float" if is_float else "class", values=())
             return field
 
-        read = read_rows(self.path, list(map(as_wanted, self._description)), keep_bytes=self._as_festival)
-        self.warnings, self.lines = read.warnings, read.lines
-        return (
-            read.table if self._as_festival else Table(map(_as_written, read.table.columns), len(read.table))
-        )
+        fields = list(map(as_wanted, self._description))
+        table, self.lines = read_rows(self.path, fields, keep_bytes=self._as_festival)
+        return table if self._as_festival else Table(map(_as_written, table.columns), len(table))
 
 
 def _as_written(column: Column) -> Column:
-    """wagon's single-precision 0.7 as the 0.7 of the other formats, so that one tree can read them all."""
+    """Turn wagon's single-precision 0.7 into the 0.7 of the other formats, so that one tree can read them all."""
     if column.data.dtype != np.float32:
         return column
     if np.array_equal(column.data, np.floor(column.data)):
@@ -218,10 +208,12 @@ def open_table(
     unknown: Collection[str] | None = None,
     layout: TableLayout | None = None,
 ) -> TableFile:
-    """`desc` is a .names file or a wagon description. Without one, the file is laid out as `layout` says, or
-    as the .names or .desc file beside it does, or else it has a header."""
+    """Open a table of any kind. `desc` is a .names file or a wagon description.
+
+    Without one, the file is read as `layout` says, or as the .names or .desc file beside it says, or else as CSV.
+    """
     from voiceclust.formats.tables.c45_files import Attribute, Names, read_names
-    from voiceclust.formats.tables.wagon_description import Described, read_description
+    from voiceclust.formats.tables.wagon_description import WagonField, read_description
 
     layout = layout or TableLayout()
     if desc is None and path.suffix.lower() not in SHEET_SUFFIXES:
@@ -229,15 +221,12 @@ def open_table(
             attributes = [Attribute(n, k, tuple(values), most) for n, k, values, most in layout["attributes"]]
             return _C45File(path, Names(tuple(layout["classes"]), tuple(attributes)))
         if layout.get("format") == "wagon":
-            return WagonFile(
-                path, [Described(n, kind, tuple(values)) for n, kind, values in layout["fields"]]
-            )
+            fields = [WagonField(name, kind, tuple(values)) for name, kind, values in layout["fields"]]
+            return WagonFile(path, fields)
         desc = next(filter(Path.is_file, (path.with_suffix(".names"), path.with_suffix(".desc"))), None)
         if desc is None and path.suffix in (".data", ".feats"):
-            cause = (
-                f"has no {path.stem}.names or {path.stem}.desc beside it; name its description with --desc"
-            )
-            raise VoiceclustError(cause + ", or call it .csv if it has a header", path)
+            remedy = "name its description with --desc, or call it .csv if it has a header"
+            raise VoiceclustError(f"has no {path.stem}.names or {path.stem}.desc beside it; {remedy}", path)
     if desc is None:
         return _SheetFile(path, layout.get("unknown", unknown))
     if Path(desc).suffix.lower() == ".names":

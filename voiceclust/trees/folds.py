@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -52,30 +51,6 @@ def _folds_of_groups(group: np.ndarray, k: int, random: "np.random.Generator") -
         fold_of_group[member] = fold
         heapq.heapreplace(filled, (size + int(sizes[member]), fold))
     return fold_of_group[group]
-
-
-@dataclass(frozen=True)
-class CrossValidation:
-    """One entry a fold: the error on its rows of a tree that never saw them, and of its root alone."""
-
-    measure: str
-    errors: tuple[float, ...]
-    baselines: tuple[float, ...]
-    leaves: tuple[int, ...]
-    rows: tuple[int, ...]
-
-    @property
-    def mean(self) -> float:
-        return float(np.mean(self.errors))
-
-    @property
-    def deviation(self) -> float:
-        """The standard deviation of the folds' errors."""
-        return float(np.std(self.errors, ddof=1))
-
-    @property
-    def standard_error(self) -> float:
-        return self.deviation / len(self.errors) ** 0.5
 
 
 def over_folds(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import VoiceclustError, counted, suggestion
 
 UNKNOWN = -1
 _MERGED_CELLS = 1 << 22
@@ -40,6 +40,10 @@ class Column:
 
     field: Field
     data: np.ndarray
+
+    def __repr__(self) -> str:
+        holds = "numbers" if self.field.values is None else counted(len(self.field.values), "value")
+        return f"<Column {self.field.name!r}: {counted(len(self.data), 'row')} of {holds}>"
 
     @classmethod
     def numeric(cls, name: str, numbers: Any) -> "Column":
@@ -122,7 +126,7 @@ class Table:
             raise VoiceclustError("the columns of a table must be equally long")
 
     def __repr__(self) -> str:
-        return f"<Table: {len(self):,} rows, {len(self.fields):,} columns>"
+        return f"<Table: {counted(len(self), 'row')}, {counted(len(self.fields), 'column')}>"
 
     def __len__(self) -> int:
         return self._rows

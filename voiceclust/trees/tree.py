@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from voiceclust.errors import counted
 from voiceclust.trees.arrays import exclusive_cumsum, run_starts, spans
 from voiceclust.trees.table import Field
 
@@ -36,6 +37,9 @@ class Tree:
     gain: np.ndarray  # (nodes,): the fall in cost at the node's question; 0 at a leaf
     value: np.ndarray  # (nodes, width): what the node predicts, as the criterion puts it
     switches: np.ndarray  # the runs of all SWITCH nodes, end to end
+
+    def __repr__(self) -> str:
+        return f"<Tree: {counted(len(self), 'node')}, asking about {counted(len(self.asked), 'feature')}>"
 
     def __len__(self) -> int:
         return len(self.kind)

@@ -63,6 +63,7 @@ def test_numbers_are_pythons(texts):
 
 
 @given(st.lists(st.tuples(floats, words), min_size=1, max_size=40))
+@pytest.mark.filterwarnings("error")
 def test_a_table_comes_back(folder, rows):
     numbers, labels = zip(*rows, strict=True)
     table = Table([Column.numeric("x", np.float32(numbers)), Column.categorical("s", labels)])
@@ -72,7 +73,6 @@ def test_a_table_comes_back(folder, rows):
         list(numbers),
         list(labels),
     )
-    assert not read.warnings
 
 
 def test_the_real_wagon_accepts_our_tables_and_matrices(tmp_path):
@@ -114,12 +114,12 @@ DATA = "1.5 a x 2 1 junk 3\n-2 b unseen 0.5 0 ? 4\n"
         DATA.replace(" a ", ' "a" '),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_tables_as_people_save_them(folder, data):
     read = read_wagon_table(saved(folder, "desc", DESC.encode("utf-8-sig")), saved(folder, "data", data))
     assert {column.field.name: column.decoded().tolist() for column in read.table.columns} == {
         "y": [1.5, -2], "s": ["a", "b"], "w": ["x", "_other_"], "n": [2, 0.5], "b": [1, 0], "i": [3, 4],
     }  # fmt: skip
-    assert (read.kinds["n"], read.kinds["z"], read.warnings) == ("count", "ignore", [])
 
 
 @pytest.mark.parametrize(

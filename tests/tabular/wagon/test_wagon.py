@@ -2,14 +2,15 @@
 
 import math
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from voiceclust import wagon, wagon_test
-from voiceclust.formats.festival.est_matrix import write_matrix
-from voiceclust.formats.festival.est_track import write_track
+from voiceclust import VoiceclustError, VoiceclustWarning, wagon, wagon_test
+from voiceclust.formats.festival.est_matrix import read_matrix, write_matrix
+from voiceclust.formats.festival.est_track import read_track, write_track
 from voiceclust.formats.festival.wagon_tree import read_tree
 
 
@@ -147,11 +148,42 @@ def test_binary_other_and_unlisted_values(ours, capsys):
         for s in ("a", "new")
     ]
     write("((y float) (b binary) (w _other_ x y) (s a b))", rows)
-    warnings = []
-    tree = built(stop=1, warn=warnings.append)
+    with pytest.warns(VoiceclustWarning, match="data:2: field 's'.*'new'"):
+        tree = built(stop=1)
     assert {str(question) for question in tree.questions.values()} == {"b is 1", "w is _other_", "s is a"}
-    assert wagon_test("desc", "data", "tree").scores["rmse"] == 0
-    assert re.search("data:2: field 's'.*'new'", warnings[0])
+    with pytest.warns(VoiceclustWarning, match="data:2: field 's'.*'new'"):
+        assert wagon_test("desc", "data", "tree").scores["rmse"] == 0
+
+
+def test_arrays_give_the_trees_that_their_files_do(table):
+    frames, units = read_track("track").frames, read_track("units").frames
+    lower = np.tril(read_matrix("matrix"))
+    before = lower.copy()
+    for kind, files, arrays in [
+        ("cluster", {"distmatrix": "matrix"}, {"distmatrix": lower}),
+        ("vector", {"track": "track"}, {"track": frames.tolist()}),
+        ("trajectory", {"track": "track", "unittrack": "units"}, {"track": frames, "unittrack": units}),
+    ]:
+        from_files = wagon(kind, "data", predictee="id", output=f"{kind}.tree", **files)
+        assert wagon(kind, "data", predictee="id", **arrays).text == from_files.text
+    assert np.array_equal(lower, before)
+    tested = partial(wagon_test, "vector", "test", "vector.tree", predictee="id")
+    assert tested(track=frames) == tested(track="track")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "message"),
+    [
+        ("cluster", {"distmatrix": np.zeros((3, 4))}, "distmatrix: has 3 rows and 4 columns"),
+        ("cluster", {"distmatrix": 1 - np.eye(3)}, "no row 3 in distmatrix"),
+        ("vector", {"track": np.zeros(800)}, r"track: holds float64 of shape \(800,\)"),
+        ("vector", {"track": [[1], [2, 3]]}, "track: has rows of different lengths"),
+        ("vector", {"track": np.full((800, 2), np.nan)}, "track: frame 0 holds NaN"),
+    ],
+)
+def test_a_bad_array_is_named_by_its_option(table, kind, options, message):
+    with pytest.raises(VoiceclustError, match=message):
+        wagon(kind, "data", predictee="id", **options)
 
 
 def test_eight_bit_text_keeps_its_bytes():

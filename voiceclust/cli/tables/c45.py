@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from voiceclust.cli.parser import command_parser
-from voiceclust.cli.tables.table_options import add_c45_options, add_table_options, given, warn
+from voiceclust.cli.tables.table_options import add_c45_options, add_table_options, given
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -32,6 +32,4 @@ def main(arguments: Sequence[str]) -> None:
 
     from voiceclust.tabular.c45_run import run_c45
 
-    run = run_c45(**options)
-    warn("c45", run.warnings)
-    print(run.report, end="")
+    print(run_c45(**options).report, end="")

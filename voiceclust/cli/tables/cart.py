@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from voiceclust.cli.parser import command_parser, positive
-from voiceclust.cli.tables.table_options import TABLE_HELP, add_cart_options, add_table_options, given, warn
+from voiceclust.cli.tables.table_options import TABLE_HELP, add_cart_options, add_table_options, given
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -26,6 +26,4 @@ def main(arguments: Sequence[str]) -> None:
 
     from voiceclust.tabular.cart import run_cart
 
-    run = run_cart(**options)
-    warn("cart", run.warnings)
-    print(run.report, end="")
+    print(run_cart(**options).report, end="")

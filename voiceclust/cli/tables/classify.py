@@ -23,18 +23,10 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     options = parser.parse_args(arguments)
 
-    from voiceclust.formats.files import check_writable, write_text
-    from voiceclust.formats.protection import FileKind
     from voiceclust.tabular.model import classify_cases
 
-    kind = FileKind("predictions", "an output of `classify`")
-    if options.output:
-        check_writable(options.output, kind, [options.cases])
-    predictions = classify_cases(options.model, options.cases, desc=options.desc)
-    text = predictions.as_csv(all_probabilities=options.probabilities)
-    if options.output:
-        write_text(options.output, text, kind)
-    else:
-        print(text, end="")
+    predictions = classify_cases(**vars(options))
+    if not options.output:
+        print(predictions.as_csv(), end="")
     if summary := predictions.summary():
         print(summary, file=sys.stderr)

@@ -1,8 +1,6 @@
 """The options that `c45`, `cart` and `xval` share."""
 
 import argparse
-import sys
-from collections.abc import Iterable
 from typing import Any
 
 from voiceclust.cli.parser import positive
@@ -86,8 +84,3 @@ def pruning(text: str) -> str | float:
 def given(options: argparse.Namespace) -> dict[str, Any]:
     """The options that the user set; the functions have the defaults."""
     return {name: value for name, value in vars(options).items() if value is not None}
-
-
-def warn(command: str, warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        print(f"voiceclust {command}: warning: {warning}", file=sys.stderr)

@@ -34,8 +34,8 @@ _FLAGS = {
     "balance": (float, "N", "each side of a split has at least 1/N of the node's rows (default: 0, off)"),
     "held_out": (int, "PERCENT", "rows to hold out for pruning"),
     "max_questions": (int, "N", "keep only the N best questions"),
-    "dof": (float, "P", "the chance that a node overlooks a feature"),
-    "dos": (float, "P", "the chance that a row is left out of growing"),
+    "dof": (float, "P", "the probability that a node overlooks a feature"),
+    "dos": (float, "P", "the probability that a row is left out of growing"),
     "seed": (int, "N", "for -dof and -dos (default: 0)"),
     "noprune": (None, "", "keep sibling leaves that predict the same class"),
     "omp_nthreads": (int, "N", "threads (default: every core); the tree is the same for any number"),
@@ -78,11 +78,7 @@ def main(arguments: Sequence[str]) -> None:
         else:
             flags.add_argument(f"-{name}", type=kind, metavar=value, help=text)
     options = vars(parser.parse_args(arguments))
-    built = wagon(
-        **{name: value for name, value in options.items() if name not in ("dtree", "heap", "cos")},
-        log=lambda line: print_lossless(line + "\n"),
-        warn=lambda line: print(f"voiceclust wagon: warning: {line}", file=sys.stderr),
-    )
+    built = wagon(**options, log=lambda line: print_lossless(line + "\n"))
     summary = built.summary
     trailer = f";; {summary.line}\n"
     # Scripts look for the figures on standard output, once, last, and with no comment mark.

@@ -19,7 +19,6 @@ def main(arguments: Sequence[str]) -> None:
     flags.add_argument("-track", metavar="FILE", help="frames, to score a `vector` tree")
     flags.add_argument("-heap", metavar="N", help="accepted, with no effect")
     options = vars(parser.parse_args(arguments))
-    options.pop("heap", None)
     tested = wagon_test(**options)
     if "output" not in options:
         print_lossless(tested.text)

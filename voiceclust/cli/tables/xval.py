@@ -1,7 +1,6 @@
 """`voiceclust xval`"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from voiceclust.cli.parser import command_parser, positive
 from voiceclust.cli.tables.table_options import (
@@ -10,14 +9,7 @@ from voiceclust.cli.tables.table_options import (
     add_cart_options,
     add_table_options,
     given,
-    warn,
 )
-
-if TYPE_CHECKING:
-    from voiceclust.trees.folds import CrossValidation
-
-_READING = ("table", "desc", "target", "ignore", "categorical", "group", "unknown", "track", "distances")
-_C45 = ("subsets", "use_gain", "min_cases", "confidence", "trials", "window", "increment")
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -27,7 +19,7 @@ def main(arguments: Sequence[str]) -> None:
         "voiceclust xval breaks.csv --method c45 --group utterance\n"
         "  voiceclust xval aa.feats --desc all.desc --distances aa.disttab --min-leaf 20",
     )
-    parser.add_argument("table", metavar="TABLE", help=TABLE_HELP)
+    parser.add_argument("dataset", metavar="TABLE", help=TABLE_HELP)
     parser.add_argument(
         "--method", choices=["cart", "c45"], help="default: cart, unless an option of C4.5's is given"
     )
@@ -47,37 +39,8 @@ def main(arguments: Sequence[str]) -> None:
     add_c45_options(parser.add_argument_group("C4.5"))
     options = given(parser.parse_args(arguments))
     as_json = options.pop("json")
-    options.setdefault("method", "c45" if any(name in options for name in _C45) else "cart")
 
     from voiceclust.tabular.cross_validation import cross_validate
-    from voiceclust.tabular.reading import read_dataset
 
-    reading = {name: options.pop(name) for name in _READING if name in options}
-    dataset = read_dataset(**reading, needs_classes=options["method"] == "c45" or "impurity" in options)
-    warn("xval", dataset.warnings)
-    result = cross_validate(dataset, **options)
-    print(_json(result) if as_json else f"{options['method']} on {dataset.summary()}\n\n{_text(result)}")
-
-
-def _json(result: "CrossValidation") -> str:
-    import json
-
-    totals = {name: getattr(result, name) for name in ("mean", "deviation", "standard_error")}
-    return json.dumps(vars(result) | totals)
-
-
-def _text(result: "CrossValidation") -> str:
-    def figure(error: float) -> str:
-        return f"{error:.2%}" if result.measure == "error rate" else f"{error:.4g}"
-
-    folds = enumerate(zip(result.rows, result.leaves, result.errors, strict=True), 1)
-    return "\n".join(
-        [
-            f"fold    cases  leaves  {result.measure}",
-            *(f"{fold:4d} {rows:8d} {leaves:7d}  {figure(error)}" for fold, (rows, leaves, error) in folds),
-            "",
-            f"{result.measure} {figure(result.mean)}, standard deviation {figure(result.deviation)}, "
-            f"standard error {figure(result.standard_error)}",
-            f"without a tree: {figure(sum(result.baselines) / len(result.baselines))}",
-        ]
-    )
+    result = cross_validate(**options)
+    print(result.as_json() if as_json else result.as_text())

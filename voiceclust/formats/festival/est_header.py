@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,24 @@ from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.tokens import Tokens, lossless_text, read_plain, shown
 
 _LONGEST_HEADER = 1 << 20
+
+FileOrArray = StrPath | np.ndarray
+
+
+def source_name(source: FileOrArray, option: str) -> StrPath:
+    """What messages call some numbers: their file or, for an array, the option that was given it."""
+    return source if isinstance(source, str | os.PathLike) else option
+
+
+def checked_array(source: FileOrArray, name: StrPath) -> np.ndarray:
+    """The source as an array of numbers with two dimensions."""
+    try:
+        array = source if isinstance(source, np.memmap) else np.asarray(source)
+    except ValueError:
+        raise VoiceclustError("has rows of different lengths", name) from None
+    if array.ndim != 2 or array.dtype.kind not in "fiu":
+        raise VoiceclustError(f"holds {array.dtype} of shape {array.shape}, not a matrix of numbers", name)
+    return array
 
 
 @dataclass(frozen=True)

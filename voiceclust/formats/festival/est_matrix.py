@@ -8,7 +8,14 @@ from typing import BinaryIO
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.festival.est_header import Header, block_numbers, open_est
+from voiceclust.formats.festival.est_header import (
+    FileOrArray,
+    Header,
+    block_numbers,
+    checked_array,
+    open_est,
+    source_name,
+)
 from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.tokens import Tokens
@@ -19,20 +26,17 @@ _TILE = 256  # rows and columns at a time, so that a transpose stays in the proc
 _MOST_OF_MEMORY = 0.8
 
 
-def read_matrix(path: StrPath) -> np.ndarray:
+def read_matrix(source: FileOrArray, option: str = "distances") -> np.ndarray:
     """A symmetric matrix with a zero diagonal, from the lower triangle or, if that is empty, the upper.
 
-    A large .npy file that is already so stays on disk, memory-mapped.
+    A large .npy file or array that is already symmetric is not copied. Messages call an array `option`.
     """
-    if _is_npy(path):
-        matrix = _map_npy(path)
-        if (
-            matrix.nbytes >= MAPPED_FROM_BYTES
-            and matrix.dtype in (np.float32, np.float64)
-            and _is_ready(matrix)
-        ):
-            return matrix
-        return _symmetric(_in_memory(matrix, path), path)
+    path = source_name(source, option)
+    if path is not source or _is_npy(path):
+        matrix = checked_array(_map_npy(path) if path is source else source, path)
+        _square(matrix.shape[0], matrix.shape[1], path)
+        is_large = matrix.nbytes >= MAPPED_FROM_BYTES and matrix.dtype in (np.float32, np.float64)
+        return matrix if is_large and _is_ready(matrix) else _symmetric(_in_memory(matrix, path), path)
     with open_est(path, "fmatrix", "dmatrix") as (header, stream):
         size = _square(header.count("rows"), header.count("columns"), path) if header.entries else None
         if not header.is_binary or size is None:
@@ -66,13 +70,9 @@ def _is_npy(path: StrPath) -> bool:
 
 def _map_npy(path: StrPath) -> np.ndarray:
     try:
-        matrix = np.load(path, mmap_mode="r", allow_pickle=False)
+        return np.load(path, mmap_mode="r", allow_pickle=False)
     except Exception as error:  # NumPy lets the errors of Python's tokenizer and parser through
         raise VoiceclustError(f"is a damaged .npy file: {error}", path) from None
-    if matrix.ndim != 2 or matrix.dtype.kind not in "fiu":
-        raise VoiceclustError(f"holds {matrix.dtype} of shape {matrix.shape}, not a matrix of numbers", path)
-    _square(matrix.shape[0], matrix.shape[1], path)
-    return matrix
 
 
 def _square(rows: int, columns: int, path: StrPath) -> int:
@@ -106,7 +106,7 @@ def _read_text(stream: BinaryIO, header: Header, size: int | None) -> np.ndarray
         raise VoiceclustError("holds no distances", header.path)
     size = size or len(first[1].split())
     matrix = _zeros(size, header.path)
-    # Half of a triangular file is one zero, spelt alike, over and over: recognise that and skip it.
+    # In a triangular file, half of the text is the same zero again and again. Skipping it saves parsing it.
     zero = b" " + first[1].rsplit(None, 1)[-1]
     is_zero = zero.rstrip(b"0") in (b" ", b" 0.", b" 0.000000000000000000e+") and len(zero) < 32
     zeros = memoryview(zero * size if is_zero else b"")
@@ -122,9 +122,8 @@ def _read_text(stream: BinaryIO, header: Header, size: int | None) -> np.ndarray
         counts.append(row + 1 if is_cut else size)
         waiting += len(texts[-1])
         if waiting > _BLOCK_BYTES or row == size - 1:
-            values = block_numbers(
-                Tokens(b"\n".join(texts)), np.array(counts), header.path, np.array(numbers)
-            )
+            tokens = Tokens(b"\n".join(texts))
+            values = block_numbers(tokens, np.array(counts), header.path, np.array(numbers))
             if len(values) != sum(counts):
                 raise VoiceclustError(
                     "a row holds control characters and no numbers", header.path, numbers[0]

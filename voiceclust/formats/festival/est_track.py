@@ -5,7 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.festival.est_header import Header, block_numbers, open_est
+from voiceclust.formats.festival.est_header import (
+    FileOrArray,
+    Header,
+    block_numbers,
+    checked_array,
+    open_est,
+    source_name,
+)
 from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.tokens import token_blocks
@@ -38,6 +45,14 @@ def read_track(path: StrPath) -> Track:
         if len(rows) != count:
             raise VoiceclustError(f"has {len(rows):,} frames, and its header says {count:,}", path)
     return Track(rows[:, 0].astype(np.float32), rows[:, first : first + channels].astype(np.float32))
+
+
+def read_frames(source: FileOrArray, option: str) -> np.ndarray:
+    """The frames of a track file or of an array, one row a frame. Messages call an array `option`."""
+    if (name := source_name(source, option)) is source:
+        return read_track(name).frames
+    with np.errstate(over="ignore"):
+        return checked_array(source, name).astype(np.float32)
 
 
 def _text_rows(data: bytes, header: Header, width: int | None) -> np.ndarray:

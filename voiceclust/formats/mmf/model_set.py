@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.errors import counted
 from voiceclust.formats.htk import NeedsRealHhed
 from voiceclust.formats.mmf.macros import Item
 
@@ -64,6 +65,9 @@ class ModelSet:
         self.names: list[str] = []
         self.model_states = np.zeros((0, 0), np.int32)  # (models, most emitting states), padded with NONE
         self.model_transitions = np.zeros(0, np.int32)  # (models,)
+
+    def __repr__(self) -> str:
+        return f"<ModelSet: {counted(len(self.names), 'model')}, {counted(len(self.widths), 'stream')}>"
 
     def transition_pool(self, emitting: int) -> Pool:
         return self.transitions.setdefault(emitting, Pool((emitting + 2) ** 2))

@@ -19,23 +19,23 @@ _KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS, *_OVER
 _BARE = re.compile(r"""(?!nil$|[-+]?[0-9.])[^\0- ()"';`,\\]+""")
 
 
-class Described(NamedTuple):
+class WagonField(NamedTuple):
     """`kind` is class, float, binary, ols, cluster, vector, trajectory, count or ignore."""
 
     name: str
     kind: str
     values: tuple[str, ...] = ()  # of a class, or what followed `ignore`
 
-    def unignored(self) -> "Described":
+    def unignored(self) -> "WagonField":
         """How to read this field if it is wanted after all: as the words after `ignore` say."""
         if self.kind != "ignore":
             return self
         if len(self.values) > 1:
             return self._replace(kind="class")
-        return Described(self.name, "float" if self.values in (("float",), ("int",)) else "class")
+        return WagonField(self.name, "float" if self.values in (("float",), ("int",)) else "class")
 
 
-def read_description(path: StrPath, *, keep_bytes: bool = False) -> list[Described]:
+def read_description(path: StrPath, *, keep_bytes: bool = False) -> list[WagonField]:
     text = lossless_text(read_plain(path, keep_bytes=keep_bytes))
     top = sexpr.parse(text, path)
     if len(top) != 1 or not isinstance(top[0], sexpr.Form) or not top[0]:
@@ -50,15 +50,15 @@ def read_description(path: StrPath, *, keep_bytes: bool = False) -> list[Describ
             raise VoiceclustError(cause, path, sexpr.line_of(form if is_form else top[0], text))
         name, first, *rest = map(str, form)
         if first in _OVERRIDING:
-            fields.append(Described(name, first, tuple(dict.fromkeys(rest))))
+            fields.append(WagonField(name, first, tuple(dict.fromkeys(rest))))
         elif not rest and first.lower() in _KINDS:
-            fields.append(Described(name, _KINDS[first.lower()]))
+            fields.append(WagonField(name, _KINDS[first.lower()]))
         else:
-            fields.append(Described(name, "class", tuple(dict.fromkeys([first, *rest]))))
+            fields.append(WagonField(name, "class", tuple(dict.fromkeys([first, *rest]))))
     return fields
 
 
-def format_description(fields: Iterable[Described]) -> str:
+def format_description(fields: Iterable[WagonField]) -> str:
     """One word a line, with `( name` unindented: Festvox's scripts edit this layout."""
     lines = ["("]
     for name, kind, values in fields:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import VoiceclustError, suggestion, warn
 from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.tokens import (
@@ -21,7 +20,7 @@ from voiceclust.formats.tables.tokens import (
 from voiceclust.formats.tables.wagon_description import (
     INDEX_KINDS,
     OTHER,
-    Described,
+    WagonField,
     format_description,
 )
 from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
@@ -48,19 +47,16 @@ _NUMBERS = {
 }
 
 
-@dataclass(frozen=True)
-class WagonTable:
-    """`table` has every field that is not ignored. A value that a class does not list is added to it."""
-
-    table: Table
-    kinds: dict[str, str]  # of every field, in the description's order
-    path: StrPath
-    lines: np.ndarray  # of each row
-    warnings: list[str]
+class WagonTable(NamedTuple):
+    table: Table  # every field that is not ignored
+    lines: np.ndarray  # each row's line in the file
 
 
-def read_rows(path: StrPath, description: Sequence[Described], *, keep_bytes: bool = False) -> WagonTable:
-    """Floats come as float32, as in wagon and Festival, and unit numbers as integers."""
+def read_rows(path: StrPath, description: Sequence[WagonField], *, keep_bytes: bool = False) -> WagonTable:
+    """Floats come as float32, as in wagon and Festival, and unit numbers as integers.
+
+    A value that a class does not list is added to it, with a warning.
+    """
     data, width = read_plain(path, keep_bytes=keep_bytes), len(description)
     first = re.match(rb"\s*([^\n]*)\n?", data)
     assert first is not None
@@ -81,20 +77,18 @@ def read_rows(path: StrPath, description: Sequence[Described], *, keep_bytes: bo
     if not lines:
         raise VoiceclustError("holds no rows", path)
     columns: dict[str, Column] = {}
-    kinds = {field.name: "ignore" for field in description}
     for reader in readers.values():
         name, column = reader.field.name, reader.column()
         if name not in columns:
-            columns[name], kinds[name] = column, reader.field.kind
+            columns[name] = column
         elif column.field.values is None and columns[name].field.values is not None:
             continue  # the same feature, offered both as a class and as a number
         elif not _agree(column, columns[name]):
             raise VoiceclustError(
                 f"two fields are named {name!r} and differ; a tree could not tell them apart", path
             )
-    warnings = [reader.warning for reader in readers.values() if reader.warning]
     every = np.concatenate(lines)
-    return WagonTable(Table(columns.values(), len(every)), kinds, path, every, warnings)
+    return WagonTable(Table(columns.values(), len(every)), every)
 
 
 def _agree(one: Column, other: Column) -> bool:
@@ -110,7 +104,7 @@ def _by_column(rows: np.ndarray) -> np.ndarray:
     return columns
 
 
-def _miscount(tokens: Tokens, line: int, description: Sequence[Described]) -> str:
+def _miscount(tokens: Tokens, line: int, description: Sequence[WagonField]) -> str:
     count, width = int(tokens.counts[line]), len(description)
     bounds = tokens.bounds[tokens.counts[:line].sum() :][:count]
     cause = f"{count} fields, and the description has {width}"
@@ -125,8 +119,11 @@ def _miscount(tokens: Tokens, line: int, description: Sequence[Described]) -> st
 class _Reader:
     """One field's cells, block by block."""
 
-    def __init__(self, field: Described, path: StrPath):
-        self.field, self.path, self.warning = field, path, ""
+    def __init__(self, field: WagonField, path: StrPath):
+        self.field, self.path = field, path
+        self._first_unlisted: tuple[str, int] | None = (
+            None  # a value that the description lacks, and its line
+        )
         self._codes = {value: code for code, value in enumerate(field.values)}
         self._blocks: list[np.ndarray] = []
 
@@ -150,26 +147,25 @@ class _Reader:
         self._blocks.append(numbers.astype(np.int32 if self.field.kind in INDEX_KINDS else np.float32))
 
     def _unlisted(self, value: str, lines: np.ndarray, places: np.ndarray, place: int) -> int:
-        name, listed = self.field.name, self.field.values
+        listed = self.field.values
         if value[0] == value[-1] == '"' and (bare := re.sub(r"\\(.)", r"\1", value[1:-1])) in self._codes:
             return self._codes[bare]
         if listed[:1] == (OTHER,):
             return 0
-        if listed and not self.warning:
-            line = int(lines[(places == place).argmax()])
-            self.warning = (
-                f"{self.path}:{line}: field {name!r}: the description does not list {shown(value)}; "
-                "each such value counts as one of its own"
-            )
+        if listed and not self._first_unlisted:
+            self._first_unlisted = value, int(lines[(places == place).argmax()])
         return self._codes.setdefault(value, len(self._codes))
 
     def column(self) -> Column:
         (name, kind, listed), data = self.field, np.concatenate(self._blocks)
         if kind == "class" and len(listed) == 1 and data.all():  # a lone word that no row holds is no value
-            hint = (
-                suggestion(listed[0], ["float", "ignore", *INDEX_KINDS]) or "; a field of numbers is `float`"
-            )
-            raise VoiceclustError(f"field {name!r} has the unknown type {listed[0]!r}{hint}", self.path)
+            hint = suggestion(listed[0], ["float", "ignore", *INDEX_KINDS])
+            cause = f"field {name!r} has the unknown type {listed[0]!r}"
+            raise VoiceclustError(cause + (hint or "; a field of numbers is `float`"), self.path)
+        if self._first_unlisted:
+            value, line = self._first_unlisted
+            cause = f"field {name!r}: the description does not list {shown(value)}"
+            warn(f"{cause}; each such value counts as one of its own", self.path, line)
         return Column(Field(name, tuple(self._codes) if kind == "class" else None), data)
 
 
@@ -185,7 +181,7 @@ def write_wagon_table(
     for column in table.columns:
         words, places = _words(column, data_path)
         name, kind = column.field.name, "float" if column.field.values is None else "class"
-        description.append(Described(name, kinds.get(name, kind), tuple(dict.fromkeys(words))))
+        description.append(WagonField(name, kinds.get(name, kind), tuple(dict.fromkeys(words))))
         cells.append((np.array(words, object), places))
     with atomic_output(desc_path, WAGON_TABLE) as desc, atomic_output(data_path, WAGON_TABLE) as data:
         desc.write(lossless_bytes(format_description(description)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
 from typing import Any
 
+from voiceclust.errors import counted
 from voiceclust.speech.phoneset.tones import split_tone
 
 PAUSE = "pau"
@@ -50,6 +51,9 @@ class PhoneSet:
     ignores_case: bool = False
     tones: tuple[str, ...] = ()  # the notations of tones.py in which labels add a tone to a phone
     noises: Mapping[str, str] = field(default_factory=dict)  # a breath's or noise's label, and its silence
+
+    def __repr__(self) -> str:
+        return f"<PhoneSet {self.name!r}: {counted(len(self.phones), 'phone')}>"
 
     @property
     def pause(self) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 
 from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.tabular.wagon.inputs import WagonInput
-from voiceclust.tabular.wagon.scores import Summary, class_summary
+from voiceclust.tabular.wagon.scores import Outcomes, Summary, class_summary
 from voiceclust.trees.arrays import run_starts
 
 _SMOOTHING = 1e-4
 
 
-def rule_chance(is_right: np.ndarray, share: np.ndarray, classes: int) -> np.ndarray:
+def rule_probability(is_right: np.ndarray, share: np.ndarray, classes: int) -> np.ndarray:
     """The probability that a rule gives the true class. It knows only its own class's `share`."""
     return np.where(is_right, share, (1 - share) / max(classes - 1, 1))
 
@@ -28,7 +28,7 @@ class _Rule(NamedTuple):
     size: float  # the weight of all that it covers
 
     @property
-    def sureness(self) -> float:
+    def log_odds(self) -> float:
         return math.log((self.right + _SMOOTHING) / (self.size - self.right + _SMOOTHING))
 
 
@@ -43,22 +43,21 @@ def _rules(column: int, codes: np.ndarray, labels: np.ndarray, weights: np.ndarr
     return [_Rule(column, *fact) for fact in zip(*(fact.tolist() for fact in facts), strict=True)]
 
 
-def decision_list(given: WagonInput, stop: float, most: int | None) -> tuple[str, Summary]:
-    """The list, as a tree in which every yes is a leaf, and its scores. A rule covers over `stop` rows."""
-    names, labels, trained = given.data.classes or (), given.data.target, given.trained
-    weights = np.ones(len(labels)) if given.data.weights is None else given.data.weights
-    columns = [column for column in given.data.features.columns if column.field.values is not None]
+def decision_list(inputs: WagonInput, stop: float, most: int | None) -> tuple[str, Summary]:
+    """The list, as a tree in which every yes is a leaf, and its scores. A rule needs over `stop` rows."""
+    names, labels, trained = inputs.data.classes or (), inputs.data.target, inputs.trained
+    weights = np.ones(len(labels)) if inputs.data.weights is None else inputs.data.weights
+    columns = [column for column in inputs.data.features.columns if column.field.values is not None]
     rules = [
         rule
         for number, column in enumerate(columns)
         for rule in _rules(number, column.data[:trained], labels[:trained], weights[:trained])
         if rule.size > stop
     ]
-    rules = sorted(rules, key=lambda rule: -rule.sureness)[:most]
+    rules = sorted(rules, key=lambda rule: -rule.log_odds)[:most]
 
-    places = [
-        np.full(len(column.field.values or ()), len(rules)) for column in columns
-    ]  # of each value's rule
+    # For each value of each column, the place of its rule in the list.
+    places = [np.full(len(column.field.values or ()), len(rules)) for column in columns]
     for place, rule in enumerate(rules):
         places[rule.column][rule.code] = place
     first = np.full(len(labels), len(rules))  # the first rule that covers each row
@@ -69,17 +68,16 @@ def decision_list(given: WagonInput, stop: float, most: int | None) -> tuple[str
     (default,) = _rules(0, np.zeros(len(left)), labels[left], weights[left])
 
     def leaf(rule: _Rule) -> str:
-        return f"(({rule.sureness:g} {rule.right:.9g} {rule.size:.9g} {format_word(names[rule.label])}))"
+        return f"(({rule.log_odds:g} {rule.right:.9g} {rule.size:.9g} {format_word(names[rule.label])}))"
 
     lines = []
     for rule in rules:
         field = columns[rule.column].field
-        lines.append(
-            f"(({format_word(field.name)} is {format_word((field.values or ())[rule.code])}) {leaf(rule)}"
-        )
+        value = (field.values or ())[rule.code]
+        lines.append(f"(({format_word(field.name)} is {format_word(value)}) {leaf(rule)}")
     tested = slice(trained if trained < len(labels) else 0, None)
     predicted = np.array([rule.label for rule in [*rules, default]])[first[tested]]
     shares = np.array([rule.right / rule.size for rule in [*rules, default]])[first[tested]]
-    chance = rule_chance(predicted == labels[tested], shares, len(names))
-    summary = class_summary(names, predicted, labels[tested], chance, weights[tested])
+    probability = rule_probability(predicted == labels[tested], shares, len(names))
+    summary = class_summary(names, Outcomes(predicted, labels[tested], probability, weights[tested]))
     return "\n".join([*lines, leaf(default) + ")" * len(lines)]), summary

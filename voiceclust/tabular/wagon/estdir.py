@@ -41,7 +41,7 @@ class Estdir(NamedTuple):
 def make_estdir(
     folder: StrPath, *, speech_tools: StrPath | None = None, festival: StrPath | None = None
 ) -> Estdir:
-    """Make or refresh `folder`.
+    """Make or refresh a folder to use as ESTDIR, in which the three wagon tools are voiceclust's.
 
     Festvox looks for Festival in $ESTDIR/../festival. So `folder` is a link to `folder`.d/speech_tools, which
     has a `festival` beside it.
@@ -50,6 +50,13 @@ def make_estdir(
         folder: What to set $ESTDIR to.
         speech_tools: The original Speech Tools. By default they are found through $ESTDIR, or else on the PATH.
         festival: Festival's folder. By default the one beside them, or else the one on the PATH.
+
+    Returns:
+        The `folder`, and the `speech_tools` and `festival` that it leads to. Each is None if it was not found.
+
+    Example:
+        >>> (voiceclust.make_estdir("fast").folder / "bin" / "wagon").is_file()
+        True
     """
     link = Path(os.path.abspath(folder))  # noqa: PTH100 (resolving would follow an earlier run's link)
     home = link.parent / f"{link.name}.d"
@@ -66,12 +73,8 @@ def make_estdir(
     write_text(home / _MARK, "")
     _unlink_all(home)
     for tool in TOOLS:
-        python = shlex.quote(sys.executable)
-        write_text(
-            inner / "bin" / tool,
-            f'#!/bin/sh\nexec {python} -P -c {shlex.quote(_LAUNCH)} {tool} "$@"\n',
-            _LAUNCHER,
-        )
+        command = f"{shlex.quote(sys.executable)} -P -c {shlex.quote(_LAUNCH)} {tool}"
+        write_text(inner / "bin" / tool, f'#!/bin/sh\nexec {command} "$@"\n', _LAUNCHER)
         (inner / "bin" / tool).chmod(0o755)
     if tools:
         _link(inner / _ORIGIN, tools)

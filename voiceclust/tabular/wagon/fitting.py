@@ -22,7 +22,7 @@ STEPWISE_HELD_OUT = 20
 
 
 def hold_out(rows: np.ndarray, percent: int, option: str) -> tuple[np.ndarray, np.ndarray]:
-    """The rows kept, and those held out: the first `percent` of each hundred, to keep neighbours."""
+    """The rows kept, and those held out. The first `percent` of each hundred go, so neighbours stay together."""
     period = min(len(rows), 100)
     held = np.arange(len(rows)) % period < min(math.ceil(percent * period / 100), period - 1)
     if not held.any():
@@ -38,45 +38,40 @@ def _with_short_thresholds(tree: Tree, features: Table, rows: np.ndarray) -> Tre
     for number in set(tree.column[nodes[changed]].tolist()):
         cells = np.sort(features.columns[number].data[rows])
         safe = changed & (tree.column[nodes] == number)
-        safe[safe] = cells.searchsorted(short[safe]) == cells.searchsorted(
-            operand[nodes[safe]].astype(np.float32)
-        )
+        exact = operand[nodes[safe]].astype(np.float32)
+        safe[safe] = cells.searchsorted(short[safe]) == cells.searchsorted(exact)
         operand[nodes[safe]] = short[safe]
     return replace(tree, operand=operand)
 
 
 @dataclass(frozen=True)
 class Fitter:
-    """The options are `wagon`'s."""
+    """Grows and prunes trees as `wagon`'s options of the same names say."""
 
-    given: WagonInput
+    inputs: WagonInput
     predictee: Predictee
-    stop: float = 50
-    frs: float = 10
-    balance: float = 0
-    held_out: int = 0
-    max_questions: int | None = None
-    dof: float = 0
-    dos: float = 0
-    prune: bool = True
-    seed: int = 0
-    workers: int | None = None
+    stop: float
+    frs: float
+    balance: float
+    held_out: int
+    max_questions: int | None
+    dof: float
+    dos: float
+    prune: bool
+    seed: int
+    workers: int | None
 
     def _search(self, table: Table) -> BestQuestion:
+        steps = math.ceil(self.frs) if self.frs <= MAX_STEPS else 0
         return BestQuestion(
-            table,
-            min_leaf=self.stop,
-            balance=self.balance,
-            steps=math.ceil(self.frs) if self.frs <= MAX_STEPS else 0,
-            dropout=self.dof,
-            seed=self.seed,
+            table, min_leaf=self.stop, balance=self.balance, steps=steps, dropout=self.dof, seed=self.seed
         )
 
     def _weights(self, rows: np.ndarray) -> np.ndarray | None:
-        return None if self.given.data.weights is None else self.given.data.weights[rows]
+        return None if self.inputs.data.weights is None else self.inputs.data.weights[rows]
 
     def placed(self, rows: np.ndarray, leaves: np.ndarray, count: int) -> Frontier:
-        return Frontier.grouped(rows, leaves, count, self.given.data.weights)
+        return Frontier.grouped(rows, leaves, count, self.inputs.data.weights)
 
     def fit(self, features: Table, rows: np.ndarray) -> Tree:
         """A tree on some `rows` of the dataset that asks about `features`."""
@@ -112,8 +107,8 @@ class Fitter:
         """Each chosen feature's number, and the score with it on the test rows or else on rows held out."""
         from voiceclust.trees.stepwise import Regrowth, Trials, select_columns
 
-        features = self.given.data.features
-        train, test = np.split(np.arange(len(features)), [self.given.trained])
+        features = self.inputs.data.features
+        train, test = np.split(np.arange(len(features)), [self.inputs.trained])
         if not len(test):
             train, test = hold_out(train, STEPWISE_HELD_OUT, "-stepwise without -test")
 

@@ -13,7 +13,7 @@ from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.tokens import lossless_bytes, lossless_text, read_plain
-from voiceclust.formats.tables.wagon_description import Described, format_description, read_description
+from voiceclust.formats.tables.wagon_description import WagonField, format_description, read_description
 from voiceclust.formats.tables.wagon_table import read_rows
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.table_file import WagonFile
@@ -23,9 +23,9 @@ from voiceclust.trees.table import Column, Field, Table
 _IGNORED_BY_CLUSTERGEN = "R:mcep_link.parent.lisp_duration"
 
 
-class Loaded(NamedTuple):
+class LoadedFile(NamedTuple):
     file: WagonFile
-    rows: Dataset  # all of the file's, also those with a count of 0
+    rows: Dataset  # all rows of the file, including those with a count of 0
 
 
 class WagonInput(NamedTuple):
@@ -34,7 +34,7 @@ class WagonInput(NamedTuple):
     data: Dataset
     trained: int
     kind: str  # the type of the predicted field
-    files: list[Loaded]  # the training file, and any test file
+    files: list[LoadedFile]  # the training file, and any test file
     width: int  # the number of fields in the files
 
     def indices(self, count: int, path: StrPath) -> np.ndarray:
@@ -44,7 +44,7 @@ class WagonInput(NamedTuple):
         return self.data.target.astype(np.intp)
 
 
-def field_number(description: Sequence[Described], name: str, option: str, path: StrPath) -> int:
+def field_number(description: Sequence[WagonField], name: str, option: str, path: StrPath) -> int:
     names = [field.name for field in description]
     if name not in names:
         raise VoiceclustError(f"{option}: there is no field {name!r}{suggestion(name, names)}", path)
@@ -61,9 +61,8 @@ def ignored_names(ignore: StrPath | Sequence[str]) -> list[str]:
     elif Path(path).exists():
         forms = sexpr.parse(lossless_text(read_plain(path, keep_bytes=True)), path)
     else:
-        raise VoiceclustError(
-            f"-ignore takes a file or a list such as '(name ...)', and there is no file {path}"
-        )
+        cause = f"-ignore takes a file or a list such as '(name ...)', and there is no file {path}"
+        raise VoiceclustError(cause)
     names = [name for form in forms for name in (form if isinstance(form, list) else [form])]
     if not all(isinstance(name, str) for name in names):
         raise VoiceclustError("-ignore takes a list of names, not a list of lists")
@@ -82,13 +81,13 @@ def load_input(
     target = predictee or description[0].name
     kinds = {field.name: field.kind for field in reversed(description) if field.kind != "ignore"}
 
-    def load(path: StrPath, fields: list[Described]) -> Loaded:
+    def load(path: StrPath, fields: list[WagonField]) -> LoadedFile:
         file = WagonFile(Path(path), fields, as_festival=True)
         rows = file.dataset({target: ReadAs.INFER}, ignore=[name for name in kinds if kinds[name] == "ols"])
         if not rows.cases:
             count = next(name for name in kinds if kinds[name] == "count")
             raise VoiceclustError(f"field {count!r}: every count is 0", path)
-        return Loaded(file, rows)
+        return LoadedFile(file, rows)
 
     files = [load(data, description)]
     rows = files[0].rows.without_weightless()  # a row that counts for nothing is as good as absent
@@ -96,21 +95,18 @@ def load_input(
     if test is not None:
         files.append(load(test, [_extended(field, rows) for field in description]))
         rows = rows.followed_by(files[1].rows.without_weightless())
-    columns = (
-        _as_class(item) if kinds[item.field.name] == "binary" else item for item in rows.features.columns
-    )
-    return WagonInput(
-        replace(rows, features=Table(columns, len(rows))), trained, kinds[target], files, len(description)
-    )
+    columns = (_as_class(one) if kinds[one.field.name] == "binary" else one for one in rows.features.columns)
+    rows = replace(rows, features=Table(columns, len(rows)))
+    return WagonInput(rows, trained, kinds[target], files, len(description))
 
 
 def _roles(
-    description: list[Described],
+    description: list[WagonField],
     path: StrPath,
     predictee: str | None,
     ignore: StrPath | Sequence[str],
     count_field: str | None,
-) -> list[Described]:
+) -> list[WagonField]:
     """The description as the options change it."""
     ignored = ignored_names(ignore)
     for name in ignored:
@@ -123,7 +119,7 @@ def _roles(
     if len(counts) > 1:
         raise VoiceclustError("several fields are of type count; choose one with -count_field", path)
 
-    def kind(number: int, field: Described) -> str:
+    def kind(number: int, field: WagonField) -> str:
         if number in counts:
             return "count"
         is_copy = number != target and field.name == description[target].name
@@ -137,7 +133,7 @@ def _roles(
     return description
 
 
-def _extended(field: Described, training: Dataset) -> Described:
+def _extended(field: WagonField, training: Dataset) -> WagonField:
     """The field with the values that the training file added, so that they keep their codes."""
     if field.kind != "class":
         return field
@@ -147,7 +143,7 @@ def _extended(field: Described, training: Dataset) -> Described:
 
 
 def _as_class(column: Column) -> Column:
-    """A binary field is asked `is 1`, which every consumer can run."""
+    """A binary field is asked `is 1`, which both Festival and Flite can run."""
     return Column(Field(column.field.name, ("1", "0")), (column.data == 0).view(np.int8))
 
 
@@ -158,15 +154,24 @@ _DESCRIPTION_FILE = FileKind(
 
 
 def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:
-    """List each column's distinct values, numbers too: Festvox's scripts put in `float` afterwards.
+    """Describe a table by listing each column's values. Festvox's scripts then replace numbers with `float`.
 
     Args:
         data: The table, one row a line.
         names: A file of the columns' names, in order.
         output: Where to write the description.
+
+    Returns:
+        Nothing. The description is in `output`.
+
+    Example:
+        >>> _ = Path("rows").write_text("90 a\\n20 t\\n"), Path("names").write_text("ms phone")
+        >>> voiceclust.make_wagon_desc("rows", "names", "desc")
+        >>> " ".join(Path("desc").read_text().split())
+        '( ( ms 20 90 ) ( phone a t ) )'
     """
     check_writable(output, _DESCRIPTION_FILE, [data, names])
-    fields = [Described(lossless_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
+    fields = [WagonField(lossless_text(name), "class") for name in read_plain(names, keep_bytes=True).split()]
     if not fields:
         raise VoiceclustError("holds no field names", names)
     table = read_rows(data, fields, keep_bytes=True).table

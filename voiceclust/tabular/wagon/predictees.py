@@ -1,14 +1,19 @@
 """What a wagon tree predicts, with its criterion, leaves and scores. vectors.py has those that read a track."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from voiceclust.formats.festival.wagon_tree import format_number
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.wagon_description import format_word
 from voiceclust.tabular.wagon.inputs import WagonInput
-from voiceclust.tabular.wagon.scores import Summary, class_scores, class_summary, correlation, number_summary
+from voiceclust.tabular.wagon.scores import (
+    Outcomes,
+    Summary,
+    class_scores,
+    class_summary,
+    correlation,
+    number_summary,
+)
 from voiceclust.trees.criteria import Criterion, Entropy, LeastSquares, Pairwise, SampleVariance
 from voiceclust.trees.frontier import Frontier
 
@@ -17,7 +22,7 @@ SIGNS = {"correlation": 1, "correct": 1, "B_NB_F1": 1, "rmse": -1, "entropy": -1
 
 
 class Predictee:
-    """`leaves` holds training rows of the dataset, by leaf; `tested` holds any rows, by the same leaves."""
+    """What a tree predicts. In the methods, `leaves` groups training rows by leaf, and `tested` any other rows."""
 
     measures: tuple[str, ...] = ("correlation", "rmse")  # for stepwise; the first is the default
 
@@ -40,11 +45,9 @@ class Predictee:
 
 
 def leaf_weights(leaves: Frontier) -> np.ndarray:
-    return (
-        leaves.sizes * 1.0
-        if leaves.weights is None
-        else np.bincount(leaves.node, leaves.weights, len(leaves))
-    )
+    if leaves.weights is None:
+        return leaves.sizes * 1.0
+    return np.bincount(leaves.node, leaves.weights, len(leaves))
 
 
 def leaf_means(leaves: Frontier, values: np.ndarray) -> np.ndarray:
@@ -89,12 +92,12 @@ class Numbers(Predictee):
         return number_summary(self.predictions(leaves, tested), self.targets[tested.rows], tested.weights)
 
 
-class Lines(Numbers):
+class LinearModels(Numbers):
     """wagon's `ols`: each leaf is a linear model of all the float features."""
 
-    def __init__(self, given: WagonInput):
-        super().__init__(given.data.target[:, None])
-        columns = [column for column in given.data.features.columns if column.field.values is None]
+    def __init__(self, inputs: WagonInput):
+        super().__init__(inputs.data.target[:, None])
+        columns = [column for column in inputs.data.features.columns if column.field.values is None]
         self._names = ["Intercept", *(format_word(column.field.name) for column in columns)]
         self._inputs = np.column_stack([np.ones(len(self.targets)), *(column.data for column in columns)])
 
@@ -117,9 +120,8 @@ class Lines(Numbers):
         return np.column_stack([means[:, -1] - (slopes * means[:, :-1]).sum(axis=1), slopes])
 
     def predictions(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
-        return (self._coefficients(leaves)[tested.node] * self._inputs[tested.rows]).sum(
-            axis=1, keepdims=True
-        )
+        terms = self._coefficients(leaves)[tested.node] * self._inputs[tested.rows]
+        return terms.sum(axis=1, keepdims=True)
 
     def texts(self, leaves: Frontier) -> list[str]:
         texts = []
@@ -132,10 +134,12 @@ class Lines(Numbers):
 
 
 class Classes(Predictee):
-    def __init__(self, given: WagonInput):
-        self.names, self.labels = given.data.classes or (), given.data.target.astype(np.intp)
+    def __init__(self, inputs: WagonInput):
+        self.names, self.labels = inputs.data.classes or (), inputs.data.target.astype(np.intp)
         self.measures = ("correct", "entropy", "B_NB_F1") if "B" in self.names else ("correct", "entropy")
-        self._listed = len(given.files[0].rows.classes or ())  # without the test set's own
+        self._listed = len(
+            inputs.files[0].rows.classes or ()
+        )  # leaves list no class that only the test set has
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         labels = self.labels[rows]
@@ -160,20 +164,19 @@ class Classes(Predictee):
     def losses(self, leaves: Frontier, tested: Frontier) -> np.ndarray:
         """Brier's score: unlike a count of errors it sees probabilities, and unlike entropy it is bounded."""
         probabilities = self.probabilities(leaves)
-        chance = probabilities[tested.node, self.labels[tested.rows]]
-        return 1 - 2 * chance + (probabilities**2).sum(axis=1)[tested.node]
+        probability = probabilities[tested.node, self.labels[tested.rows]]
+        return 1 - 2 * probability + (probabilities**2).sum(axis=1)[tested.node]
 
-    def _outcomes(self, leaves: Frontier, tested: Frontier) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _outcomes(self, leaves: Frontier, tested: Frontier) -> Outcomes:
         probabilities, actual = self.probabilities(leaves), self.labels[tested.rows]
-        return probabilities.argmax(axis=1)[tested.node], actual, probabilities[tested.node, actual]
+        predicted = probabilities.argmax(axis=1)[tested.node]
+        return Outcomes(predicted, actual, probabilities[tested.node, actual], tested.weights)
 
     def summary(self, leaves: Frontier, tested: Frontier) -> Summary:
-        predicted, actual, chance = self._outcomes(leaves, tested)
-        return class_summary(self.names, predicted, actual, chance, tested.weights)
+        return class_summary(self.names, self._outcomes(leaves, tested))
 
     def score(self, leaves: Frontier, tested: Frontier, measure: str) -> float:
-        predicted, actual, chance = self._outcomes(leaves, tested)
-        scores = class_scores(self.names, predicted, actual, chance, tested.weights)
+        scores = class_scores(self.names, self._outcomes(leaves, tested))
         return -scores["perplexity"] if measure == "entropy" else scores[measure]
 
 
@@ -181,22 +184,22 @@ _BLOCK_CELLS = 1 << 20
 
 
 class UnitLists(Predictee):
+    """wagon's `cluster`: the field numbers the rows of a distance matrix, and each leaf lists its units."""
+
     measures = ("distance",)
 
-    def __init__(self, given: WagonInput, path: StrPath):
+    def __init__(self, inputs: WagonInput, matrix: StrPath | np.ndarray):
+        from voiceclust.formats.festival.est_header import source_name
         from voiceclust.formats.festival.est_matrix import read_matrix
 
-        self._distances = read_matrix(path)
-        self._units = given.indices(len(self._distances), path)
+        self._distances = read_matrix(matrix, "distmatrix")
+        self._units = inputs.indices(len(self._distances), source_name(matrix, "distmatrix"))
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         return Pairwise(self._distances, self._units[rows])
 
-    def _by_leaf(self, frontier: Frontier) -> Iterator[np.ndarray]:
-        units = self._units[frontier.rows]
-        return (
-            units[start : start + size] for start, size in zip(frontier.starts, frontier.sizes, strict=True)
-        )
+    def _by_leaf(self, frontier: Frontier) -> list[np.ndarray]:
+        return np.split(self._units[frontier.rows], frontier.starts[1:])
 
     def _mean_distances(self, units: np.ndarray, members: np.ndarray, power: int = 1) -> np.ndarray:
         """From each of `units` to the members other than itself."""
@@ -211,9 +214,7 @@ class UnitLists(Predictee):
         texts = []
         for members in self._by_leaf(leaves):
             means = self._mean_distances(members, members)
-            pairs = (
-                f"({unit} {mean:g})" for unit, mean in zip(members.tolist(), means.tolist(), strict=True)
-            )
+            pairs = map("({} {:g})".format, members.tolist(), means.tolist())
             texts.append(f"(({' '.join(pairs)}) {means.mean():g})")
         return texts
 
@@ -235,9 +236,8 @@ class UnitLists(Predictee):
             spread = (variance * pairs / (pairs - 1)) ** 0.5 if pairs > 1 else 0
             offsets = np.abs(means - own.mean())
             inside += int((means < own.max()).sum())
-            ranks += len(units) + int(
-                np.searchsorted(np.sort(np.abs(own - own.mean())), offsets, "right").sum()
-            )
+            own_offsets = np.sort(np.abs(own - own.mean()))
+            ranks += len(units) + int(own_offsets.searchsorted(offsets, "right").sum())
             deviations += offsets.sum() / spread if spread else 0
             distances += means.sum()
         count = len(tested.rows)

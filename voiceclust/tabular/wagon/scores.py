@@ -15,13 +15,16 @@ class Summary(NamedTuple):
     line: str  # it follows the tree as a comment
     confusion: str = ""
 
+    def __repr__(self) -> str:
+        return f"<Summary: {self.line}>"
+
 
 def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
     return float(values.sum() / len(values) if weights is None else values @ weights / weights.sum())
 
 
 def correlation(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> float:
-    """0 where either side is constant."""
+    """Pearson's correlation, or 0 if either side is constant."""
     predicted, actual = predicted.astype(np.float64, copy=False), actual.astype(np.float64, copy=False)
     centres = _mean(predicted, weights), _mean(actual, weights)
     x, y = predicted - centres[0], actual - centres[1]
@@ -42,15 +45,19 @@ def number_summary(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarra
     return Summary({"rmse": rmse, "correlation": fit, "mean_error": mean}, line)
 
 
-def class_scores(
-    names: Sequence[str],
-    predicted: np.ndarray,
-    actual: np.ndarray,
-    chance: np.ndarray,
-    weights: np.ndarray | None,
-) -> dict[str, float]:
-    """`chance` is the probability given to each row's true class. Entropy is in nats."""
-    entropy = 0.0 - float(_mean(np.log(np.where(chance > 0, chance, LEAST_PROBABILITY)), weights))
+class Outcomes(NamedTuple):
+    """What a tree of classes did with each tested row. The arrays are (rows,)."""
+
+    predicted: np.ndarray
+    actual: np.ndarray
+    probability: np.ndarray  # what the tree gave to the actual class
+    weights: np.ndarray | None
+
+
+def class_scores(names: Sequence[str], outcomes: Outcomes) -> dict[str, float]:
+    """The scores by name. Entropy is in nats."""
+    predicted, actual, probability, weights = outcomes
+    entropy = 0.0 - float(_mean(np.log(np.where(probability > 0, probability, LEAST_PROBABILITY)), weights))
     correct = _mean(predicted == actual, weights)
     scores = {"correct": correct, "entropy": entropy, "perplexity": math.exp(entropy)}
     if "B" in names:
@@ -60,16 +67,10 @@ def class_scores(
     return scores
 
 
-def class_summary(
-    names: Sequence[str],
-    predicted: np.ndarray,
-    actual: np.ndarray,
-    chance: np.ndarray,
-    weights: np.ndarray | None,
-) -> Summary:
-    scores = class_scores(names, predicted, actual, chance, weights)
+def class_summary(names: Sequence[str], outcomes: Outcomes) -> Summary:
+    scores = class_scores(names, outcomes)
     line = f"entropy {scores['entropy']:g} perplexity {scores['perplexity']:g}"
-    return Summary(scores, line, _confusion(names, predicted, actual))
+    return Summary(scores, line, _confusion(names, outcomes.predicted, outcomes.actual))
 
 
 def _confusion(names: Sequence[str], predicted: np.ndarray, actual: np.ndarray) -> str:

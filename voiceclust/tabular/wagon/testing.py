@@ -5,29 +5,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import VoiceclustError, counted, suggestion
 from voiceclust.formats.festival import sexpr
-from voiceclust.formats.festival.est_track import read_track
+from voiceclust.formats.festival.est_header import FileOrArray, source_name
+from voiceclust.formats.festival.est_track import read_frames
 from voiceclust.formats.festival.wagon_tree import read_tree
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.column_text import ReadAs, as_numbers
 from voiceclust.formats.tables.tokens import lossless_bytes, to_number
-from voiceclust.formats.tables.wagon_description import Described, read_description
+from voiceclust.formats.tables.wagon_description import WagonField, read_description
 from voiceclust.tabular.table_file import WagonFile
-from voiceclust.tabular.wagon.decision_list import rule_chance
+from voiceclust.tabular.wagon.decision_list import rule_probability
 from voiceclust.tabular.wagon.inputs import field_number
-from voiceclust.tabular.wagon.scores import Summary, class_summary, number_summary
+from voiceclust.tabular.wagon.scores import Outcomes, Summary, class_summary, number_summary
 from voiceclust.trees.table import Table
 
-# Like the original, we replace any file of scores. A list of predictions could be any list, so it must be ours.
+# Like the original, we replace any file of scores. Predictions look like any list, so we replace only our own.
 _SCORES = rb";; RMSE |(?s:.*)\ntotal \d+ correct [\d.]+ [\d.]+%\n"
 _RESULTS_FILE = FileKind("wagon_test", "an output of `wagon_test`", starts_like(_SCORES))
 
 
-class Tested(NamedTuple):
+class WagonTestResult(NamedTuple):
     text: str  # what the output file holds
-    scores: dict[str, float]  # empty for predictions
+    scores: dict[str, float]  # empty if predictions were asked for
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name} {score:.4g}" for name, score in self.scores.items())
+        return f"<WagonTestResult: {scores or counted(len(self.text.splitlines()), 'prediction')}>"
 
 
 def wagon_test(
@@ -39,8 +44,9 @@ def wagon_test(
     predictee: str | None = None,
     predict: bool = False,
     predict_val: bool = False,
-    track: StrPath | None = None,
-) -> Tested:
+    track: FileOrArray | None = None,
+    heap: object = None,
+) -> WagonTestResult:
     """Score any tool's tree on a table, or list its predictions.
 
     Args:
@@ -51,7 +57,18 @@ def wagon_test(
         predictee: The field that the tree predicts. By default, the first.
         predict: Give each row's leaf in place of the scores.
         predict_val: Give only the last element of each row's leaf.
-        track: The frames that a `vector` field numbers.
+        track: The frames that a `vector` field numbers, as a file or an array.
+        heap: This is accepted as the Speech Tools accept it, and has no effect.
+
+    Returns:
+        The `text` that the command prints, and the `scores` by name.
+
+    Example:
+        >>> _ = Path("desc").write_text("((ms float) (phone a t))")
+        >>> _ = Path("rows").write_text("90 a\\n20 t\\n")
+        >>> _ = Path("tree").write_text("((phone is a) ((0 80)) ((0 30)))")
+        >>> voiceclust.wagon_test("desc", "rows", "tree", predict_val=True).text.split()
+        ['80', '30']
     """
     if output is not None:
         check_writable(output, _RESULTS_FILE, [desc, data, tree])
@@ -78,12 +95,11 @@ def wagon_test(
     leaves = [saved.leaves[node] for node in nodes.tolist()]
     if is_scored:
         summary = _summary(file, table, read[names.index(target.name)], leaves, reached, tree, track)
-        tested = Tested(f"{summary.confusion};; {summary.line}\n", summary.scores)
+        tested = WagonTestResult(f"{summary.confusion};; {summary.line}\n", summary.scores)
     else:
-        lines = np.array(
-            [(sexpr.written(leaf) if predict else _last_word(leaf)) + "\n" for leaf in leaves], object
-        )
-        tested = Tested("".join(lines[reached]), {})
+        written = sexpr.written if predict else _last_word
+        lines = np.array([written(leaf) + "\n" for leaf in leaves], object)
+        tested = WagonTestResult("".join(lines[reached]), {})
     if output is not None:
         with atomic_output(output, _RESULTS_FILE) as stream:
             stream.write(lossless_bytes(tested.text))
@@ -98,11 +114,11 @@ def _last_word(leaf: Any) -> str:
 def _summary(
     file: WagonFile,
     table: Table,
-    target: Described,
+    target: WagonField,
     leaves: list,
     reached: np.ndarray,
     tree: StrPath,
-    track: StrPath | None,
+    track: FileOrArray | None,
 ) -> Summary:
     name, kind, column = target.name, target.kind, table[target.name]
     if kind in ("cluster", "trajectory") or (kind == "vector" and track is None):
@@ -110,8 +126,8 @@ def _summary(
         raise VoiceclustError(f"scoring a {kind} tree {need}; -predict prints its leaves")
     actual = column.data
     if kind == "vector" and track is not None:
-        frames = read_track(track).frames
-        actual = frames[file.row_numbers(name, actual, len(frames), track)]
+        frames = read_frames(track, "track")
+        actual = frames[file.row_numbers(name, actual, len(frames), source_name(track, "track"))]
     try:
         if kind == "class":
             return _class_summary(column.field.values or (), actual, leaves, reached)
@@ -152,17 +168,16 @@ def _class_summary(values: tuple[str, ...], actual: np.ndarray, leaves: list, re
         raise ValueError("a tree of numbers, or of another field's classes")
     predicted = np.array([codes.setdefault(word, len(codes)) for word in said])[reached]
     cells, places = np.unique(reached * len(codes) + actual, return_inverse=True)
-    chance = np.array(
+    probability = np.array(
         [shares[cell // len(codes)].get(values[cell % len(codes)], 0) for cell in cells.tolist()]
     )
     # A decision list's leaf is (score hits rows class), and a hand-written one may be only (class).
     sure = np.array(
         [np.nan if listed else _rule_share(leaf) for leaf, listed in zip(leaves, shares, strict=True)]
     )
-    by_rule = rule_chance(predicted == actual, sure[reached], len(values))
-    return class_summary(
-        list(codes), predicted, actual, np.where(np.isnan(by_rule), chance[places], by_rule), None
-    )
+    by_rule = rule_probability(predicted == actual, sure[reached], len(values))
+    probability = np.where(np.isnan(by_rule), probability[places], by_rule)
+    return class_summary(list(codes), Outcomes(predicted, actual, probability, None))
 
 
 def _rule_share(leaf: Any) -> float:

@@ -1,24 +1,45 @@
 """Predictees that point into a track: one frame (vector), or a run of frames (trajectory)."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.festival.est_track import read_track
+from voiceclust.formats.festival.est_header import FileOrArray, source_name
+from voiceclust.formats.festival.est_track import read_frames
 from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
 from voiceclust.trees.criteria import Criterion, MeanDeviation
 from voiceclust.trees.frontier import Frontier
 
-LONE_DEVIATION = 0.001  # wagon's, for a leaf of one row; parameter generation divides by it
+LONE_DEVIATION = 0.001  # wagon gives this to a leaf of one row, since parameter generation divides by it
 _FEWEST_POINTS, _FEWEST_HALF_POINTS, _MOST_SEARCHED_POINTS = 7, 10, 32
 _CENTRE_MARK, _END_MARK = -1, -2
 
 
-def selected_channels(count: int, start: int | None, end: int | None, listed: str | None) -> np.ndarray:
-    """From -track_feats, such as "0,5-9", or else from -track_start and -track_end."""
+class Track(NamedTuple):
+    frames: np.ndarray  # (frames, channels)
+    name: StrPath  # what messages call it
+    channels: np.ndarray  # those to cluster on
+
+    @classmethod
+    def read(cls, source: FileOrArray, start: int | None, end: int | None, listed: str | None) -> "Track":
+        frames = read_frames(source, "track")
+        return cls(frames, source_name(source, "track"), _channels(frames.shape[1], start, end, listed))
+
+    def take(self, used: np.ndarray) -> np.ndarray:
+        """The frames with these numbers, which must all be finite."""
+        taken = self.frames[used]
+        if not np.isfinite(taken).all():
+            frame = used[~np.isfinite(taken).all(axis=-1)][0]
+            raise VoiceclustError(f"frame {frame} holds NaN or infinity", self.name)
+        return taken
+
+
+def _channels(count: int, start: int | None, end: int | None, listed: str | None) -> np.ndarray:
+    """The channels that -track_feats lists, such as "0,5-9", or else those between -track_start and -track_end."""
     ranges = [(start or 0, count - 1 if end is None else end)]
     if listed is not None:
         parts = [re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part) for part in listed.replace(",", " ").split()]
@@ -35,15 +56,6 @@ def selected_channels(count: int, start: int | None, end: int | None, listed: st
     return np.flatnonzero(chosen)
 
 
-def _checked(frames: np.ndarray, used: np.ndarray, path: StrPath) -> np.ndarray:
-    taken = frames[used]
-    if not np.isfinite(taken).all():
-        raise VoiceclustError(
-            f"frame {used[~np.isfinite(taken).all(axis=-1)][0]} holds NaN or infinity", path
-        )
-    return taken
-
-
 def _pairs(means: np.ndarray, deviations: np.ndarray) -> str:
     numbers = np.column_stack([means, deviations]).ravel().tolist()
     return " ".join(["(%.7g %g)"] * len(means)) % tuple(numbers)
@@ -52,12 +64,10 @@ def _pairs(means: np.ndarray, deviations: np.ndarray) -> str:
 class Vectors(Numbers):
     """With `best`, a leaf holds the member nearest to its mean rather than the mean."""
 
-    def __init__(
-        self, given: WagonInput, frames: np.ndarray, path: StrPath, channels: np.ndarray, best: bool
-    ):
-        self._vectors = _checked(frames, given.indices(len(frames), path), path)
-        self._channels, self._best = channels, best
-        super().__init__(self._vectors.take(channels, axis=1))
+    def __init__(self, inputs: WagonInput, track: Track, best: bool):
+        self._vectors = track.take(inputs.indices(len(track.frames), track.name))
+        self._channels, self._best = track.channels, best
+        super().__init__(self._vectors.take(track.channels, axis=1))
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         return MeanDeviation(self.targets[rows])
@@ -81,34 +91,30 @@ class Vectors(Numbers):
 
 
 class Trajectories(Numbers):
-    """Units are stretched to one length: the whole set's mean to choose questions, a leaf's own to write it.
+    """Units are stretched to the mean length of all units to choose questions, and to a leaf's mean to write it.
 
     Where every training unit has a frame of -1 that marks its centre, and a last frame that marks its end, the halves
     are stretched apart, and points count less the further they lie from the centre.
     """
 
-    def __init__(
-        self, given: WagonInput, frames: np.ndarray, path: StrPath, channels: np.ndarray, units: StrPath
-    ):
-        runs = read_track(units).frames
+    def __init__(self, inputs: WagonInput, track: Track, unittrack: FileOrArray):
+        frames, path, channels = track
+        runs, units = read_frames(unittrack, "unittrack"), source_name(unittrack, "unittrack")
         if runs.shape[1] < 2:
-            raise VoiceclustError(
-                "a unit track needs two channels: each unit's first frame and its length", units
-            )
-        numbers = given.indices(len(runs), units)
+            cause = "a unit track needs two channels: each unit's first frame and its length"
+            raise VoiceclustError(cause, units)
+        numbers = inputs.indices(len(runs), units)
         starts, lengths = runs[numbers, :2].astype(np.float64).T
         if not (fits := (starts >= 0) & (lengths >= 1) & (starts + lengths <= len(frames))).all():
-            cause = (
-                f"unit {numbers[fits.argmin()]} is empty or lies outside the {len(frames):,} frames of {path}"
-            )
-            raise VoiceclustError(cause, units)
+            cause = f"is empty or lies outside the {len(frames):,} frames of {path}"
+            raise VoiceclustError(f"unit {numbers[fits.argmin()]} {cause}", units)
         starts, lengths = starts.astype(np.intp), lengths.astype(np.intp)
         marks = np.append(np.flatnonzero(frames[:, 0] == _CENTRE_MARK), len(frames))
         centres = marks[np.searchsorted(marks, starts)]
-        self._frames, self._path, self._parts = frames, path, [(starts, lengths)]
+        self._track, self._parts = track, [(starts, lengths)]
         before, after = centres - starts, starts + lengths - centres - 2
         has_centre = (after >= 0) & (before + after > 0)
-        if has_centre[: given.trained].all():
+        if has_centre[: inputs.trained].all():
             # An empty half, as at an utterance's edge, holds the nearest frame of the other.
             first, second = starts + (before == 0), np.where(after == 0, centres - 1, centres + 1)
             # A test unit without a centre is cut in the middle, and has no say in the form of the leaves.
@@ -117,7 +123,7 @@ class Trajectories(Numbers):
                 (np.where(has_centre, first, starts), np.where(has_centre, before, half)),
                 (np.where(has_centre, second, starts + half), np.where(has_centre, after, lengths - half)),
             ]
-        points = [min(count, _MOST_SEARCHED_POINTS) for count in self._points(np.arange(given.trained))]
+        points = [min(count, _MOST_SEARCHED_POINTS) for count in self._points(np.arange(inputs.trained))]
         stretched = self._stretched(np.arange(len(starts)), points)
         super().__init__(np.concatenate(stretched, axis=1)[:, :, channels].reshape(len(starts), -1))
         window = np.ones(points[0])
@@ -132,9 +138,7 @@ class Trajectories(Numbers):
     def _stretched(self, rows: np.ndarray, points: list[int]) -> list[np.ndarray]:
         """Each part as (rows, points, channels)."""
         return [
-            _checked(
-                self._frames, starts[rows, None] + lengths[rows, None] * np.arange(count) // count, self._path
-            )
+            self._track.take(starts[rows, None] + lengths[rows, None] * np.arange(count) // count)
             for (starts, lengths), count in zip(self._parts, points, strict=True)
         ]
 

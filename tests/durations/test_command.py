@@ -49,6 +49,10 @@ def test_predict_prints_seconds_or_frames(run):
     assert sum(map(int, frames)) == round(float(rows[-1][2]) / 0.0125)
 
 
+def test_predict_reads_text(run):
+    assert "\nOW1\t" in run("predict", "model", "--text", "Hello.").out
+
+
 def test_predict_times_a_folder(run, folder):
     run("predict", "model", DEMO, "--only", "test", "-o", "timed")
     assert len(list((folder / "timed").glob("*.TextGrid"))) == 20
@@ -57,7 +61,9 @@ def test_predict_times_a_folder(run, folder):
 
 
 def test_an_unseen_phone_is_reported(run):
-    assert run("predict", "model", "B AH1 DX ER0").err.endswith("from distinctive features: DX\n")
+    assert run("predict", "model", "B AH1 DX ER0").err == (
+        "voiceclust durations: warning: never seen in training, so predicted from distinctive features: DX\n"
+    )
 
 
 @pytest.mark.parametrize(

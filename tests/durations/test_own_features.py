@@ -22,7 +22,7 @@ def styled(request, demo, tmp_path_factory):
         own = {"style": [STYLES[kind][number % 2]] * len(tier)} if number % 7 else {}
         return replace(one, phones=Tier(tier.labels, tier.starts * factor, tier.ends * factor), own=own)
 
-    corpus = replace(demo, utterances=[spoken(*pair) for pair in enumerate(demo.utterances[:60])])
+    corpus = demo.with_utterances([spoken(*pair) for pair in enumerate(demo.utterances[:60])])
     path = tmp_path_factory.mktemp("styled") / "model"
     durations.train(corpus, boost=boost, executor=Executor(1)).save(path)
     return path, STYLES[kind]

@@ -1,6 +1,8 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas
+import polars
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,6 +46,58 @@ def test_a_phone_string_gives_what_its_textgrid_does(demo_model):
     np.testing.assert_array_equal(durations.predict(demo_model, text).seconds, expected)
 
 
+def test_text_is_timed_sentence_by_sentence(demo_tree, tmp_path):
+    first, second = (durations.predict(demo_tree, text=text) for text in ("Go home.", "Go, now!"))
+    assert first.tier.labels[1:-1] == ["G", "OW1", "HH", "OW1", "M"]
+    both = durations.predict(demo_tree, output=tmp_path / "a.TextGrid", text="Go home. Go, now!")
+    assert both.phones == first.phones + second.phones[1:]
+    np.testing.assert_array_equal(both.seconds, [*first.seconds, *second.seconds[1:]])
+    words = read_labels(tmp_path / "a.TextGrid")[0].words
+    assert " ".join(words.labels).lower().split() == ["go", "home", "go", "now"]
+    with pytest.raises(VoiceclustError, match="holds no word"):
+        durations.predict(demo_tree, text=" ... ")
+
+
+def test_a_model_of_other_phones_reads_text_with_a_lexicon(tmp_path):
+    for number in range(4):
+        tier = Tier(["sil", "tiˑ", "ko", "tiˑ", "ko", "sil"], np.arange(6) / 10, np.arange(1, 7) / 10)
+        (tmp_path / f"{number}.TextGrid").write_text(format_textgrid({"phones": tier}))
+    model = durations.train(tmp_path)
+    with pytest.raises(VoiceclustError, match="needs --lexicon"):
+        durations.predict(model, text="kotii")
+    (tmp_path / "words.dict").write_text("kotii ko tiˑ\n")
+    timing = durations.predict(model, text="kotii", lexicon=tmp_path / "words.dict")
+    assert timing.tier.labels[1:-1] == ["ko", "tiˑ"]
+
+
+@pytest.mark.parametrize("library", [pandas, polars])
+def test_a_data_frame_gives_what_its_labels_do(demo_model, library, tmp_path):
+    corpus = read_corpus(DEMO, only=["demo_001", "demo_002"])
+    frame = demo_model.feature_table(corpus).to_frame()
+    frame["expected"] = np.concatenate(
+        [one.seconds for one in durations.predict_all(demo_model, corpus, rate=2)]
+    )
+    frame["name"] = frame["name"].astype(str).replace({"pau": "sil", "AH": "AH0"})
+    frame.sample(frac=1, random_state=0).to_csv(tmp_path / "rows.csv")
+    options = {"infer_schema_length": None} if library is polars else {}
+    result = durations.predict(demo_model, library.read_csv(tmp_path / "rows.csv", **options), rate=2)
+    assert isinstance(result, library.DataFrame)
+    np.testing.assert_allclose(result["seconds"].to_numpy(), result["expected"].to_numpy())
+
+
+def test_a_data_frame_may_lack_features_but_not_the_phones(demo_tree):
+    with pytest.warns(UserWarning, match="lacks .* of the model's features"):
+        vowel, stop = durations.predict(demo_tree, pandas.DataFrame({"name": ["AY", "D"]}))["seconds"]
+    assert vowel > stop > 0.02
+    for columns, cause in [
+        ({"phone": ["AY"]}, "needs a column `name`"),
+        ({"name": ["AY", None]}, "a phone in every row"),
+        ({"name": ["LL"]}, "did you mean 'L'"),
+    ]:
+        with pytest.raises(VoiceclustError, match=cause):
+            durations.predict(demo_tree, pandas.DataFrame(columns))
+
+
 def test_a_corpus_gives_what_its_files_do(demo, demo_model):
     for timing in durations.predict_all(demo_model, demo)[::40]:
         np.testing.assert_allclose(
@@ -74,7 +128,7 @@ def test_what_bare_labels_lack_is_averaged_over(russian, russian_tree, russian_s
     assert bare.utterances[0].path.suffix == ".lab"
     claiming = [replace(one, stresses=None) for one in bare.utterances]
     averaged = durations.test(russian_tree, bare).rmse_ms
-    assert averaged < durations.test(russian_tree, replace(bare, utterances=claiming)).rmse_ms - 1
+    assert averaged < durations.test(russian_tree, bare.with_utterances(claiming)).rmse_ms - 1
     assert averaged < durations.test(russian_tree, russian_split[1]).rmse_ms + 5
 
 
@@ -116,9 +170,9 @@ def test_written_labels_read_back(demo_tree, tmp_path_factory, name, form, phone
 def test_the_labels_that_were_read_are_never_written_over(demo_tree, tmp_path):
     path = tmp_path / FIRST.name
     path.write_bytes(FIRST.read_bytes())
-    with pytest.raises(VoiceclustError, match="is a label file that voiceclust did not write"):
+    with pytest.raises(VoiceclustError, match="replaces only its own"):
         durations.predict(demo_tree, path).save(path)
-    with pytest.raises(VoiceclustError, match="is a label file that voiceclust did not write"):
+    with pytest.raises(VoiceclustError, match="replaces only its own"):
         save_all(durations.predict_all(demo_tree, tmp_path), tmp_path)
     assert path.read_bytes() == FIRST.read_bytes()
 

@@ -60,7 +60,7 @@ def test_an_unseen_phone_follows_its_features(demo):
         usable = utterance.usable & ~np.isin(utterance.phones.labels, ["SH", "D"])
         return replace(utterance, usable=usable)
 
-    model = durations.train(replace(demo, utterances=list(map(relabelled, demo.utterances))))
+    model = durations.train(demo.with_utterances(list(map(relabelled, demo.utterances))))
     result = durations.test(forgetful(model), demo)
     assert result.unseen == ["D", "SH"]
     phones = np.concatenate([one.phones.labels for one in demo.utterances])

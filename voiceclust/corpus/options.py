@@ -1,10 +1,9 @@
 """The options that every function which reads a corpus takes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.errors import suggestion
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import PhoneSet
@@ -47,8 +46,4 @@ def executor_of(options: CorpusOptions) -> Executor:
         raise TypeError(
             f"unexpected keyword argument {name!r}{suggestion(name, CorpusOptions.__optional_keys__)}"
         )
-    workers, scheduler, executor = options.get("workers"), options.get("scheduler"), options.get("executor")
-    if workers is not None and workers < 1:
-        raise VoiceclustError(f"workers must be at least 1, not {workers}")
-    executor = executor or Executor()
-    return replace(executor, workers=workers or executor.workers, scheduler=scheduler or executor.scheduler)
+    return Executor.of(options.get("executor"), options.get("workers"), options.get("scheduler"))

@@ -12,7 +12,7 @@ from voiceclust.speech.context import IN_SYLLABLE
 from voiceclust.trees.table import Table
 
 _BREAK, _STRESS = IN_SYLLABLE + "syl_break", IN_SYLLABLE + "stress"
-# An effect is half trusted once it has so many examples.
+# These are the ridge penalties: an effect with so many examples is shrunk by half.
 _SINGLE = 40
 _SEQUENCES: dict[tuple[str, ...], float] = {
     ("name", "n.name"): 5,
@@ -24,14 +24,14 @@ _SEQUENCES: dict[tuple[str, ...], float] = {
     ("name", "p.name", "pp.name"): 20,
     ("name", _STRESS, _BREAK, "seg_onsetcoda", IN_SYLLABLE + "position_type"): 15,
     ("name", "p.ph_vc", "n.ph_vc", "syl_initial", "syl_final", _STRESS): 15,
-    # One phone beside the kind of another, for pairs that are too rare by name.
+    # These pair one phone with the class of another, for pairs that are too rare by name.
     **{
         (f"{named}name", *(f"{other}ph_{feature}" for feature in ("ctype", "cvox", "vlng"))): 10
         for named, other in (("n.", ""), ("p.", ""), ("", "n."), ("", "p."))
     },
 }
 _SWEEPS = 4
-_BANDS = 16  # of a measured feature, such as a speaking rate, whose values seldom repeat
+_QUANTILES = 16  # A measured feature's values seldom repeat, so they are cut into so many quantiles.
 
 
 @dataclass(eq=False)
@@ -42,28 +42,27 @@ class Term:
     cells: np.ndarray
     counts: np.ndarray
     effects: np.ndarray
-    damping: float
+    penalty: float
 
 
 def fit_terms(table: Table, targets: np.ndarray) -> tuple[list[Term], np.ndarray]:
-    """Ridge regression by backfitting: the terms, and their sum for each row."""
-    dampings: dict[tuple[str, ...], float] = {(name,): _SINGLE for name in table.names}
-    for wanted, damping in _SEQUENCES.items():
+    """Fit a ridge regression by backfitting. Returns the terms, and their sum for each row."""
+    penalties: dict[tuple[str, ...], float] = {(name,): _SINGLE for name in table.names}
+    for wanted, penalty in _SEQUENCES.items():
         if len(present := tuple(name for name in wanted if name in table)) > 1:
-            dampings.setdefault(present, damping)
+            penalties.setdefault(present, penalty)
     terms = []
-    for features, damping in dampings.items():
+    for features, penalty in penalties.items():
         cells = _cells(table, features)
         counts = np.bincount(cells)
         compact = cells.astype(np.min_scalar_type(len(counts)))
-        terms.append(Term(features, compact, counts, np.zeros(len(counts)), damping))
+        terms.append(Term(features, compact, counts, np.zeros(len(counts)), penalty))
     residuals = targets.copy()
     for _ in range(_SWEEPS):
         for term in terms:
             cells = term.cells.astype(np.intp)
-            step = (np.bincount(cells, residuals) - term.damping * term.effects) / (
-                term.counts + term.damping
-            )
+            gradient = np.bincount(cells, residuals) - term.penalty * term.effects
+            step = gradient / (term.counts + term.penalty)
             term.effects += step
             residuals -= step.take(cells)
     return terms, targets - residuals
@@ -75,9 +74,11 @@ def _cells(table: Table, features: Sequence[str]) -> np.ndarray:
     for name in features:
         codes = table[name].data
         if codes.dtype.kind == "f" or codes.min() < 0:
-            codes = np.searchsorted(np.quantile(codes, np.arange(1, _BANDS) / _BANDS, method="lower"), codes)
+            codes = np.searchsorted(
+                np.quantile(codes, np.arange(1, _QUANTILES) / _QUANTILES, method="lower"), codes
+            )
         cells *= int(codes.max()) + 1
         cells += codes
-        if cells.max() > len(cells):  # most combinations never occur, so number those that do
+        if cells.max() > len(cells):  # Most combinations never occur, so number only those that do.
             cells = np.unique(cells, return_inverse=True)[1]
     return cells

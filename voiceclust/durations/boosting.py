@@ -15,9 +15,9 @@ from voiceclust.trees.prediction import predict
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 
-_TABLE_SHARE = 0.75  # the tables have seen the rows that the trees learn from, so they are trusted less
+_TABLE_SHARE = 0.75  # The tables have seen the rows that the trees learn from, so they are trusted less.
 _MOST_ROUNDS, _PATIENCE = 1000, 60
-_WORTH_REFITTING = 0.1  # a smaller held-out share would add less than a second run costs
+_WORTH_REFITTING = 0.1  # A smaller held-out share is not worth a second run on all the rows.
 # Sets of distant phones fit noise; their distinctive features and the tables say enough.
 _FOR_TABLES_ONLY = ("pp.name", "nn.name")
 
@@ -79,7 +79,7 @@ def fit_ensemble(examples: Examples, lengths: PhoneLengths, threads: int) -> tup
 
 
 def _ranked(table: Table) -> tuple[Table, dict[int, np.ndarray]]:
-    """The table in whole numbers, as `from_lightgbm` needs it; and by column, the values that ranks replace."""
+    """Replace fractions by their ranks, as `from_lightgbm` needs. Also returns each such column's values."""
     columns, values = list(table.columns), {}
     for number, column in enumerate(columns):
         if column.data.dtype.kind == "f":
@@ -89,7 +89,7 @@ def _ranked(table: Table) -> tuple[Table, dict[int, np.ndarray]]:
 
 
 def _unranked(tree: Tree, ranked_values: dict[int, np.ndarray]) -> Tree:
-    """A threshold between two ranks moves to between their values."""
+    """Move each threshold from between two ranks to between their values."""
     operand = tree.operand.copy()
     for column, values in ranked_values.items():
         nodes = (tree.column == column) & ~tree.is_leaf
@@ -98,7 +98,7 @@ def _unranked(tree: Tree, ranked_values: dict[int, np.ndarray]) -> Tree:
 
 
 def _settings(rows: int, threads: int) -> dict[str, Any]:
-    """More examples bear larger trees and larger steps."""
+    """More examples allow larger trees and larger steps."""
     scale = max(rows / 50_000, 1)
     return {
         "learning_rate": min(0.06 * scale**0.15, 0.1),

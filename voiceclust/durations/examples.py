@@ -22,14 +22,14 @@ from voiceclust.trees.folds import folds
 from voiceclust.trees.table import Column, Field, Table
 
 FOLDS = 5
-_ENOUGH_HELD_OUT = 50_000  # further folds would not change a choice
+_ENOUGH_HELD_OUT = 50_000  # Once so many phones are held out, further folds change no choice.
 _FEWEST_PHONES = 10
-_LONGEST_STRETCH = 50  # phones held out together, where there are too few utterances
+_LONGEST_STRETCH = 50  # With too few utterances, so many phones are held out together.
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """One row a segment. The table always has the column `name`, and no unknown value."""
+    """Each row is a phone or a pause. The table always has the column `name`, and no unknown value."""
 
     table: Table
     seconds: np.ndarray
@@ -52,7 +52,7 @@ class Examples:
         )
 
     def held_out(self) -> list[np.ndarray]:
-        """Masks of the folds to hold out in turn: whole utterances or, in a few long ones, stretches."""
+        """A mask for each fold. Folds hold whole utterances or, if there are too few, stretches of phones."""
         groups, count = self.utterance, max(FOLDS, len(self) // _ENOUGH_HELD_OUT)
         if len(np.unique(groups)) < 2 * count:
             groups = np.arange(len(self)) // np.clip(len(self) // (2 * count), 1, _LONGEST_STRETCH)
@@ -122,7 +122,7 @@ def training_set(corpus: Corpus) -> TrainingSet:
 
 
 def _filled(column: Column) -> Column:
-    """Each unknown value replaced by a known one at random: on average, what prediction does with it."""
+    """Replace each unknown value by a known one at random. On average, that is what prediction does."""
     known = column.known
     if known.all() or not known.any():
         return column

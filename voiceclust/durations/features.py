@@ -16,7 +16,7 @@ from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.table import Column
 
 COUNT_PREFIX = "lisp_voiceclust_"
-# Each count, and the number at which it stops.
+# Each count stops at its number here. festival_counts.scm defines the same counts for Festival.
 COUNTS = {
     "phones_to_pause": 24,
     "phones_from_pause": 24,
@@ -37,7 +37,7 @@ _NEED_WORDS = {
 
 
 def speech_features(corpus: Corpus) -> list[str]:
-    """What the trees of phones may ask: the corpus's features, and further ones that bear on timing."""
+    """The features that the trees of phones may ask about: the corpus's, and further ones that bear on timing."""
     syllable = """R:Syllable.n.syl_onsetsize R:Syllable.p.syl_codasize R:Syllable.pp.stress R:Syllable.nn.stress
         R:Syllable.p.accented R:Syllable.n.accented last_accent next_accent"""
     word = """pbreak R:Word.p.pbreak R:Word.p.word_numsyls R:Word.n.word_numsyls R:Word.p.R:Token.parent.punc
@@ -52,7 +52,7 @@ def speech_features(corpus: Corpus) -> list[str]:
 
 
 def pause_features(corpus: Corpus) -> list[str]:
-    """Except for the first, none of ours changes when a long pause is labelled as several."""
+    """The features of pauses. Only the first changes when a long pause is labelled as several short ones."""
     before = ("pos", "pbreak", "R:Token.parent.punc", "R:Word.n.pos")
     return [
         PAUSES_IN_A_ROW, "name", COUNT_PREFIX + "phones_to_pause", COUNT_PREFIX + "phones_from_pause", "p.name",
@@ -86,7 +86,7 @@ def timed_seconds(utterances: Sequence[Utterance]) -> tuple[np.ndarray, np.ndarr
 
 
 class WholePauses(NamedTuple):
-    """One entry for each run of pauses."""
+    """Each array has an entry for each run of neighbouring pauses."""
 
     first_rows: np.ndarray
     pieces: np.ndarray
@@ -94,7 +94,7 @@ class WholePauses(NamedTuple):
 
 
 def whole_pauses(pauses: np.ndarray, seconds: np.ndarray, utterance: np.ndarray) -> WholePauses:
-    """The runs among the rows `pauses`. `seconds` and `utterance` have an entry for every row."""
+    """Find the runs among the rows `pauses`. `seconds` and `utterance` have an entry for every row."""
     is_first = np.ones(len(pauses), bool)
     is_first[1:] = (np.diff(pauses) > 1) | (np.diff(utterance[pauses]) != 0)
     run = np.cumsum(is_first) - 1
@@ -102,7 +102,7 @@ def whole_pauses(pauses: np.ndarray, seconds: np.ndarray, utterance: np.ndarray)
 
 
 class DurationContext(Context):
-    """Festival's features and ours. A pause, to our counts, is any segment outside a syllable."""
+    """Festival's features and our counts. The counts take any segment outside a syllable for a pause."""
 
     needs: Mapping[str, str] = {
         **NEEDS,

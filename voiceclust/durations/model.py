@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.durations.features import DurationContext
 from voiceclust.durations.phone_lengths import PhoneLengths
 from voiceclust.durations.scores import Score, describe_left_out
+from voiceclust.errors import warn
 from voiceclust.formats.digests import labels_digest
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, restored_tree, save_model, saved_tree
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 KIND = "durations"
 
-_EMBEDDED = "durations."  # begins the names of our arrays in another model's file
+_EMBEDDED = "durations."  # In another model's file, the names of our arrays begin with this.
 _LENGTH_ARRAYS = ("counts", "means", "deviations")
 
 
@@ -40,11 +42,12 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class DurationModel:
-    """`trees` joins the readable tree and, if the model is boosted, the ensemble; each starts at a root.
+    """Predicts how long each phone and pause lasts.
 
-    The readable tree's nodes hold a z-score and its standard deviation. In a boosted model it still gives
-    the pauses and, times `deviation_scale`, the deviations; other z-scores are the sum over the ensemble.
-    `training` has the corpus's counts and the cross-validated scores, which are of phones that are not pauses.
+    `trees` holds the readable tree and, if the model is boosted, the ensemble. Each tree starts at one of `roots`.
+    The readable tree's nodes hold a z-score and its standard deviation. In a boosted model, that tree gives only
+    the pauses and, times `deviation_scale`, the deviations. The other z-scores are the sum over the ensemble.
+    `training` has the corpus's counts, and the cross-validated scores of the phones that are not pauses.
     """
 
     phoneset: PhoneSet
@@ -54,9 +57,11 @@ class DurationModel:
     deviation_scale: float
     training: dict[str, Any]
     held_out: Sample
-    own_features: tuple[str, ...] = ()  # the user's, which training was given
-    digests: frozenset[str] = frozenset()  # of what it was trained on; format version 1 has none
-    front_end: "FrontEnd | None" = None  # if the corpus came as transcripts
+    own_features: tuple[str, ...] = ()  # These are the user's features that training was given.
+    digests: frozenset[str] = (
+        frozenset()
+    )  # These identify the training utterances, except in format version 1.
+    front_end: "FrontEnd | None" = None  # Only a model from transcripts has one.
 
     @property
     def is_boosted(self) -> bool:
@@ -78,7 +83,7 @@ class DurationModel:
 
     @cached_property
     def other_names(self) -> dict[str, str]:
-        """Phones that stand for one of ours: a model from an ARPAbet dictionary takes AX for AH, as its export does."""
+        """Maps other names to the model's phones. A model from ARPAbet takes AX for AH, as its export does."""
         names = festival_names(self.phoneset, set(self.lengths.phones))
         return {
             self.phoneset.read(other)[0]: phone for phone, (_, *others) in names.items() for other in others
@@ -90,6 +95,11 @@ class DurationModel:
             return self.tree.subtree(self.tree.children(0)[1])[0].importance()
         in_ensemble = np.arange(len(self.trees)) >= self.roots[1]
         return replace(self.trees, gain=self.trees.gain * in_ensemble).importance()
+
+    def feature_table(self, corpus: Corpus) -> Table:
+        """The features that the model asks about, with a row for each phone and pause. `predict` takes it."""
+        context = DurationContext(corpus.aligned().utterances, self.phoneset)
+        return context.table(filter(context.has, dict.fromkeys(["name", *self.features])))
 
     def run(self, table: Table, phones: Column, rate: float = 1) -> tuple[np.ndarray, np.ndarray]:
         """Each row's seconds and their standard deviation, from a table of the model's `features`."""
@@ -103,22 +113,20 @@ class DurationModel:
         return seconds, deviations * lengths.deviations[phones.data] / rate
 
     def summary(self) -> str:
-        counts = self.training
-        size = (
-            f"an ensemble of {len(self.roots) - 1:,} trees"
-            if self.is_boosted
-            else f"a tree of {int(self.tree.is_leaf.sum()):,} leaves"
-        )
+        counts, score = self.training, Score(**self.training["held_out"])
         corpus = (
             f"{counts['utterances']:,} utterances, {counts['phones']:,} phones, {counts['pauses']:,} pauses"
         )
-        score = Score(**counts["held_out"])
-        return "\n".join([
-            f"{corpus}, phone set {self.phoneset.name}",
-            *describe_left_out(counts),
-            size,
-            f"{score.phones:,} held-out phones: {score}",
-        ])  # fmt: skip
+        lines = [f"{corpus}, phone set {self.phoneset.name}", *describe_left_out(counts), self._size()]
+        return "\n".join([*lines, f"{score.phones:,} held-out phones: {score}"])
+
+    def __repr__(self) -> str:
+        return f"<DurationModel: {self._size()}; held out: {Score(**self.training['held_out'])}>"
+
+    def _size(self) -> str:
+        if self.is_boosted:
+            return f"an ensemble of {len(self.roots) - 1:,} trees"
+        return f"a tree of {int(self.tree.is_leaf.sum()):,} leaves"
 
     def save(self, path: StrPath) -> None:
         save_model(path, KIND, *self.saved(prefix=""), None)
@@ -150,7 +158,7 @@ class DurationModel:
     def restored(
         cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray], prefix: str = _EMBEDDED
     ) -> "DurationModel":
-        """From what `saved` gave. Call it within `ModelFile.reading`, which words any damage."""
+        """Rebuild a model from what `saved` gave. Call it within `ModelFile.reading`, which reports damage."""
 
         def array(name: str) -> np.ndarray:
             return load_array(prefix + name)
@@ -180,14 +188,26 @@ class DurationModel:
 
 
 def load(path: StrPath) -> DurationModel:
-    """Open a model that `DurationModel.save` or `voiceclust durations train` wrote."""
+    """Open a model that `DurationModel.save` or `voiceclust durations train` wrote.
+
+    Args:
+        path: the model's file.
+
+    Returns:
+        A `DurationModel`, with its readable `tree`, `importance()` and `summary()`.
+
+    Example:
+        >>> model = voiceclust.durations.train("data/demo", "demo.durations", only=["demo_001", "demo_002"])
+        >>> voiceclust.durations.load("demo.durations")
+        <DurationModel: a tree of ... leaves; held out: RMSE ...>
+    """
     file = ModelFile(path, [KIND])
     with file.reading():
         return DurationModel.restored(file.header, file.array, prefix="")
 
 
 def utterance_digests(corpus: Corpus, *, by_recording: bool) -> dict[str, list[str]]:
-    """By each utterance's name, what a model knows it by: its labels and, if asked, its recording."""
+    """The digests by which a model recognises each utterance: of its labels and, if asked, its recording."""
     digests = {}
     for one, segment in zip(corpus.utterances, corpus.usable_segments, strict=True):
         digests[one.name] = [labels_digest(one.phones.labels, one.phones.starts, one.phones.ends)]
@@ -197,6 +217,11 @@ def utterance_digests(corpus: Corpus, *, by_recording: bool) -> dict[str, list[s
                 recording_digest(segment.audio) + (f" {segment.span}" if segment.span else "")
             )
     return digests
+
+
+def warn_of_left_out(corpus: Corpus) -> None:
+    if corpus.left_out:
+        warn(corpus.summary())
 
 
 def as_model(model: DurationModel | StrPath) -> DurationModel:

@@ -7,17 +7,16 @@ import numpy as np
 
 from voiceclust.speech.phoneset import PhoneSet
 
-LARGEST_Z = 3.0  # Festival clamps a tree's z-scores to this
-SHORTEST = 0.010  # and its durations to this
-_TYPICAL_PAUSE = (0.2, 0.1)  # for a corpus that has none
+LARGEST_Z, SHORTEST = 3.0, 0.010  # Festival clamps z-scores and seconds to these.
+_TYPICAL_PAUSE = (0.2, 0.1)  # A corpus without pauses gets this mean and deviation.
 # A rare phone's statistics start from what its distinctive features suggest, as if from so many examples.
 _PRIOR_FOR_MEAN, _PRIOR_FOR_VARIANCE = 2, 5
-_HALF_TRUSTED = 10  # examples of a phone, as evidence for what its distinctive features mean
+_HALF_TRUSTED = 10  # A phone with so many examples has half weight in the regression on distinctive features.
 
 
 @dataclass(frozen=True, eq=False)
 class PhoneLengths:
-    """One entry a phone, in seconds. `counts` are of the examples in training."""
+    """Each phone's number of training examples, and their mean and deviation in seconds."""
 
     phones: tuple[str, ...]
     counts: np.ndarray
@@ -28,7 +27,7 @@ class PhoneLengths:
     def measure(
         cls, phones: Sequence[str], codes: np.ndarray, seconds: np.ndarray, phoneset: PhoneSet
     ) -> "PhoneLengths":
-        """From examples that are all pauses or all speech. Phones without examples follow their features."""
+        """The examples must be all pauses or all speech. A phone without any is guessed from its features."""
         counts = np.bincount(codes, minlength=len(phones))
         centre, spread = (seconds.mean(), seconds.std()) if len(seconds) else _TYPICAL_PAUSE
         sums = np.bincount(codes, seconds, len(phones))
@@ -41,7 +40,7 @@ class PhoneLengths:
         return cls(tuple(phones), counts, means, np.maximum(deviations, 1e-4))
 
     def covering(self, phones: Sequence[str], phoneset: PhoneSet) -> "PhoneLengths":
-        """The entries of `phones`. Those that are not listed follow their distinctive features."""
+        """The entries of `phones`. Any that are not listed are guessed from their distinctive features."""
         new = [phone for phone in phones if phone not in self.phones]
         every, counts = [*self.phones, *new], np.append(self.counts, np.zeros(len(new), int))
         places = [every.index(phone) for phone in phones]

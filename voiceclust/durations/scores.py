@@ -13,7 +13,7 @@ LEFT_OUT = {"unaligned": "unaligned word", "zero_length": "zero-length phone", "
 
 @dataclass(frozen=True)
 class Score:
-    """`correlation` is None where either side is constant."""
+    """The errors of some predictions. `correlation` is None if either side is constant."""
 
     phones: int
     rmse_ms: float
@@ -41,9 +41,12 @@ class Evaluation(Score):
     per_phone: dict[str, Score]
     pauses: Score | None
     left_out: dict[str, int]
-    unseen: list[str]  # phones that training never saw
-    trained_on: int = 0  # the utterances that training saw, which the model itself is not scored on
-    cross_validated: bool = False  # they were all that it saw, so the scores are those of training's folds
+    unseen: list[str]  # Training never saw these phones.
+    trained_on: int = 0  # So many of the utterances were in training, and are not scored.
+    cross_validated: bool = False  # The corpus was the training corpus, so the scores come from its folds.
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.phones:,} phones: {self}>"
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -68,7 +71,7 @@ class Evaluation(Score):
 
 
 def scores_by_phone(phones: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> dict[str, Score]:
-    """All three have an entry a segment."""
+    """Score each phone. All three arrays have an entry for each segment."""
     names, codes = np.unique(phones, return_inverse=True)
     return {
         str(name): Score.of(predicted[codes == code], actual[codes == code])

@@ -16,14 +16,14 @@ from voiceclust.trees.pruning import PruningPath, pruning_path, shrink
 from voiceclust.trees.routing import route
 from voiceclust.trees.tree import Tree
 
-# What cross-validation tries: strengths of shrinkage, and prices of a leaf in cost-complexity pruning.
+# Cross-validation tries these strengths of shrinkage, and these alphas of cost-complexity pruning.
 _STRENGTHS = (0, 3, 6, 12, 25, 50, 100, 200, 400, 800)
 _ALPHAS = np.append(0, np.geomspace(1e-8, 10, 91))
-_TOLERANCE = 1.003  # of squared error: the smallest tree that comes this close to the best is kept
+_TOLERANCE = 1.003  # We keep the smallest tree whose squared error is within this factor of the least.
 _STRENGTH_FOR_VARIANCE = 100
-# In rows. Past the second, a copy of the table in each local worker would cost too much memory.
+# Local workers are used between these numbers of rows. Above them, their copies would take too much memory.
 _WORTH_A_WORKER, _TOO_LARGE_TO_COPY = 20_000, 250_000
-_SMOOTHING = 0.75
+_SMOOTHING = 0.75  # This is the additive model's share in each target.
 _SMALLEST_LEAF, _MOST_LEAVES = 4, 40_000
 
 
@@ -39,14 +39,14 @@ class HeldOut:
 class _Grown:
     lengths: PhoneLengths
     path: PruningPath
-    errors: np.ndarray  # (strengths, alphas): squared seconds on the held-out rows
+    errors: np.ndarray  # (strengths, alphas). These are the squared errors of the held-out rows.
 
     def finished(self, strength: float, alpha: float) -> Tree:
         return _shrunk(self.path.pruned(alpha), strength)
 
 
 def fit_tree(examples: Examples, executor: Executor) -> tuple[Tree, PhoneLengths, HeldOut]:
-    """Nodes hold a z-score and its standard deviation, and weigh as much as they have examples."""
+    """Grow a tree whose nodes hold a z-score and its deviation. A node's weight is its number of examples."""
     threads: int | None = 1
     if len(examples) < _WORTH_A_WORKER or (len(examples) > _TOO_LARGE_TO_COPY and not executor.scheduler):
         threads, executor = executor.workers, Executor(workers=1, progress=executor.progress)
@@ -62,11 +62,8 @@ def fit_tree(examples: Examples, executor: Executor) -> tuple[Tree, PhoneLengths
         tree, unseen = trial.finished(*setting), examples.take(mask)
         predicted.append(trial.lengths.seconds(unseen.codes, tree.value[route(tree, unseen.table), 0]))
     held_out = HeldOut(np.concatenate([np.flatnonzero(mask) for mask in masks]), np.concatenate(predicted))
-    return (
-        _with_deviations(whole.finished(*setting), examples, whole.lengths, held_out),
-        whole.lengths,
-        held_out,
-    )
+    tree = _with_deviations(whole.finished(*setting), examples, whole.lengths, held_out)
+    return tree, whole.lengths, held_out
 
 
 def squared_z_error(examples: Examples, lengths: PhoneLengths, held_out: HeldOut) -> float:
@@ -79,7 +76,7 @@ def _shrunk(tree: Tree, strength: float) -> Tree:
 
 
 def _grow(examples: Examples, threads: int | None, mask: np.ndarray) -> _Grown:
-    """An unpruned tree of the rows outside `mask`, and its errors on those inside."""
+    """Grow an unpruned tree on the rows outside `mask`, and measure its errors on those inside."""
     seen = examples.take(~mask) if mask.any() else examples
     lengths = seen.lengths()
     z_scores = lengths.z_scores(seen.codes, seen.seconds)

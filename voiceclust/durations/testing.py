@@ -25,12 +25,20 @@ def test(
     """Score a model on a corpus's own times.
 
     Utterances that it was trained on, under any name, are left out. The training corpus itself gets the scores
-    of cross-validation, and a mere part of it is refused.
+    of cross-validation, and a part of it is refused.
 
     Args:
         model: a model or its file.
         corpus: a folder, or a corpus from `read_corpus`.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        An `Evaluation`, with `rmse_ms`, `correlation`, `mae_ms`, and the same `per_phone`.
+
+    Example:
+        >>> model = voiceclust.durations.train("data/demo", only=["demo_001", "demo_002"])
+        >>> voiceclust.durations.test(model, "data/demo", only=["demo_003"])
+        <Evaluation of ... phones: RMSE ... ms, correlation ...>
     """
     model = as_model(model)
     corpus = corpus_in_terms_of(model, corpus, corpus_options)
@@ -68,7 +76,7 @@ def _scored(model: DurationModel, corpus: Corpus) -> Evaluation:
     if np.isin(phones[spoken], strange).mean() > 0.5:
         cause = f"is labelled with other phones than the model, such as {' '.join(strange[:8])}"
         raise VoiceclustError(cause, corpus.folder)
-    # Into how many pieces a pause was cut would give its length away, so each is scored whole.
+    # The number of pieces that a pause was cut into would give its length away, so each pause is scored whole.
     utterance = np.repeat(np.arange(len(corpus.utterances)), [len(one.phones) for one in corpus.utterances])
     pauses = whole_pauses(np.flatnonzero(usable & is_pause), actual, utterance)
     return Evaluation(

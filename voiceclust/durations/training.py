@@ -11,12 +11,13 @@ from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.durations.boosting import fit_ensemble, require_lightgbm
 from voiceclust.durations.examples import FOLDS, Examples, TrainingSet, training_set
-from voiceclust.durations.model import DurationModel, Sample, utterance_digests
+from voiceclust.durations.model import KIND, DurationModel, Sample, utterance_digests, warn_of_left_out
 from voiceclust.durations.phone_lengths import PhoneLengths
 from voiceclust.durations.scores import Score, scores_by_phone
 from voiceclust.durations.single_tree import fit_tree, squared_z_error
 from voiceclust.executor import Executor
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, check_writable
+from voiceclust.formats.model_file import model_kind
 from voiceclust.speech.context import own_names
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.trees.builder import TreeBuilder, graft
@@ -24,11 +25,12 @@ from voiceclust.trees.table import Field
 from voiceclust.trees.threads import available_cores
 from voiceclust.trees.tree import Tree
 
-_SAMPLE = 5000
+_SAMPLE = 5000  # The model keeps so many held-out predictions, for its report.
 
 
 def train(
     corpus: Corpus | StrPath,
+    output: StrPath | None = None,
     *,
     boost: bool = False,
     **corpus_options: Unpack[CorpusOptions],
@@ -36,21 +38,31 @@ def train(
     """Learn the durations of a corpus's phones and pauses.
 
     Args:
-        corpus: a folder with labels that have times, or with recordings and transcripts; or a corpus from
-            `read_corpus`, which also takes your own features and the choice of those to ask about.
+        corpus: a folder with timed labels or with recordings and transcripts, or what `read_corpus` gave.
+        output: the file to save the model in.
         boost: fit an ensemble beside the readable tree. It is more exact, and needs LightGBM.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        A `DurationModel`, for `predict`, `test` and `export_festival`.
+
+    Example:
+        >>> voiceclust.durations.train("data/demo", "demo.durations", only=["demo_001", "demo_002"])
+        <DurationModel: a tree of ... leaves; held out: RMSE ...>
     """
+    if output is not None:
+        check_writable(output, model_kind(KIND))
     if boost:
         require_lightgbm()
     corpus, executor = as_corpus(corpus, corpus_options)
-    material, own_features = training_set(corpus), own_names(corpus.utterances)
+    warn_of_left_out(corpus)
+    examples, own_features = training_set(corpus), own_names(corpus.utterances)
     # Aligning a transcript again may give other times, so then the recordings are remembered too.
     was_aligned = corpus.from_transcripts
     digests = {one for own in utterance_digests(corpus, by_recording=was_aligned).values() for one in own}
     front_end = corpus.front_end if was_aligned else None
-    del corpus  # only the columns are needed from here on
-    speech, pauses = material.speech, material.pauses
+    del corpus  # From here on, only the columns are needed.
+    speech, pauses = examples.speech, examples.pauses
     speech_tree, lengths, held_out = fit_tree(speech, executor)
     ensemble: list[Tree] = []
     deviation_scale = 1.0
@@ -59,20 +71,22 @@ def train(
         ensemble, held_out = fit_ensemble(speech, lengths, executor.workers or available_cores())
         deviation_scale = (squared_z_error(speech, lengths, held_out) / tree_error) ** 0.5
 
-    # One feature can have one field only, and a column of both tables has the same in each.
+    # The two tables share some features, and each of those has the same field in both.
     fields = tuple({field.name: field for field in (*speech.table.fields, *pauses.table.fields)}.values())
-    tree = _pauses_apart(_over(fields, _pause_tree(pauses, executor)), _over(fields, speech_tree), speech)
-    trees, roots = Tree.join([tree, *(_over(fields, member) for member in ensemble)])
+    tree = _pauses_apart(
+        _with_fields(fields, _pause_tree(pauses, executor)), _with_fields(fields, speech_tree), speech
+    )
+    trees, roots = Tree.join([tree, *(_with_fields(fields, member) for member in ensemble)])
     phones, actual = speech.table["name"].decoded()[held_out.rows].astype(str), speech.seconds[held_out.rows]
     by_phone = scores_by_phone(phones, held_out.seconds, actual)
-    return DurationModel(
+    model = DurationModel(
         phoneset=speech.phoneset,
-        lengths=_all_lengths(lengths, material),
+        lengths=_all_lengths(lengths, examples),
         trees=trees,
         roots=roots,
         deviation_scale=deviation_scale,
         training={
-            **material.counts,
+            **examples.counts,
             "held_out": asdict(Score.of(held_out.seconds, actual)),
             "held_out_per_phone": {phone: asdict(score) for phone, score in by_phone.items()},
         },
@@ -81,6 +95,9 @@ def train(
         digests=frozenset(digests),
         front_end=front_end,
     )
+    if output is not None:
+        model.save(output)
+    return model
 
 
 def _pause_tree(pauses: Examples, executor: Executor) -> Tree:
@@ -91,8 +108,8 @@ def _pause_tree(pauses: Examples, executor: Executor) -> Tree:
     return builder.tree(pauses.table.fields)
 
 
-def _over(fields: Sequence[Field], tree: Tree) -> Tree:
-    """The tree over more fields, and with room for a deviation if it has none."""
+def _with_fields(fields: Sequence[Field], tree: Tree) -> Tree:
+    """Renumber the tree's columns for `fields`, and make room for a deviation if it has none."""
     names = [field.name for field in fields]
     column = np.array([names.index(field.name) for field in tree.fields], np.int32)[tree.column]
     value = np.pad(tree.value, ((0, 0), (0, 2 - tree.value.shape[1])))
@@ -100,7 +117,7 @@ def _over(fields: Sequence[Field], tree: Tree) -> Tree:
 
 
 def _pauses_apart(pause_tree: Tree, speech_tree: Tree, speech: Examples) -> Tree:
-    """Both trees under the question whether the phone is a pause."""
+    """Join both trees under the question whether the phone is a pause."""
     fields, names = speech_tree.fields, speech.table["name"].field
     builder = TreeBuilder()
     builder.among(
@@ -115,17 +132,17 @@ def _pauses_apart(pause_tree: Tree, speech_tree: Tree, speech: Examples) -> Tree
     return graft(builder.tree(fields), {1: pause_tree, 2: speech_tree})
 
 
-def _all_lengths(spoken: PhoneLengths, material: TrainingSet) -> PhoneLengths:
+def _all_lengths(spoken: PhoneLengths, examples: TrainingSet) -> PhoneLengths:
     """The phones that training saw, the pauses, and a typical unaligned word."""
-    silent, silences = material.pauses.lengths(), material.speech.phoneset.silences
+    silent, silences = examples.pauses.lengths(), examples.speech.phoneset.silences
     entries = {}
     for code, phone in enumerate(spoken.phones):
         source = silent if phone in silences else spoken
         if source.counts[code] or phone in silences:
             entries[phone] = source.counts[code], source.means[code], source.deviations[code]
-    if material.unaligned_seconds.any():
+    if examples.unaligned_seconds.any():
         # The tree knows nothing of these, so they get no deviation for it to move them by.
-        entries[UNALIGNED] = 0, material.unaligned_seconds.mean(), 1e-4
+        entries[UNALIGNED] = 0, examples.unaligned_seconds.mean(), 1e-4
     return PhoneLengths(tuple(entries), *map(np.array, zip(*entries.values(), strict=True)))
 
 

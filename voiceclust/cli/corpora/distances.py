@@ -24,6 +24,5 @@ def main(arguments: list[str]) -> None:
         frames=options.frames,
         executor=executor_from(options),
     )
-    print(
-        f"{corpus.summary()}\nwrote {len(stems):,} unit types in {options.output}; units.tsv lists their files and rows"
-    )
+    print(corpus.aligned().summary())
+    print(f"wrote {len(stems):,} unit types in {options.output}; units.tsv lists their files and rows")

@@ -1,42 +1,24 @@
-"""voiceclust durations train | test | predict"""
-
 import json
 import os
-import sys
 from collections.abc import Sequence
 
 from voiceclust import durations
 from voiceclust.cli.corpora.corpus_options import (
     add_corpus_arguments,
     add_label_arguments,
-    corpus_from,
-    executor_from,
 )
-from voiceclust.cli.parser import command_parser
-from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.features.user_values import parse_settings, with_own_features
-from voiceclust.corpus.reading import read_corpus, read_utterance
-from voiceclust.durations.boosting import require_lightgbm
-from voiceclust.durations.timing import FORMS, FRAME_SHIFT, save_all
-from voiceclust.errors import suggestion
-from voiceclust.formats.files import check_writable
-from voiceclust.formats.model_file import model_kind
+from voiceclust.cli.parser import command_parser, keywords
+from voiceclust.corpus.features.user_values import parse_settings
+from voiceclust.durations.timing import FORMATS, FRAME_SHIFT, format_and_shift
 
 _ACTIONS = """\
 Model the durations of phones and pauses, from labels alone.
 
   train CORPUS -o MODEL [--boost]   learn a tree, or an ensemble
   test MODEL CORPUS [--json]        score a model on labels with times
-  predict MODEL LABELS              time labels, or a string of phones
+  predict MODEL LABELS              time labels or phones, or --text
 
 `voiceclust durations ACTION --help` gives an action's options."""
-
-
-def _telling_left_out(corpus: Corpus) -> Corpus:
-    """The corpus, once the user has been told of any utterances that could not be aligned."""
-    if corpus.left_out:
-        print(corpus.summary(), file=sys.stderr)
-    return corpus
 
 
 def _train(arguments: Sequence[str]) -> None:
@@ -48,15 +30,7 @@ def _train(arguments: Sequence[str]) -> None:
     add_corpus_arguments(parser)
     parser.add_argument("-o", "--output", required=True, metavar="MODEL")
     parser.add_argument("--boost", action="store_true", help="an ensemble, more exact than the readable tree")
-    options = parser.parse_args(arguments)
-    check_writable(options.output, model_kind("durations"))
-    if options.boost:
-        require_lightgbm()
-    model = durations.train(
-        _telling_left_out(corpus_from(options)), boost=options.boost, executor=executor_from(options)
-    )
-    model.save(options.output)
-    print(model.summary())
+    print(durations.train(**keywords(parser.parse_args(arguments))).summary())
 
 
 def _test(arguments: Sequence[str]) -> None:
@@ -70,9 +44,7 @@ def _test(arguments: Sequence[str]) -> None:
     add_corpus_arguments(parser)
     parser.add_argument("--json", action="store_true", help="keys: rmse_ms, correlation, mae_ms, phones, ...")
     options = parser.parse_args(arguments)
-    model = durations.load(options.model)
-    corpus = corpus_from(options, phoneset=options.phoneset or model.phoneset, front_end=model.front_end)
-    result = durations.test(model, _telling_left_out(corpus))
+    result = durations.test(**keywords(options, "json"))
     print(json.dumps(result.to_json(), indent=2) if options.json else result.summary())
 
 
@@ -82,60 +54,32 @@ def _predict(arguments: Sequence[str]) -> None:
         "Predict durations. Any times that the labels have are ignored.",
         'voiceclust durations predict demo.durations "sil HH AH0 L OW1 | W ER1 L D sil" -o hello.TextGrid',
     )
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument(
-        "labels", metavar="LABELS", help="a label file, a folder of them, or phones with | between words"
-    )
-    parser.add_argument("-o", "--output", metavar="PATH", help="a file, or a folder for a folder's labels")
-    parser.add_argument("--format", choices=FORMS, help="default: as the output's extension says, or table")
-    parser.add_argument("--rate", type=float, default=1, help="1 is the corpus's rate, and 2 twice as fast")
-    parser.add_argument(
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("labels", nargs="?", metavar="LABELS", help="a label file or folder, or phones with | between words")
+    add("--text", help="text to read in place of LABELS")
+    add("--lexicon", metavar="FILE", help="a pronouncing dictionary for the text")
+    add("-o", "--output", metavar="PATH", help="a file, or a folder for a folder's labels")
+    add("--format", choices=FORMATS, help="default: as the output's extension says, or table")
+    add("--rate", type=float, help="1 is the corpus's speed, and 2 twice as fast")
+    add(
         "--frame-shift",
         type=float,
         metavar="MS",
         help=f"write frame counts (default: {1000 * FRAME_SHIFT:g})",
     )
-    parser.add_argument("--only", metavar="LIST", help="which of a folder's utterances to time")
-    parser.add_argument(
-        "--feature",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="one of your own features: style=calm",
-    )
+    add("--only", metavar="LIST", help="which of a folder's utterances to time")
+    add("--feature", action="append", dest="features", metavar="NAME=VALUE", help="one of your own features")
     add_label_arguments(parser)
-    options = parser.parse_args(arguments)
-    if options.frame_shift is not None and options.format not in (None, "frames"):
-        parser.error("--frame-shift goes with --format frames")
-    form = options.format if options.frame_shift is None else "frames"
-    shift = FRAME_SHIFT if options.frame_shift is None else options.frame_shift / 1000
-    model, choices = durations.load(options.model), {"tier": options.tier, "speaker": options.speaker}
-    own = parse_settings(options.feature)
-    for name in own:
-        if name not in model.own_features:
-            parser.error(f"the model has no feature {name!r} of yours{suggestion(name, model.own_features)}")
-    if os.path.isdir(options.labels):  # noqa: PTH112 (Path refuses a long string)
-        if options.output is None:
-            parser.error("a folder of labels needs -o FOLDER")
-        corpus = read_corpus(
-            options.labels, only=options.only, phoneset=model.phoneset, front_end=model.front_end, **choices
-        )
-        corpus = _telling_left_out(corpus).with_features(own)
-        timings = durations.predict_all(model, corpus, rate=options.rate)
-        save_all(timings, options.output, form or "textgrid", frame_shift=shift)
-    else:
-        if options.only:
-            parser.error("--only goes with a folder of labels")
-        utterance = read_utterance(options.labels, model.phoneset, **choices)
-        utterance = with_own_features([utterance], own)[0]
-        timings = [durations.predict(model, utterance, rate=options.rate)]
-        if options.output is None:
-            sys.stdout.write(timings[0].format(form or "table", frame_shift=shift))
-        else:
-            timings[0].save(options.output, form, frame_shift=shift)
-    if unseen := durations.unseen_phones(model, (timing.utterance for timing in timings)):
-        basis = "from distinctive features" if model.phoneset.features else "as an average phone"
-        print(f"never seen in training, so predicted {basis}: {' '.join(unseen)}", file=sys.stderr)
+    options = parser.parse_intermixed_args(arguments)
+    # Path refuses a long string of phones, where os.path answers False.
+    if options.output is None and os.path.isdir(options.labels or ""):  # noqa: PTH112
+        parser.error("a folder of labels needs -o FOLDER")
+    options.features = parse_settings(options.features or ())
+    timing = durations.predict(**keywords(options))
+    if options.output is None:
+        format, shift = format_and_shift(options.format, options.frame_shift)
+        print(timing.format(format or "table", shift=shift), end="")
 
 
 def main(arguments: Sequence[str]) -> None:

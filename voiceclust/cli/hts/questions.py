@@ -30,4 +30,4 @@ def main(arguments: Sequence[str]) -> None:
     questions = make_questions(
         corpus, options.output, classes=options.classes, executor=executor_from(options)
     )
-    print(f"{corpus.summary()}\n{len(questions):,} questions in {options.output}")
+    print(f"{corpus.aligned().summary()}\n{len(questions):,} questions in {options.output}")

@@ -3,8 +3,7 @@ import pytest
 from scipy.special import log_softmax
 from scipy.stats import multivariate_normal, norm
 
-from voiceclust.hmm.gaussians import SharedCovariance, own_variances
-from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
+from voiceclust.hmm.gaussians import WORST_MISFIT, SharedCovariance, own_variances, phone_misfits
 from voiceclust.trees.arrays import sum_by
 
 STATES, EACH = 6, 20_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
-from voiceclust.hmm.ticks import seeded_sample
+from voiceclust.hmm.observations import seeded_sample
 from voiceclust.signal.acoustics import LOG_F0, POWER, frame_spans
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voiceclust.hmm.observations import STATES_A_PHONE
 from voiceclust.trees.gaussian import Streams
 
 _RIDGE = 1e-5  # keeps a covariance invertible where a channel never changes
 _DOUBT_OF_MEAN = 1  # observations' worth of belief that a state's mean is that of them all
 _DOUBT_OF_VARIANCE = 50  # and that its variance is the usual one
 _LEAST_VARIANCE = 1e-3  # of the usual
+WORST_MISFIT = 10.0  # so that one click cannot outweigh a wrong phone
+_STEPS_AT_ONCE = 4096  # so that an hour's recording needs little memory
+_LEAST_LOG_ODDS = -30  # smaller numbers slow float32 down, and change nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,3 +70,21 @@ def own_variances(statistics: np.ndarray) -> np.ndarray:
     means *= counts / (counts + _DOUBT_OF_MEAN)
     variances = (counts * variances + _DOUBT_OF_VARIANCE) / (counts + _DOUBT_OF_VARIANCE)
     return streams.coefficients(np.hstack([means, variances])).astype(np.float32)
+
+
+def phone_misfits(observed: np.ndarray, model: SharedCovariance) -> np.ndarray:
+    """Minus the log probability of each phone, given the step alone: (steps, phones).
+
+    The model has the states of one phone after another.
+    """
+    phones = len(model.coefficients) // STATES_A_PHONE
+    # All first states, then all second ones: adding whole blocks is much quicker than adding neighbours.
+    by_position = model.coefficients.reshape(phones, STATES_A_PHONE, -1).swapaxes(0, 1)
+    coefficients = by_position.reshape(model.coefficients.shape)
+    blocks = []
+    for start in range(0, len(observed), _STEPS_AT_ONCE):
+        scores = coefficients @ observed[start : start + _STEPS_AT_ONCE].T
+        odds = np.exp(np.maximum(scores - scores.max(axis=0), _LEAST_LOG_ODDS))
+        odds = odds.reshape(STATES_A_PHONE, phones, -1).sum(axis=0)
+        blocks.append(np.minimum(np.log(odds.sum(axis=0) / odds), WORST_MISFIT).T)
+    return np.ascontiguousarray(np.concatenate(blocks))

@@ -59,9 +59,9 @@ class Take:
     gain: float = 1.0
     useless: str = ""  # why, if it is: "is silent"
 
-    def samples(self, rate: int, start: float = 0.0, end: float | None = None) -> np.ndarray:
-        """The samples at `rate`, without the offset and times the gain."""
-        return read_span(self.path, self.span, rate, start, end, self.offset) * np.float32(self.gain)
+    def samples(self, sample_rate: int, start: float = 0.0, end: float | None = None) -> np.ndarray:
+        """The samples at `sample_rate`, without the offset and times the gain."""
+        return read_span(self.path, self.span, sample_rate, start, end, self.offset) * np.float32(self.gain)
 
     def frames(self) -> np.ndarray:
         """(frames, CHANNELS), of the samples without the offset and times the gain."""
@@ -95,16 +95,16 @@ class Take:
         entry = CacheEntry(self.cache, "probe", self.digest, self.span)
         if (stored := entry.load_json()) is not None:
             return Probe(*stored)
-        length, own_rate = self._length()
+        length, file_sample_rate = self._length()
         start = max(length - _PIECE, 0) // 2
         samples = self._piece(start, min(start + _PIECE, length), 0.0)
-        probe = Probe(sample_pitches(samples), min(find_bandwidth(samples), own_rate // 2))
+        probe = Probe(sample_pitches(samples), min(find_bandwidth(samples), file_sample_rate // 2))
         entry.store_json(probe)
         return probe
 
     def analyse(self) -> tuple[np.ndarray, Traits]:
         """Compute the frames, at the recording's own level, and its traits; and put both in the cache."""
-        length, own_rate = self._length()
+        length, file_sample_rate = self._length()
         pieces = [(start, min(start + _PIECE, length)) for start in range(0, max(length, 1), _PIECE)]
         read = lru_cache(maxsize=1)(self._piece)  # a short recording is one piece, and is read once
         sums, extremes, digests, bandwidths = [], [], [], []
@@ -118,7 +118,7 @@ class Take:
         peak = max(abs(extreme - mean) for extreme in extremes)
         offset = dc_offset(mean, peak)
         # A recording may be narrower than the rest of its corpus.
-        bandwidth = min(self.ranges.bandwidth, own_rate // 2, sorted(bandwidths)[len(pieces) // 2])
+        bandwidth = min(self.ranges.bandwidth, file_sample_rate // 2, sorted(bandwidths)[len(pieces) // 2])
 
         frames = np.empty((length // HOP + 1, CHANNELS), np.float32)
         analyse_piece = partial(analyse, ranges=self.ranges._replace(bandwidth=bandwidth))
@@ -139,10 +139,10 @@ class Take:
 
     def _length(self) -> tuple[int, int]:
         """The number of samples at RATE, and the file's own rate."""
-        seconds, own_rate = audio_length(self.path)
+        seconds, file_sample_rate = audio_length(self.path)
         if self.span is not None:
             seconds = max(min(self.span[1], seconds) - self.span[0], 0)
-        return round(seconds * RATE), own_rate
+        return round(seconds * RATE), file_sample_rate
 
     def _piece(self, start: int, stop: int, offset: float) -> np.ndarray:
         return read_span(self.path, self.span, RATE, start / RATE, stop / RATE, offset)
@@ -154,14 +154,17 @@ def dc_offset(mean: float, peak: float) -> float:
 
 
 def read_span(
-    path: Path, span: Span | None, rate: int, start: float, end: float | None, offset: float
+    path: Path, span: Span | None, sample_rate: int, start: float, end: float | None, offset: float
 ) -> np.ndarray:
     """As `read_audio`, with a span of the file in place of all of it. Beyond the span's ends is silence."""
     if span is None:
-        return read_audio(path, rate, start, end, offset=offset)
-    origin, limit = round(span[0] * rate), round(min(span[1], audio_length(path)[0]) * rate)
-    first, last = origin + round(start * rate), limit if end is None else origin + round(end * rate)
-    samples = read_audio(path, rate, first / rate, last / rate, offset=offset)
+        return read_audio(path, sample_rate, start, end, offset=offset)
+    origin, limit = round(span[0] * sample_rate), round(min(span[1], audio_length(path)[0]) * sample_rate)
+    first, last = (
+        origin + round(start * sample_rate),
+        limit if end is None else origin + round(end * sample_rate),
+    )
+    samples = read_audio(path, sample_rate, first / sample_rate, last / sample_rate, offset=offset)
     samples[: max(origin - first, 0)] = samples[max(limit - first, 0) :] = 0
     return samples
 

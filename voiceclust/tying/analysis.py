@@ -7,7 +7,7 @@ from statistics import median_high
 import numpy as np
 
 from voiceclust.formats.audio import audio_length
-from voiceclust.hmm.deltas import WINDOWS, with_deltas
+from voiceclust.hmm.observations import WINDOWS, with_deltas
 from voiceclust.signal.acoustics import FULL_BAND, LOG_F0, RATE, SHIFT
 from voiceclust.signal.ranges import find_bandwidth
 from voiceclust.signal.takes import Take

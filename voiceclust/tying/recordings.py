@@ -7,7 +7,7 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError
-from voiceclust.hmm.ticks import seeded_sample
+from voiceclust.hmm.observations import seeded_sample
 from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from voiceclust.executor import Executor
-from voiceclust.hmm.deltas import WINDOWS
+from voiceclust.hmm.observations import WINDOWS
 from voiceclust.trees.arrays import exclusive_cumsum, sum_by
 from voiceclust.trees.gaussian import Streams
 from voiceclust.trees.yes_no import YesNoTable

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream
-from voiceclust.hmm.deltas import WINDOWS
+from voiceclust.hmm.observations import WINDOWS
 from voiceclust.signal.acoustics import SHIFT
 from voiceclust.trees.pruning import keep_best_splits
 from voiceclust.tying.analysis import Analysis

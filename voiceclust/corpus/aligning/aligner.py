@@ -21,9 +21,8 @@ from voiceclust.formats.alignment import Tier
 from voiceclust.formats.audio import audio_length, read_audio, resample
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, save_model
-from voiceclust.hmm.gaussians import SharedCovariance
-from voiceclust.hmm.misfit import WORST_MISFIT
-from voiceclust.hmm.ticks import TICK
+from voiceclust.hmm.gaussians import WORST_MISFIT, SharedCovariance
+from voiceclust.hmm.observations import STEP
 from voiceclust.signal.acoustics import RATE, Ranges, analyse
 from voiceclust.signal.takes import dc_offset
 from voiceclust.text.front_end import FrontEnd
@@ -117,7 +116,7 @@ class Aligner:
         ((timing, fit),) = align_scripts([script], [analyse(samples, self.ranges)], self.model)
         alignment = alignment_of("", Path(), seconds, script, timing)
         wrong = [
-            (round(start * TICK, 2), round(end * TICK, 2))
+            (round(start * STEP, 2), round(end * STEP, 2))
             for start, end in self.usual_fit.wrong_stretches(fit)
         ]
         return AlignedRecording(

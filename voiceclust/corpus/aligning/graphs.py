@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclust.corpus.aligning.scripts import PAUSE, Script
 from voiceclust.hmm.forward_backward import StateGraph
-from voiceclust.hmm.ticks import STATES_A_PHONE
+from voiceclust.hmm.observations import STATES_A_PHONE
 from voiceclust.trees.arrays import spans
 
 _PAUSE_AT_PUNCTUATION, _PAUSE_ELSEWHERE = 0.5, 0.05  # probabilities
@@ -70,7 +70,7 @@ def _links(script: Script) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for lengths, is_punctuated in zip(script.lengths, [*script.punctuated[:-1], True], strict=True):
         last_slots = []
         for length in lengths:
-            links += [(source, slot, chance) for source, chance in ways_on]
+            links += [(source, slot, probability) for source, probability in ways_on]
             links += [(inner, inner + 1, 1.0) for inner in range(slot, slot + length - 1)]
             slot += length
             last_slots.append(slot - 1)
@@ -78,9 +78,9 @@ def _links(script: Script) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         links += [(last, slot, pausing) for last in last_slots]
         ways_on = [*((last, 1 - pausing) for last in last_slots), (slot, 1.0)]
         slot += 1
-    links += [(source, slot, chance) for source, chance in ways_on]
-    sources, targets, chances = zip(*links, strict=True)
-    return np.array(sources), np.array(targets), np.array(chances)
+    links += [(source, slot, probability) for source, probability in ways_on]
+    sources, targets, probabilities = zip(*links, strict=True)
+    return np.array(sources), np.array(targets), np.array(probabilities)
 
 
 def _meetings(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ from voiceclust.text.front_end import FrontEnd, make_front_end
 
 _SAMPLE_CHARACTERS = 2500  # about three minutes of speech
 _LEAST_SECONDS = 30  # with less, chance decides which reading fits better
-# In log likelihood a tick. The right language gains up to 0.8 over a close relative, and often 1 or more over others.
+# In log likelihood a step. The right language gains up to 0.8 over a close relative, and often 1 or more over others.
 _CLEARLY_BETTER = 0.2
 _ESPEAK_CODES = {"en": "en-us", "no": "nb", "zh": "cmn"}  # where the identifier's differ
 
@@ -75,7 +75,7 @@ def _identified(text: str) -> str:
 def _better_fit(
     segments: Sequence[Segment], first: FrontEnd, second: FrontEnd, executor: Executor, sound: SoundOptions
 ) -> float:
-    """How much likelier a tick's sound is by the second reading, as a logarithm; 0 if there is too little."""
+    """How much likelier a step's sound is by the second reading, as a logarithm; 0 if there is too little."""
     readings = []
     for front_end in (first, second):
         aligned = align_segments(segments, front_end, executor, sound)

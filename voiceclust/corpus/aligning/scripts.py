@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.hmm.ticks import STATES_A_PHONE, TICK
+from voiceclust.hmm.observations import STATES_A_PHONE, STEP
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.text.words import Word
 
 PAUSE = 0  # its number among the phones
-MOST_PHONES = 2000  # every tick is scored against all of them
+MOST_PHONES = 2000  # every step is scored against all of them
 MOST_VARIANTS = 8  # of a word; the graph grows with the square of this
 
-Stretch = tuple[int, int]  # the first tick, and the one after the last
+Stretch = tuple[int, int]  # the first step, and the one after the last
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Script:
 
     def shortage(self, seconds: float) -> str:
         """Why a recording of this length cannot hold the script, or nothing."""
-        if (STATES_A_PHONE * sum(map(min, self.lengths)) + 1) * TICK <= seconds:
+        if (STATES_A_PHONE * sum(map(min, self.lengths)) + 1) * STEP <= seconds:
             return ""
         return f"lasts {seconds:.2f} s, too short for the {len(self.words):,} words of its transcript"
 
@@ -59,7 +59,7 @@ class SlotTimes(NamedTuple):
     """What aligning one recording gave."""
 
     slots: list[int]  # of its script, those that were spoken
-    ends: list[int]  # the tick at which each ends
+    ends: list[int]  # the step at which each ends
     wrong: list[Stretch]  # where the sound is not what the script says
 
 

@@ -16,7 +16,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.digests import cache_folder, digest_of
-from voiceclust.hmm.ticks import TICK
+from voiceclust.hmm.observations import STEP
 from voiceclust.signal.cache import CacheEntry
 from voiceclust.signal.survey import SoundOptions, survey_recordings
 from voiceclust.signal.takes import Take
@@ -27,7 +27,7 @@ from voiceclust.text.words import Word, unreadable
 LONGEST_MINUTES = 10
 FORMAT = "aligned from transcripts"  # as a summary names it
 _LONG_SECONDS, _MOST_WRONG = 60, 0.25  # a longer recording is kept unless this share of it is wrong
-_MARGIN_TICKS = 30  # words this near a wrong stretch are not trusted either
+_MARGIN_STEPS = 30  # words this near a wrong stretch are not trusted either
 _NO_WORD = Word("", ())
 _VERSION = 5  # keys the cache: raise it with any change to the timings
 _MISMATCH = "transcript does not match"
@@ -153,19 +153,19 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
 
 def _mismatch(timing: SlotTimes, origin: float) -> str:
     """Why the recording is left out, or nothing. A long one loses only its wrong words, if they are few."""
-    ticks, wrong_ticks = timing.ends[-1], sum(end - start for start, end in timing.wrong)
-    if not wrong_ticks or (ticks * TICK > _LONG_SECONDS and wrong_ticks < _MOST_WRONG * ticks):
+    steps, wrong_steps = timing.ends[-1], sum(end - start for start, end in timing.wrong)
+    if not wrong_steps or (steps * STEP > _LONG_SECONDS and wrong_steps < _MOST_WRONG * steps):
         return ""
-    if wrong_ticks > ticks / 2:
+    if wrong_steps > steps / 2:
         return "does not say its transcript"
     start, end = timing.wrong[0]
-    return f"does not say its transcript from {origin + start * TICK:.1f} to {origin + end * TICK:.1f} s"
+    return f"does not say its transcript from {origin + start * STEP:.1f} to {origin + end * STEP:.1f} s"
 
 
 def alignment_of(name: str, path: Path, seconds: float, script: Script, timing: SlotTimes) -> Alignment:
     """The phones and words of a timing. A word in a wrong stretch gets one unaligned phone."""
-    ticks = np.array([0, *timing.ends])
-    edges = np.round(ticks * TICK, 6)
+    steps = np.array([0, *timing.ends])
+    edges = np.round(steps * STEP, 6)
     edges[-1] = round(seconds, 6)
     # The slots are cut into parts: a pause, a word, a pause and so on.
     sizes = [size for lengths in script.lengths for size in (1, sum(lengths))]
@@ -177,7 +177,7 @@ def alignment_of(name: str, path: Path, seconds: float, script: Script, timing: 
     if timing.wrong:
         is_wrong = np.zeros(len(phones), bool)
         for start, end in timing.wrong:
-            is_wrong |= (ticks[:-1] < end + _MARGIN_TICKS) & (ticks[1:] > start - _MARGIN_TICKS)
+            is_wrong |= (steps[:-1] < end + _MARGIN_STEPS) & (steps[1:] > start - _MARGIN_STEPS)
         phones = _as_unaligned(phones, np.isin(part_of_phone, part_of_phone[is_wrong]), firsts)
     punctuation = [word.punctuation for word in words]
     return Alignment(name, path, phones, word_tier, format=FORMAT, punctuation=punctuation)

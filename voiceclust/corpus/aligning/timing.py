@@ -12,26 +12,26 @@ from voiceclust.corpus.aligning.scripts import PAUSE, Job, Script, SlotTimes, St
 from voiceclust.corpus.aligning.training import TEMPER, AcousticModel, train_aligner
 from voiceclust.executor import Executor
 from voiceclust.hmm.forward_backward import occupancies
-from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
-from voiceclust.hmm.ticks import LEVEL, observe, seeded_sample
+from voiceclust.hmm.gaussians import WORST_MISFIT, phone_misfits
+from voiceclust.hmm.observations import LEVEL, observe, seeded_sample
 from voiceclust.trees.threads import available_cores
 
 _SAMPLE_SECONDS = 25 * 60  # more than this makes the boundaries no better
 _ENOUGH_EXAMPLES = 20  # of a phone; the sample takes in further utterances until it has them
 _SECONDS_A_TASK = 240
-_TRACE = 1e-6  # ticks; keeps a division defined where a word was given none
-_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # ticks; anything shorter belongs to the phones beside it
+_TRACE = 1e-6  # steps; keeps a division defined where a word was given none
+_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # steps; anything shorter belongs to the phones beside it
 
-_ALLOWANCE = 2.0  # of misfit above the corpus's usual, which a tick may have and count for nothing
+_ALLOWANCE = 2.0  # of misfit above the corpus's usual, which a step may have and count for nothing
 # A stretch is wrong once its misfit beyond that adds up to this: a third of a second of quite another sound.
 _LEAST_EXCESS = 190
 _LEAST_EXCESS_THROUGHOUT = 70  # likewise, for a recording whose phones are beyond the allowance on average
 _TIMES_THE_USUAL = 3.5  # in a noisy corpus, the excess must also be this many times a sentence's usual worst
-_SENTENCE_TICKS = 1000
+_SENTENCE_STEPS = 1000
 
 
-class TickFit(NamedTuple):
-    """Each array has an entry for each tick of an aligned recording."""
+class StepFit(NamedTuple):
+    """Each array has an entry for each step of an aligned recording."""
 
     misfits: np.ndarray
     is_phone: np.ndarray  # and not a pause
@@ -51,17 +51,17 @@ class UsualFit(NamedTuple):
     least_excess: float  # of a stretch that counts as wrong
 
     @classmethod
-    def of(cls, fits: Sequence[TickFit]) -> "UsualFit":
+    def of(cls, fits: Sequence[StepFit]) -> "UsualFit":
         usual = float(np.median([fit.mean for fit in fits]))
         sentences = (
             part
             for fit in fits
-            for part in np.array_split(fit.misfits, max(len(fit.misfits) // _SENTENCE_TICKS, 1))
+            for part in np.array_split(fit.misfits, max(len(fit.misfits) // _SENTENCE_STEPS, 1))
         )
         worst = np.median([_worst(misfits.astype(float) - (usual + _ALLOWANCE))[0] for misfits in sentences])
         return cls(usual, max(_LEAST_EXCESS, _TIMES_THE_USUAL * float(worst)))
 
-    def wrong_stretches(self, fit: TickFit) -> list[Stretch]:
+    def wrong_stretches(self, fit: StepFit) -> list[Stretch]:
         """The stretches of a recording that do not say what they are aligned to, worst first."""
         allowed = self.misfit + _ALLOWANCE
         excess, stretches = fit.misfits.astype(float) - allowed, []
@@ -98,13 +98,13 @@ def train_and_align(
     )
 
 
-def align_jobs(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, TickFit]]:
+def align_jobs(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, StepFit]]:
     return align_scripts([job.script for job in jobs], (job.take.frames() for job in jobs), model)
 
 
 def align_scripts(
     scripts: Sequence[Script], recordings: Iterable[np.ndarray], model: AcousticModel
-) -> list[tuple[SlotTimes, TickFit]]:
+) -> list[tuple[SlotTimes, StepFit]]:
     """Align each script with its recording's frames. The timings do not yet say what is wrong."""
     graphs = [script_graph(script) for script in scripts]
     tied = model.trees.tied_states(np.concatenate([graph.contexts for graph in graphs]))
@@ -116,35 +116,35 @@ def align_scripts(
         expected = np.bincount(graph.slots[found.indices], found.data, len(script.phones))
         slots, ends = choose_slots(script, expected)
         phones = np.repeat(script.phones[slots], np.diff(ends, prepend=0))
-        timings.append((SlotTimes(slots.tolist(), ends.tolist(), []), _tick_fit(observed, phones, model)))
+        timings.append((SlotTimes(slots.tolist(), ends.tolist(), []), _step_fit(observed, phones, model)))
     return timings
 
 
-def _tick_fit(observed: np.ndarray, phones: np.ndarray, model: AcousticModel) -> TickFit:
+def _step_fit(observed: np.ndarray, phones: np.ndarray, model: AcousticModel) -> StepFit:
     misfits = phone_misfits(observed, model.monophones)[np.arange(len(phones)), phones]
     is_phone, levels = phones != PAUSE, observed[:, LEVEL]
     # Speech that transcripts lack ends up in pauses, and enough of it teaches the model that pauses sound so.
     if is_phone.any():
         misfits[~is_phone & (levels > np.median(levels[is_phone]))] = WORST_MISFIT
-    return TickFit(misfits.astype(np.float16), is_phone)
+    return StepFit(misfits.astype(np.float16), is_phone)
 
 
 def choose_slots(script: Script, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slots that were spoken and the tick at which each ends, from the ticks `expected` in every slot.
+    """The slots that were spoken and the step at which each ends, from the steps `expected` in every slot.
 
     A boundary is thus the mean over all paths, which is nearer the truth than that of the best path.
     """
-    ticks = expected.tolist()
-    slots, lengths, pauses = [0], [ticks[0]], [0]  # `pauses` has places in the other two
+    steps = expected.tolist()
+    slots, lengths, pauses = [0], [steps[0]], [0]  # `pauses` has places in the other two
     first = 1
     for variant_lengths in script.lengths:
         edges = list(accumulate(variant_lengths, initial=first))
-        likeliest = max(starmap(range, pairwise(edges)), key=lambda one: sum(ticks[one.start : one.stop]))
+        likeliest = max(starmap(range, pairwise(edges)), key=lambda one: sum(steps[one.start : one.stop]))
         # It takes the time of the other pronunciations too.
-        own = [ticks[slot] + _TRACE for slot in likeliest]
-        stretch = sum(ticks[first : edges[-1]]) / sum(own)
+        own = [steps[slot] + _TRACE for slot in likeliest]
+        stretch = sum(steps[first : edges[-1]]) / sum(own)
         slots += [*likeliest, edges[-1]]
-        lengths += [*(length * stretch for length in own), ticks[edges[-1]]]
+        lengths += [*(length * stretch for length in own), steps[edges[-1]]]
         pauses.append(len(slots) - 1)
         first = edges[-1] + 1
     ends, is_kept = np.cumsum(lengths), np.ones(len(slots), bool)

@@ -1,6 +1,6 @@
 """Training the aligner's model from nothing, by Baum-Welch on a sample of the corpus.
 
-Likelihoods are tempered. Neighbouring ticks are far from independent, so at full strength the first rough
+Likelihoods are tempered. Neighbouring steps are far from independent, so at full strength the first rough
 model is sure of its mistakes and keeps them. Tempered, every likely boundary has a say.
 """
 
@@ -15,7 +15,7 @@ from voiceclust.corpus.aligning.scripts import PAUSE, Script
 from voiceclust.executor import batches
 from voiceclust.hmm.forward_backward import occupancies
 from voiceclust.hmm.gaussians import SharedCovariance, own_variances
-from voiceclust.hmm.ticks import LEVEL, STATES_A_PHONE, WIDTH
+from voiceclust.hmm.observations import LEVEL, STATES_A_PHONE, WIDTH
 from voiceclust.trees.arrays import sum_by
 from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import Variance
@@ -32,9 +32,9 @@ _LEAST_SPEECH_LEVEL = -7  # 30 dB below the loud frames
 _UTTERANCES_A_PIECE = 16  # of work for a thread
 # These are for the trees that tie contexts.
 _AXES = 8
-_LEAST_TICKS = 30  # in a leaf
+_LEAST_STEPS = 30  # in a leaf
 _LEAST_GAIN = 60  # in squared whitened distance, which is twice the log likelihood
-_NO_TICKS = 1e-3  # the weight of a context that was never heard, so that every state has a root
+_NO_STEPS = 1e-3  # the weight of a context that was never heard, so that every state has a root
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,19 +67,19 @@ class AcousticModel:
 def train_aligner(
     observed: Sequence[np.ndarray], scripts: Sequence[Script], phones: int, workers: int
 ) -> AcousticModel:
-    """From each utterance's ticks and script: means alone, then variances too, then states in context."""
+    """From each utterance's steps and script: means alone, then variances too, then states in context."""
     states = phones * STATES_A_PHONE
     sample = _Sample(scripts, workers)
     untied = sample.contexts["state"]
     with serial_blas():
-        products = np.sum([ticks.T.astype(float) @ ticks for ticks in observed], axis=0)
+        products = np.sum([steps.T.astype(float) @ steps for steps in observed], axis=0)
         sums = sum_by(np.concatenate(list(map(_flat_start, observed, scripts))), np.vstack(observed), states)
         monophones = SharedCovariance.fit(sums, products)
         for _ in range(_SHARED_ROUNDS):
             sums = sample.sums(observed, monophones.coefficients, untied, bins=untied, count=states)
             monophones = SharedCovariance.fit(sums, products)
 
-        statistics = [monophones.statistics(ticks) for ticks in observed]
+        statistics = [monophones.statistics(steps) for steps in observed]
         # The same model as `monophones`, to begin with: the means, and variances of 1.
         means = sums @ monophones.whitening / np.maximum(sums[:, :1], 1)
         coefficients = own_variances(sums[:, :1] * np.hstack([np.ones((states, 1)), means, means**2 + 1]))
@@ -101,9 +101,9 @@ def train_aligner(
 
 
 def _flat_start(observed: np.ndarray, script: Script) -> np.ndarray:
-    """A first guess at each tick's state.
+    """A first guess at each step's state.
 
-    The quiet ticks are pauses. The vowels share the loudest evenly, and the other phones the rest. In a long
+    The quiet steps are pauses. The vowels share the loudest evenly, and the other phones the rest. In a long
     recording an even share is seconds out, and the loudness of vowels is all that the first round has to go by.
     """
     states = STATES_A_PHONE * PAUSE + np.arange(len(observed)) % STATES_A_PHONE
@@ -112,10 +112,10 @@ def _flat_start(observed: np.ndarray, script: Script) -> np.ndarray:
     loudest_first = np.argsort(-observed[:, LEVEL], kind="stable")
     in_speech = loudest_first[: np.count_nonzero(observed[:, LEVEL] > _LEAST_SPEECH_LEVEL)]
     in_vowels = len(in_speech) * is_vowel.sum() // max(len(phones), 1)
-    for own, ticks in (phones[is_vowel], in_speech[:in_vowels]), (phones[~is_vowel], in_speech[in_vowels:]):
+    for own, steps in (phones[is_vowel], in_speech[:in_vowels]), (phones[~is_vowel], in_speech[in_vowels:]):
         if len(own):
             chain = (STATES_A_PHONE * own[:, None] + np.arange(STATES_A_PHONE)).ravel()
-            states[np.sort(ticks)] = chain[np.arange(len(ticks)) * len(chain) // len(ticks)]
+            states[np.sort(steps)] = chain[np.arange(len(steps)) * len(chain) // len(steps)]
     return states
 
 
@@ -139,7 +139,7 @@ class _Sample:
         bins: np.ndarray,
         count: int,
     ) -> np.ndarray:
-        """One round: each utterance's `rows`, added up in `count` bins by how likely each is at each tick.
+        """One round: each utterance's `rows`, added up in `count` bins by how likely each is at each step.
 
         For each of `contexts`, `states` has its row of `coefficients` and `bins` its bin.
         """
@@ -162,7 +162,7 @@ class _Sample:
 
 
 def _tie_contexts(contexts: np.ndarray, sums: np.ndarray, states: int, workers: int) -> ContextTrees:
-    """`sums` has a row for each of `contexts`: its ticks, and the sum of their whitened channels."""
+    """`sums` has a row for each of `contexts`: its steps, and the sum of their whitened channels."""
     of_states = sum_by(contexts["state"], sums, states)
     middles = _means(of_states)[STATES_A_PHONE // 2 :: STATES_A_PHONE]
     axes = np.linalg.svd(middles - middles.mean(axis=0), full_matrices=False)[2][:_AXES]
@@ -170,18 +170,18 @@ def _tie_contexts(contexts: np.ndarray, sums: np.ndarray, states: int, workers: 
 
     unheard = np.zeros(states, contexts.dtype)
     unheard["state"] = np.arange(states)
-    is_heard = sums[:, 0] > _NO_TICKS
+    is_heard = sums[:, 0] > _NO_STEPS
     contexts = np.concatenate([contexts[is_heard], unheard])
     means = _means(np.vstack([sums[is_heard], of_states]))
-    ticks = np.append(sums[is_heard, 0], np.full(states, _NO_TICKS))
+    steps = np.append(sums[is_heard, 0], np.full(states, _NO_STEPS))
     rows = np.argsort(contexts["state"], kind="stable")
-    roots = Frontier(rows, ticks[rows], np.bincount(contexts["state"]))
-    search = BestQuestion(_questions(contexts, positions), min_leaf=_LEAST_TICKS, min_gain=_LEAST_GAIN)
+    roots = Frontier(rows, steps[rows], np.bincount(contexts["state"]))
+    search = BestQuestion(_questions(contexts, positions), min_leaf=_LEAST_STEPS, min_gain=_LEAST_GAIN)
     return ContextTrees(grow_from(search, Variance(means), roots, workers=workers), positions)
 
 
 def _means(sums: np.ndarray) -> np.ndarray:
-    return sums[:, 1:] / np.maximum(sums[:, :1], _NO_TICKS)
+    return sums[:, 1:] / np.maximum(sums[:, :1], _NO_STEPS)
 
 
 def _questions(contexts: np.ndarray, positions: np.ndarray) -> Table:

@@ -149,11 +149,11 @@ def _fit_faults(ranked: Sequence[SuspectUtterance]) -> Iterable[Fault]:
 
 def _rate_faults(corpus: Corpus, lengths: dict[str, tuple[float, int]]) -> Iterable[Fault]:
     """Higher rates lose nothing when they are resampled; a lower one is heard as a duller unit."""
-    rates = Counter(rate for _, rate in lengths.values())
+    rates = Counter(sample_rate for _, sample_rate in lengths.values())
     for usual, _ in rates.most_common(1):
-        for name, (_, rate) in lengths.items():
-            if rate < usual:
-                cause = f"is sampled at {rate:,} Hz, and most recordings at {usual:,}"
+        for name, (_, sample_rate) in lengths.items():
+            if sample_rate < usual:
+                cause = f"is sampled at {sample_rate:,} Hz, and most recordings at {usual:,}"
                 yield Fault.at("low rate", cause, corpus.audio[name], name)
 
 

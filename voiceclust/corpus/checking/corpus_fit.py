@@ -13,7 +13,7 @@ from voiceclust.corpus.checking.speakers import speaker_faults
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault, raise_all
 from voiceclust.executor import Executor
-from voiceclust.hmm.ticks import LEVEL, STATIC, TICK, observe, seeded_sample
+from voiceclust.hmm.observations import LEVEL, STATIC, STEP, observe, seeded_sample
 from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import ceil_div, sum_by
@@ -26,22 +26,22 @@ _LEAST_EXPLAINED, _CLEARLY_EXPLAINED = 1.0, 2.0
 _LEAST_REPEATS, _LEAST_REPEATS_IF_EVEN = 150, 40
 _EVEN = 0.011  # seconds by which equal lengths may differ, from rounding to 10 ms
 _SHIFTS = np.concatenate([np.arange(-0.5, -0.03, 0.02), np.arange(0.04, 0.51, 0.02)])  # seconds
-_LEAST_LOUDNESS = -1.0  # of the phones' middles beside the pauses' ticks, in log power: 4 dB quieter
+_LEAST_LOUDNESS = -1.0  # of the phones' middles beside the pauses' steps, in log power: 4 dB quieter
 _RIDGE = 1e-4
 
 
 class _Example(NamedTuple):
     """The sampled phones of one utterance, pauses apart."""
 
-    observed: np.ndarray  # all its ticks
+    observed: np.ndarray  # all its steps
     phones: list[str]
     middles: np.ndarray  # seconds
     is_even: bool  # whether they all last the same
-    pause_levels: np.ndarray  # of each tick in its pauses
+    pause_levels: np.ndarray  # of each step in its pauses
 
     def at_middles(self, shift: float = 0.0) -> np.ndarray:
-        ticks = ((self.middles + shift) / TICK).astype(np.intp)
-        return self.observed[ticks.clip(0, len(self.observed) - 1)]
+        steps = ((self.middles + shift) / STEP).astype(np.intp)
+        return self.observed[steps.clip(0, len(self.observed) - 1)]
 
 
 def ready_for_voice(corpus: Corpus, executor: Executor) -> Corpus:
@@ -86,7 +86,7 @@ def _example(utterance: Utterance, spoken: np.ndarray, take: Take, corpus: Corpu
     is_pause = np.isin(tier.labels, corpus.phoneset.silences)
     observed = observe(take.frames())
     firsts, lasts = (
-        np.rint(times[is_pause] / TICK).clip(0).astype(int) for times in (tier.starts, tier.ends)
+        np.rint(times[is_pause] / STEP).clip(0).astype(int) for times in (tier.starts, tier.ends)
     )
     in_pauses = [observed[first:last, LEVEL] for first, last in zip(firsts, lasts, strict=True)]
     return _Example(

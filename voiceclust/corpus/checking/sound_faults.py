@@ -29,9 +29,9 @@ def _read_all(segments: Sequence[Segment]) -> list[Fault]:
     for one in segments:
         (path,), (start, end) = one.recordings, one.span or (0, math.inf)
         try:
-            seconds, rate = audio_length(path)
-            if len(tops := _flat_tops(read_audio(path, rate, start, min(end, seconds)))) >= _FLAT_TOPS:
-                cause = f"is clipped in {len(tops):,} places, first at {start + tops[0] / rate:.2f} s"
+            seconds, sample_rate = audio_length(path)
+            if len(tops := _flat_tops(read_audio(path, sample_rate, start, min(end, seconds)))) >= _FLAT_TOPS:
+                cause = f"is clipped in {len(tops):,} places, first at {start + tops[0] / sample_rate:.2f} s"
                 faults.append(Fault.at("clipped", cause, path, one.name))
         except VoiceclustError as error:
             faults.append(Fault(UNREADABLE_AUDIO, str(error), one.name, path))

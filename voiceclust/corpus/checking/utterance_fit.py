@@ -14,27 +14,26 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
-from voiceclust.hmm.gaussians import SharedCovariance
-from voiceclust.hmm.misfit import WORST_MISFIT, phone_misfits
-from voiceclust.hmm.ticks import STATES_A_PHONE, TICK, WIDTH, observe
+from voiceclust.hmm.gaussians import WORST_MISFIT, SharedCovariance, phone_misfits
+from voiceclust.hmm.observations import STATES_A_PHONE, STEP, WIDTH, observe
 from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import sum_by
 
 _PAUSE, _UNJUDGED = 0, -1  # among the phones' numbers
-_SMALLEST_SHIFT, _LARGEST_SHIFT = 3, 50  # ticks
+_SMALLEST_SHIFT, _LARGEST_SHIFT = 3, 50  # steps
 _CLEARLY_BETTER = 0.75  # of the misfit: what a shift must bring it below
-_LEAST_TICKS_TO_SHIFT = 50
+_LEAST_STEPS_TO_SHIFT = 50
 _UNLIKE_A_PAUSE = 0.7 * WORST_MISFIT
 _UTTERANCES_A_TASK = 32
-_TICKS_A_STATE = 3
+_STEPS_A_STATE = 3
 
 
 @dataclass(frozen=True, eq=False)
 class UtteranceFit:
     utterance: Utterance
-    misfit: float  # the mean over the ticks of its phones, pauses apart
+    misfit: float  # the mean over the steps of its phones, pauses apart
     shift: float  # seconds to add to the labels' times for a clearly better fit, or 0
     unlabelled_speech: float  # seconds of it before and after the labels
     phone_misfits: np.ndarray  # (phones,)
@@ -59,9 +58,9 @@ class _Labelled(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
 
-    def states(self, ticks: int) -> np.ndarray:
-        """The state that the labels give each tick, or `_UNJUDGED`."""
-        times = (np.arange(ticks) + 0.5) * TICK
+    def states(self, steps: int) -> np.ndarray:
+        """The state that the labels give each step, or `_UNJUDGED`."""
+        times = (np.arange(steps) + 0.5) * STEP
         place = np.minimum(np.searchsorted(self.ends, times, "right"), len(self.ends) - 1)
         start, end, phone = self.starts[place], self.ends[place], self.phones[place]
         is_judged = (times >= start) & (times < end) & (phone != _UNJUDGED)
@@ -96,7 +95,7 @@ def fit_utterances(corpus: Corpus, takes: Sequence[Take], executor: Executor) ->
 
 
 def unexplained_spread(utterances: Sequence[Utterance], takes: Sequence[Take], phoneset: PhoneSet) -> float:
-    """How widely the ticks scatter around the means of their states, as the logarithm of a volume.
+    """How widely the steps scatter around the means of their states, as the logarithm of a volume.
 
     Of two labellings of the same sound, the one with the smaller spread fits better.
     """
@@ -104,8 +103,8 @@ def unexplained_spread(utterances: Sequence[Utterance], takes: Sequence[Take], p
     sums, products = _tally(labelled, len(names) * STATES_A_PHONE)
     sums = sums[sums[:, 0] > 0]
     scatter = (products - (sums.T / sums[:, 0]) @ sums)[1:, 1:]
-    # More states fit better by chance. Each costs as much as the few ticks of one example, which are alike.
-    freedom = max(sums[:, 0].sum() - _TICKS_A_STATE * len(sums), 1)
+    # More states fit better by chance. Each costs as much as the few steps of one example, which are alike.
+    freedom = max(sums[:, 0].sum() - _STEPS_A_STATE * len(sums), 1)
     return float(np.linalg.slogdet(scatter / freedom)[1] / 2)
 
 
@@ -145,35 +144,35 @@ def _score_all(utterances: Sequence[_Labelled], model: SharedCovariance) -> list
 
 
 def _score(one: _Labelled, heard: np.ndarray) -> _Scores:
-    """`heard` is (ticks, phones): each phone's misfit at each tick of the recording."""
+    """`heard` is (steps, phones): each phone's misfit at each step of the recording."""
     # Labels may run past the recording, or be shifted out of it. There is only silence there.
-    ticks = max(len(heard), min(round(one.ends[-1] / TICK), 2 * len(heard)))
-    padded = np.full((ticks + 2 * _LARGEST_SHIFT, heard.shape[1]), WORST_MISFIT, np.float32)
+    steps = max(len(heard), min(round(one.ends[-1] / STEP), 2 * len(heard)))
+    padded = np.full((steps + 2 * _LARGEST_SHIFT, heard.shape[1]), WORST_MISFIT, np.float32)
     padded[:, _PAUSE] = 0
     padded[_LARGEST_SHIFT : _LARGEST_SHIFT + len(heard)] = heard
-    misfit, shift = _misfit_and_shift(padded, one.states(ticks) // STATES_A_PHONE)
+    misfit, shift = _misfit_and_shift(padded, one.states(steps) // STATES_A_PHONE)
 
     running = np.vstack([np.zeros(heard.shape[1]), padded[_LARGEST_SHIFT:].cumsum(axis=0, dtype=float)])
-    firsts, lasts = (np.rint(times / TICK).clip(0, ticks).astype(np.intp) for times in (one.starts, one.ends))
+    firsts, lasts = (np.rint(times / STEP).clip(0, steps).astype(np.intp) for times in (one.starts, one.ends))
     means = (running[lasts] - running[firsts]) / np.maximum(lasts - firsts, 1)[:, None]  # (labels, phones)
     own = np.where(one.phones != _UNJUDGED, means[np.arange(len(means)), one.phones], 0)
 
     as_pause = np.concatenate([heard[: firsts[0], _PAUSE], heard[lasts[-1] :, _PAUSE]])
-    unlabelled_speech = float(np.count_nonzero(as_pause > _UNLIKE_A_PAUSE) * TICK)
+    unlabelled_speech = float(np.count_nonzero(as_pause > _UNLIKE_A_PAUSE) * STEP)
     return _Scores(misfit, shift, unlabelled_speech, own, means.argmin(axis=1))
 
 
-def _misfit_and_shift(padded: np.ndarray, phone_of_tick: np.ndarray) -> tuple[float, float]:
-    """`padded` has the phones' misfits at each tick, and at `_LARGEST_SHIFT` more on either side."""
+def _misfit_and_shift(padded: np.ndarray, phone_of_step: np.ndarray) -> tuple[float, float]:
+    """`padded` has the phones' misfits at each step, and at `_LARGEST_SHIFT` more on either side."""
     # Long pauses fit under any labels, and would only dilute the evidence.
-    ticks = np.flatnonzero(phone_of_tick > _PAUSE)
-    cells = ticks * padded.shape[1] + phone_of_tick[ticks]  # one flat index is quicker than two
+    steps = np.flatnonzero(phone_of_step > _PAUSE)
+    cells = steps * padded.shape[1] + phone_of_step[steps]  # one flat index is quicker than two
     shifts = range(-_LARGEST_SHIFT, _LARGEST_SHIFT + 1)
     sums = [padded[_LARGEST_SHIFT + shift :].ravel()[cells].sum() for shift in shifts]
     unshifted, best = sums[_LARGEST_SHIFT], shifts[int(np.argmin(sums))]
     is_shifted = (
         abs(best) >= _SMALLEST_SHIFT
         and min(sums) < _CLEARLY_BETTER * unshifted
-        and len(ticks) >= _LEAST_TICKS_TO_SHIFT
+        and len(steps) >= _LEAST_STEPS_TO_SHIFT
     )
-    return float(unshifted / max(len(ticks), 1)), best * TICK if is_shifted else 0.0
+    return float(unshifted / max(len(steps), 1)), best * STEP if is_shifted else 0.0

@@ -1,4 +1,7 @@
-"""What aligning and checking observe of a recording: a row every 10 ms, which they call a tick."""
+"""What an HMM observes of a recording, and which utterances it learns from.
+
+Aligning and checking see one observation in each time step of 10 ms.
+"""
 
 import math
 from collections import Counter
@@ -6,10 +9,9 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from voiceclust.hmm.deltas import with_deltas
 from voiceclust.signal.acoustics import POWER, SHIFT
 
-TICK = 2 * SHIFT  # seconds; the frames' windows overlap so much that every second one says as much
+STEP = 2 * SHIFT  # seconds; the frames' windows overlap so much that every second one says as much
 STATES_A_PHONE = 3
 _CEPSTRA = 12
 _CHANNELS = 1 + _CEPSTRA
@@ -19,18 +21,31 @@ STATIC = slice(1, 1 + _CHANNELS)  # the columns that are not deltas
 _SPEECH_RANGE = 7  # 30 dB
 _CLICK_FRAMES = 20  # so many of the loudest frames may be a click or a knock
 _QUIETEST = -14  # 61 dB down; below that, digital silence and room tone count as the same
+# The weights that the frames before, at and after a frame have in its static value and its two deltas.
+WINDOWS = ((1.0,), (-0.5, 0.0, 0.5), (1.0, -2.0, 1.0))
+
+
+def with_deltas(static: np.ndarray) -> np.ndarray:
+    """(frames, channels) as (frames, 3 * channels), by `WINDOWS`. The first and last frames are repeated.
+
+    >>> with_deltas(np.array([[0.0], [1], [4]])).tolist()
+    [[0.0, 0.5, 1.0], [1.0, 2.0, 2.0], [4.0, 1.5, -3.0]]
+    """
+    padded = np.concatenate([static[:1], static, static[-1:]])
+    before, after = padded[:-2], padded[2:]
+    return np.hstack([static, (after - before) / 2, before - 2 * static + after])
 
 
 def observe(frames: np.ndarray) -> np.ndarray:
-    """(ticks, WIDTH): a 1, the level, the first cepstra, and how those are moving.
+    """(steps, WIDTH): a 1, the level, the first cepstra, and how those are moving.
 
-    Tick `i` lasts from `i * TICK` to the next. The leading 1 makes a sum of rows count them as well.
+    Step `i` lasts from `i * STEP` to the next. The leading 1 makes a sum of rows count them as well.
     """
     level = np.maximum(frames[:, POWER] - _loud_power(frames[:, POWER]), _QUIETEST)
     static = np.column_stack([level, frames[:, 1 : _CEPSTRA + 1]]).astype(np.float32)
     if len(static) < 3:
         static = np.repeat(static[:1], 3, axis=0)
-    # The frame at a tick's middle, smoothed with those at its two edges.
+    # The frame at a step's middle, smoothed with those at its two edges.
     smooth = (static[:-2:2] + 2 * static[1:-1:2] + static[2::2]) / 4
     return np.column_stack([np.ones(len(smooth), np.float32), with_deltas(smooth)[:, : 2 * _CHANNELS]])
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclust.hmm.phone_states import best_durations
+from voiceclust.tying.passes import best_durations
 
 
 @given(st.integers(0, 10**6), st.integers(2, 5), st.lists(st.integers(0, 4), min_size=1, max_size=4))

@@ -26,7 +26,7 @@ _PART_OF_A_CORPUS = re.compile(
     re.IGNORECASE,
 )
 _PROMPT = re.compile(r'^\s*+\(\s*+([^\s")]++).*+')  # a row of Festvox's txt.done.data
-_SUGGESTIONS = 20  # each takes a search through all names
+_SUGGESTIONS = 20  # Only the first faults get a suggestion, as each takes a search through all names.
 
 
 def with_chosen(corpus: Corpus, found: list[Segment]) -> Corpus:

@@ -43,9 +43,9 @@ class Corpus:
     options: CorpusOptions
     sound: SoundOptions
     segments: list[Segment] = field(default_factory=list)  # those that are left out have a `fault`
-    faults: list[Fault] = field(default_factory=list)  # in label files; none, unless read with strict=False
+    faults: list[Fault] = field(default_factory=list)  # They stop a build. Only strict=False leaves any.
     unlabelled: list[Path] = field(default_factory=list)  # recordings that no segment has
-    transcripts: list[Path] = field(default_factory=list)  # that lie among the labels, and were never aligned
+    transcripts: list[Path] = field(default_factory=list)  # These lie among the labels, and were not aligned.
     known_names: dict[str, Path] = field(default_factory=dict)  # each name's recording, chosen or not
     from_transcripts: bool = False  # whether the phones come from the aligner, and not from label files
     # The step that gives the segments their phones, until it has been taken.
@@ -214,7 +214,7 @@ class Corpus:
                 f"left out {counted(len(names), 'utterance')} ({kind}): {some_of(names, _NAMES_SHOWN)}"
             )
         if self.surveys:
-            lines.append(next(iter(self.surveys.values())).summary())  # the first still has the useless takes
+            lines.append(next(iter(self.surveys.values())).summary())  # The first survey saw every recording.
         return "\n".join(lines)
 
     def _size(self) -> str:

@@ -11,7 +11,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import AUDIO_SUFFIXES
 from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
 
-MAX_LIST_BYTES = 256 << 20  # of a list of utterances or transcripts
+MAX_LIST_BYTES = 256 << 20  # This limits a list of utterances or transcripts.
 SUSPECTS_SUFFIX = ".suspects.TextGrid"  # what `check` writes is never read back as labels
 _PHONESET_ENDINGS = ("phoneset.scm", "phoneset.csv", "phoneset.tsv")
 # Looking for plug-ins is slow, so it waits for a file of some other kind than these.
@@ -23,17 +23,15 @@ _NOT_CORPUS = ("__MACOSX", "$RECYCLE.BIN", "prompt-lab", "prompt-utt", "prompt-w
 class Listing:
     """A corpus's files, sorted by their names alone."""
 
-    labels: list[Path]  # with the extension of a label format, best format first; a .lab may be a transcript
-    maybe_labels: list[Path]  # with any other extension, so that only their content can tell
+    labels: list[Path]  # These have a label format's extension, best first. A .lab may be a transcript.
+    maybe_labels: list[Path]  # These have other extensions, so only their content can tell.
     audio: list[Path]
-    texts: list[Path]  # all that may be transcripts, or lists of transcripts, recordings or speakers
+    texts: list[Path]  # These may be transcripts, or lists of transcripts, recordings or speakers.
     phoneset: Path | None = None
-    are_labels_chosen: bool = False  # by the user
+    are_labels_chosen: bool = False  # It is true if the user named their place.
     are_transcripts_chosen: bool = False
     generated: int = 0  # label files that are not listed, because voiceclust wrote them
-    passed_over: dict[Path, str] = field(
-        default_factory=dict
-    )  # a reader notes here why it did not use a file
+    passed_over: dict[Path, str] = field(default_factory=dict)  # Readers note here why a file was not used.
 
     def named(self, name: str) -> list[Path]:
         return [path for path in self.texts if path.name == name]

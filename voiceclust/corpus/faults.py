@@ -9,7 +9,7 @@ from voiceclust.errors import VoiceclustError
 
 UNREADABLE_AUDIO = "unreadable audio"  # a kind of fault
 _CORPUS = "the corpus"
-_LISTED = 20  # of each kind
+_LISTED = 20  # A message lists so many faults of each kind.
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Fault:
     message: str
     utterance: str | None = None
     file: Path | None = None
-    utterances: tuple[str, ...] = ()  # where it is about a group of them, such as one speaker's
+    utterances: tuple[str, ...] = ()  # A fault may be about a group, such as one speaker's utterances.
 
     @classmethod
     def at(cls, kind: str, cause: str, file: Path, utterance: str | None = None) -> "Fault":

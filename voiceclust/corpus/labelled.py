@@ -26,10 +26,11 @@ from voiceclust.formats.labels.praat import SPOKEN
 from voiceclust.formats.protection import ALIGNED, LEDGER, written_as
 from voiceclust.speech.phoneset.choice import UNKNOWN
 
-_LONGEST_PHONE_NAMES = 3.5  # letters, on average
-_WORTH_WORKERS = 400  # fewer files are read before workers would have started
+_LONGEST_PHONE_NAMES = 3.5  # Labels with more letters than this on average are words.
+_WORTH_WORKERS = 400  # Fewer files than this are read sooner than workers would start.
 _FILES_A_TASK = 128
-_TEXTS_TO_A_STRAY = 4  # among so many transcripts, a file that reads otherwise is still one of them
+# If transcripts outnumber the other files in a folder so many times, all are transcripts.
+_TEXTS_TO_A_STRAY = 4
 
 
 def are_words(labels: Counter[str]) -> bool:

@@ -17,7 +17,7 @@ from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 
 MOST_CLASSES = 16
-_ENOUGH = 60  # examples of a phone; recordings that add none that are needed are not measured
+_ENOUGH = 60  # Recordings are measured until each phone has so many examples.
 _CEPSTRA = 12
 _POWER, _VOICING = _CEPSTRA, _CEPSTRA + 1
 _CHANNELS = _CEPSTRA + 3
@@ -35,7 +35,7 @@ class _Intervals(NamedTuple):
 class PhoneExamples:
     """Spoken phones and pauses. The channels are cepstra, power, voicing and log duration."""
 
-    phones: list[str]  # one an example
+    phones: list[str]  # Each example has its phone's name here.
     sound: np.ndarray  # (examples, 3, channels): means over the first quarter, middle half and last quarter
     follows: np.ndarray  # (examples,) whether it was spoken right after the example before it
 
@@ -46,7 +46,7 @@ class PhoneStatistics:
 
     phones: list[str]
     means: np.ndarray  # (phones, columns)
-    spread: np.ndarray  # of each column, within a phone
+    spread: np.ndarray  # It has each column's deviation within a phone.
 
     @property
     def points(self) -> np.ndarray:

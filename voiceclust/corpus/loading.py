@@ -46,7 +46,7 @@ def with_segments(corpus: Corpus, *, strict: bool) -> Corpus:
     if not (has_labels or listing.are_labels_chosen) and transcripts():
         return _ready_to_align(with_chosen(corpus, transcripts()), strict)
     labelled = with_checked_labels(found)
-    if not (labelled.segments or (labelled.faults and (found.segments or listing.labels))):
+    if not (labelled.segments or (labelled.faults and (listing.labels or listing.maybe_labels))):
         raise _nothing_found(found)
     if align:
         return _ready_to_align(_with_words_as_text(labelled), strict)

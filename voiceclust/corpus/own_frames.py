@@ -29,8 +29,8 @@ class OwnFrames(NamedTuple):
     """One utterance's frames, which are read only when a worker needs them."""
 
     source: Path | np.ndarray
-    place: StrPath  # how a message names them
-    channels: int = 0  # that every utterance's frames must have
+    place: StrPath  # A message names the frames by this.
+    channels: int = 0  # Every utterance must have so many. With 0, any number will do.
 
     def read(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Times and frames. Frames without times are spread evenly over the recording's `seconds`."""
@@ -89,7 +89,7 @@ def _find_files(folder: Path, names: Sequence[str]) -> list[Path]:
     for path in sorted(folder.rglob("*.*")):
         if path.suffix.lower() not in _NOT_FRAMES:
             parts = path.relative_to(folder).with_suffix("").parts
-            for name in {path.stem, "/".join(parts), "_".join(parts)}:  # the last as with `--speaker all`
+            for name in {path.stem, "/".join(parts), "_".join(parts)}:  # `--speaker all` gives the last form.
                 found[plain_name(name)].append(path)
     for name in names:
         if len(found[name]) != 1:

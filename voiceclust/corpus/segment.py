@@ -23,10 +23,11 @@ class Segment:
     labels: Path | None = None  # the label file, which may hold other segments too
     text_file: Path | None = field(default=None, repr=False)
     fault: Fault | None = field(default=None, repr=False)  # why it cannot be used
-    alignment: Alignment | None = field(default=None, repr=False)  # as a label file or the aligner gave it
-    utterance: Utterance | None = field(default=None, repr=False)  # the same, in the corpus's phone set
+    # It is as the label file or the aligner gave it.
+    alignment: Alignment | None = field(default=None, repr=False)
+    utterance: Utterance | None = field(default=None, repr=False)  # It is in the corpus's phone set.
     rival_audio: tuple[Path, ...] = field(default=(), repr=False)  # recordings that are equally likely
-    prefix: str = field(default="", repr=False)  # its folder's name, where another folder has the same name
+    prefix: str = field(default="", repr=False)  # It starts a name that two folders share.
 
     @property
     def stem(self) -> str:

@@ -6,13 +6,13 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array
 
-WIDEST_BEAM = 1024  # nodes; at four bytes each, this bounds the memory that a frame takes
+WIDEST_BEAM = 1024  # The beam has at most so many nodes, which bounds the memory that a frame takes.
 # A node that is less likely than this, beside the frame's likeliest, is dropped. Over many frames it matters more
 # to find the way again after a stretch that does not fit, so there the beam is wider, and several times slower.
 _BEAM, _LONG_BEAM, _MANY_FRAMES = 1e-20, 1e-280, 6000
-_WORST_SCORE = -3.0  # log likelihood, against the frame's best; a few odd frames rule no path out
+_WORST_SCORE = -3.0  # A score is floored so far below the frame's best, so that odd frames rule no path out.
 _FAINTEST = 0.02  # the least occupancy that is reported, as a share of the frame's largest
-_NEGLIGIBLE = 1e-5  # an occupancy that is not followed further back
+_NEGLIGIBLE = 1e-5  # A smaller occupancy is not followed further back.
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +186,7 @@ def _backward(
     starts[frames] = place
     occupancy = np.zeros(end + 1)
     occupancy[end] = 1
-    first = last = end  # the nodes that have any
+    first = last = end  # Only the nodes from `first` to `last` have any occupancy.
     for frame in range(frames - 1, -1, -1):
         # Forwards, so that what a node hands to its sources is not handed on again.
         for node in range(first, last + 1):

@@ -8,11 +8,11 @@ from voiceclust.hmm.observations import STATES_A_PHONE
 from voiceclust.trees.gaussian import Streams
 
 _RIDGE = 1e-5  # keeps a covariance invertible where a channel never changes
-_DOUBT_OF_MEAN = 1  # observations' worth of belief that a state's mean is that of them all
-_DOUBT_OF_VARIANCE = 50  # and that its variance is the usual one
-_LEAST_VARIANCE = 1e-3  # of the usual
-WORST_MISFIT = 10.0  # so that one click cannot outweigh a wrong phone
-_STEPS_AT_ONCE = 4096  # so that an hour's recording needs little memory
+_DOUBT_OF_MEAN = 1  # A state's mean is smoothed with so many observations of the global mean.
+_DOUBT_OF_VARIANCE = 50  # Its variance is smoothed with so many of the usual variance.
+_LEAST_VARIANCE = 1e-3  # The floor is this share of the usual variance.
+WORST_MISFIT = 10.0  # A misfit is capped, so that one click cannot outweigh a wrong phone.
+_STEPS_AT_ONCE = 4096  # Scoring in blocks keeps the memory small for an hour's recording.
 _LEAST_LOG_ODDS = -30  # smaller numbers slow float32 down, and change nothing
 
 

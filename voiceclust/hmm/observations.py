@@ -11,16 +11,16 @@ import numpy as np
 
 from voiceclust.signal.acoustics import POWER, SHIFT
 
-STEP = 2 * SHIFT  # seconds; the frames' windows overlap so much that every second one says as much
+STEP = 2 * SHIFT  # In seconds. The frames' windows overlap so much that every second frame suffices.
 STATES_A_PHONE = 3
 _CEPSTRA = 12
 _CHANNELS = 1 + _CEPSTRA
 WIDTH = 1 + 2 * _CHANNELS
 LEVEL = 1  # the column of log power, against the recording's loud frames
 STATIC = slice(1, 1 + _CHANNELS)  # the columns that are not deltas
-_SPEECH_RANGE = 7  # 30 dB
+_SPEECH_RANGE = 7  # Frames within 30 dB of the peak are speech. This is that in log power.
 _CLICK_FRAMES = 20  # so many of the loudest frames may be a click or a knock
-_QUIETEST = -14  # 61 dB down; below that, digital silence and room tone count as the same
+_QUIETEST = -14  # This is 61 dB down. Below it, digital silence and room tone count as the same.
 # The weights that the frames before, at and after a frame have in its static value and its two deltas.
 WINDOWS = ((1.0,), (-0.5, 0.0, 0.5), (1.0, -2.0, 1.0))
 

@@ -23,14 +23,14 @@ HOP = 80  # samples from one frame to the next
 FULL_BAND = RATE // 2
 
 _WINDOW, _FFT = 400, 512
-_FRAMES_AT_A_TIME = 256  # their spectra stay in the processor's cache
+_FRAMES_AT_A_TIME = 256  # The spectra of so many frames stay in the processor's cache.
 _TRUSTED_SHARE = 29 / 32  # resampling dulls the rest of a band
 _EDGE_BINS = 16
 _EMPTY_BAND_DROP = 20 * np.log(10) / 10  # 20 dB, in log power
 _EMPTY_BAND_SLOPE_BINS = 32
 _FULL_SCALE_DB = 20.9  # a frame's power if every sample is 1 or -1
 _FLOOR = 1e-10  # keeps digital silence finite
-_PITCH_RATE = 8000  # RAPT is five times faster here, at every second frame, than on the frames themselves
+_PITCH_RATE = 8000  # RAPT is five times faster at this rate and on every second frame.
 
 # Everything fixed that the frames depend on, for the cache's key. The first number counts changes to the analysis.
 SETTINGS = (3, RATE, HOP, _WINDOW, _FFT, ORDER, ALPHA, _PITCH_RATE)

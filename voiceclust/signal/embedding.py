@@ -5,7 +5,7 @@ import numpy as np
 from voiceclust.signal.acoustics import CEPSTRUM, POWER, continuous_log_f0
 
 PARTS = 5
-DIMENSIONS = 64  # what is kept of a unit type's vectors
+DIMENSIONS = 64  # A unit type's vectors are reduced to so many dimensions.
 LANDMARKS = 192
 
 # Weights beside the cepstrum's 1. Duration enters as its square root, in which spread hardly grows with length.
@@ -60,7 +60,8 @@ def squared_distances(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
 def principal(points: np.ndarray) -> np.ndarray:
     """Centred points along their DIMENSIONS widest axes, widest first, padded with zeros."""
     points = (points - points.mean(axis=0)).astype(np.float32)
-    if len(points) <= min(DIMENSIONS, points.shape[1]):  # so few points give the smaller matrix
+    # With so few points, their own products are the smaller matrix.
+    if len(points) <= min(DIMENSIONS, points.shape[1]):
         spreads, places = np.linalg.eigh((points @ points.T).astype(np.float64))
         whole = np.zeros((len(points), DIMENSIONS), np.float32)
         whole[:, : len(points)] = (places * np.sqrt(np.maximum(spreads, 0)))[:, ::-1]

@@ -6,18 +6,20 @@ from voiceclust.signal.acoustics import FULL_BAND, HIGHEST_F0, LOWEST_F0, RATE
 
 LOWEST_PITCH, HIGHEST_PITCH = 25, 1600  # the widest range that can be tracked
 
-_WINDOWS = 64  # looked at in a recording
+_WINDOWS = 64  # So many windows of a recording are looked at.
 _PITCH_WINDOW = 640
 _LONGEST_PERIOD, _SHORTEST_PERIOD = RATE // 30, RATE // 1300
 _PERIODIC = 0.2  # YIN's threshold
 _FEWEST_PITCHES = 10
-_ROOM_BELOW, _ROOM_ABOVE = 0.75, 1.5  # beyond the quartiles, as in De Looze and Hirst (2008)
+# The range extends so far past the quartiles (De Looze and Hirst, 2008).
+_ROOM_BELOW, _ROOM_ABOVE = 0.75, 1.5
 
-_BANDWIDTHS = (2000, 3000, 4000, 5512, 6000)  # half of each sampling rate in use below ours
+_BANDWIDTHS = (2000, 3000, 4000, 5512, 6000)  # These are half of each usual sampling rate below ours.
 _SPECTRUM_WINDOW = 512
 _TAPER = np.blackman(_SPECTRUM_WINDOW).astype(np.float32)
-_CLIFF_DB, SURE_CLIFF_DB = 22, 35  # enough when most of a corpus agrees, and in one recording
-_EMPTY_DB = 50  # below the spectrum's peak
+# The first suffices for a vote of recordings, and the second for one alone.
+_CLIFF_DB, SURE_CLIFF_DB = 22, 35
+_EMPTY_DB = 50  # An empty band lies at least so far below the spectrum's peak.
 
 
 def _spread_windows(samples: np.ndarray, size: int, count: int) -> np.ndarray:
@@ -82,7 +84,7 @@ def find_bandwidth(samples: np.ndarray, cliff_db: float = _CLIFF_DB) -> float:
     for edge in _BANDWIDTHS:
         below = decibels[(hertz > 0.75 * edge) & (hertz < 0.88 * edge)].mean()
         beyond = np.sort(decibels[(hertz > 1.08 * edge) & (hertz < 0.92 * FULL_BAND)])
-        above = beyond[len(beyond) * 9 // 10]  # the loudest, but for a stray whistle
+        above = beyond[len(beyond) * 9 // 10]  # This is the top level there, ignoring a stray whistle.
         if below - above > cliff_db and decibels.max() - above > _EMPTY_DB:
             cliffs[edge] = below - above
     # Just past a cliff the drop is as deep as at it, so the lowest edge that comes near the deepest is the one.

@@ -16,7 +16,7 @@ from voiceclust.signal.cache import recording_digest
 from voiceclust.signal.ranges import HIGHEST_PITCH, LOWEST_PITCH, pitch_range
 from voiceclust.signal.takes import Span, Take, Traits
 
-_PROBED = 12  # recordings from which the ranges are found
+_PROBED = 12  # The ranges are found from so many recordings.
 _TAKES_A_TASK = 8
 _NARROWEST_BAND = 1000
 
@@ -24,9 +24,10 @@ _NARROWEST_BAND = 1000
 _NATURAL_DB, _UNNATURAL_DB = 4, 7
 
 _SILENT_PEAK = 10 ** (-70 / 20)
-_STEADY_DB, _LIVELY_DB = 6, 15  # contrasts: of hum or hiss at most, and of speech at least
+# Hum or hiss varies by less than the first, and speech by more than the second.
+_STEADY_DB, _LIVELY_DB = 6, 15
 _LEAST_VOICED = 0.05
-_FAINT_DB, _INAUDIBLE_DB = 20, 45  # below the corpus's level
+_FAINT_DB, _INAUDIBLE_DB = 20, 45  # These are measured down from the corpus's level.
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,10 @@ class Survey:
 
     takes: list[Take]  # in the order given
     ranges: Ranges
-    level: float  # of the speech in a typical recording, in dB from full scale
+    level: float  # It is that of the speech in a typical recording, in dB from full scale.
     keep_levels: bool
     analysed: int  # the takes that were not in the cache
-    narrower: int  # those with less bandwidth than the corpus
+    narrower: int  # So many have less bandwidth than the corpus.
 
     @property
     def options(self) -> SoundOptions:

@@ -20,20 +20,20 @@ from voiceclust.trees.threads import serial_blas
 Span = tuple[float, float]  # seconds of a file
 
 _PIECE = 40 * RATE  # samples analysed at a time, which bounds the memory for a long recording
-_OVERLAP = RATE  # on either side of a piece, for the pitch tracker to settle
-_LEAST_OFFSET = 0.01  # of the peak; a smaller mean is chance
+_OVERLAP = RATE  # So many more samples on either side of a piece let the pitch tracker settle.
+_LEAST_OFFSET = 0.01  # A mean below this share of the peak is no DC offset.
 _SPEECH_RANGE_DB = 20  # frames this near the loudest count as speech
 
 
 class Traits(NamedTuple):
     """What the analysis of a recording shows of it as a whole."""
 
-    sound_digest: str  # of its samples, so the same in any lossless format
+    sound_digest: str  # It is a digest of the samples, so it is the same in any lossless format.
     offset: float  # the mean sample, or 0 if that is negligible
     peak: float  # the largest sample, without the offset
-    level: float  # of its speech, in dB from full scale
+    level: float  # It is the level of the speech, in dB from full scale.
     contrast: float  # dB from its quiet frames to its loud ones
-    voiced: float  # the share of its speech frames
+    voiced: float  # This share of the speech frames is voiced.
     bandwidth: float  # Hz
 
 
@@ -54,10 +54,10 @@ class Take:
     ranges: Ranges
     cache: Path
     # The survey fills in the rest.
-    sound_digest: str = ""  # see `trained_on`
+    sound_digest: str = ""  # By this a model knows the recordings that it was trained on.
     offset: float = 0.0
     gain: float = 1.0
-    useless: str = ""  # why, if it is: "is silent"
+    useless: str = ""  # It says why the sound cannot be used, such as "is silent", or is empty.
 
     def samples(self, sample_rate: int, start: float = 0.0, end: float | None = None) -> np.ndarray:
         """The samples at `sample_rate`, without the offset and times the gain."""
@@ -160,10 +160,8 @@ def read_span(
     if span is None:
         return read_audio(path, sample_rate, start, end, offset=offset)
     origin, limit = round(span[0] * sample_rate), round(min(span[1], audio_length(path)[0]) * sample_rate)
-    first, last = (
-        origin + round(start * sample_rate),
-        limit if end is None else origin + round(end * sample_rate),
-    )
+    first = origin + round(start * sample_rate)
+    last = limit if end is None else origin + round(end * sample_rate)
     samples = read_audio(path, sample_rate, first / sample_rate, last / sample_rate, offset=offset)
     samples[: max(origin - first, 0)] = samples[max(limit - first, 0) :] = 0
     return samples

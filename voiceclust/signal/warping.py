@@ -6,7 +6,7 @@ Unit i has `frames[edges[i]:edges[i + 1]]`. Pair k is of the units `ones[k]` and
 import numba
 import numpy as np
 
-_UNREACHABLE = 1e30  # not infinity, which `fastmath` assumes away
+_UNREACHABLE = 1e30  # It is finite, because `fastmath` assumes that there are no infinities.
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")

@@ -71,6 +71,14 @@ class Aligner:
         Args:
             corpus: a folder, or what `read_corpus` gave. Labels in a folder count only as text.
             corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+
+        Returns:
+            An `Aligner` for more recordings of the same speaker.
+
+        Example:
+            >>> aligner = Aligner.train("data/demo", only=[f"demo_{number:03}" for number in range(2, 22)], workers=1)
+            >>> aligner.align("data/demo/demo_001.flac", "That is not what it says.").fits
+            False
         """
         corpus, executor = corpus_to_align(corpus, corpus_options)
         front_end = front_end_for(corpus)
@@ -104,8 +112,8 @@ class Aligner:
             An `AlignedRecording`. It has no words or phones if the recording is too short for the text.
         """
         words = self.front_end.read(text)
-        if missing := unreadable(words) or ([] if words else [text]):
-            raise VoiceclustError(f"the aligner cannot read {some_of(list(map(repr, missing)))}")
+        if (missing := unreadable(words)) or not words:
+            raise VoiceclustError(f"the aligner cannot read {some_of(list(map(repr, missing or [text])))}")
         return self._align(_samples_of(recording, sample_rate), words)
 
     def _align(self, samples: np.ndarray, words: list[Word]) -> AlignedRecording:

@@ -9,8 +9,8 @@ from voiceclust.hmm.forward_backward import StateGraph
 from voiceclust.hmm.observations import STATES_A_PHONE
 from voiceclust.trees.arrays import spans
 
-_PAUSE_AT_PUNCTUATION, _PAUSE_ELSEWHERE = 0.5, 0.05  # probabilities
-_STAY_IN_PHONE, _STAY_IN_PAUSE = 0.65, 0.8  # for a state; the first makes a phone last 86 ms on average
+_PAUSE_AT_PUNCTUATION, _PAUSE_ELSEWHERE = 0.5, 0.05  # These are probabilities.
+_STAY_IN_PHONE, _STAY_IN_PAUSE = 0.65, 0.8  # A phone then lasts 86 ms on average.
 
 # What a node's sound may depend on. `state` is the phone's number times STATES_A_PHONE, plus its place there.
 CONTEXT = np.dtype([("state", np.int16), ("before", np.int16), ("after", np.int16), ("stress", np.int16)])
@@ -22,7 +22,7 @@ class ScriptGraph:
 
     states: StateGraph
     slots: np.ndarray
-    contexts: np.ndarray  # of CONTEXT
+    contexts: np.ndarray  # Its type is CONTEXT.
 
 
 def script_graph(script: Script) -> ScriptGraph:
@@ -50,7 +50,7 @@ def script_graph(script: Script) -> ScriptGraph:
     def of_nodes(of_triphones: np.ndarray) -> np.ndarray:
         return np.concatenate([[0], np.repeat(of_triphones, STATES_A_PHONE), [0]])
 
-    phones = np.append(script.phones, PAUSE)  # which both `start` and `end` then index
+    phones = np.append(script.phones, PAUSE)  # The slots `start` and `end` both index this last pause.
     is_pause = phones[slots] == PAUSE
     contexts = np.zeros(end_node + 1, CONTEXT)
     contexts["state"][1:-1] = (STATES_A_PHONE * phones[slots, None] + np.arange(STATES_A_PHONE)).ravel()

@@ -26,7 +26,7 @@ _SAMPLE_CHARACTERS = 2500  # about three minutes of speech
 _LEAST_SECONDS = 30  # with less, chance decides which reading fits better
 # In log likelihood a step. The right language gains up to 0.8 over a close relative, and often 1 or more over others.
 _CLEARLY_BETTER = 0.2
-_ESPEAK_CODES = {"en": "en-us", "no": "nb", "zh": "cmn"}  # where the identifier's differ
+_ESPEAK_CODES = {"en": "en-us", "no": "nb", "zh": "cmn"}  # The identifier's other codes are espeak-ng's too.
 
 
 def language_faults(corpus: Corpus, front_end: FrontEnd, executor: Executor) -> list[Fault]:

@@ -13,9 +13,9 @@ from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.text.words import Word
 
-PAUSE = 0  # its number among the phones
+PAUSE = 0  # The pause is phone number 0.
 MOST_PHONES = 2000  # every step is scored against all of them
-MOST_VARIANTS = 8  # of a word; the graph grows with the square of this
+MOST_VARIANTS = 8  # A word's graph grows with the square of its pronunciations.
 
 Stretch = tuple[int, int]  # the first step, and the one after the last
 
@@ -58,7 +58,7 @@ class Job(NamedTuple):
 class SlotTimes(NamedTuple):
     """What aligning one recording gave."""
 
-    slots: list[int]  # of its script, those that were spoken
+    slots: list[int]  # These slots of the script were spoken.
     ends: list[int]  # the step at which each ends
     wrong: list[Stretch]  # where the sound is not what the script says
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,19 +25,11 @@ from voiceclust.text.words import Word, unreadable
 
 LONGEST_MINUTES = 10
 FORMAT = "aligned from transcripts"  # as a summary names it
-_LONG_SECONDS, _MOST_WRONG = 60, 0.25  # a longer recording is kept unless this share of it is wrong
+_LONG_SECONDS, _MOST_WRONG = 60, 0.25  # A recording of over 60 s is kept unless a quarter is wrong.
 _MARGIN_STEPS = 30  # words this near a wrong stretch are not trusted either
 _NO_WORD = Word("", ())
-_VERSION = 5  # keys the cache: raise it with any change to the timings
+_VERSION = 5  # This keys the cache. Raise it with any change to the timings.
 _MISMATCH = "transcript does not match"
-
-
-class Jobs(NamedTuple):
-    """What the aligner trains on. Each segment without a fault has one of the `jobs`."""
-
-    segments: list[Segment]
-    jobs: list[Job]
-    phones: list[str]
 
 
 def align_segments(
@@ -62,50 +53,48 @@ def align_segments(
 
 def jobs_for(
     segments: Sequence[Segment], front_end: FrontEnd, executor: Executor, sound: SoundOptions
-) -> Jobs:
-    """Read the transcripts and analyse the recordings. A segment that cannot be aligned gets a fault."""
-    faults, seconds, words = {one.name: one.fault for one in segments if one.fault}, {}, {}
-    too_long = []
-    for one in segments:
-        if isinstance(length := one.fault or one.length(), Fault):
-            faults[one.name] = length
-        else:
-            seconds[one.name] = length[0]
-            if cause := excess_length(length[0]):
-                too_long.append(Fault.at("too long to align", cause, one.recordings[0], one.name))
-    raise_all(too_long, within="the recordings")
-    heard = [one for one in segments if one.name not in faults]
-    for one, own in zip(heard, front_end.read_all([one.text or "" for one in heard]), strict=True):
+) -> tuple[list[Segment], list[Job], list[str]]:
+    """Read the transcripts and analyse the recordings.
+
+    Returns the segments, with a fault on each that cannot be aligned; a job for each of the others; and the phones.
+    """
+    lengths = {one.name: one.fault or one.length() for one in segments}
+    faults = {name: fault for name, fault in lengths.items() if isinstance(fault, Fault)}
+    seconds = {name: length[0] for name, length in lengths.items() if not isinstance(length, Fault)}
+
+    def usable() -> list[Segment]:
+        return [one for one in segments if one.name not in faults]
+
+    too_long = [(one, cause) for one in usable() if (cause := excess_length(seconds[one.name]))]
+    raise_all(
+        [Fault.at("too long to align", why, one.recordings[0]) for one, why in too_long], "the recordings"
+    )
+    words = {}
+    for one, own in zip(usable(), front_end.read_all([one.text or "" for one in usable()]), strict=True):
         words[one.name], whose = own, f"the transcript of {one.name!r}"
         if not own:
             faults[one.name] = Fault.at("no words", f"{whose} has no words", one.file, one.name)
         elif missing := unreadable(own):
             cause = f"cannot read {some_of(list(map(repr, missing)))} in {whose}"
             faults[one.name] = Fault.at("unreadable words", cause, one.file, one.name)
-    readable = [one for one in heard if one.name not in faults]
     try:
-        takes = takes_of(readable, executor, sound)
+        takes = takes_of(usable(), executor, sound)
     except VoiceclustError:
-        # A file that is cut off has a sound header. Reading all of them to find such ones is only worth it now.
-        faults |= {
-            one.utterance or "": one
-            for one in sound_faults(readable, executor)
-            if one.kind == UNREADABLE_AUDIO
-        }
-        readable = [one for one in readable if one.name not in faults]
-        takes = takes_of(readable, executor, sound)
-    transcripts = [words[one.name] for one in readable]
+        # A file that is cut off has a good header. Reading all files to find such ones is only worth it now.
+        found = sound_faults(usable(), executor)
+        faults |= {one.utterance or "": one for one in found if one.kind == UNREADABLE_AUDIO}
+        takes = takes_of(usable(), executor, sound)
+    transcripts = [words[one.name] for one in usable()]
     phones, jobs = phones_in(transcripts, front_end.phoneset), []
-    for one, take, script in zip(
-        readable, takes, write_scripts(transcripts, front_end.phoneset, phones), strict=True
-    ):
-        if cause := take.useless or script.shortage(seconds[one.name]):
-            faults[one.name] = Fault.at(
-                "no speech" if take.useless else _MISMATCH, cause, take.path, one.name
-            )
+    scripts = write_scripts(transcripts, front_end.phoneset, phones)
+    for one, take, script in zip(usable(), takes, scripts, strict=True):
+        if take.useless:
+            faults[one.name] = Fault.at("no speech", take.useless, take.path, one.name)
+        elif cause := script.shortage(seconds[one.name]):
+            faults[one.name] = Fault.at(_MISMATCH, cause, take.path, one.name)
         else:
             jobs.append(Job(one.name, take, seconds[one.name], script))
-    return Jobs([replace(one, fault=faults.get(one.name)) for one in segments], jobs, phones)
+    return [replace(one, fault=faults.get(one.name)) for one in segments], jobs, phones
 
 
 def takes_of(segments: Sequence[Segment], executor: Executor, sound: SoundOptions) -> list[Take]:

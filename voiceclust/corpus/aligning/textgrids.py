@@ -86,9 +86,8 @@ def align(
                     _textgrid(alignment, corpus.phoneset.pause), "utf-8"
                 )
     # A build would otherwise take an earlier run's labels for an utterance that has since been found wrong.
-    stale = {_path(folder, fault.utterance) for fault in corpus.left_out if fault.utterance} - {
-        *paths.values()
-    }
+    stale = {_path(folder, fault.utterance) for fault in corpus.left_out if fault.utterance}
+    stale -= set(paths.values())
     removed = sorted(path for path in stale if written_as(path) == ALIGNED.name)
     for path in removed:
         path.unlink()

@@ -17,16 +17,16 @@ from voiceclust.hmm.observations import LEVEL, observe, seeded_sample
 from voiceclust.trees.threads import available_cores
 
 _SAMPLE_SECONDS = 25 * 60  # more than this makes the boundaries no better
-_ENOUGH_EXAMPLES = 20  # of a phone; the sample takes in further utterances until it has them
+_ENOUGH_EXAMPLES = 20  # The sample grows until it has so many examples of each phone.
 _SECONDS_A_TASK = 240
-_TRACE = 1e-6  # steps; keeps a division defined where a word was given none
-_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # steps; anything shorter belongs to the phones beside it
+_TRACE = 1e-6  # Each slot gets at least this time, so that nothing is divided by zero.
+_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 4, 2  # A pause of fewer steps goes to the phones beside it.
 
-_ALLOWANCE = 2.0  # of misfit above the corpus's usual, which a step may have and count for nothing
+_ALLOWANCE = 2.0  # A step's misfit counts only as far as it exceeds the usual one by more than this.
 # A stretch is wrong once its misfit beyond that adds up to this: a third of a second of quite another sound.
 _LEAST_EXCESS = 190
-_LEAST_EXCESS_THROUGHOUT = 70  # likewise, for a recording whose phones are beyond the allowance on average
-_TIMES_THE_USUAL = 3.5  # in a noisy corpus, the excess must also be this many times a sentence's usual worst
+_LEAST_EXCESS_THROUGHOUT = 70  # This lower sum suffices if the whole recording fits badly on average.
+_TIMES_THE_USUAL = 3.5  # In a noisy corpus, the sum must also be this many times a typical sentence's worst.
 _SENTENCE_STEPS = 1000
 
 
@@ -34,7 +34,7 @@ class StepFit(NamedTuple):
     """Each array has an entry for each step of an aligned recording."""
 
     misfits: np.ndarray
-    is_phone: np.ndarray  # and not a pause
+    is_phone: np.ndarray  # It is false in pauses.
 
     @property
     def mean(self) -> float:
@@ -47,8 +47,8 @@ class UsualFit(NamedTuple):
     The aligner must find a path even for a wrong transcript. Along it, the sound is unlike the phones for long.
     """
 
-    misfit: float  # of the median recording
-    least_excess: float  # of a stretch that counts as wrong
+    misfit: float  # This is the median of the recordings' mean misfits.
+    least_excess: float  # A stretch is wrong if its excess misfit adds up to more.
 
     @classmethod
     def of(cls, fits: Sequence[StepFit]) -> "UsualFit":
@@ -91,11 +91,8 @@ def train_and_align(
     results = executor.map(partial(align_jobs, model=model), tasks, label="aligning")
     timings, fits = zip(*(one for result in results for one in result), strict=True)
     usual = UsualFit.of(fits)
-    return (
-        model,
-        usual,
-        [one._replace(wrong=usual.wrong_stretches(fit)) for one, fit in zip(timings, fits, strict=True)],
-    )
+    judged = [one._replace(wrong=usual.wrong_stretches(fit)) for one, fit in zip(timings, fits, strict=True)]
+    return model, usual, judged
 
 
 def align_jobs(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, StepFit]]:
@@ -135,7 +132,7 @@ def choose_slots(script: Script, expected: np.ndarray) -> tuple[np.ndarray, np.n
     A boundary is thus the mean over all paths, which is nearer the truth than that of the best path.
     """
     steps = expected.tolist()
-    slots, lengths, pauses = [0], [steps[0]], [0]  # `pauses` has places in the other two
+    slots, lengths, pauses = [0], [steps[0]], [0]  # `pauses` has indexes into the other two lists.
     first = 1
     for variant_lengths in script.lengths:
         edges = list(accumulate(variant_lengths, initial=first))

@@ -26,15 +26,15 @@ from voiceclust.trees.table import Column, Table
 from voiceclust.trees.threads import in_threads, serial_blas
 from voiceclust.trees.tree import Tree
 
-TEMPER = 0.12  # the power to which likelihoods are raised
+TEMPER = 0.12  # Likelihoods are raised to this power.
 _SHARED_ROUNDS, _OWN_ROUNDS, _TIED_ROUNDS = 6, 4, 2
-_LEAST_SPEECH_LEVEL = -7  # 30 dB below the loud frames
-_UTTERANCES_A_PIECE = 16  # of work for a thread
+_LEAST_SPEECH_LEVEL = -7  # This log power is 30 dB below the loud frames.
+_UTTERANCES_A_PIECE = 16  # A thread takes so many utterances at a time.
 # These are for the trees that tie contexts.
 _AXES = 8
-_LEAST_STEPS = 30  # in a leaf
-_LEAST_GAIN = 60  # in squared whitened distance, which is twice the log likelihood
-_NO_STEPS = 1e-3  # the weight of a context that was never heard, so that every state has a root
+_LEAST_STEPS = 30  # A leaf needs at least so many time steps.
+_LEAST_GAIN = 60  # A split must gain this much, in twice the log likelihood.
+_NO_STEPS = 1e-3  # A context that was never heard gets this weight, so that every state has a root.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class ContextTrees:
 class AcousticModel:
     monophones: SharedCovariance
     trees: ContextTrees
-    coefficients: np.ndarray  # of the tied states, for `monophones.statistics`
+    coefficients: np.ndarray  # A tied state's row scores the result of `monophones.statistics`.
 
 
 def train_aligner(

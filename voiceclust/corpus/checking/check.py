@@ -19,9 +19,9 @@ from voiceclust.errors import counted
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import UNALIGNED
 
-RARE = 5  # a phone with fewer examples
-SUSPECT = 4.0  # an utterance this many deviations above the usual misfit
-_MOST_PHONES = 500  # whose pairs are counted; the pairs grow with the square of this
+RARE = 5  # A phone with fewer examples is rare.
+SUSPECT = 4.0  # An utterance is suspect at this many deviations above the usual misfit.
+_MOST_PHONES = 500  # Only so many phones have their pairs counted, as the pairs grow with the square.
 _OVERRUN, _UNLABELLED_SPEECH = 0.05, 0.3  # seconds
 
 

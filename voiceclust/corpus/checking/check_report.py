@@ -17,8 +17,8 @@ from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.protection import FileKind
 
 SUSPECTS_FILE = FileKind("suspects", "a TextGrid from `check`")
-_LISTED = 10  # of each kind
-_ODD_LENGTH = 2.5  # times the usual
+_LISTED = 10  # The text lists so many faults of each kind.
+_ODD_LENGTH = 2.5  # A phone is oddly long or short at this ratio to its usual length.
 
 
 def as_json(findings: Findings) -> str:

@@ -24,19 +24,19 @@ _ENOUGH_PHONES, _MOST_OF_AN_UTTERANCE = 2000, 500
 _LEAST_EXPLAINED, _CLEARLY_EXPLAINED = 1.0, 2.0
 # Examples beyond each phone's first, without which chance decides. Labels that look made up get less benefit.
 _LEAST_REPEATS, _LEAST_REPEATS_IF_EVEN = 150, 40
-_EVEN = 0.011  # seconds by which equal lengths may differ, from rounding to 10 ms
+_EVEN = 0.011  # Equal lengths may differ by this many seconds, from rounding to 10 ms.
 _SHIFTS = np.concatenate([np.arange(-0.5, -0.03, 0.02), np.arange(0.04, 0.51, 0.02)])  # seconds
-_LEAST_LOUDNESS = -1.0  # of the phones' middles beside the pauses' steps, in log power: 4 dB quieter
+_LEAST_LOUDNESS = -1.0  # Phones may be at most 4 dB quieter than pauses. This is that in log power.
 _RIDGE = 1e-4
 
 
 class _Example(NamedTuple):
     """The sampled phones of one utterance, pauses apart."""
 
-    observed: np.ndarray  # all its steps
+    observed: np.ndarray  # It has a row for every time step.
     phones: list[str]
     middles: np.ndarray  # seconds
-    is_even: bool  # whether they all last the same
+    is_even: bool  # It is true if all the phones last equally long.
     pause_levels: np.ndarray  # of each step in its pauses
 
     def at_middles(self, shift: float = 0.0) -> np.ndarray:

@@ -12,8 +12,8 @@ from voiceclust.executor import Executor, batches
 from voiceclust.formats.audio import audio_length, read_audio
 
 _QUIETEST_PEAK = 10 ** (-50 / 20)  # below this, samples are equal because they have few bits
-_AT_THE_PEAK = 0.9995  # of it
-_FLAT_TOPS = 5  # runs of three samples at the peak; a recording that is only normalised touches it once
+_AT_THE_PEAK = 0.9995  # A sample is at the peak if it reaches this share of it.
+_FLAT_TOPS = 5  # So many flat runs mean clipping. A recording that is only normalised touches its peak once.
 _RECORDINGS_A_TASK = 32
 
 

@@ -24,7 +24,7 @@ from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import ceil_div, sum_by
 
 SEVERAL_SPEAKERS = "several speakers"
-_VERSION = 3  # keys the cache: raise it with any change to the result
+_VERSION = 3  # This keys the cache. Raise it with any change to the result.
 _NAMES_SHOWN = 40
 _ADVICE = (
     "These sound like different people, or like two languages, and a voice would change between them. Give "
@@ -33,12 +33,12 @@ _ADVICE = (
 
 # The examples are loud, voiced phones, which noise and echoes change least.
 _SHORTEST_PHONE = 0.045  # seconds
-_QUIETEST_LEVEL = -3  # in log power, beside the recording's loud frames: 13 dB below them
+_QUIETEST_LEVEL = -3  # This log power is 13 dB below the recording's loud frames.
 _MOST_OF_AN_UTTERANCE, _MOST_OF_A_GROUP = 100, 1500
 
 _GROUP_COUNTS = (8, 4, 2)  # many groups part speakers best, but in a small corpus are too small to judge
-_MOST_CLUSTERED = 2000  # utterances; Ward's method takes memory for every pair
-_ENOUGH_TO_CLUSTER = 5  # examples in an utterance
+_MOST_CLUSTERED = 2000  # Ward's method takes memory for every pair of utterances.
+_ENOUGH_TO_CLUSTER = 5  # An utterance needs so many examples to be clustered.
 _GROUPING_CEPSTRA = 16
 _PRIOR_EXAMPLES = 5  # a mean of fewer examples counts for less than half
 _REASSIGNING_ROUNDS = 4
@@ -50,8 +50,8 @@ _RIDGE = 1e-4
 # Patterns are compared in the band that even a telephone keeps.
 _LOWEST_HZ, _HIGHEST_HZ, _BANDS, _PATTERN_CEPSTRA = 400, 3400, 24, 12
 _LEAST_EXAMPLES, _LEAST_PHONES, _LEAST_SHARED_EXAMPLES = 3, 5, 40
-_MOST_WEIGHT = 15  # of one phone, so that the commonest vowels do not decide alone
-_LEAST_CLARITY = 0.15  # the variance between a group's phones over that within them; wrong labels give 0
+_MOST_WEIGHT = 15  # A phone's weight is capped, so that the commonest vowels do not decide alone.
+_LEAST_CLARITY = 0.15  # This is the variance between phones over that within them. Wrong labels give 0.
 # One speaker's patterns differ by about 0.05 at most, and two speakers' by 0.15 to 0.8. More is allowed to groups
 # that use different phones, as another language does, and to groups with few examples.
 _ALLOWED, _ALLOWED_FOR_OTHER_PHONES, _ALLOWED_FOR_CHANCE = 0.06, 0.25, 5.0
@@ -245,9 +245,8 @@ def _pattern_difference(
         squares = _means(own_phones, (own - means[own_phones]) ** 2)[shared]
         patterns.append(means[shared] - weights @ means[shared])
         variances.append(weights @ squares)
-        errors.append(
-            (1 - weights[:, None]) * squares / (counts - 1)
-        )  # what chance adds to the squared means
+        # The sampling error of the means adds this much to their squares.
+        errors.append((1 - weights[:, None]) * squares / (counts - 1))
     scales = 1 / (np.mean(variances, axis=0) + _RIDGE)
     spreads = [
         weights @ (pattern**2 - error) @ scales for pattern, error in zip(patterns, errors, strict=True)

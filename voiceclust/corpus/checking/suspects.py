@@ -10,11 +10,11 @@ import numpy as np
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit
 
 _UNITS_AN_UTTERANCE = 3  # so that one bad file does not fill the list
-_DEVIATIONS_A_MAD = 1.4826  # for a Gaussian
+_DEVIATIONS_A_MAD = 1.4826  # A Gaussian's deviation is this many times its median absolute deviation.
 # In a very even corpus, differences below these are still no cause for doubt.
 _LEAST_SPREAD_OF_UTTERANCES, _LEAST_SPREAD_OF_UNITS, _LEAST_SPREAD_OF_LOG_LENGTHS = 0.2, 1.0, 0.3
-_USUAL_SECONDS, _TELLING_SECONDS = 0.08, 0.2  # of a unit; one longer than the second tells no more
-_ORDINARY_LENGTH = 2  # deviations
+_USUAL_SECONDS, _TELLING_SECONDS = 0.08, 0.2  # A unit's evidence grows with its length, up to 0.2 s.
+_ORDINARY_LENGTH = 2  # A length within so many deviations of the usual one is not suspect.
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,9 @@ from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import sum_by
 
-_PAUSE, _UNJUDGED = 0, -1  # among the phones' numbers
-_SMALLEST_SHIFT, _LARGEST_SHIFT = 3, 50  # steps
-_CLEARLY_BETTER = 0.75  # of the misfit: what a shift must bring it below
+_PAUSE, _UNJUDGED = 0, -1  # These stand beside the numbers of the phones.
+_SMALLEST_SHIFT, _LARGEST_SHIFT = 3, 50  # Shifts are counted in time steps.
+_CLEARLY_BETTER = 0.75  # A shift is reported if it lowers the misfit to this share.
 _LEAST_STEPS_TO_SHIFT = 50
 _UNLIKE_A_PAUSE = 0.7 * WORST_MISFIT
 _UTTERANCES_A_TASK = 32
@@ -35,7 +35,7 @@ class UtteranceFit:
     utterance: Utterance
     misfit: float  # the mean over the steps of its phones, pauses apart
     shift: float  # seconds to add to the labels' times for a clearly better fit, or 0
-    unlabelled_speech: float  # seconds of it before and after the labels
+    unlabelled_speech: float  # It counts the seconds of speech before and after the labels.
     phone_misfits: np.ndarray  # (phones,)
     sounds_like: list[str]  # for each phone
 

@@ -20,7 +20,7 @@ from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED, UNKNOWN
 
 _UNKNOWN_CELLS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#value!", "#ref!")
-_STRANGERS_TRIED = 20  # each takes a search through all names
+_STRANGERS_TRIED = 20  # Only the first unknown names are compared with all known ones, which is slow.
 _CLASS_ROW = re.compile(r"([^\s:=,;]+)\s*[:=]?(.*)")
 
 PhoneClasses = Mapping[str, str | Iterable[str]]
@@ -105,7 +105,8 @@ def with_phone_classes(phoneset: PhoneSet, classes: PhoneClasses | StrPath, spok
     members_of = _read_classes(classes) if isinstance(classes, str | os.PathLike) else classes
     phones = dict.fromkeys([*phoneset.phones, *sorted(spoken - {UNALIGNED})])
     rows = {phone: [phoneset.value(phone, feature) for feature in phoneset.features] for phone in phones}
-    lists_all_phones = phoneset.name not in (LEARNED, UNKNOWN.name)  # else only those that were heard
+    # Those two list only phones that were heard.
+    lists_all_phones = phoneset.name not in (LEARNED, UNKNOWN.name)
     for name, labels in members_of.items():
         if not re.fullmatch(r"\w+", name) or name in phoneset.features:
             cause = (

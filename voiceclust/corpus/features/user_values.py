@@ -101,10 +101,8 @@ def _for_each_phone(name: str, given: Any, utterances: Sequence[Utterance]) -> l
         value = _plain(name, given)
         return [[value] * len(one.phones) for one in utterances]
     column = [_plain(name, value) for value in given]
-    phones, usable = (
-        sum(len(one.phones) for one in utterances),
-        sum(int(one.usable.sum()) for one in utterances),
-    )
+    phones = sum(len(one.phones) for one in utterances)
+    usable = sum(int(one.usable.sum()) for one in utterances)
     values = iter(column)
     if len(column) == phones:
         return [[next(values) for _ in one.phones.labels] for one in utterances]
@@ -131,7 +129,7 @@ def _plain(name: str, value: Any) -> Value:
 class FeatureChoice:
     """Patterns of features: a whole name, the end of a path such as `stress`, or either with `*` in it."""
 
-    ask: tuple[str, ...] | None = None  # of the standard features; the user's own need not be named
+    ask: tuple[str, ...] | None = None  # It limits only the standard features.
     ignore: tuple[str, ...] = ()
 
     @classmethod

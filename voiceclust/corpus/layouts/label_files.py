@@ -16,9 +16,9 @@ from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
 
 PLAIN_TEXT, UNREADABLE = "plain text", "unreadable labels"  # kinds of fault
 _MANY_A_FILE = (".mlf", ".ctm")
-_FEW_FILES = 3  # so few are opened at once, in case one is an MLF under another extension
+_FEW_FILES = 3  # A kind of file is judged by so many. With no more, each is opened in case it is an MLF.
 _NEVER_LABELS = (".wrd", ".npy", ".npz", ".pt", ".voice", ".htsvoice")
-_LARGEST_UNNAMED = 16 << 20  # bytes; a larger file with no label format's extension is not opened
+_LARGEST_UNNAMED = 16 << 20  # A file of more bytes is opened only if it has a label format's extension.
 
 
 def segments(listing: Listing, tier: str | None = None) -> list[Segment]:

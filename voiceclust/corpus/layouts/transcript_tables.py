@@ -46,7 +46,7 @@ _REMARK_HEADING = re.compile(r"(note|comment|remark|translation|description|reas
 _TIME = re.compile(r"[0-9]+[.,][0-9]+(?!\S)")
 _ENOUGH_ROWS = 10  # so many rows that name recordings are no accident, however many others there are
 _AS_LONG = 0.7  # a later column with this share of the longest one's letters is the text, normalised
-_MOST_TAKES, _MOST_STYLES = 3, 7  # these tell a list of words from a list of speakers or styles
+_MOST_TAKES, _MOST_STYLES = 3, 7  # Words repeat a few times each, but speakers and styles are few.
 
 
 class _NotTranscriptsError(Exception):

@@ -14,7 +14,8 @@ from voiceclust.errors import VoiceclustError, warn
 # Where a recording has a transcript in two layouts, the earlier one's is taken.
 TRANSCRIPT_LAYOUTS = (festvox.segments, kaldi.segments, text_files.segments, transcript_tables.segments)
 _TRANSCRIPT_NAME = re.compile("transcri|metadata|validated|prompt|sentence|text", re.IGNORECASE)
-_CLEARLY_MORE = 1.5  # times the rows; a table that is named as transcripts are counts double
+# The main table needs this many times the rows. A name such as `transcripts` doubles them.
+_CLEARLY_MORE = 1.5
 _UNKNOWN_WORD_MARKS = ("<unk>", "<oov>", "[unk]", "[bracketed]")  # as Kaldi and aligners write them
 _ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
 

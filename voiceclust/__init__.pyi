@@ -1,0 +1,52 @@
+# This is the one list of public names. Type checkers read it, and so does __init__.py.
+
+from . import durations as durations
+from .corpus.aligning.aligner import Aligner as Aligner
+from .corpus.aligning.aligner import open_aligner as open_aligner
+from .corpus.aligning.textgrids import align as align
+from .corpus.checking.check import check as check
+from .corpus.corpus import Corpus as Corpus
+from .corpus.features.phone_table import features as features
+from .corpus.reading import read_corpus as read_corpus
+from .errors import VoiceclustError as VoiceclustError
+from .errors import VoiceclustWarning as VoiceclustWarning
+from .executor import Executor as Executor
+from .formats.htsvoice import read_htsvoice as read_htsvoice
+from .models import export as export
+from .report import show as show
+from .report import tree_graphviz as tree_graphviz
+from .report import tree_text as tree_text
+from .report import write_report as write_report
+from .synthesis.any_voice import open_any_voice as open_any_voice
+from .synthesis.evaluation.evaluate import evaluate as evaluate
+from .synthesis.packing.pack import pack as pack
+from .synthesis.screen_reader.install import add_to_speechd as add_to_speechd
+from .synthesis.speaking import save_speech as save_speech
+from .synthesis.speaking import speak as speak
+from .synthesis.speaking import speak_pieces as speak_pieces
+from .tabular.c45 import fit_c45 as fit_c45
+from .tabular.c45_run import run_c45 as run_c45
+from .tabular.cart import fit_cart as fit_cart
+from .tabular.cart import run_cart as run_cart
+from .tabular.cross_validation import cross_validate as cross_validate
+from .tabular.model import classify_cases as classify_cases
+from .tabular.model import load_table_model as load_table_model
+from .tabular.reading import read_dataset as read_dataset
+from .tabular.wagon.build import wagon as wagon
+from .tabular.wagon.estdir import make_estdir as make_estdir
+from .tabular.wagon.inputs import make_wagon_desc as make_wagon_desc
+from .tabular.wagon.testing import wagon_test as wagon_test
+from .text.front_end import make_front_end as make_front_end
+from .text.lts.training import lts as lts
+from .trees.table import Column as Column
+from .trees.table import Table as Table
+from .tying.hhed import hhed as hhed
+from .tying.labels import write_full_context_labels as write_full_context_labels
+from .tying.questions import make_questions as make_questions
+from .tying.tie import tie as tie
+from .units.building.build import build as build
+from .units.tables import distances as distances
+from .units.voice import Voice as Voice
+from .units.voice import open_voice as open_voice
+
+__version__: str

@@ -28,7 +28,7 @@ from voiceclust.signal.takes import dc_offset
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.words import Word, unreadable
 
-KIND = "aligner"
+KIND = "forced-aligner"
 _LEAST_SECONDS, _AMPLE_SECONDS = 30, 900  # of speech to train on
 _FOLDS = 5
 

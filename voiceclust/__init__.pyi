@@ -6,8 +6,8 @@ from .corpus.aligning.aligner import open_aligner as open_aligner
 from .corpus.aligning.textgrids import align as align
 from .corpus.checking.check import check as check
 from .corpus.corpus import Corpus as Corpus
-from .corpus.features.phone_table import features as features
 from .corpus.reading import read_corpus as read_corpus
+from .corpus_features import features as features
 from .errors import VoiceclustError as VoiceclustError
 from .errors import VoiceclustWarning as VoiceclustWarning
 from .executor import Executor as Executor

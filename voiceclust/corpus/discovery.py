@@ -19,7 +19,7 @@ _EVERYDAY_SUFFIXES = {*AUDIO_SUFFIXES, *LABEL_SUFFIXES, "", ".txt", ".wrd", ".md
 _NOT_CORPUS = ("__MACOSX", "$RECYCLE.BIN", "prompt-lab", "prompt-utt", "prompt-wav")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Listing:
     """A corpus's files, sorted by their names alone."""
 

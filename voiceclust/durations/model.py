@@ -31,13 +31,16 @@ _EMBEDDED = "durations."  # In another model's file, the names of our arrays beg
 _LENGTH_ARRAYS = ("counts", "means", "deviations")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sample:
     """Some phones of the training corpus, with the seconds that a model which had not seen them predicted."""
 
     phones: np.ndarray
     predicted: np.ndarray
     actual: np.ndarray
+
+    def __repr__(self) -> str:
+        return f"<Sample: predicted and actual seconds of {len(self.phones):,} phones>"
 
 
 @dataclass(frozen=True, eq=False)

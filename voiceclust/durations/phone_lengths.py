@@ -14,7 +14,7 @@ _PRIOR_FOR_MEAN, _PRIOR_FOR_VARIANCE = 2, 5
 _HALF_TRUSTED = 10  # A phone with so many examples has half weight in the regression on distinctive features.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PhoneLengths:
     """Each phone's number of training examples, and their mean and deviation in seconds."""
 
@@ -22,6 +22,9 @@ class PhoneLengths:
     counts: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
+
+    def __repr__(self) -> str:
+        return f"<PhoneLengths: counts, means and deviations of {len(self.phones):,} phones>"
 
     @classmethod
     def measure(

@@ -42,7 +42,7 @@ def quantity(number: float, noun: str) -> str:
     return f"{number:,.1f}".removesuffix(".0") + " " + (noun if number == 1 else plural)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outline:
     """One tree in words. `tree` gives only the shape; `sizes` count each node's `noun`s, if that is known."""
 

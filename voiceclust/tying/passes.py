@@ -195,15 +195,15 @@ def best_durations(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     # The maximum must restart at each phone. Complex numbers compare by their real part first, so the phone's
     # number goes there and the score in the imaginary part, and NumPy does all the phones in one call.
     phone_and_score = np.repeat(np.arange(len(lengths)), lengths).astype(complex)
-    earlier_boundaries = np.zeros(frames)  # their best score, if they all lie before this frame
-    best_last_frames = []  # for each state: its best last frame at or before each frame
+    earlier_boundaries = np.zeros(frames)  # This is their best score, if they all lie before each frame.
+    best_last_frames = []  # Each state has its best last frame at or before each frame.
     for state in range(states - 1):
         advantage = np.cumsum(scores[:, state] - scores[:, state + 1], dtype=np.float64)
         phone_and_score.imag = np.where(within_phone >= state, earlier_boundaries + advantage, -np.inf)
         highest = np.maximum.accumulate(phone_and_score).imag
         best_last_frames.append(np.maximum.accumulate(np.where(phone_and_score.imag == highest, frame, 0)))
         earlier_boundaries = np.roll(highest, 1)
-    last_frames = [ends - 1]  # traced back from the last state
+    last_frames = [ends - 1]  # The path is traced back from the last state.
     for best_last_frame in reversed(best_last_frames):
         last_frames.append(best_last_frame[last_frames[-1] - 1])
     return np.diff(np.column_stack([starts - 1, *reversed(last_frames)]), axis=1)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, combinations
+from itertools import chain, combinations, compress
 from typing import Literal, NamedTuple, Unpack
 from urllib.parse import unquote
 
@@ -64,7 +64,9 @@ class _PhoneClass(NamedTuple):
     is_fine: bool = False  # A fine class is asked only at the middle three positions.
 
 
-class _QuestionSet(list[Question]):
+class QuestionSet(list[Question]):
+    """A list that prints briefly, because it may hold thousands of questions."""
+
     def __repr__(self) -> str:
         return f"<list of {len(self):,} questions>"
 
@@ -101,7 +103,7 @@ def make_questions(
     questions = questions_for(corpus, labels, classes, executor)
     if output is not None:
         write_text(output, format_questions(questions), _QUESTION_FILE)
-    return _QuestionSet(questions)
+    return questions
 
 
 def spellings_of(corpus: Corpus, labels: Sequence[str]) -> dict[str, list[str]]:
@@ -135,7 +137,7 @@ def questions_for(
     about_phones = chain(_at_positions(spelt, positions, chosen), _at_positions(singles, positions, chosen))
     questions = list({question.name: question for question in chain(about_phones, about_fields)}.values())
     matches = answer_questions(questions, labels).bits.max(axis=1)
-    return [question for question, is_useful in zip(questions, matches, strict=True) if is_useful]
+    return QuestionSet(compress(questions, matches))
 
 
 def _at_positions(

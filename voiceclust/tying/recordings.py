@@ -11,7 +11,7 @@ from voiceclust.hmm.observations import seeded_sample
 from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
 
-_SAMPLE_PHONES, _SAMPLE_EXAMPLES = 8000, 20  # in all, and of each phone
+_SAMPLE_PHONES, _SAMPLE_EXAMPLES = 8000, 20  # A sample has so many phones in all, and so many of each.
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,28 +19,28 @@ class Recording:
     """Each array has an entry for each usable phone of one utterance."""
 
     take: Take
-    phones: np.ndarray  # names
+    phones: np.ndarray
     starts: np.ndarray
     ends: np.ndarray
     is_speech: np.ndarray
-    places: np.ndarray  # among all the utterance's phones
-    utterance: int  # its place in the corpus
+    indices: np.ndarray  # These count among all the utterance's phones.
+    utterance: int  # This is its index in the corpus.
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.indices)
 
 
 def recordings_of(corpus: Corpus, takes: Sequence[Take]) -> list[Recording]:
-    """Those with a usable phone. `takes` has one for each utterance."""
+    """The recordings that have a usable phone. `takes` has one for each utterance."""
     seconds = [length for length, _ in corpus.require_audio()]
 
     def recording(number: int, utterance: Utterance) -> Recording:
         tier = utterance.phones
-        places = np.flatnonzero(utterance.usable & (tier.starts < seconds[number]) & (tier.ends > 0))
-        phones = np.array(tier.labels, str)[places]
+        indices = np.flatnonzero(utterance.usable & (tier.starts < seconds[number]) & (tier.ends > 0))
+        phones = np.array(tier.labels, str)[indices]
         is_speech = ~np.isin(phones, corpus.phoneset.silences)
         return Recording(
-            takes[number], phones, tier.starts[places], tier.ends[places], is_speech, places, number
+            takes[number], phones, tier.starts[indices], tier.ends[indices], is_speech, indices, number
         )
 
     recordings = [recording(number, utterance) for number, utterance in enumerate(corpus.utterances)]
@@ -50,7 +50,6 @@ def recordings_of(corpus: Corpus, takes: Sequence[Take]) -> list[Recording]:
 
 
 def fair_sample(recordings: Sequence[Recording]) -> list[int]:
-    """The places of enough recordings for a model with few parameters, with examples of every phone."""
-    return sorted(
-        seeded_sample([one.phones.tolist() for one in recordings], _SAMPLE_EXAMPLES, _SAMPLE_PHONES)
-    )
+    """The indices of enough recordings for a model with few parameters, with examples of every phone."""
+    phones = [one.phones.tolist() for one in recordings]
+    return sorted(seeded_sample(phones, _SAMPLE_EXAMPLES, _SAMPLE_PHONES))

@@ -27,7 +27,7 @@ from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, T
 from voiceclust.tying.finishing import finished
 from voiceclust.tying.labels import full_context_labels, label_format, utterance_labels
 from voiceclust.tying.passes import Passes
-from voiceclust.tying.questions import ClassSource, questions_for, spellings_of
+from voiceclust.tying.questions import ClassSource, QuestionSet, questions_for, spellings_of
 from voiceclust.tying.recordings import Recording, recordings_of
 from voiceclust.tying.training import TiedHmms, train
 from voiceclust.tying.training_record import TrainingRecord
@@ -163,7 +163,7 @@ def tie(
     voice = replace(finished(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
     if output is not None:
         write_htsvoice(output, voice)
-    return TrainedVoice(voice, hmms, contexts.questions, analysis, record, corpus.summary())
+    return TrainedVoice(voice, hmms, QuestionSet(contexts.questions), analysis, record, corpus.summary())
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,7 +218,7 @@ def _check_fit(questions: Sequence[Question], labels: Sequence[str]) -> None:
 
 
 def _usable(labels: Sequence[Sequence[str]], recordings: Sequence[Recording]) -> list[str]:
-    return [labels[one.utterance][place] for one in recordings for place in one.places.tolist()]
+    return [labels[one.utterance][index] for one in recordings for index in one.indices.tolist()]
 
 
 def _settings(corpus: Corpus, labels: Sequence[str]) -> dict[str, str]:

@@ -79,7 +79,7 @@ class TiedStream:
         return self.streams.coefficients(np.vstack([tied.parameters for tied in self.trees]))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TiedHmms:
     spectrum: TiedStream
     pitch: TiedStream

@@ -23,7 +23,7 @@ _KIND = "tied"
 _CENTRE_PHONE = re.compile(r"\*-([^*?]+)\+\*")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TrainingRecord:
     """For a voice that holds no record, such as one made by HTS, only the phones are known."""
 

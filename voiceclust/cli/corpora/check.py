@@ -1,11 +1,9 @@
 import sys
 
-from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
-from voiceclust.cli.parser import command_parser, positive
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments
+from voiceclust.cli.parser import command_parser, keywords, positive
 from voiceclust.corpus.checking.check import check
-from voiceclust.corpus.checking.check_report import SUSPECTS_FILE, as_json, report_text, write_suspects
-from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
-from voiceclust.formats.files import check_writable
+from voiceclust.corpus.checking.check_report import as_json, report_text
 
 
 def main(arguments: list[str]) -> int:
@@ -19,11 +17,9 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--top", type=positive, default=20, metavar="N", help="suspect units to list (20)")
     parser.add_argument("--textgrids", metavar="DIR", help="write the suspect units as TextGrids for Praat")
     options = parser.parse_args(arguments)
-    if options.textgrids:
-        check_writable(f"{options.textgrids}/{SUSPECTS_SUFFIX}", SUSPECTS_FILE)
-    findings = check(corpus_from(options, strict=False), top=options.top, executor=executor_from(options))
+    findings = check(**keywords(options, "json"))
     print(as_json(findings) if options.json else report_text(findings))
     if options.textgrids:
-        count = len(write_suspects(findings, options.textgrids))
+        count = len({unit.utterance for unit in findings.units})
         print(f"wrote {count} TextGrids to {options.textgrids}", file=sys.stderr)
     return 1 if findings.errors else 0

@@ -1,5 +1,6 @@
-from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from
 from voiceclust.cli.parser import command_parser
+from voiceclust.corpus_features import features
 
 
 def main(arguments: list[str]) -> None:
@@ -17,23 +18,12 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--prosody", action="store_true", help="add each phone's measured pitch and loudness")
     add_corpus_arguments(parser)
     options = parser.parse_args(arguments)
-    if (options.names or options.prosody) and options.format == "hts":
-        parser.error("full-context labels have fixed fields, so --names and --prosody do not go with them")
-
     corpus = corpus_from(options)
+    result = features(
+        corpus, options.output, format=options.format, names=options.names, prosody=options.prosody
+    )
+    print(corpus.aligned().summary())
     if options.format == "hts":
-        from voiceclust.tying.labels import write_full_context_labels
-
-        write_full_context_labels(corpus, options.output, executor=executor_from(options))
-        print(f"{corpus.summary()}\nwrote {len(corpus.utterances):,} label files in {options.output}")
+        print(f"wrote {len(result):,} label files in {options.output}")
     else:
-        from voiceclust.corpus.features.phone_table import features
-
-        table = features(
-            corpus,
-            options.output,
-            names=options.names,
-            prosody=options.prosody,
-            executor=executor_from(options),
-        )
-        print(f"{corpus.summary()}\nwrote {options.output}.data and .desc: {len(table):,} rows")
+        print(f"wrote {options.output}.data and .desc: {len(result):,} rows")

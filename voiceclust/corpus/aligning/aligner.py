@@ -150,7 +150,19 @@ class Aligner:
 
 
 def open_aligner(path: StrPath) -> Aligner:
-    """Open a file that `Aligner.save` wrote. It loads all that aligning needs, so the first recording is quick too."""
+    """Open a saved aligner. It loads all that aligning needs, so the first recording is quick too.
+
+    Args:
+        path: a file that `Aligner.save` wrote.
+
+    Returns:
+        An `Aligner`.
+
+    Example:
+        >>> Aligner.train("data/demo", only=[f"demo_{n:03}" for n in range(2, 22)], workers=1).save("demo.aligner")
+        >>> open_aligner("demo.aligner")
+        <Aligner of ... phones, in the phone set ...>
+    """
     file = ModelFile(path, [KIND])
     with file.reading():
         header, array = file.header, file.array

@@ -57,7 +57,7 @@ class ContextTrees:
         return (np.cumsum(self.trees.is_leaf) - 1)[nodes]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class AcousticModel:
     monophones: SharedCovariance
     trees: ContextTrees

@@ -2,21 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, pairwise
+from pathlib import Path
 from typing import Unpack
 
 from voiceclust.corpus.checking.corpus_fit import corpus_fit_faults
 from voiceclust.corpus.checking.sound_faults import sound_faults
 from voiceclust.corpus.checking.speakers import speaker_faults
-from voiceclust.corpus.checking.suspects import SuspectUnit, SuspectUtterance, ranked_utterances, worst_units
+from voiceclust.corpus.checking.suspects import (
+    SUSPECTS_FILE,
+    SuspectUnit,
+    SuspectUtterance,
+    ranked_utterances,
+    worst_units,
+    write_suspects,
+)
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit, fit_utterances
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
 from voiceclust.corpus.faults import UNREADABLE_AUDIO, Fault
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import counted
-from voiceclust.formats.files import StrPath
+from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.speech.phoneset import UNALIGNED
 
 RARE = 5  # A phone with fewer examples is rare.
@@ -33,7 +42,7 @@ class Diphones:
     possible: int
     seen_once: int
     coverage: float  # the share of a new sentence's pairs that the corpus should have, by Good and Turing
-    missing: list[tuple[str, str]]
+    missing: list[tuple[str, str]] = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +67,7 @@ def check(
     corpus: Corpus | StrPath,
     *,
     top: int = 20,
+    textgrids: StrPath | None = None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> Findings:
     """Examine the recordings and their labels, aligning first if there are only transcripts.
@@ -65,6 +75,7 @@ def check(
     Args:
         corpus: a folder, or what `read_corpus` gave.
         top: how many suspect units to list. Every utterance that has labels and a recording is ranked.
+        textgrids: a folder in which to write the suspect units as TextGrids for Praat.
         corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
 
     Returns:
@@ -74,6 +85,8 @@ def check(
         >>> check("data/demo", only=["demo_001", "demo_002"], workers=1).errors
         []
     """
+    if textgrids is not None:
+        check_writable(Path(textgrids, SUSPECTS_SUFFIX), SUSPECTS_FILE)
     corpus, executor = as_corpus(corpus, corpus_options, strict=False)
     lengths, errors = corpus.quick_checks()
     timed = {one.name: one for one in corpus.utterances if one.timed and one.name in lengths}
@@ -104,6 +117,9 @@ def check(
         *_rate_faults(corpus, lengths),
         *_phone_faults(corpus, phones),
     ]
+    units = worst_units(fits, corpus.phoneset.silences, top)
+    if textgrids is not None:
+        write_suspects(units, corpus.utterances, textgrids)
     return Findings(
         corpus,
         seconds=sum(length for length, _ in lengths.values()),
@@ -112,7 +128,7 @@ def check(
         phones=phones,
         diphones=_count_diphones(corpus, phones),
         utterances=ranked,
-        units=worst_units(fits, corpus.phoneset.silences, top),
+        units=units,
     )
 
 

@@ -1,6 +1,6 @@
 """The utterances and units whose labels fit worst."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from voiceclust.corpus.checking.utterance_fit import UtteranceFit
+from voiceclust.corpus.discovery import SUSPECTS_SUFFIX
+from voiceclust.formats.alignment import Tier
+from voiceclust.formats.files import StrPath, write_text
+from voiceclust.formats.labels.praat import format_textgrid
+from voiceclust.formats.protection import FileKind
+from voiceclust.speech.utterance import Utterance
+
+SUSPECTS_FILE = FileKind("suspects", "a TextGrid from `check`")
+_ODD_LENGTH = 2.5  # A phone is oddly long or short at this ratio to its usual length.
 
 _UNITS_AN_UTTERANCE = 3  # so that one bad file does not fill the list
 _DEVIATIONS_A_MAD = 1.4826  # A Gaussian's deviation is this many times its median absolute deviation.
@@ -110,3 +119,26 @@ def _deviations(values: np.ndarray, least_spread: float) -> np.ndarray:
     """Distances from the median, in a spread that outliers do not widen."""
     offsets = values - np.median(values)
     return offsets / max(_DEVIATIONS_A_MAD * float(np.median(np.abs(offsets))), least_spread)
+
+
+def describe_doubt(unit: SuspectUnit) -> str:
+    duration = unit.end - unit.start
+    reasons = []
+    if unit.sounds_like != unit.phone:
+        reasons.append(f"is more like {unit.sounds_like}")
+    if not 1 / _ODD_LENGTH < duration / unit.usual_duration < _ODD_LENGTH:
+        reasons.append(f"lasts {duration * 1000:.0f} ms, usually {unit.usual_duration * 1000:.0f}")
+    return f"{unit.phone} {' and '.join(reasons) or 'fits poorly'}"
+
+
+def write_suspects(suspects: Sequence[SuspectUnit], utterances: Sequence[Utterance], folder: StrPath) -> None:
+    """Write a TextGrid for each utterance with a suspect unit: its labels, and a tier that marks those units."""
+    units = defaultdict(list)
+    for unit in sorted(suspects, key=lambda unit: unit.start):
+        units[unit.utterance].append((f"{describe_doubt(unit)} ({unit.score:.1f})", unit.start, unit.end))
+    for one in utterances:
+        if one.name in units:
+            # A name from a CTM file is any text.
+            path = Path(folder, one.name.replace("/", "_") + SUSPECTS_SUFFIX)
+            tiers = {"phones": one.phones, "suspects": Tier.of(units[one.name])}
+            write_text(path, format_textgrid(tiers), SUSPECTS_FILE)

@@ -3,14 +3,12 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.learned_classes import with_learned_classes
-from voiceclust.corpus.options import CorpusOptions
-from voiceclust.corpus.reading import as_corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
@@ -38,32 +36,10 @@ class PhoneTable(Table):
         return Table([*self.columns, *self.places.columns]).to_frame()
 
 
-def features(
-    corpus: Corpus | StrPath,
-    output: StrPath | None = None,
-    *,
-    names: Iterable[str] | None = None,
-    prosody: bool = False,
-    **corpus_options: Unpack[CorpusOptions],
+def phone_table(
+    corpus: Corpus, output: StrPath | None, names: Iterable[str] | None, prosody: bool, executor: Executor
 ) -> PhoneTable:
-    """One row for each usable phone: `segment_duration`, then its features.
-
-    Args:
-        corpus: a folder, or what `read_corpus` made of one.
-        output: the start of two file names; the table is written to OUTPUT.data and OUTPUT.desc.
-        names: the features to list, in place of those that trees may ask about and that vary.
-        prosody: add each phone's measured `f0_start`, `f0_middle` and `f0_end` in Hz, and its `loudness` in dB.
-        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
-
-    Returns:
-        A `Table`, whose `to_frame` gives a pandas data frame with each row's utterance and times too.
-
-    Example:
-        >>> table = features("data/demo", only=["demo_001"], names=["name"], prosody=True, workers=1)
-        >>> [column.field.name for column in table.columns]
-        ['segment_duration', 'f0_start', 'f0_middle', 'f0_end', 'loudness', 'name']
-    """
-    corpus, executor = as_corpus(corpus, corpus_options)
+    """Make the table that `voiceclust.features` describes, and write it if there is an `output`."""
     if output is not None:
         if f"{output}".endswith(("/", os.sep)) or not Path(output).name:
             raise VoiceclustError("is a folder; give the start of the two files' names", output)

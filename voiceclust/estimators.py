@@ -1,5 +1,6 @@
 """scikit-learn estimators that take arrays, and pandas or Polars frames with their text columns."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -46,6 +47,8 @@ _SEEDS = 1 << 31
 
 
 class TreeEstimator(BaseEstimator):
+    """What the estimators share: the checks of their input, and the fitted tree."""
+
     categorical_features: Any
     n_jobs: int | None
     tree_: Tree
@@ -62,7 +65,7 @@ class TreeEstimator(BaseEstimator):
                 raise VoiceclustError(f"the frame has {X.shape[0]} rows and {X.shape[1]} columns")
             return X
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
-            X = np.array(X, object)  # or the numbers beside the text would become text
+            X = np.array(X, object)  # otherwise the numbers beside the text would become text
         return check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
 
     def _training_table(self, X: Any, y: Any) -> Table:
@@ -70,18 +73,14 @@ class TreeEstimator(BaseEstimator):
         validate_data(self, data, y, skip_check_array=True)
         count = data.shape[1]
         names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(count)]))
-        if len(set(names)) < count:
-            raise VoiceclustError("two columns have the same name")
         read_as = [ReadAs.INFER] * count
         chosen = self.categorical_features
         for feature in [] if chosen is None else [chosen] if isinstance(chosen, str) else chosen:
-            is_place = (
-                isinstance(feature, Integral) and not isinstance(feature, bool) and 0 <= int(feature) < count
-            )
+            is_number = isinstance(feature, Integral) and not isinstance(feature, bool)
+            is_place = is_number and 0 <= int(feature) < count
             if not is_place and feature not in names:
-                raise VoiceclustError(
-                    f"categorical_features: no column {feature!r}{suggestion(str(feature), names)}"
-                )
+                cause = f"categorical_features: no column {feature!r}{suggestion(str(feature), names)}"
+                raise VoiceclustError(cause)
             read_as[int(feature) if is_place else names.index(str(feature))] = ReadAs.TEXT
         return to_table(data, names, read_as)
 
@@ -129,36 +128,28 @@ class TreeEstimator(BaseEstimator):
         return len(self.tree_.levels()) - 1
 
 
-def as_seed(random_state: Any) -> int:
-    return int(
-        random_state
-        if isinstance(random_state, Integral)
-        else check_random_state(random_state).randint(_SEEDS)
-    )
+def _as_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(_SEEDS))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Cart(TreeEstimator):
-    def __init__(
-        self,
-        *,
-        min_samples_leaf: float = 1,
-        max_depth: int | None = None,
-        ccp_alpha: float | str = 0.0,
-        cv: int = 10,
-        categorical_features: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ):
-        self.min_samples_leaf, self.max_depth = min_samples_leaf, max_depth
-        self.ccp_alpha, self.cv = ccp_alpha, cv
-        self.categorical_features, self.random_state, self.n_jobs = categorical_features, random_state, n_jobs
+    min_samples_leaf: float = 1
+    max_depth: int | None = None
+    ccp_alpha: float | str = 0.0
+    cv: int = 10
+    categorical_features: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def _grow(self, dataset: Dataset, impurity: str | None) -> Self:
         if self.min_samples_leaf < 1:
             raise VoiceclustError("min_samples_leaf counts cases, so it is 1 or more")
         result = fit_cart(
             dataset, impurity=impurity, min_leaf=self.min_samples_leaf, max_depth=self.max_depth,
-            prune=self.ccp_alpha or "none", folds=self.cv, seed=as_seed(self.random_state),
+            prune=self.ccp_alpha or "none", folds=self.cv, seed=_as_seed(self.random_state),
             workers=self._workers(),
         )  # fmt: skip
         self.tree_, self.ccp_alpha_ = result.tree, result.alpha
@@ -199,7 +190,7 @@ class TreeRegressor(MultiOutputMixin, RegressorMixin, _Cart):
         ccp_alpha: The price of a leaf in pruning; or "1se" or "min", to have cross-validation choose it.
         cv: The number of folds for that.
         categorical_features: Columns, by name or place, whose numbers are only names.
-        random_state: For dealing the folds.
+        random_state: The seed for drawing the folds.
         n_jobs: The number of threads; by default, one a core. It never changes the tree.
 
     >>> TreeRegressor().fit([["a"], ["a"], ["t"], ["t"]], [90, 70, 20, 40]).predict([["a"]]).tolist()
@@ -210,9 +201,8 @@ class TreeRegressor(MultiOutputMixin, RegressorMixin, _Cart):
         table = self._training_table(X, y)
         target = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         self.n_outputs_ = 1 if target.ndim == 1 else target.shape[1]
-        return self._grow(
-            Dataset(table, target, "y", weights=self._weights(table, target, sample_weight)), None
-        )
+        weights = self._weights(table, target, sample_weight)
+        return self._grow(Dataset(table, target, "y", weights=weights), None)
 
     def predict(self, X: Any) -> np.ndarray:
         table = self._table(X)
@@ -220,31 +210,17 @@ class TreeRegressor(MultiOutputMixin, RegressorMixin, _Cart):
         return predicted[:, 0] if self.n_outputs_ == 1 else predicted
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TreeClassifier(_Classifier, _Cart):
-    """As TreeRegressor, for classes. `criterion` is gini, entropy or misclassification."""
+    """A CART tree for classes, with TreeRegressor's options. `criterion` is gini, entropy or misclassification."""
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "gini",
-        min_samples_leaf: float = 1,
-        max_depth: int | None = None,
-        ccp_alpha: float | str = 0.0,
-        cv: int = 10,
-        categorical_features: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ):
-        self.criterion = criterion
-        super().__init__(
-            min_samples_leaf=min_samples_leaf, max_depth=max_depth, ccp_alpha=ccp_alpha, cv=cv,
-            categorical_features=categorical_features, random_state=random_state, n_jobs=n_jobs,
-        )  # fmt: skip
+    criterion: str = "gini"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         return self._grow(self._dataset(X, y, sample_weight), self.criterion)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class C45Classifier(_Classifier):
     """C4.5 Release 8, whose flags are in brackets. Input is taken as by TreeRegressor.
 
@@ -256,41 +232,33 @@ class C45Classifier(_Classifier):
         prune: Keep the pruned tree, not the grown one.
         trials: Turns windowing on, and tries so many trees (-t).
         categorical_features: Columns, by name or place, whose numbers are only names.
-        random_state: For drawing the windows.
+        random_state: The seed for drawing the windows.
         n_jobs: The number of threads; by default, one a core. It never changes the tree.
     """
 
-    def __init__(
-        self,
-        *,
-        min_cases: float = 2,
-        confidence: float = 0.25,
-        subsets: bool = False,
-        use_gain: bool = False,
-        prune: bool = True,
-        trials: int | None = None,
-        categorical_features: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ):
-        self.min_cases, self.confidence = min_cases, confidence
-        self.subsets, self.use_gain = subsets, use_gain
-        self.prune, self.trials = prune, trials
-        self.categorical_features, self.random_state, self.n_jobs = categorical_features, random_state, n_jobs
+    min_cases: float = 2
+    confidence: float = 0.25
+    subsets: bool = False
+    use_gain: bool = False
+    prune: bool = True
+    trials: int | None = None
+    categorical_features: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         dataset = self._dataset(X, y, sample_weight)
         self._dtypes = [column.data.dtype for column in dataset.features.columns]
         best = fit_c45(
             dataset, min_cases=self.min_cases, confidence=self.confidence,
-            subsets=self.subsets, use_gain=self.use_gain, trials=self.trials, seed=as_seed(self.random_state),
+            subsets=self.subsets, use_gain=self.use_gain, trials=self.trials, seed=_as_seed(self.random_state),
             workers=self._workers(),
         ).best  # fmt: skip
         self.tree_ = (best.pruned if self.prune else best.unpruned).tree
         return self
 
     def _table(self, X: Any) -> Table:
-        """A threshold is a training value, and rounding to another precision must not carry a cell past it."""
+        """Where X has another precision than in training, a cell that equals a threshold must still equal it."""
         columns, tree = list(super()._table(X).columns), self.tree_
         for number, column in enumerate(columns):
             cuts = as_at_most(tree.operand[(tree.kind == LESS) & (tree.column == number)])
@@ -299,17 +267,17 @@ class C45Classifier(_Classifier):
                 with np.errstate(over="ignore"):
                     single, rounded = column.data.astype(np.float32), cuts.astype(np.float32)
                 near = np.minimum(rounded.searchsorted(single), len(cuts) - 1)
-                columns[number] = Column(
-                    column.field, np.where(rounded[near] == single, cuts[near], column.data)
-                )
+                cells = np.where(rounded[near] == single, cuts[near], column.data)
+                columns[number] = Column(column.field, cells)
         return Table(columns)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class UnitClusterer(ClusterMixin, TreeEstimator):
     """Asks about the features X, so that the units of a leaf are close by y. The leaves are the clusters.
 
     y holds a vector for each unit or, with `metric="precomputed"`, the unit's row of a symmetric distance
-    matrix with a zero diagonal. Cross-validation may take any of those rows: each one's zero shows its unit.
+    matrix with a zero diagonal. Cross-validation may take any of those rows: the zero in a row shows its unit.
 
     Args:
         metric: "euclidean" or "precomputed".
@@ -324,25 +292,18 @@ class UnitClusterer(ClusterMixin, TreeEstimator):
     [0, 1, 0, 1]
     """
 
-    def __init__(
-        self,
-        *,
-        metric: str = "euclidean",
-        min_samples_leaf: float = 10,
-        max_depth: int | None = None,
-        ccp_alpha: float = 0.0,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-    ):
-        self.metric, self.min_samples_leaf, self.max_depth = metric, min_samples_leaf, max_depth
-        self.ccp_alpha, self.categorical_features, self.n_jobs = ccp_alpha, categorical_features, n_jobs
+    metric: str = "euclidean"
+    min_samples_leaf: float = 10
+    max_depth: int | None = None
+    ccp_alpha: float = 0.0
+    categorical_features: Any = None
+    n_jobs: int | None = None
 
     def _checked(self, y: Any) -> np.ndarray:
         if self.metric not in ("euclidean", "precomputed"):
             raise VoiceclustError(f"the metric is euclidean or precomputed, not {self.metric!r}")
-        array = check_array(
-            y, ensure_2d=self.metric == "precomputed", dtype=[np.float64, np.float32], input_name="y"
-        )
+        is_matrix = self.metric == "precomputed"
+        array = check_array(y, ensure_2d=is_matrix, dtype=[np.float64, np.float32], input_name="y")
         return array.reshape(len(array), -1)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -379,9 +340,8 @@ class UnitClusterer(ClusterMixin, TreeEstimator):
         if target.shape[1] != self._width:
             raise VoiceclustError(f"y has {target.shape[1]} columns, and had {self._width} in training")
         if self.metric == "precomputed":
-            losses = mean_distances_to_members(
-                target, np.arange(len(target)), self._units, clusters, self.labels_
-            )
+            rows = np.arange(len(target))
+            losses = mean_distances_to_members(target, rows, self._units, clusters, self.labels_)
         else:
             losses = ((target - self.cluster_centers_[clusters]) ** 2).sum(axis=1)
         return -float(np.average(losses, weights=sample_weight))
@@ -398,7 +358,6 @@ def _own_columns(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for start in range(0, len(square), 64)
     )
     if not is_symmetric or square.min() < -margin or square.diagonal().max() > margin:
-        raise VoiceclustError(
-            "y must be rows of a symmetric matrix of distances, 0 or more, with a zero diagonal"
-        )
+        cause = "y must be rows of a symmetric matrix of distances, 0 or more, with a zero diagonal"
+        raise VoiceclustError(cause)
     return units, square

@@ -101,7 +101,7 @@ class Structure:
     syllables: dict[str, list[str]]  # stress, accented
     words: dict[str, list[str]]  # name, pos, pbreak, and punc from the word's token
     phrase_names: list[str]  # the break that ends each: B, or BB for a major one
-    stray_words: int = 0  # so many of the last words have syllables but no place among the other words
+    stray_words: int = 0  # how many of the last words are missing from Festival's Word relation
 
     @property
     def word_of_phone(self) -> np.ndarray:
@@ -153,7 +153,7 @@ class Alignment:
     contexts: list[str] | None = None  # a full-context label for each phone
     ignored: list[int] = field(default_factory=list)  # phones that the file marks as unfit for use
     timed: bool = True
-    format: str = ""  # as a summary names it
+    format: str = ""  # the format's name, for summaries
     speaker: str = ""  # where the file names one
     # Further features by name, with a value for each phone: text, a number, or None for unknown.
     own: Mapping[str, list] = field(default_factory=dict)

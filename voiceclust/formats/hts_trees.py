@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from voiceclust.errors import VoiceclustError, counted
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.htk.htk_text import QUOTED, Scanner, bare_or_quoted, quote, quote_for_engine, unquote
@@ -59,8 +57,8 @@ class HtsTree:
 
     @property
     def questions(self) -> list[Question]:
-        """Those that the tree asks."""
-        asked = (self.tree.fields[column] for column in np.unique(self.tree.column[~self.tree.is_leaf]))
+        """The questions that the tree asks."""
+        asked = (self.tree.fields[column] for column in self.tree.asked)
         return [field for field in asked if isinstance(field, Question)]
 
     def lookup(self, labels: Sequence[str]) -> list[str]:
@@ -109,9 +107,8 @@ def parse_trees(text: str, path: StrPath, *, for_engine: bool = False) -> list[H
         if owner.startswith("{"):
             # HHEd reads the header as a word, and then the patterns in it as words again.
             listed = owner if for_engine else unquote(owner)
-            trees.append(
-                replace(tree, patterns=split_patterns(listed[1:-1].removeprefix("(").removesuffix(")")))
-            )
+            patterns = split_patterns(listed[1:-1].removeprefix("(").removesuffix(")"))
+            trees.append(replace(tree, patterns=patterns))
         else:
             trees.append(tree.of_phone(unquote(owner)))
     if not trees:
@@ -123,9 +120,8 @@ def _scan_body(scanner: Scanner, questions: Mapping[str, Question]) -> HtsTree:
     rows: dict[int, tuple[str, str, str]] = {}  # an inner node's question, and its yes and no children
     if scanner.accept(_OPEN):
         while not scanner.accept(_CLOSE):
-            number, name, no, yes = scanner.expect(
-                _ROW, "a node's number, question and two children"
-            ).groups()
+            row = scanner.expect(_ROW, "a node's number, question and two children")
+            number, name, no, yes = row.groups()
             if unquote(name) not in questions:
                 raise scanner.error(f"question {unquote(name)!r} is not defined")
             if int(number) in rows:

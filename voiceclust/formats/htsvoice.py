@@ -22,7 +22,7 @@ FULL_SCALE = 32768  # a voice's filter gives 16-bit samples
 _KEEP_BYTES = "surrogateescape"
 _LAYOUT_KEYS = ("SAMPLING_FREQUENCY", "FRAME_PERIOD", "NUM_STATES", "NUM_STREAMS", "STREAM_TYPE")
 _QUOTED_OR_BARE = re.compile(r""""(.[^"]*)"|'(.[^']*)'|([^\s,]+)""")
-_APPENDIX = "voiceclust's own data, in bytes "  # starts the COMMENT; engines warn of any key that they lack
+_APPENDIX = "voiceclust's own data, in bytes "  # it goes in COMMENT, since engines warn of unknown keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ class HtsVoice:
 
     @property
     def silence_patterns(self) -> list[str]:
-        """Of the labels that global variance leaves alone."""
+        """The patterns of the labels that global variance leaves alone."""
         words = _QUOTED_OR_BARE.findall(self.settings.get("GV_OFF_CONTEXT", ""))
         return ["".join(spellings) for spellings in words]
 
@@ -183,9 +183,8 @@ class _Reader:
         block = self._blocks(pdf_key)[0]
         counts = np.frombuffer(block, "<i4", min(trees, len(block) // 4)).tolist()
         if len(block) != 4 * (trees + sum(counts) * width) or min(counts) < 1:
-            raise VoiceclustError(
-                f"{pdf_key} does not hold {trees} lists of distributions of {width} numbers"
-            )
+            cause = f"{pdf_key} does not hold {trees} lists of distributions of {width} numbers"
+            raise VoiceclustError(cause)
         rows = np.frombuffer(block, "<f4", offset=4 * trees).reshape(-1, width)
         text = self._blocks(tree_key)[0].decode(errors=_KEEP_BYTES)
         model = TiedModel(np.split(rows, np.cumsum(counts)[:-1]), text)
@@ -208,12 +207,10 @@ class _Reader:
         if len(windows) != self._number(f"NUM_WINDOWS[{name}]"):
             raise VoiceclustError(f"NUM_WINDOWS[{name}] does not count its {len(windows)} windows")
         model = self._model(f"STREAM_{{}}[{name}]", states, 2 * length * len(windows) + is_msd)
-        variance = (
-            self._model(f"GV_{{}}[{name}]", 1, 2 * length) if self._number(f"USE_GV[{name}]", 0) else None
-        )
-        return VoiceStream(
-            name, length, is_msd, windows, model, variance, self._keys.get(f"OPTION[{name}]", "")
-        )
+        has_variance = self._number(f"USE_GV[{name}]", 0)
+        variance = self._model(f"GV_{{}}[{name}]", 1, 2 * length) if has_variance else None
+        option = self._keys.get(f"OPTION[{name}]", "")
+        return VoiceStream(name, length, is_msd, windows, model, variance, option)
 
     def voice(self) -> HtsVoice:
         states, names = self._number("NUM_STATES"), self._text("STREAM_TYPE").strip().split(",")

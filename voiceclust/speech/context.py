@@ -14,10 +14,9 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 IN_SYLLABLE = "R:SylStructure.parent."
 IN_WORD = IN_SYLLABLE + "parent."
-# To the first phone of a neighbouring syllable.
-PREVIOUS_SYLLABLE, NEXT_SYLLABLE = (
-    f"{IN_SYLLABLE}R:Syllable.{side}.R:SylStructure.daughter1." for side in "pn"
-)
+# These paths lead to the first phone of a neighbouring syllable.
+PREVIOUS_SYLLABLE = IN_SYLLABLE + "R:Syllable.p.R:SylStructure.daughter1."
+NEXT_SYLLABLE = IN_SYLLABLE + "R:Syllable.n.R:SylStructure.daughter1."
 NEIGHBOURS = ("p.", "n.", "pp.", "nn.")
 # The features that have no meaning unless the labels give one of `Utterance.annotations`, by their last step.
 NEEDS = {
@@ -46,10 +45,11 @@ def standard_features(phoneset: PhoneSet) -> list[str]:
 
 
 def available_features(utterances: Sequence[Utterance], phoneset: PhoneSet) -> list[str]:
-    """The standard features, then the utterances' own, with their neighbours' where those say more."""
+    """The standard features, then the utterances' own, with the neighbours' values where those can differ."""
     features = standard_features(phoneset)
     for name in own_names(utterances):
-        if any(name in one.context_fields for one in utterances):  # which describe the neighbours already
+        # A field of full-context labels describes the neighbours already.
+        if any(name in one.context_fields for one in utterances):
             features.append(name)
         elif not is_sparse(utterances, name):
             features.append(name)
@@ -137,9 +137,8 @@ class Context(ItemFeatures):
         except KeyError:
             raise self._no_such(field.name) from None
         if isinstance(of_items, Named) != is_named:
-            raise VoiceclustError(
-                f"feature {field.name!r} must hold {'named values' if is_named else 'numbers'}"
-            )
+            cause = f"feature {field.name!r} must hold {'named values' if is_named else 'numbers'}"
+            raise VoiceclustError(cause)
         if isinstance(of_items, Named):
             column = _coded(field, of_items, items, UNKNOWN if unseen_is_unknown else len(field.values or ()))
         else:

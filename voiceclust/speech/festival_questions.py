@@ -38,11 +38,10 @@ def _asks_for_a_phone(feature: str) -> bool:
 
 def beyond_festival(tree: Tree) -> list[str]:
     """The own features, such as tones and tiers, that the tree asks about. Festival and Flite cannot."""
-    asked = [tree.fields[column].name for column in np.unique(tree.column[~tree.is_leaf])]
+    asked = [tree.fields[column].name for column in tree.asked]
     names = {feature.rpartition(".")[2] for feature in asked if _is_of_segment(feature)}
-    return sorted(
-        name for name in names.difference(SEGMENT_FEATURES) if not name.startswith(("ph_", "lisp_"))
-    )
+    unlisted = names.difference(SEGMENT_FEATURES)
+    return sorted(name for name in unlisted if not name.startswith(("ph_", "lisp_")))
 
 
 def without_own_questions(tree: Tree) -> tuple[Tree, np.ndarray]:
@@ -71,9 +70,7 @@ def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:
     names = festival_names(phoneset, {*seen, *phoneset.phones, "0"} - _unused(phoneset, seen))
     phone_of = {name: phone for phone in sorted(names) for name in names[phone]}
     fields, kind, operand = list(tree.fields), tree.kind.copy(), tree.operand.copy()
-    # A SWITCH's operand is where its run starts in `switches`. Equal runs are stored once.
-    runs, offsets = [tree.switches], {}
-    size = len(tree.switches)
+    runs, size = [tree.switches], len(tree.switches)  # a SWITCH's operand is where its run starts
     for column, field in enumerate(tree.fields):
         path, _, last = field.name.rpartition(".")
         # `answers` gets the old feature's value for each of Festival's names.
@@ -91,12 +88,10 @@ def for_festival(tree: Tree, phoneset: PhoneSet) -> Tree:
             run = np.array([answer not in wanted for answer in [*answers, None]], np.int32)
             if (run == 0).sum() == 1:
                 kind[node], operand[node] = IS, run.argmin()
-                continue
-            if run.tobytes() not in offsets:
-                offsets[run.tobytes()] = size
+            else:
+                kind[node], operand[node] = SWITCH, size
                 runs.append(run)
                 size += len(run)
-            kind[node], operand[node] = SWITCH, offsets[run.tobytes()]
     return replace(tree, fields=tuple(fields), kind=kind, operand=operand, switches=np.concatenate(runs))
 
 

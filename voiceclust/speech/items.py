@@ -19,7 +19,7 @@ NONE = -1
 
 _OFFSETS = {"p": -1, "pp": -2, "n": 1, "nn": 2}
 _OTHER_RELATIONS = {WORD: (PHRASE, TOKEN)}
-# By kind of item and relation:
+# For a kind of item and a relation, these give the kind of its parent and of its children.
 _ABOVE = {(SEGMENT, SYL_STRUCTURE): SYLLABLE, (SYLLABLE, SYL_STRUCTURE): WORD, (WORD, PHRASE): PHRASE}
 _BELOW = {(above, relation): below for (below, relation), above in _ABOVE.items()}
 

@@ -17,7 +17,7 @@ _SILENT = -1  # in place of a phone's word or syllable
 
 
 class Syllabifier:
-    """It remembers the words that it has met."""
+    """Divides phones into syllables, words and phrases. It remembers each word's syllables, for speed."""
 
     def __init__(self, phoneset: PhoneSet):
         self.phoneset = phoneset
@@ -54,9 +54,8 @@ class Syllabifier:
         phrase = 0
         for start, end in pairwise([0, *changes, len(names)] if names else []):
             if interval_of[start] != _SILENT:
-                own_sizes, own_stress = self._syllables_of(
-                    names[start:end], stresses[start:end], tones[start:end]
-                )
+                word = slice(start, end)
+                own_sizes, own_stress = self._syllables_of(names[word], stresses[word], tones[word])
                 sizes += own_sizes
                 stress += own_stress
                 syllable_counts.append(len(own_sizes))

@@ -26,9 +26,7 @@ class Utterance:
     name: str
     path: Path
     phones: Tier
-    usable: (
-        np.ndarray
-    )  # false for phones that serve only as context: unaligned, empty or marked to be ignored
+    usable: np.ndarray  # false for a phone that is unaligned, empty or ignored, and so is only context
     structure: Structure
     timed: bool = True
     contexts: list[str] | None = None  # the file's full-context labels
@@ -57,7 +55,7 @@ class Utterance:
 
 
 class _Memo(dict):
-    """A function's answers. Over a corpus's phones it takes half the time that functools.cache does."""
+    """Remembers a function's answers. Over a corpus's phones it takes half the time that functools.cache does."""
 
     def __init__(self, function: Callable[[str], str | None]):
         self._function = function
@@ -133,13 +131,8 @@ class UtteranceBuilder:
         """The utterance with the syllables that this phone set's vowels give, unless its file gave some."""
         if utterance.stresses is None:
             return utterance
-        marks = utterance.stresses, utterance.tones
-        return replace(
-            utterance,
-            structure=self._syllabifier.structure(
-                utterance.phones, *marks, utterance.words, utterance.punctuation
-            ),
-        )
+        known = utterance.stresses, utterance.tones, utterance.words, utterance.punctuation
+        return replace(utterance, structure=self._syllabifier.structure(utterance.phones, *known))
 
     def respelt(self, utterance: Utterance, source: PhoneSet) -> Utterance:
         """An utterance that was read in the phone set `source`, as this one spells and syllabifies it."""

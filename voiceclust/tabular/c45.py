@@ -107,9 +107,8 @@ def fit_c45(
     if dataset.classes is None:
         raise VoiceclustError(f"C4.5 predicts classes, and {dataset.target_name!r} holds numbers")
     if not 0 < confidence <= 1:
-        raise VoiceclustError(
-            f"the confidence level must be above 0 and at most 100%, not {100 * confidence:g}%"
-        )
+        cause = f"the confidence level must be above 0 and at most 100%, not {100 * confidence:g}%"
+        raise VoiceclustError(cause)
     if not 0 < min_cases < np.inf:
         raise VoiceclustError(f"the least number of cases in a branch must be above 0, not {min_cases:g}")
     windowing = [number for number in (trials, window, increment) if number is not None]
@@ -159,9 +158,8 @@ def _windowed(
     while True:
         tree, others = grown(np.flatnonzero(inside)), order[~inside[order]]
         missed = others[classify(tree.tree, data.features.take(others)) != data.target[others]]
-        cycles.append(
-            Cycle(len(tree.tree), int(inside.sum()), len(others), round(tree.errors[0]), len(missed))
-        )
+        window_errors = round(tree.errors[0])
+        cycles.append(Cycle(len(tree.tree), int(inside.sum()), len(others), window_errors, len(missed)))
         if (errors := cycles[-1].window_errors + len(missed)) < fewest:
             fewest, best = errors, tree
         if not len(missed):
@@ -180,9 +178,8 @@ def soft_bounds(tree: Tree, data: Dataset) -> dict[int, tuple[float, float]]:
         if tree.is_leaf[node] or not len(rows):
             continue
         cells = data.features.gather(np.full(len(rows), tree.column[node]), rows)
-        branch = answer(
-            np.full(len(rows), tree.kind[node]), np.full(len(rows), tree.operand[node]), tree.switches, cells
-        )
+        nodes = np.full(len(rows), node)
+        branch = answer(tree.kind[nodes], tree.operand[nodes], tree.switches, cells)
         waiting.extend((child, rows[branch == number]) for number, child in enumerate(tree.children(node)))
         if tree.kind[node] == LESS and (known := branch >= 0).any():
             bounds[node] = _bounds(tree, node, data.take(rows[known]), cells[known])
@@ -190,9 +187,8 @@ def soft_bounds(tree: Tree, data: Dataset) -> dict[int, tuple[float, float]]:
 
 
 def _bounds(tree: Tree, node: int, cases: Dataset, cells: np.ndarray) -> tuple[float, float]:
-    low, high = (
-        classify(tree.subtree(child)[0], cases.features) != cases.target for child in tree.children(node)
-    )
+    subtrees = [tree.subtree(child)[0] for child in tree.children(node)]
+    low, high = (classify(subtree, cases.features) != cases.target for subtree in subtrees)
     levels, places = np.unique(cells, return_inverse=True)
     errors = high.sum() + np.cumsum(np.bincount(places, low.astype(float) - high))  # for a cut at each level
     cut, count = float(as_at_most(tree.operand[node])), len(cells)

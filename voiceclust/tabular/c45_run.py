@@ -138,9 +138,8 @@ def banner(options: Mapping[str, Any]) -> str:
     """The title, and a line for each option that is set."""
     title = "C4.5 [release 8] decision tree generator"
     lines = [line.format(options[name]) for name, line in _OPTION_LINES.items() if options.get(name)]
-    return f"\n{title}\t{time.asctime()}\n{'-' * len(title)}\n\n    Options:\n" + "".join(
-        f"\t{line}\n" for line in lines
-    )
+    listed = "".join(f"\t{line}\n" for line in lines)
+    return f"\n{title}\t{time.asctime()}\n{'-' * len(title)}\n\n    Options:\n{listed}"
 
 
 def _percent(part: float, whole: float) -> float:

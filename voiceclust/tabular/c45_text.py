@@ -49,10 +49,8 @@ class TreePrinter:
                 if not self._counts[node]:
                     pieces.append(self._leaf(node))
                     continue
-                test, children = (
-                    self._test(node),
-                    range(self._first[node], self._first[node] + self._counts[node]),
-                )
+                test = self._test(node)
+                children = range(self._first[node], self._first[node] + self._counts[node])
                 if depth and depth * len(_INDENT) + self._longest(test, children) > _WIDTH:
                     pieces.append(f"[S{len(deferred)}]")
                     deferred.append(node)

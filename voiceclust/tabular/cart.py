@@ -144,9 +144,8 @@ def _losses(tree: Tree, data: Dataset, rows: np.ndarray) -> np.ndarray:
         else:
             loss = ((tree.value[node] - actual.reshape(len(node), tree.value.shape[1])) ** 2).sum(axis=1)
         weighted = loss if frontier.weights is None else loss * frontier.weights
-        sums[:, nodes] = [
-            np.bincount(frontier.node, part, len(nodes)) for part in (weighted, weighted * loss)
-        ]
+        sums[0, nodes] = np.bincount(frontier.node, weighted, len(nodes))
+        sums[1, nodes] = np.bincount(frontier.node, weighted * loss, len(nodes))
     return sums
 
 

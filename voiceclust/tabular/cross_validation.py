@@ -60,9 +60,8 @@ class CrossValidation:
 
     def as_text(self) -> str:
         figure, lines = self._figure, [self.title, "", f"fold    cases  leaves  {self.measure}"]
-        for fold, (rows, leaves, error) in enumerate(
-            zip(self.rows, self.leaves, self.errors, strict=True), 1
-        ):
+        folds = zip(self.rows, self.leaves, self.errors, strict=True)
+        for fold, (rows, leaves, error) in enumerate(folds, 1):
             lines.append(f"{fold:4d} {rows:8d} {leaves:7d}  {figure(error)}")
         spread = f"standard deviation {figure(self.deviation)}, standard error {figure(self.standard_error)}"
         lines += ["", f"{self.measure} {figure(self.mean)}, {spread}"]

@@ -13,10 +13,10 @@ class TableLayout(TypedDict, total=False):
     """How a table file was laid out, so that files of new cases can be read alike. Models save it as JSON."""
 
     format: str  # c45, wagon or sheet
-    classes: Sequence[str]  # C4.5's
-    attributes: Sequence[Any]  # C4.5's, each as in `Attribute`
-    fields: Sequence[Any]  # wagon's, each as in `WagonField`
-    unknown: Sequence[str]  # what a sheet has for unknown
+    classes: Sequence[str]  # the classes in C4.5's .names file
+    attributes: Sequence[Any]  # its attributes, each as in `Attribute`
+    fields: Sequence[Any]  # the fields of wagon's description, each as in `WagonField`
+    unknown: Sequence[str]  # the texts that mean unknown in a sheet
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,9 +39,7 @@ def export_festival(model: TableModel | StrPath, folder: StrPath, *, name: str |
         if model.classes is None:
             deviation = (model.tree.cost[old] / model.tree.weight[old]) ** 0.5
             return f"({format_number(deviation)} {format_number(model.tree.value[old, 0])})"
-        pairs = (
-            f"({sexpr.atom(c)} {p:.6g})" for c, p in zip(model.classes, shares[old].tolist(), strict=True)
-        )
+        pairs = map("({} {:.6g})".format, map(sexpr.atom, model.classes), shares[old].tolist())
         return f"({' '.join(pairs)} {sexpr.atom(model.classes[likeliest(shares[old, None])[0]])})"
 
     text = format_tree(tree, leaf, portable=False)

@@ -228,9 +228,8 @@ class Predictions:
 
     def as_csv(self) -> str:
         said = self.predicted.tolist()
-        columns: list[tuple[str, list]] = [
-            ("predicted", said if self.classes else [f"{x:.12g}" for x in said])
-        ]
+        cells = said if self.classes else [f"{number:.12g}" for number in said]
+        columns: list[tuple[str, list]] = [("predicted", cells)]
         if self.probabilities is not None:
             rounded = self.probabilities.round(4)
             columns.append(("probability", rounded.max(axis=1).tolist()))
@@ -238,9 +237,8 @@ class Predictions:
                 columns += zip((f"p({name})" for name in self.classes or ()), rounded.T.tolist(), strict=True)
         if self.actual is not None:
             columns.append(("actual", [cell if cell == cell else None for cell in self.actual.tolist()]))
-        return format_delimited(
-            [name for name, _ in columns], zip(*(cells for _, cells in columns), strict=True)
-        )
+        names, by_column = zip(*columns, strict=True)
+        return format_delimited(names, zip(*by_column, strict=True))
 
 
 def classify_cases(

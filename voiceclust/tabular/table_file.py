@@ -46,9 +46,8 @@ class TableFile:
 
         def as_wanted(name: str) -> Column:
             if wanted[name] is ReadAs.NUMBER and table[name].field.values is not None:
-                raise VoiceclustError(
-                    f"{name!r} must hold numbers, and is declared with named values", self.path
-                )
+                cause = f"{name!r} must hold numbers, and is declared with named values"
+                raise VoiceclustError(cause, self.path)
             return as_names(table[name]) if wanted[name] is ReadAs.TEXT else table[name]
 
         return Table(map(as_wanted, wanted), len(table))
@@ -179,9 +178,8 @@ class _SheetFile(TableFile):
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
         from voiceclust.formats.tables.sheet_columns import typed_columns
 
-        table = typed_columns(
-            self._sheet, self.path, wanted, unknown=self.layout["unknown"], literal=self.literal
-        )
+        unknown = self.layout["unknown"]
+        table = typed_columns(self._sheet, self.path, wanted, unknown=unknown, literal=self.literal)
         return Table(table.columns, len(self._sheet.lines))
 
 

@@ -1,6 +1,7 @@
 """Small NumPy idioms for items that lie in runs, such as the rows of one node after another.
 
-They call arrays' methods, which cost a microsecond less than NumPy's functions: small trees are mostly calls.
+They call the methods of arrays, which start a microsecond sooner than NumPy's functions. A small tree spends
+most of its time on such calls.
 """
 
 from functools import cache
@@ -8,12 +9,12 @@ from functools import cache
 import numpy as np
 
 TINY = np.finfo(float).tiny  # a floor for divisors that may be 0
-_LARGE_BLOCK = 30 << 20  # bytes; just under the size from which glibc no longer adapts
+_LARGE_BLOCK = 30 << 20  # in bytes; glibc does not adapt to blocks of 32 MB or more
 
 
 @cache
 def keep_freed_memory() -> None:
-    """Freeing one large block makes glibc keep smaller ones, rather than fault their pages in again and again."""
+    """Free one large block. glibc then reuses smaller blocks, and does not ask the system for them each time."""
     np.empty(_LARGE_BLOCK, np.uint8)
 
 

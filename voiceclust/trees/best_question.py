@@ -20,7 +20,7 @@ from voiceclust.trees.tree import IS, LEAF, LESS
 from voiceclust.trees.yes_no import YesNoQuestions, YesNoTable
 
 _ROWS_WORTH_A_THREAD = 1 << 14
-_COPIED_TOGETHER = 1 << 11  # smaller histograms cost more in calls than in copies
+_COPIED_TOGETHER = 1 << 11  # histograms with fewer cells are subtracted in one call, not one by one
 _HISTOGRAM_CELLS = 1 << 20  # the most that `column_gains` holds at once
 _LEAST_SHARE = 1e-9  # a side with a smaller share of its node's weight is only a rounding error
 
@@ -63,9 +63,8 @@ class BestQuestion(Search):
         # The columns of a `YesNoTable` stay packed. They have no thresholds and no unknown values.
         columns = () if isinstance(table, YesNoTable) else table.columns
         self._steps = steps
-        self._in_steps = np.array(
-            [steps > 1 and c.field.values is None and c.known.all() for c in columns], bool
-        )
+        can_step = [column.field.values is None and column.known.all() for column in columns]
+        self._in_steps = np.array(can_step, bool) & (steps > 1)
         self._is_single = np.array([column.data.dtype == np.float32 for column in columns], bool)
         self._has_unknowns = not all(column.known.all() for column in columns)
         levels = [few_levels(column) for column in columns]

@@ -105,9 +105,8 @@ def from_lightgbm(model: Mapping[str, Any], fields: Sequence[Field]) -> list[Tre
                 continue
             column, weight, gain = node["split_feature"], node["internal_count"], node["split_gain"]
             if node["decision_type"] == "==":
-                builder.among(
-                    column, [*map(int, str(node["threshold"]).split("||"))], weight=weight, gain=gain
-                )
+                codes = [int(code) for code in str(node["threshold"]).split("||")]
+                builder.among(column, codes, weight=weight, gain=gain)
             else:
                 builder.less(column, node["threshold"] // 1 + 0.5, weight=weight, gain=gain)
             nodes += node["left_child"], node["right_child"]
@@ -141,8 +140,6 @@ def lookup_tree(table: Table, names: Sequence[str], values: np.ndarray, weights:
             total = sum(choice[0] for choice in left)
             _, code, rows = left.pop()
             builder.equals(columns[depth], code, weight=total)
-            nodes += (
-                (depth + 1, rows[0] if depth + 1 == len(names) else choices(rows, depth + 1)),
-                (depth, left),
-            )
+            if_yes = rows[0] if depth + 1 == len(names) else choices(rows, depth + 1)
+            nodes += (depth + 1, if_yes), (depth, left)
     return builder.tree(table.fields)

@@ -29,11 +29,11 @@ class Criterion:
         self.width = self.searched.shape[1]
 
     def cost(self, sums: np.ndarray) -> np.ndarray:
-        """(sets,): each one's impurity times its weight."""
+        """Each set's impurity times its weight: (sets,)."""
         raise NotImplementedError
 
     def value(self, sums: np.ndarray) -> np.ndarray:
-        """(sets, any width): what each would predict."""
+        """What a leaf with each set would predict: (sets, any width)."""
         return sums[:, 1:]
 
     def gain(self, yes: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -44,11 +44,11 @@ class Criterion:
         return self.cost(wholes)[whole] - self.cost(yes) - self.cost(take_like(wholes, whole, yes) - yes)
 
     def noise(self, sums: np.ndarray) -> np.ndarray:
-        """(sets,): a gain that rounding alone could give."""
+        """The gain that rounding errors alone could give in each set: (sets,)."""
         return 1e-10 * np.abs(self.cost(sums))
 
     def is_pure(self, sums: np.ndarray) -> np.ndarray:
-        """(sets,): whether it is plain that no question can gain anything."""
+        """Whether it is plain that no question can gain anything in each set: (sets,)."""
         return np.zeros(len(sums), bool)
 
     # Only a criterion that is not `additive` has to replace the three ways of summing.
@@ -62,7 +62,7 @@ class Criterion:
         return yes_sums(frontier, self.searched, answers, questions, workers)
 
     def in_order(self, frontier: Frontier, order: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """(entries, width): for the entries in `order`, terms whose running sums within `groups` are a yes side's."""
+        """Terms for the entries in `order`: (entries, width). Their running sums in a group are a yes side's sums."""
         return frontier.weighted(self.searched, order)
 
 
@@ -79,15 +79,14 @@ class Variance(Criterion):
 
     def cost(self, sums: np.ndarray) -> np.ndarray:
         linear = sums[:, 1:-1]
-        return np.maximum(
-            sums[:, -1] - np.einsum("ij,ij->i", linear, linear) / np.maximum(sums[:, 0], TINY), 0
-        )
+        explained = np.einsum("ij,ij->i", linear, linear) / np.maximum(sums[:, 0], TINY)
+        return np.maximum(sums[:, -1] - explained, 0)
 
     def value(self, sums: np.ndarray) -> np.ndarray:
         return sums[:, 1:-1] / np.maximum(sums[:, :1], TINY) + self.centre
 
     def gain(self, yes: np.ndarray, wholes: np.ndarray, whole: np.ndarray) -> np.ndarray:
-        # Written with the yes side's excess over its share, so that nothing large cancels.
+        # This form uses how far the yes side's sum lies from its expected sum, so that no large numbers cancel.
         weight, total = yes[:, 0], wholes[:, 0].take(whole)
         means = wholes / np.maximum(wholes[:, :1], TINY)
         if self.width == 2:
@@ -107,9 +106,9 @@ _LAST_RESORT = 1e-6
 
 
 class _SampleSpread(Criterion):
-    """Costs are the plain spread, and a split must lower that. Splits are ranked by the sample spread.
+    """The base of wagon's criteria. A split must lower the plain spread, but is ranked by the sample spread.
 
-    The sample spread is larger by a power of n / (n - 1), so it leans away from small sides.
+    The sample spread is larger by a power of n / (n - 1), so it avoids small sides.
     """
 
     def __init__(self, targets: np.ndarray):
@@ -206,7 +205,7 @@ class LeastSquares(Criterion):
     def cost(self, sums: np.ndarray) -> np.ndarray:
         products = sums[:, self._places]
         inputs, crossed = products[:, :-1, :-1], products[:, :-1, -1:]
-        # A slight ridge, since a regressor is often constant within a node.
+        # A slight ridge keeps this solvable, since a regressor is often constant within a node.
         inputs += 1e-9 * sums[:, :1, None] * np.eye(inputs.shape[1])
         explained = (crossed * np.linalg.solve(inputs, crossed)).sum(axis=(1, 2))
         return np.maximum(products[:, -1, -1] - explained, 0)
@@ -295,7 +294,7 @@ IMPURITIES: dict[str, type[ClassCriterion]] = {
 
 
 _BLOCK_CELLS = 1 << 20
-_SCATTERED_COST = 16  # of fetching a cell by itself, in cells copied with their row
+_SCATTERED_COST = 16  # fetching one cell costs as much as copying this many with their row
 
 
 class Pairwise(Criterion):
@@ -386,9 +385,7 @@ class Pairwise(Criterion):
 
 
 def _entries(frontier: Frontier) -> Iterator[np.ndarray]:
-    return (
-        np.arange(start, start + size) for start, size in zip(frontier.starts, frontier.sizes, strict=True)
-    )
+    return map(np.arange, frontier.starts, frontier.starts + frontier.sizes)
 
 
 def _row_blocks(size: int) -> list[slice]:

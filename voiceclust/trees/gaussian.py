@@ -8,7 +8,7 @@ import numpy as np
 from voiceclust.trees.criteria import Criterion
 
 _LOG_TWO_PI = float(np.log(2 * np.pi))
-_EMPTY = 1e-9  # an occupancy below this is what rounding leaves of nothing
+_EMPTY = 1e-9  # a smaller occupancy is only a rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +87,13 @@ class Streams:
         return np.hstack([per_count, mean * precision, -precision / 2])
 
     def log_likelihood(self, statistics: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-        """Of each row's data under that row's parameters, which may have been fitted to other data."""
+        """The log likelihood of each row's data under its parameters, which may have been fitted to other data."""
         return np.einsum("ij,ij->i", statistics, self.coefficients(parameters))
 
     def log_shares(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weighted log likelihood of a voiced frame's being voiced, and of an unvoiced one's not."""
-        voiced, unvoiced = (
-            np.log(np.maximum(side, 1e-30)) * self.space_weights for side in (shares, 1 - shares)
-        )
+        voiced = np.log(np.maximum(shares, 1e-30)) * self.space_weights
+        unvoiced = np.log(np.maximum(1 - shares, 1e-30)) * self.space_weights
         return voiced, unvoiced
 
 
@@ -105,7 +104,7 @@ class Gaussian(Criterion):
     """
 
     def __init__(self, streams: Streams, statistics: np.ndarray):
-        # Centred, so that variances do not come from the difference of two large numbers.
+        # The data are centred, so that variances do not come from the difference of two large numbers.
         self.streams, centred = streams, np.array(statistics, np.float64)
         self._centre = streams.estimate(centred.sum(axis=0, keepdims=True))[0, : streams.size]
         count, sums, squares = streams.parts(centred)

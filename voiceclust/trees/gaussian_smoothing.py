@@ -1,4 +1,4 @@
-"""Gaussian trees that generalise: nodes lean on their ancestors, by as much as held-out data say."""
+"""Shrinking each node's Gaussians towards its ancestors', by as much as suits held-out data best."""
 
 from dataclasses import replace
 
@@ -50,9 +50,9 @@ def grow_cross_validated(
 ) -> tuple[Tree, float]:
     """Grow a tree with the threshold and the shrinkage under which held-out folds are most likely.
 
-    Each fold's tree chooses its own questions. Scoring one tree's splits on all folds would be cheaper, but it
-    flatters questions that were picked, among a thousand, with the held-out data in view. Returns the tree,
-    shrunk, and the strength of that.
+    Each fold's tree chooses its own questions. Scoring one tree's splits on all folds would be cheaper, but too
+    optimistic, since its questions were chosen with the held-out data. Returns the shrunk tree, and the strength
+    of the shrinkage.
     """
     likelihood, is_seen = np.zeros((len(_FACTORS), len(_STRENGTHS))), statistics[:, 0] > 0
     for number in range(fold.max() + 1):

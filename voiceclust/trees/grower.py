@@ -1,4 +1,4 @@
-"""The one grower. It works on a level of nodes at a time, and cuts a level up when it outgrows the cache.
+"""Growing a tree of any kind. It works on a level of nodes at a time, and cuts a level up when it outgrows the cache.
 
 docs/internals.md follows six rows through it.
 """
@@ -19,7 +19,7 @@ from voiceclust.trees.threads import available_cores, serial_blas
 from voiceclust.trees.tree import SWITCH, Tree
 
 MAX_ROWS = 1 << 24  # counts stay exact in float32
-_BATCH_CELLS = 1 << 20  # of histograms
+_BATCH_CELLS = 1 << 20  # the most cells that a batch's histograms may have
 _BATCH_NODES = 1 << 11
 _BATCH_ROWS = 1 << 17  # a batch with more is halved, which gives a second thread work
 # A job's size is its rows times the cells of a node's histogram.
@@ -31,7 +31,7 @@ _CELLS_WORTH_THREADS = 1 << 28
 class _Step:
     """A batch of nodes, and later what became of it."""
 
-    batch: Batch | None  # let go of once it is searched
+    batch: Batch | None  # None once it has been searched, to free its memory
     nodes: np.ndarray  # (nodes,): their places among the children of the step before
     splits: Splits = field(init=False)
     totals: np.ndarray = field(init=False)  # (children, statistics)
@@ -177,9 +177,8 @@ def _assemble(search: Search, criterion: Criterion, start: _Step) -> Tree:
             switch_count += len(splits.switches)
         for name in ("kind", "column", "child_count", "gain"):
             getattr(every, name)[nodes] = getattr(splits, name)
-        every.operand[nodes] = splits.operand + np.where(
-            splits.kind == SWITCH, offsets[id(splits.switches)], 0
-        )
+        shift = np.where(splits.kind == SWITCH, offsets[id(splits.switches)], 0)
+        every.operand[nodes] = splits.operand + shift
         first_child[nodes] = first + exclusive_cumsum(splits.child_count)
     sums = np.concatenate(totals)
     return Tree(

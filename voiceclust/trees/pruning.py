@@ -151,7 +151,7 @@ def _links(tree: Tree) -> _Links:
     below = np.bincount(tree.parent[1:], tree.cost[1:], len(tree))
     fall = np.where(tree.is_leaf, 0, np.maximum(tree.cost - below, 0)) / tree.weight[0]
     extra_leaves = np.maximum(tree.child_count - 1, 1).astype(np.float64)
-    place = np.zeros(len(tree), np.intp)  # of a node among its level's questions
+    place = np.zeros(len(tree), np.intp)  # each node's place among its level's questions
     tops = ancestors = np.zeros(0, np.intp)  # the links so far, and each one's ancestor at the present level
     for level in reversed(tree.levels()):
         nodes = level[~tree.is_leaf[level]]

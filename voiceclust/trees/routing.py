@@ -98,7 +98,7 @@ def _starts(roots: np.ndarray | int, rows: int) -> np.ndarray:
 
 
 def _as_asked(tree: Tree, table: Table, unseen_is_unknown: bool) -> Table:
-    """Only the columns that the tree asks about, coded as it codes them."""
+    """The table with only the columns that the tree asks about, in the tree's codes."""
     return table.conform([tree.fields[column] for column in tree.asked], unseen_is_unknown=unseen_is_unknown)
 
 

@@ -56,7 +56,7 @@ class Search:
         return None
 
 
-_SUMS_AT_ONCE = 1 << 15  # they must stay in the processor's cache
+_SUMS_AT_ONCE = 1 << 15  # so many sums stay in the processor's cache
 _LEAST_QUESTIONS_AT_ONCE = 64
 
 

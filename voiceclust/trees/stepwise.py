@@ -14,12 +14,12 @@ from voiceclust.trees.search import TIE
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
 
-# Given the chosen columns and the others: each of the others, with the leaves that the training rows and the
-# test rows reach in the tree that may ask about it too.
+# A function of the chosen columns and the others. It tries each of the others beside the chosen ones, and yields
+# that column with the leaves that the training rows and the test rows reach.
 Trials = Callable[[list[int], list[int]], Iterator[tuple[int, np.ndarray, np.ndarray]]]
 
 _ROUNDING = 1e-12  # scores that differ by a smaller share are equal
-_STACKED_ROWS = 1 << 18  # regrown at once
+_STACKED_ROWS = 1 << 18  # the most rows that are grown again at once
 _STACKED_CELLS = 1 << 23
 
 
@@ -43,7 +43,7 @@ def select_columns(
 
 
 class Regrowth:
-    """`Trials` that grow little.
+    """`Trials` that grow only the parts of a tree which a further column changes.
 
     A tree with one more column is the tree without it, down to the nodes where that column wins. Only those
     are grown again, for many columns at once, on a table that stacks their rows.
@@ -102,9 +102,8 @@ class Regrowth:
         alike: dict[tuple, list[int]] = {}
         for number in columns:
             column = self._train.columns[number]
-            width = ceil_div(
-                len(column.field.values or ()).bit_length(), 4
-            )  # under 16 values, under 256, ...
+            # The widths are under 16 values, under 256 values, and so on.
+            width = ceil_div(len(column.field.values or ()).bit_length(), 4)
             alike.setdefault((column.field.values is None, column.data.dtype, width), []).append(number)
         most = min(_STACKED_ROWS, _STACKED_CELLS // self._every_row.width)
         for numbers in alike.values():

@@ -99,9 +99,8 @@ class Column:
 def _as_small_offsets(data: np.ndarray) -> tuple[np.ndarray, int] | None:
     """Whole numbers that lie close together, as offsets from the lowest, and that lowest. Otherwise None."""
     lowest, highest = float(data.min()), float(data.max())
-    if not (
-        highest - lowest <= max(4 * len(data), _BYTE_VALUES) and abs(lowest) < _LARGEST_COUNTED
-    ):  # NaN fails too
+    is_narrow = highest - lowest <= max(4 * len(data), _BYTE_VALUES)  # false if there is a NaN
+    if not is_narrow or abs(lowest) >= _LARGEST_COUNTED:
         return None
     offsets = data.astype(np.intp)
     if data.dtype.kind == "f" and not (offsets == data).all():

@@ -8,14 +8,15 @@ import numpy as np
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.threads import in_threads
 
-# Given a run of one node's entries, or a row of them a node, each one's answers (0 or 1) along a new axis.
+# A function from entries to their answers, 0 or 1, along a new last axis. It is given either some adjacent
+# entries of one node, or a matrix with a row of entries for each of several nodes.
 Answers = Callable[[np.ndarray], np.ndarray]
 
-_BLOCK_BYTES = 1 << 20  # of answers turned into floats at a time: they must stay in the processor's cache
+_BLOCK_BYTES = 1 << 20  # so many bytes of answers are converted at a time, to stay in the cache
 _LEAST_BLOCK_ROWS = 16
 _BLOCK_ROWS_IF_WIDE = 256  # BLAS needs about this many to be fast on wide statistics
 _PIECE_CELLS = 1 << 23  # enough work to be worth a thread
-_LONG_RUN_CELLS = 4096  # reduceat is slower than a product a node on runs that are longer, on average
+_LONG_RUN_CELLS = 4096  # for nodes with more cells on average, a matrix product is faster than reduceat
 _SUM_BITS = 61  # an int64 holds any sum or difference of two such sums
 
 
@@ -30,7 +31,7 @@ class FixedPoint(NamedTuple):
 
     @classmethod
     def of(cls, terms: np.ndarray) -> "FixedPoint":
-        """From (entries, width)."""
+        """The nearest fixed-point numbers to `terms`, (entries, width)."""
         terms = np.array(terms.T, np.float64, order="C")
         exponents = np.frexp(np.abs(terms).sum(axis=1, keepdims=True))[1]
         units = np.ldexp(1.0, np.maximum(exponents - _SUM_BITS, np.finfo(float).minexp))
@@ -54,7 +55,7 @@ class _Piece(NamedTuple):
 
 
 def node_sums(frontier: Frontier, statistics: np.ndarray) -> np.ndarray:
-    """(nodes, width), from `statistics`, (table rows, width)."""
+    """The sums of `statistics`, (table rows, width), over each node: (nodes, width)."""
     sums = np.zeros((len(frontier), statistics.shape[1]))
     filled = np.flatnonzero(frontier.sizes)
     if len(frontier.rows) * sums.shape[1] > _LONG_RUN_CELLS * len(filled):
@@ -69,7 +70,7 @@ def node_sums(frontier: Frontier, statistics: np.ndarray) -> np.ndarray:
 def yes_sums(
     frontier: Frontier, statistics: np.ndarray, answers: Answers, questions: int, workers: int
 ) -> np.ndarray:
-    """(nodes, questions, width). A node's is one matrix product: its answers, transposed, times its statistics."""
+    """The sums of each yes side: (nodes, questions, width). A node's are its answers times its statistics."""
     width, sizes, starts = statistics.shape[1], frontier.sizes, frontier.starts
     sums = np.zeros((len(frontier), questions, width))
     cells = _BLOCK_BYTES // statistics.itemsize

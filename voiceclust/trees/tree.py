@@ -32,7 +32,7 @@ class Tree:
     operand: np.ndarray  # (nodes,): a threshold, a value or its code, or the start of a run in `switches`
     first_child: np.ndarray  # (nodes,)
     child_count: np.ndarray  # (nodes,): 0 at a leaf
-    weight: np.ndarray  # (nodes,): of the training rows that reached the node; unweighted, their number
+    weight: np.ndarray  # (nodes,): the summed weight of the training rows that reached the node
     cost: np.ndarray  # (nodes,): their impurity times their weight
     gain: np.ndarray  # (nodes,): the fall in cost at the node's question; 0 at a leaf
     value: np.ndarray  # (nodes, width): what the node predicts, as the criterion puts it

@@ -23,7 +23,6 @@ def main(arguments: Sequence[str]) -> None:
         ("the Speech Tools", "--speech-tools", made.speech_tools),
         ("Festival", "--festival", made.festival),
     ):
-        print(
-            f"Linked to {name} in {found}" if found else f"Did not find {name}; see {option}", file=sys.stderr
-        )
+        line = f"Linked to {name} in {found}" if found else f"Did not find {name}; see {option}"
+        print(line, file=sys.stderr)
     print(f"export ESTDIR={shlex.quote(str(made.folder))}")

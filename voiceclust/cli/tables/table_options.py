@@ -29,7 +29,7 @@ def add_table_options(parser: argparse.ArgumentParser, *, vectors: bool = False)
         "--unknown",
         metavar="TEXT",
         action="append",
-        help="what a sheet has for unknown, beside nothing (default: ?, except among punctuation or SAMPA)",
+        help="a text that means unknown, as an empty cell does (default: ?, except among punctuation or SAMPA)",
     )
     parser.add_argument("--seed", type=int, help="for the random choices (default: 0)")
     parser.add_argument("--workers", type=positive, metavar="N", help="default: one a core")

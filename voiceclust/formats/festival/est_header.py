@@ -62,10 +62,8 @@ class Header:
 
     def check_binary_size(self, expected: int) -> None:
         if (found := Path(self.path).stat().st_size - self.size) < expected:
-            raise VoiceclustError(
-                f"is cut short: its header promises {expected:,} bytes of numbers, and {found:,} follow",
-                self.path,
-            )
+            cause = f"is cut short: its header promises {expected:,} bytes of numbers, and {found:,} follow"
+            raise VoiceclustError(cause, self.path)
 
 
 @contextmanager

@@ -125,9 +125,8 @@ def _read_text(stream: BinaryIO, header: Header, size: int | None) -> np.ndarray
             tokens = Tokens(b"\n".join(texts))
             values = block_numbers(tokens, np.array(counts), header.path, np.array(numbers))
             if len(values) != sum(counts):
-                raise VoiceclustError(
-                    "a row holds control characters and no numbers", header.path, numbers[0]
-                )
+                cause = "a row holds control characters and no numbers"
+                raise VoiceclustError(cause, header.path, numbers[0])
             for place, (count, end) in enumerate(zip(counts, itertools.accumulate(counts), strict=True)):
                 matrix[row + 1 - len(counts) + place, :count] = values[end - count : end]
             texts, numbers, counts, waiting = [], [], [], 0

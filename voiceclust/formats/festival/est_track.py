@@ -70,9 +70,8 @@ def write_track(path: StrPath, times: np.ndarray, frames: np.ndarray) -> None:
     frames = np.asarray(frames)
     frames = frames[:, None] if frames.ndim == 1 else frames
     if frames.ndim != 2 or len(frames) != len(times):
-        raise VoiceclustError(
-            f"a track of {len(times):,} times cannot hold frames of shape {frames.shape}", path
-        )
+        cause = f"a track of {len(times):,} times cannot hold frames of shape {frames.shape}"
+        raise VoiceclustError(cause, path)
     lines = [
         "EST_File Track",
         "DataType binary",

@@ -117,12 +117,12 @@ def format_question(tree: Tree, node: int, *, portable: bool = True) -> str:
     return f"({name} in ({' '.join(map(format_word, tree.branch_values(node)))}))"
 
 
-def format_tree(tree: Tree, leaf: Callable[[int], str], *, root: int = 0, portable: bool = True) -> str:
+def format_tree(tree: Tree, leaf: Callable[[int], str], *, portable: bool = True) -> str:
     """One node a line, yes first. `leaf(node)` is what Festival's `wagon` returns there, such as "(sd mean)".
 
     A portable tree asks only what Flite can too; otherwise subsets are written with `in`.
     """
-    order, is_leaf, lines = tree.preorder(root), tree.is_leaf.tolist(), []
+    order, is_leaf, lines = tree.preorder(), tree.is_leaf.tolist(), []
     for (node, depth), (_, next_depth) in zip(order, [*order[1:], (0, 0)], strict=True):
         if is_leaf[node]:
             text = leaf(node) + ")" * (depth - next_depth + 1)
@@ -195,9 +195,8 @@ def _named_forms(top: Form, stem: str) -> Iterator[tuple[str, Form]]:
 
 
 def _is_named_tree(form: Any) -> bool:
-    return (
-        isinstance(form, Form) and len(form) == 2 and isinstance(form[0], str) and _looks_like_tree(form[1])
-    )
+    is_pair = isinstance(form, Form) and len(form) == 2
+    return is_pair and isinstance(form[0], str) and _looks_like_tree(form[1])
 
 
 def _looks_like_tree(form: Any) -> bool:
@@ -233,23 +232,20 @@ def _is_rule(node: Form) -> bool:
 
 def _as_tree(questions: dict[int, WagonQuestion], size: int) -> tuple[Tree, dict[str, WagonQuestion]]:
     values: dict[str, dict[str, int] | None] = {}
-    derived, asked = {}, {}
+    derived, asked = {}, dict[int, tuple[str, str, list]]()
     for node, question in questions.items():
         name, operator, operands = question
         is_text = operator in ("is", "in")
-        if (
-            operator in (">", "matches")
-            or (values.setdefault(name, {} if is_text else None) is None) == is_text
-        ):
+        is_plain = operator not in (">", "matches")
+        # A feature holds text or numbers as its first question does. A question of the other kind is derived.
+        if not is_plain or (values.setdefault(name, {} if is_text else None) is None) == is_text:
             name, operator, operands = str(question), "is", ("yes",)
             derived[name], values[name] = question, {"yes": 0, "no": 1}
         codes = values[name]
-        numbers: list[Any] = (
-            [float(np.float32(operands[0]))]
-            if codes is None
-            else [codes.setdefault(v, len(codes)) for v in operands]
-        )
-        asked[node] = name, operator, numbers
+        if codes is None:
+            asked[node] = name, operator, [float(np.float32(operands[0]))]
+        else:
+            asked[node] = name, operator, [codes.setdefault(value, len(codes)) for value in operands]
     place, builder = {name: number for number, name in enumerate(values)}, TreeBuilder()
     for node in range(size):
         if node not in asked:

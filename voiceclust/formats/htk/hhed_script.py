@@ -26,9 +26,9 @@ class Command:
     line: int
     number: float = 0.0  # TB's threshold, RO's least occupancy or TR's level
     text: str = ""  # a file's name or, for TB, the start of the tied states' names
-    patterns: tuple[str, ...] = ()  # of the models that TB ties
-    state: int = 0  # that TB ties, counting from 2
-    streams: tuple[int, ...] = ()  # that TB ties, counting from 1; none means the whole state
+    patterns: tuple[str, ...] = ()  # the patterns of the models that TB ties
+    state: int = 0  # the state that TB ties, counting from 2
+    streams: tuple[int, ...] = ()  # the streams that TB ties, from 1; none means the whole state
     question: WrittenQuestion | None = None
 
 

@@ -37,7 +37,7 @@ class HhedConfig:
     natural_write_order: bool = False
 
 
-# By the module of HTK that reads each, and its name there.
+# Each key is the module of HTK that reads a setting, and the setting's name there.
 _OBEYED = {
     ("HHED", "APPLYMDL"): "apply_mdl",
     ("HHED", "MDLFACTOR"): "mdl_factor",

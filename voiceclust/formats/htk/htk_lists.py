@@ -36,7 +36,7 @@ def read_model_list(path: StrPath) -> dict[str, str]:
 
 
 def model_list_kind(names: Collection[str]) -> FileKind:
-    """A list of these models. Any list of words has the form of one, so it must also look like it in its names."""
+    """A list of these models. Any list of words has that form, so its names must look like models' too."""
 
     def recognises(path: Path) -> bool:
         return any(name in names or _IN_CONTEXT.search(name) for name in read_model_list(path))
@@ -46,9 +46,8 @@ def model_list_kind(names: Collection[str]) -> FileKind:
 
 def write_model_list(path: StrPath, physical: Mapping[str, str]) -> None:
     rows = (dict.fromkeys(pair) for pair in physical.items())
-    write_text(
-        path, "".join(" ".join(map(bare_or_quoted, row)) + "\n" for row in rows), model_list_kind(physical)
-    )
+    text = "".join(" ".join(map(bare_or_quoted, row)) + "\n" for row in rows)
+    write_text(path, text, model_list_kind(physical))
 
 
 def read_stats(path: StrPath) -> dict[str, ModelStats]:

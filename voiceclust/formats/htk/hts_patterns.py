@@ -58,9 +58,8 @@ class Matcher:
             ends.append(node)
         self._width = len(alphabet) + 1
         if len(edges) * self._width > MAX_TRIE_CELLS:
-            raise VoiceclustError(
-                f"the questions' patterns pass the limit of {MAX_TRIE_CELLS // self._width:,} characters"
-            )
+            cause = f"the questions' patterns pass the limit of {MAX_TRIE_CELLS // self._width:,} characters"
+            raise VoiceclustError(cause)
         step = np.zeros((len(edges) + 1, self._width), np.int32)  # 0, the root, stands for no edge
         parents, labels = np.array(list(edges), np.intp).reshape(-1, 2).T
         step[parents, self._symbol[labels]] = np.arange(1, len(edges) + 1)

@@ -14,7 +14,7 @@ from voiceclust.formats.htk.hts_patterns import Matcher
 from voiceclust.trees.table import Field
 from voiceclust.trees.yes_no import YES_NO, YesNoTable
 
-_MOST_SPELT_OUT = 200  # the usual whole numbers stop here, either side of 0
+_MOST_SPELT_OUT = 200  # a question lists the unseen whole numbers up to this, on either side of 0
 _SEMITONES_ABOVE_C = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _ACCIDENTALS = {"": 0, "b": -1, "#": 1}
 _PITCHES = {
@@ -27,9 +27,11 @@ _PITCHES = {
 
 @dataclass(frozen=True)
 class Scale:
+    """What a CQS question can capture from a label, and how the captured words are ordered."""
+
     word: str  # a regular expression
     value: Callable[[str], float | None]  # None for a word that is not on the scale
-    usual_words: Callable[[float], dict[str, float]]  # with their values, given the least value seen
+    usual_words: Callable[[float], dict[str, float]]  # likely words and their values, given the least seen
     is_named: bool = False  # a limit is called by its word, such as C4, and not by its value
 
 
@@ -54,7 +56,7 @@ def _intervals(least: float) -> dict[str, float]:
 
 _NOTES = Scale(r"[A-G][b#]?\d", _PITCHES.get, lambda least: _PITCHES, is_named=True)
 
-# By the capture as Merlin and NNSVS write it.
+# The keys are the captures as Merlin and NNSVS write them.
 SCALES = {
     r"(\d+)": Scale(r"\d+", _number, _whole_numbers),
     r"([\d\.]+)": Scale(r"[\d.]+", _number, _whole_numbers),
@@ -124,9 +126,8 @@ def interpret(written: Sequence[WrittenQuestion], labels: Sequence[str]) -> list
     """Whole-label patterns for each question. Merlin's dialect shows in a CQS, or in a lack of stars."""
     patterns = [pattern for question in written for pattern in question.patterns]
     starless = [pattern for pattern in patterns if "*" not in pattern]
-    is_merlin = any(question.is_numeric for question in written) or (
-        2 * len(starless) > len(patterns) and set(starless).isdisjoint(labels)
-    )
+    lacks_stars = 2 * len(starless) > len(patterns) and set(starless).isdisjoint(labels)
+    is_merlin = lacks_stars or any(question.is_numeric for question in written)
     text = "\n".join(labels) if is_merlin else ""
     questions: dict[str, Question] = {}
     repeats: dict[str, int] = {}
@@ -161,9 +162,8 @@ def _thresholds(entry: WrittenQuestion, text: str) -> list[tuple[str, tuple[str,
     capture = next(capture for capture in SCALES if capture in pattern)
     scale = SCALES[capture]
     before, after = (pattern if "*" in pattern else f"*{pattern}*").split(capture)
-    in_context = (
-        f"{re.escape(before.rpartition('*')[2])}({scale.word})(?={re.escape(after.partition('*')[0])})"
-    )
+    left, right = re.escape(before.rpartition("*")[2]), re.escape(after.partition("*")[0])
+    in_context = f"{left}({scale.word})(?={right})"
     values = {word: scale.value(word) for word in sorted(set(re.findall(in_context, text, re.ASCII)))}
     seen = {word: value for word, value in values.items() if value is not None}
     if not seen:
@@ -202,18 +202,16 @@ def answer_questions(questions: Sequence[Question], labels: Sequence[str]) -> Ye
     >>> answer_questions([vowel], ["t-a+k", "a-k+o"])["C-Vowel"].decoded().tolist()
     ['yes', 'no']
     """
-    return YesNoTable(
-        questions, Matcher([question.patterns for question in questions]).bits(labels), len(labels)
-    )
+    matcher = Matcher([question.patterns for question in questions])
+    return YesNoTable(questions, matcher.bits(labels), len(labels))
 
 
 def unmatched_report(answers: YesNoTable) -> str:
     """Names the questions that no label answers with yes, if any. It is an error if that is all of them."""
     names = [answers.fields[number].name for number in np.flatnonzero(~answers.bits.any(axis=1))]
     if len(names) == len(answers.fields):
-        raise VoiceclustError(
-            f"no question matches any label: {', '.join(names[:5])}; are they for other labels?"
-        )
+        cause = f"no question matches any label: {', '.join(names[:5])}; are they for other labels?"
+        raise VoiceclustError(cause)
     if not names:
         return ""
     return f"{len(names):,} of {len(answers.fields):,} questions match no label: {', '.join(names)}"

@@ -33,9 +33,8 @@ def parse_aligner_json(text: str, path: Path, tier: str | None = None) -> list[A
     except KeyError as error:
         raise VoiceclustError(f"has an entry in {key!r} without {error}", path) from None
     except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise VoiceclustError(
-            f"has an entry in {key!r} that is not times and a label: {error}", path
-        ) from None
+        cause = f"has an entry in {key!r} that is not times and a label: {error}"
+        raise VoiceclustError(cause, path) from None
     if not tiers:
         raise NoLabelsError("is JSON, but holds no phones with times", path)
     return alignments_of(tiers, path, "JSON", tier)

@@ -44,7 +44,7 @@ def read_labels(
         path: the file, in any format.
         tier: the phone tier's name or number, where the usual names do not settle it.
         speaker: whose labels to read, where the file has several speakers.
-        audio: the recording, which gives the rate for times in samples.
+        audio: the recording, which gives the sampling rate for times in samples.
     """
     path = Path(path)
     alignments = read_unchecked(path, tier=tier, audio=audio)
@@ -119,11 +119,11 @@ def _read_by_plugin(path: Path) -> list[Alignment] | None:
 
 
 def _completed_timit(alignment: Alignment, audio: Path | None) -> Alignment:
-    """Add the words of the .wrd file. Samples are the recording's, unless 16 kHz fits its length better."""
+    """Add the words of the .wrd file. Times count the recording's samples, unless 16 kHz fits better."""
     scale = 1.0
     if audio is not None and alignment.phones.ends[-1] > 0:
-        seconds, rate = audio_length(audio)
-        scale = min(TIMIT_RATE / rate, 1.0, key=lambda k: abs(k * alignment.phones.ends[-1] - seconds))
+        seconds, sample_rate = audio_length(audio)
+        scale = min(TIMIT_RATE / sample_rate, 1.0, key=lambda k: abs(k * alignment.phones.ends[-1] - seconds))
 
     def scaled(tier: Tier) -> Tier:
         return Tier(tier.labels, tier.starts * scale, tier.ends * scale)
@@ -138,26 +138,22 @@ def _completed_timit(alignment: Alignment, audio: Path | None) -> Alignment:
 def check_times(alignment: Alignment) -> None:
     """Refuse times that are out of range or, with OverlapError, out of order."""
     phones, path = alignment.phones, alignment.path
-    times = np.concatenate(
-        [times for tier in (phones, alignment.words or phones) for times in (tier.starts, tier.ends)]
-    )
+    words = alignment.words or phones
+    times = np.concatenate([phones.starts, phones.ends, words.starts, words.ends])
     if not np.abs(times).max(initial=0) <= MAX_SECONDS:
-        raise VoiceclustError(
-            f"a time{_within(alignment)} is not a number, or is past {MAX_SECONDS:,.0f} s", path
-        )
+        cause = f"a time{_within(alignment)} is not a number, or is past {MAX_SECONDS:,.0f} s"
+        raise VoiceclustError(cause, path)
     wrong = phones.ends < phones.starts
     wrong[1:] |= phones.starts[1:] < phones.ends[:-1] - ROUNDING
     if wrong.any():
         place = int(wrong.argmax())
         label, start, end = phones.rows()[place]
-        cause = (
-            f"ends at {end:g} s"
-            if end < start
-            else f"overlaps {phones.labels[place - 1]!r}, which ends at {phones.ends[place - 1]:g} s"
-        )
-        raise OverlapError(
-            f"times are out of order{_within(alignment)}: {label!r} starts at {start:g} s and {cause}", path
-        )
+        if end < start:
+            fault = f"ends at {end:g} s"
+        else:
+            fault = f"overlaps {phones.labels[place - 1]!r}, which ends at {phones.ends[place - 1]:g} s"
+        cause = f"times are out of order{_within(alignment)}: {label!r} starts at {start:g} s and {fault}"
+        raise OverlapError(cause, path)
 
 
 def _within(alignment: Alignment) -> str:

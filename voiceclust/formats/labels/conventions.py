@@ -15,7 +15,7 @@ _INSIDE_WORD = "IE"
 
 def with_conventions(alignment: Alignment) -> Alignment:
     """The alignment with a plain name for each phone, and with what else its labels held set apart."""
-    if alignment.structure is not None:  # the file has said it all
+    if alignment.structure is not None:  # the file gives plain phones and their structure already
         return alignment
     alignment = _without_repeating_words(alignment)
     # Most files use none of the conventions, and one look at all their labels shows it.
@@ -30,7 +30,7 @@ def with_conventions(alignment: Alignment) -> Alignment:
 
 
 def word_places(labels: Iterable[str]) -> dict[str, re.Match[str]]:
-    """The labels that end in a place in the word. A few such are something else, as X-SAMPA's tone _B is."""
+    """The labels that end in a place in the word. If only a few do, they mean something else, such as a tone."""
     distinct = set(labels)
     placed = {label: match for label in distinct if (match := _WORD_PLACE.fullmatch(label))}
     is_a_tone = all(match[2] == "B" for match in placed.values())
@@ -63,7 +63,8 @@ _STATE = re.compile(r"(.+)\[([0-9]{1,3})\]")
 _CENTRE = re.compile(r"[^-]*+-(.[^+]*+)\+(.+)")
 _BIPHONE = re.compile(r"(?:[^-]++-)?(.[^+]*+)(?:\+.+)?")
 _AFTER_TRIPHONE = re.compile(r"[=/:]..|.[@|#&][0-9x]")
-# Of the English format: place in the syllable; stress, accent and place in the word; place in the phrase.
+# In the English format, this finds a phone's place in its syllable; the syllable's stress, accent and place in
+# its word; and the word's place in its phrase.
 _ENGLISH = re.compile(
     r"@([0-9x]++)_\w++/A:[^/]*+/B:(\w++)-(\w++)-\w++@(\w++)-[^/]*+/C:[^/]*+/D:[^/]*+/E:[^+/]++\+\w++@(\w++)\+",
     re.ASCII,

@@ -66,9 +66,8 @@ def parse_ctm(text: str, path: Path) -> list[Alignment]:
         for channel, rows in channels.items():
             tier = _abutting(Tier.of(sorted(rows, key=lambda row: row[1:])))
             phones = Tier([names[label] for label in tier.labels], tier.starts, tier.ends)
-            alignments.append(
-                Alignment(name, path, phones, format=kind, speaker=channel if has_speakers else "")
-            )
+            speaker = channel if has_speakers else ""
+            alignments.append(Alignment(name, path, phones, format=kind, speaker=speaker))
     return alignments
 
 

@@ -65,9 +65,8 @@ def _named_tiers(document: "Element") -> list[NamedTier]:
 
 def _spans(document: "Element") -> dict[str, _Span]:
     """Each annotation's times in the recording, by its id."""
-    sounds = [
-        one for one in document.iter("MEDIA_DESCRIPTOR") if one.get("MIME_TYPE", "").startswith("audio")
-    ]
+    media = document.iter("MEDIA_DESCRIPTOR")
+    sounds = [one for one in media if one.get("MIME_TYPE", "").startswith("audio")]
     origin = float(sounds[0].get("TIME_ORIGIN", 0)) if sounds else 0.0
     slots = {
         slot.attrib["TIME_SLOT_ID"]: (float(slot.get("TIME_VALUE", "nan")) + origin) / _PER_SECOND

@@ -60,11 +60,8 @@ def parse_utterance(text: str, path: Path) -> Alignment:
     try:
         return _parse(text, path)
     except (KeyError, ValueError) as error:
-        cause = (
-            f"it refers to {error}, which it lacks or uses twice"
-            if isinstance(error, KeyError)
-            else str(error)
-        )
+        is_lacking = isinstance(error, KeyError)
+        cause = f"it refers to {error}, which it lacks or uses twice" if is_lacking else str(error)
         raise VoiceclustError(f"is not a whole Festival utterance: {cause}", path) from None
 
 
@@ -90,10 +87,8 @@ def _parse(text: str, path: Path) -> Alignment:
 
     segments, syllables, words = (_Relation(links, name).items() for name in ("Segment", "Syllable", "Word"))
     phrases, above = _Relation(links, "Phrase"), _Relation(links, "SylStructure").parents()
-    tokens, accented = (
-        _Relation(links, "Token").parents(),
-        set(_Relation(links, "Intonation").parents().values()),
-    )
+    tokens = _Relation(links, "Token").parents()
+    accented = set(_Relation(links, "Intonation").parents().values())
     # Words that have syllables but are missing from the Word relation.
     stray = sorted({above[item] for item in syllables if item in above} - set(words))
     words += stray

@@ -11,7 +11,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, NoLabelsError, Tier
 from voiceclust.formats.audio import audio_length
 
-TICKS = 10_000_000  # HTK's units in a second
+HTK_UNITS = 10_000_000  # HTK's units in a second
 TIMIT, TIMIT_RATE = "TIMIT", 16_000
 NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 
@@ -19,7 +19,7 @@ _Row = tuple[int, list[str]]  # a line's number and cells
 _ESCAPE = re.compile(rb"""\\([0-3][0-7]{2}|[\\"'])""")
 _HVITE_STATE = re.compile(r"s[0-9]+|.+\[[0-9]+\]")
 # A typical phone lasts under 10 in seconds, and over 20,000 (2 ms) in HTK's units; samples lie between.
-_MOST_SECONDS, _FEWEST_TICKS = 10, 20_000
+_MOST_SECONDS, _FEWEST_HTK_UNITS = 10, 20_000
 
 
 def _rows(text: str) -> list[_Row]:
@@ -90,10 +90,10 @@ def _unit(times: np.ndarray, labels: list[str], path: Path, audio: Path | None) 
     typical = lengths[len(lengths) * 3 // 4]
     if typical < _MOST_SECONDS:
         return 1, "times in seconds"
-    if path.suffix.lower() in (".phn", ".wrd") and typical < 10 * _FEWEST_TICKS:
+    if path.suffix.lower() in (".phn", ".wrd") and typical < 10 * _FEWEST_HTK_UNITS:
         return TIMIT_RATE, TIMIT
-    if typical >= _FEWEST_TICKS:
-        return TICKS, "HTK"
+    if typical >= _FEWEST_HTK_UNITS:
+        return HTK_UNITS, "HTK"
     if "h#" in labels or (audio is not None and _counts_samples(times[-1, 1], audio)):
         return TIMIT_RATE, TIMIT
     raise VoiceclustError(
@@ -104,8 +104,8 @@ def _unit(times: np.ndarray, labels: list[str], path: Path, audio: Path | None) 
 
 
 def _counts_samples(end: float, audio: Path) -> bool:
-    seconds, rate = audio_length(audio)
-    return any(math.isclose(end, seconds * per_second, rel_tol=0.2) for per_second in (rate, TIMIT_RATE))
+    seconds, sample_rate = audio_length(audio)
+    return any(math.isclose(end, seconds * each, rel_tol=0.2) for each in (sample_rate, TIMIT_RATE))
 
 
 def is_mlf(text: str) -> bool:
@@ -145,6 +145,6 @@ def _utterance_name(pattern: str, path: Path, line: int) -> str:
 def format_htk(tier: Tier) -> str:
     """Labels are written bare, as hts_engine and Merlin read them. An empty one becomes `sil`."""
     return "".join(
-        f"{round(start * TICKS)} {round(end * TICKS)} {'_'.join(label.split()) or 'sil'}\n"
+        f"{round(start * HTK_UNITS)} {round(end * HTK_UNITS)} {'_'.join(label.split()) or 'sil'}\n"
         for label, start, end in tier.rows()
     )

@@ -28,9 +28,8 @@ _VALUE = r"-?[0-9]++[./][0-9]++|-[0-9]++|!?[LH]-[LH]%|[^\W_]++"
 _NUMBERED_KEY, _OWN_KEY = re.compile(r"/[0-9]+:"), re.compile(r"/[CLR]-.+:")
 _OURS = re.compile(r"/A:[0-9]+/B:[01]/C:(?:onset|coda)/D:")  # where every section has one value
 _SAMPLE = 12  # so many labels show a layout
-_MOSTLY = (
-    0.7  # the share of them in which a slot must hold a neighbour; the rest are at the edges of utterances
-)
+# A slot holds a neighbouring phone if it does so in this share of them. The rest are at an utterance's edge.
+_MOSTLY = 0.7
 
 # Names for the fields of the two common layouts, by section.
 _ENGLISH = {
@@ -122,9 +121,8 @@ class Layout:
     def _slots(self) -> list[LabelSlot]:
         known = next((names for mark, names in _KNOWN_LAYOUTS if mark.search(self._labels[0])), {})
         following = dict(pairwise([*self._separators, ""]))  # each section's next key
-        around: dict[
-            tuple[str, int], tuple[str, str]
-        ] = {}  # a value's section and number: its two separators
+        # The two separators around each value, by the value's section and number.
+        around: dict[tuple[str, int], tuple[str, str]] = {}
         for key, separators in self._separators.items():
             texts = [key + separators[0], *separators[1:]]
             texts[-1] += following[key]

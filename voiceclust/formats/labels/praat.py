@@ -21,7 +21,7 @@ _TOKEN = re.compile(
 )
 # In the long form each of them follows "= ", and a search for that is three times as quick.
 _TOKEN_OF_LONG_FORM = re.compile(r'= ("[^"]*+"(?:"[^"]*+")*+|[-0-9]\S*+)')
-_COMMENT = re.compile(r"![^\n!]*?= ")  # one that would mislead that search
+_COMMENT = re.compile(r"![^\n!]*?= ")  # a comment that would mislead that search
 _CHRONOLOGICAL = '"Praat chronological TextGrid text file"'
 _WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens in an entry: its times and its label
 # `speak` writes a tier that gives each unit's recording and times there.
@@ -48,9 +48,8 @@ def parse_named_tiers(text: str, path: Path) -> list[NamedTier]:
     comments and on times past a tier's end, and it rounds times and drops empty intervals.
     """
     if "xmin = " in text[:200] and not _COMMENT.search(text):
-        with suppress(
-            VoiceclustError
-        ):  # a token that was missed upsets the counts, and the full search decides
+        # If the quick search misses a token, the counts do not add up, and the full search below decides.
+        with suppress(VoiceclustError):
             return _tier_by_tier(_Tokens(text, path, _TOKEN_OF_LONG_FORM.findall(text)))
     tokens = _Tokens(text, path, list(filter(None, _TOKEN.findall(text))))
     return _in_time_order(tokens) if tokens.all[:1] == [_CHRONOLOGICAL] else _tier_by_tier(tokens)
@@ -178,6 +177,5 @@ def _with_length(tier: Tier) -> list[tuple[str, float, float]]:
     """The rows that have some length, once each starts no earlier than the one before ends."""
     ends = tier.ends.round(7)
     starts = np.maximum(tier.starts.round(7), np.append(-np.inf, np.maximum.accumulate(ends))[:-1])
-    return [
-        (label, start, end) for label, start, end in Tier(tier.labels, starts, ends).rows() if end > start
-    ]
+    rows = Tier(tier.labels, starts, ends).rows()
+    return [(label, start, end) for label, start, end in rows if end > start]

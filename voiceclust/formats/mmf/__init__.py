@@ -61,7 +61,7 @@ def _empty_set(path: StrPath, layout: Sequence[Item]) -> ModelSet:
 
 
 class _Definitions:
-    """Walks a layout once, on behalf of all the macros that have it."""
+    """Adds all the macros of one layout to a model set, in one pass over that layout."""
 
     def __init__(self, models: ModelSet, macros: Macros, path: StrPath):
         self._models, self._macros, self._path = models, macros, path
@@ -94,9 +94,8 @@ class _Definitions:
         numbers = np.array([pool.numbers.get(name, NONE) for name in names])
         if numbers.min() == NONE:
             member = int(numbers.argmin())
-            raise self._error(
-                f'uses {tag} "{names[member]}", which is not defined or does not fit there', member
-            )
+            cause = f'uses {tag} "{names[member]}", which is not defined or does not fit there'
+            raise self._error(cause, member)
         return numbers
 
     def add(self) -> None:
@@ -187,9 +186,8 @@ class _Definitions:
             self._take(self._next.tag)
         layout = self._macros.layout[first_item : self._item]
         if not any(item.tag == "MIXTURE" for item in layout):
-            raise self._error(
-                f"has {layout[0].integers[0]} mixtures in stream {stream + 1}, but no <MIXTURE>"
-            )
+            cause = f"has {layout[0].integers[0]} mixtures in stream {stream + 1}, but no <MIXTURE>"
+            raise self._error(cause)
         width = 2 * (models.widths[stream] + models.multi_space[stream])
         rows = models.pdfs[stream].add(np.zeros((self._count, width)), names)
         for row, values in zip(rows.tolist(), self._macros.values[:, first_value : self._value], strict=True):

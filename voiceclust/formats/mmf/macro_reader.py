@@ -31,7 +31,7 @@ _END = re.compile(rb"\s*\Z")
 _TEMPLATES_KEPT = 8
 _LONGEST_TEMPLATE = 2000  # items
 _SEEN_BEFORE_TEMPLATE = 3
-_TEMPLATE_AGAIN_AFTER = 64  # macros, for a layout whose template newer ones have pushed out
+_TEMPLATE_AGAIN_AFTER = 64  # a template that was pushed out is made again after so many macros
 _CONVERTED_AT_ONCE = 512  # macros
 _NEAR_THE_END = 2000  # bytes; a fault this close to the end of the file is taken for truncation
 
@@ -58,8 +58,8 @@ class MacroReader:
     def __init__(self, data: bytes, path: StrPath):
         self._data, self._path, self._place = data, path, 0
         self._order = ""  # "<" or ">", once a binary number has been met
-        self._macro = "the file"  # for messages
-        self._is_binary = False  # whether the last tag was
+        self._macro = "the file"  # what messages call the present macro
+        self._is_binary = False  # whether the last tag was binary
         self._groups: dict[tuple[str, tuple[Item, ...], bool], _Group] = {}
         self._templates: list[tuple[re.Pattern[bytes], _Group]] = []
 
@@ -191,9 +191,8 @@ class MacroReader:
             size = self._integer(tag)
             return Item(tag, (size, *(self._integer(tag) for _ in range(size))))
         if tag != "GCONST" and not _BARE.fullmatch(tag):
-            raise self._error(
-                f"has <{tag}>; tying reads only Gaussians with diagonal covariances", NeedsRealHhed
-            )
+            cause = f"has <{tag}>; tying reads only Gaussians with diagonal covariances"
+            raise self._error(cause, NeedsRealHhed)
         return Item(tag, (), int(tag == "GCONST"))
 
     def _integer(self, tag: str) -> int:

@@ -79,12 +79,9 @@ class ModelSet:
 
     def add_models(self, names: Sequence[str], states: np.ndarray, transitions: np.ndarray) -> None:
         longest = max(states.shape[1], self.model_states.shape[1])
-        self.model_states = np.vstack(
-            [
-                np.pad(part, ((0, 0), (0, longest - part.shape[1])), constant_values=NONE)
-                for part in (self.model_states, states)
-            ]
-        )
+        parts = self.model_states, states
+        padded = [np.pad(one, ((0, 0), (0, longest - one.shape[1])), constant_values=NONE) for one in parts]
+        self.model_states = np.vstack(padded)
         self.names += names
         self.model_transitions = np.append(self.model_transitions, transitions)
 
@@ -99,9 +96,8 @@ class ModelSet:
         for stream in streams:
             pdfs, width = self.states.rows[states, stream], self.widths[stream]
             if np.isin(pdfs, list(self.mixtures[stream])).any():
-                raise NeedsRealHhed(
-                    f"stream {stream + 1} has several Gaussians; cluster before MU splits them"
-                )
+                cause = f"stream {stream + 1} has several Gaussians; cluster before MU splits them"
+                raise NeedsRealHhed(cause)
             rows = self.pdfs[stream].rows[pdfs]
             means.append(rows[:, :width])
             variances.append(rows[:, width : 2 * width])
@@ -117,9 +113,8 @@ class ModelSet:
         for stream, stream_names in zip(streams, names, strict=True):
             dimensions = start + np.arange(self.widths[stream])
             voiced = parameters[:, share : share + self.multi_space[stream]]
-            rows = np.hstack(
-                [parameters[:, dimensions], parameters[:, size + dimensions], voiced, 1 - voiced]
-            )
+            means, variances = parameters[:, dimensions], parameters[:, size + dimensions]
+            rows = np.hstack([means, variances, voiced, 1 - voiced])
             numbers.append(self.pdfs[stream].add(rows, stream_names))
             start, share = start + len(dimensions), share + voiced.shape[1]
         return np.column_stack(numbers)

@@ -78,9 +78,8 @@ class _Writer:
         is_named = self._is_named[models.states][models.model_states]
         in_place = np.where(is_named[..., None], 0, self._state_shapes[models.model_states])
         shapes = np.column_stack([lengths, is_shared, is_named, in_place.reshape(len(lengths), -1)])
-        yield from self._runs(
-            "h", np.array(models.names, object), np.arange(len(lengths)), self._model, shapes
-        )
+        names = np.array(models.names, object)
+        yield from self._runs("h", names, np.arange(len(lengths)), self._model, shapes)
 
     def _macros(
         self,

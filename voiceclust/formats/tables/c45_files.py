@@ -60,9 +60,8 @@ def _entries(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(_without_comments(text).split("\n"), 1):
         for place, part in enumerate(re.split(r"\.(?=\s|$)", line)):
             part = part.strip()
-            continues = (
-                parts and (parts[-1][-1] in ",:" or part.startswith((",", ":"))) and (":" not in part[1:])
-            )
+            is_joined = parts and (parts[-1][-1] in ",:" or part.startswith((",", ":")))
+            continues = is_joined and ":" not in part[1:]
             if parts and (place or (part and not continues)):
                 yield start, " ".join(parts)
                 parts = []
@@ -102,9 +101,8 @@ def parse_names(text: str, path: StrPath) -> Names:
             attributes[name] = Attribute(name, "discrete", (), int(words[1]))
         elif "," not in rest:
             hint = suggestion(words[0], ["continuous", "ignore"]) or "; separate values with commas"
-            raise VoiceclustError(
-                f"attribute {name!r} has the one value {shown(_plain(rest))}{hint}", path, line
-            )
+            cause = f"attribute {name!r} has the one value {shown(_plain(rest))}{hint}"
+            raise VoiceclustError(cause, path, line)
         else:
             attributes[name] = Attribute(name, "listed", _listed(rest, f"attribute {name!r}", path, line))
     if len(classes) == 1 and classes[0] in attributes:
@@ -128,9 +126,7 @@ def _column(
 ) -> Column:
     """`owner` is what messages call the attribute."""
     is_numeric, codes = attribute.kind == "continuous", {value: n for n, value in enumerate(attribute.values)}
-    meanings = (
-        np.array(list(map(to_number, cells.texts))) if is_numeric else np.full(len(cells.texts), np.nan)
-    )
+    meanings = np.array([to_number(text) if is_numeric else np.nan for text in cells.texts])
     for place in np.flatnonzero(~np.isfinite(meanings)).tolist():
         cell = cells.texts[place]
         try:
@@ -144,9 +140,8 @@ def _column(
             raise VoiceclustError(str(error), path, lines[cells.first_row(place)]) from None
     if is_numeric:
         return Column(Field(attribute.name), meanings.take(cells.places))
-    return Column(
-        Field(attribute.name, tuple(codes)), meanings.astype(code_type(len(codes))).take(cells.places)
-    )
+    field = Field(attribute.name, tuple(codes))
+    return Column(field, meanings.astype(code_type(len(codes))).take(cells.places))
 
 
 def _meaning(text: str, attribute: Attribute, codes: dict[str, int], owner: str) -> float:
@@ -164,9 +159,8 @@ def _meaning(text: str, attribute: Attribute, codes: dict[str, int], owner: str)
         hint = f"; did you mean {alike[0]!r}?" if alike else suggestion(text[:100], codes)
         raise VoiceclustError(f"{owner}: {shown(text)} is not declared{hint}")
     if text not in codes and len(codes) == attribute.limit > 0:
-        raise VoiceclustError(
-            f"{owner} is `discrete {attribute.limit}`, and {shown(text)} is one value too many"
-        )
+        cause = f"{owner} is `discrete {attribute.limit}`, and {shown(text)} is one value too many"
+        raise VoiceclustError(cause)
     return codes.setdefault(text, len(codes))
 
 

@@ -8,15 +8,14 @@ import numpy as np
 from voiceclust.trees.arrays import ceil_div
 
 LONGEST_HASHED = 64  # bytes; a text needs this much padding after its last cell
-_FEWEST_HASHED = 100  # cells; for fewer, or for longer ones, a dictionary is faster
+_FEWEST_HASHED = 100  # for fewer cells than this, or for longer ones, a dictionary is faster
 _WORD = 8
 # By a word's place in its cell and by the cell's length: the mask that keeps the word's bytes within the cell.
 _KEPT_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD + 1)], np.uint64).take(
     np.arange(LONGEST_HASHED + 1) - np.arange(0, LONGEST_HASHED, _WORD)[:, None], mode="clip"
 )
-_GOLDEN = (
-    0x9E3779B97F4A7C15  # 2**64 over the golden ratio: multiplying by it mixes all bits into the top ones
-)
+# This is 2**64 divided by the golden ratio. Multiplying by it mixes all bits into the top ones.
+_GOLDEN = 0x9E3779B97F4A7C15
 
 
 class CodedCells(NamedTuple):
@@ -39,7 +38,7 @@ class CodedCells(NamedTuple):
         lengths = ends - starts
         if len(starts) < _FEWEST_HASHED or (longest := int(lengths.max())) > LONGEST_HASHED:
             return cls.of(texts(slice(None)))
-        if longest == lengths.min() == 1:  # as most of wagon's are; the byte is its own slot
+        if longest == lengths.min() == 1:  # most of wagon's cells are one byte, which needs no hash
             first = _first_in_slot(np.frombuffer(data, np.uint8).take(starts).astype(np.intp), 256)
         else:
             first = _first_equal(_words(data, starts, lengths, longest))

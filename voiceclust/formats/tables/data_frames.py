@@ -13,7 +13,7 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 
 def _library(data: Any) -> str:
-    """pandas or polars for their frames, and for those of their subclasses."""
+    """The library that a data frame is from, "pandas" or "polars". It is empty for anything else."""
     names = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
     return next(iter(names & {"pandas", "polars"}), "") if hasattr(data, "columns") else ""
 
@@ -27,13 +27,13 @@ def table_of(frame: Any) -> Table:
     if not is_frame(frame):
         raise VoiceclustError(f"a pandas or Polars data frame is needed, not {type(frame).__name__}")
     names = list(map(str, frame.columns))
-    if len(set(names)) < len(names):
-        raise VoiceclustError("two columns have the same name")
     return to_table(frame, names, [ReadAs.INFER] * len(names))
 
 
 def to_table(data: Any, names: Sequence[str], read_as: Sequence[ReadAs]) -> Table:
     """`data` is a frame or an array of two dimensions. `names` and `read_as` have one entry a column."""
+    if len(set(names)) < len(names):
+        raise VoiceclustError("two columns have the same name")
     library, columns = _library(data), []
     for place, (name, wanted) in enumerate(zip(names, read_as, strict=True)):
         if library == "pandas":
@@ -48,9 +48,8 @@ def to_table(data: Any, names: Sequence[str], read_as: Sequence[ReadAs]) -> Tabl
             raise VoiceclustError(f"feature {name!r} holds infinity; NaN stands for unknown")
         if wanted is ReadAs.NUMBER and column.field.values is not None:
             if column.known.any():
-                raise VoiceclustError(
-                    f"feature {name!r} held numbers in training, and now holds text or categories"
-                )
+                cause = f"feature {name!r} held numbers in training, and now holds text or categories"
+                raise VoiceclustError(cause)
             column = Column.numeric(name, np.full(len(column.data), np.nan))
         columns.append(as_names(column) if wanted is ReadAs.TEXT else column)
     return Table(columns, len(data))

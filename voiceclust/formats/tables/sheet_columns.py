@@ -17,9 +17,8 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 _NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>"}  # in a column of text, these are values
 # A currency sign stands before a number's digits or after them, and % after them.
 _UNIT = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
-_PLAIN_SIGNS = str.maketrans(
-    "−－＋．，０１２３４５６７８９", "--+.,0123456789"
-)  # as East Asian keyboards type them
+# East Asian keyboards type these forms of signs and digits.
+_PLAIN_SIGNS = str.maketrans("−－＋．，０１２３４５６７８９", "--+.,0123456789")
 _BREAK_INDEX = re.compile(r"[0-6][-p?]*")  # ToBI's; a minus marks doubt, and a p a disfluency
 
 
@@ -107,9 +106,8 @@ def typed_columns(
     columns = [
         _Cells(name, cells, () if name in literal else unknown) for name, cells in named if name in wanted
     ]
-    decimal = _decimal_mark(
-        [column for column in columns if wanted[column.name] is not ReadAs.TEXT], sheet, path
-    )
+    maybe_numbers = [column for column in columns if wanted[column.name] is not ReadAs.TEXT]
+    decimal = _decimal_mark(maybe_numbers, sheet, path)
     return Table(_typed(column, wanted[column.name], decimal, sheet, path, remedy) for column in columns)
 
 
@@ -131,12 +129,9 @@ def _decimal_mark(columns: list[_Cells], sheet: Sheet, path: StrPath) -> str:
         if mark in column.marks and (mark == "," or not all(mark in text for text in known)):
             place = next(place for place, text in enumerate(column.texts) if mark in text)
             text = column.texts[place]
-            cause = (
-                f": {text} could be {_number(text, '.'):g} or {_number(text, ','):g}; save the table with "
-            )
-            raise column.fault(
-                cause + "commas, decimal points and no thousands separators", place, sheet, path
-            )
+            cause = f": {text} could be {_number(text, '.'):g} or {_number(text, ','):g}"
+            remedy = "save the table with commas, decimal points and no thousands separators"
+            raise column.fault(f"{cause}; {remedy}", place, sheet, path)
     return "."
 
 
@@ -159,9 +154,8 @@ def _typed(column: _Cells, wanted: ReadAs, decimal: str, sheet: Sheet, path: Str
             cause += "" if words else f" with the decimal mark {decimal!r} of the others"
             hint = f"; if they are names, {remedy}"
             raise column.fault(cause if is_numeric else cause + hint, place, sheet, path)
-    field = Field(
-        column.name, tuple(sorted(column.texts[place] for place in np.flatnonzero(column.is_known)))
-    )
+    values = sorted(column.texts[place] for place in np.flatnonzero(column.is_known))
+    field = Field(column.name, tuple(values))
     codes = [field.codes.get(text, UNKNOWN) for text in column.texts]
     return Column(field, np.array(codes, code_type(len(codes))).take(places))
 
@@ -176,16 +170,11 @@ def require_header(sheet: Sheet, path: StrPath) -> None:
         for name, column in zip(sheet.header, sheet.columns, strict=True)
     ]
     if all(name in column.texts for name, column in zip(sheet.header, sheet.columns, strict=True)):
-        rows = np.logical_and.reduce(
-            [
-                cells.places == cells.texts.index(name)
-                for name, cells in zip(sheet.header, sheet.columns, strict=True)
-            ]
-        )
+        named = zip(sheet.header, sheet.columns, strict=True)
+        rows = np.logical_and.reduce([cells.places == cells.texts.index(name) for name, cells in named])
         if rows.any():
             cause = f"repeats line {sheet.header_line}; the table needs one header, in its first row"
             raise VoiceclustError(cause, path, sheet.lines[rows.argmax()])
     if sheet.lines and alike[-1] and 2 * sum(alike) > len(alike):
-        raise VoiceclustError(
-            "looks like a case; the first row must name the columns", path, sheet.header_line
-        )
+        cause = "looks like a case; the first row must name the columns"
+        raise VoiceclustError(cause, path, sheet.header_line)

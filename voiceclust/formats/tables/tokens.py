@@ -10,9 +10,8 @@ from voiceclust.formats.tables.coded_cells import LONGEST_HASHED, CodedCells
 from voiceclust.trees.arrays import ceil_div
 
 _LONGEST_NUMBER = 20  # longer ones, and those with an exponent, go to Python's float
-_MARGIN = max(
-    _LONGEST_NUMBER, LONGEST_HASHED
-)  # of blanks, so that a window at any token stays inside the text
+# So many blanks surround a text, so that a window of bytes at any token stays inside it.
+_MARGIN = max(_LONGEST_NUMBER, LONGEST_HASHED)
 _POWERS = 10.0 ** np.arange(256)
 _SPACE, _NEWLINE, _ZERO, _POINT, _MINUS = b" \n0.-"
 

@@ -11,7 +11,7 @@ from voiceclust.formats.tables.tokens import lossless_text, read_plain
 
 OTHER = "_other_"
 INDEX_KINDS = ("cluster", "vector", "trajectory")
-_OVERRIDING = ("ignore", "count")  # as a field's first word, whatever follows
+_OVERRIDING = ("ignore", "count")  # as a field's first word, these decide its type whatever follows
 _KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS, *_OVERRIDING)} | {
     "int": "float",
     "matrix": "ignore",
@@ -24,7 +24,7 @@ class WagonField(NamedTuple):
 
     name: str
     kind: str
-    values: tuple[str, ...] = ()  # of a class, or what followed `ignore`
+    values: tuple[str, ...] = ()  # a class's values, or the words after `ignore`
 
     def unignored(self) -> "WagonField":
         """How to read this field if it is wanted after all: as the words after `ignore` say."""
@@ -39,9 +39,8 @@ def read_description(path: StrPath, *, keep_bytes: bool = False) -> list[WagonFi
     text = lossless_text(read_plain(path, keep_bytes=keep_bytes))
     top = sexpr.parse(text, path)
     if len(top) != 1 or not isinstance(top[0], sexpr.Form) or not top[0]:
-        raise VoiceclustError(
-            "a description is one list of fields, such as ((duration float) (name a b))", path
-        )
+        cause = "a description is one list of fields, such as ((duration float) (name a b))"
+        raise VoiceclustError(cause, path)
     fields = []
     for number, form in enumerate(top[0], 1):
         is_form = isinstance(form, sexpr.Form)

@@ -27,9 +27,9 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 
 WAGON_TABLE = FileKind("features", "a table of features or its description")
 _BLOCK_BYTES = 1 << 20
-_BLOCK_ROWS = 4096  # at least, so that a wide table is not all overhead
+_BLOCK_ROWS = 4096  # a block has at least so many rows, or a wide table would be slow
 _MOST_BLOCK_BYTES = 1 << 24
-_TRANSPOSED_ROWS = 128  # at a time, to stay in the processor's cache
+_TRANSPOSED_ROWS = 128  # so many rows at a time stay in the processor's cache
 
 
 class _Range(NamedTuple):
@@ -84,9 +84,8 @@ def read_rows(path: StrPath, description: Sequence[WagonField], *, keep_bytes: b
         elif column.field.values is None and columns[name].field.values is not None:
             continue  # the same feature, offered both as a class and as a number
         elif not _agree(column, columns[name]):
-            raise VoiceclustError(
-                f"two fields are named {name!r} and differ; a tree could not tell them apart", path
-            )
+            cause = f"two fields are named {name!r} and differ; a tree could not tell them apart"
+            raise VoiceclustError(cause, path)
     every = np.concatenate(lines)
     return WagonTable(Table(columns.values(), len(every)), every)
 
@@ -121,9 +120,7 @@ class _Reader:
 
     def __init__(self, field: WagonField, path: StrPath):
         self.field, self.path = field, path
-        self._first_unlisted: tuple[str, int] | None = (
-            None  # a value that the description lacks, and its line
-        )
+        self._first_unlisted: tuple[str, int] | None = None  # the value and its line
         self._codes = {value: code for code, value in enumerate(field.values)}
         self._blocks: list[np.ndarray] = []
 
@@ -200,7 +197,6 @@ def _words(column: Column, path: StrPath) -> tuple[list[str], np.ndarray]:
     else:
         words, places = list(column.field.values), column.data
     if unfit := [word for word in words if not re.fullmatch(r"[^\0- ]+", word)]:
-        raise VoiceclustError(
-            f"field {column.field.name!r}: a wagon table cannot hold {shown(unfit[0])}", path
-        )
+        cause = f"field {column.field.name!r}: a wagon table cannot hold {shown(unfit[0])}"
+        raise VoiceclustError(cause, path)
     return [*words, "0"] if (places == UNKNOWN).any() else words, places

@@ -18,8 +18,8 @@ SILENCE_NAMES = frozenset(
      "<p:>", "<p>", "<sil>", "<sp>", "<pau>", "<s>", "</s>", "<eps>", "[sil]", "{sil}", "{sp}", "{pause}"]
 )  # fmt: skip
 _UNALIGNED_NAMES = {UNALIGNED, "nsn", "<unk>", "<oov>", "<usb>", "<nib>", "<noise>", "+spn+", "+nsn+"}
-# How much a shared feature counts in finding the nearest phone; any other counts 1.
 _LIQUIDS = {"l", "r", "tap", "trill"}  # manners that stand in for each other better than others do
+# How much a shared feature counts in finding the nearest phone; any other counts 1.
 _WEIGHTS = {"vc": 8, "ctype": 4, "vheight": 2, "vfront": 2, "cplace": 2, "cregion": 2, "cvox": 2}
 
 
@@ -60,7 +60,7 @@ class PhoneSet:
         return self.silences[0]
 
     def value(self, phone: str, feature: str) -> str:
-        """As in Festival, "0" for what is not defined."""
+        """A phone's value of a feature. As in Festival, it is "0" where none is defined."""
         if feature not in self.features:
             return "0"
         if phone in self.phones:
@@ -110,7 +110,7 @@ class PhoneSet:
         return (label[:-1], ipa.STRESS[label[-1]]) if label[-1] in "ˈˌ" else (label, None)
 
     def _key(self, phone: str) -> str:
-        """What is the same in all spellings of a phone."""
+        """A text that is the same for all spellings of a phone."""
         if self.notation == IPA:
             from voiceclust.speech.phoneset import ipa
 
@@ -119,7 +119,7 @@ class PhoneSet:
 
     @cached_property
     def _phone_of_key(self) -> dict[str, str]:
-        """Of two spellings, the one listed first stands."""
+        """The phone for each key. If two phones have one key, the first in the list is used."""
         return {self._key(phone): phone for phone in reversed(list(self.phones))}
 
     def nearest(self, phone: str, among: list[str]) -> str:
@@ -135,9 +135,8 @@ class PhoneSet:
         def likeness(other: str) -> tuple[bool, int, int]:
             has = features_of(other)
             shared = sum(_WEIGHTS.get(name, 1) for name, value in wanted.items() if has.get(name) == value)
-            if {has.get("ctype"), wanted.get("ctype")} <= _LIQUIDS and has.get("ctype") != wanted.get(
-                "ctype"
-            ):
+            manners = {has.get("ctype"), wanted.get("ctype")}
+            if len(manners) == 2 and manners <= _LIQUIDS:
                 shared += _WEIGHTS["ctype"] // 2
             same_kind = (other in self.silences) == (phone in self.silences)
             return same_kind, shared, len(set(phone.lower()) & set(other.lower()))

@@ -58,7 +58,7 @@ def _recognised(spoken: Counter[str]) -> PhoneSet:
     for candidate in _candidates(spoken):
         coverage = _coverage(candidate, spoken)
         enough = _ENOUGH_FOR_XSAMPA if candidate.notation == XSAMPA else _ENOUGH
-        if coverage >= enough and coverage > most + _STRAY:  # a wider set must earn its place
+        if coverage >= enough and coverage > most + _STRAY:  # a later set must describe clearly more
             best, most = candidate, coverage
         if most >= 1 - _STRAY:
             break
@@ -112,7 +112,7 @@ def _named(wanted: StrPath, labels: Counter[str]) -> PhoneSet:
 
 
 def _marked(phoneset: PhoneSet, labels: Counter[str], *, are_marks: bool) -> PhoneSet:
-    """The set, reading the stress digits and tones of these labels. `are_marks`: no phone's name has such."""
+    """The set, made to read these labels' stress digits and tones. With `are_marks`, no phone's name has any."""
     tones, marks = other_tone_marks(labels, are_marks=are_marks), phoneset.marks
     if phoneset.notation == XSAMPA and any(split_tone(label, [SAMPA])[1] for label in labels):
         tones.append(SAMPA)

@@ -27,11 +27,8 @@ def phoneset_of(
 ) -> PhoneSet:
     """A set from each phone's features. Those that tell no two phones apart are dropped."""
     named = dict.fromkeys(feature for row in rows.values() for feature in row)
-    features = tuple(
-        feature
-        for feature in named
-        if feature == "vc" or len({row.get(feature, "0") for row in rows.values()}) > 1
-    )
+    varying = {feature for feature in named if len({row.get(feature, "0") for row in rows.values()}) > 1}
+    features = tuple(feature for feature in named if feature == "vc" or feature in varying)
     everything = {**rows, **{silence: {"vc": "-"} for silence in silences}}
     phones = {
         phone: tuple(row.get(feature, "0") for feature in features) for phone, row in everything.items()
@@ -91,9 +88,8 @@ def parse_phone_table(text: str, path: Path) -> PhoneSet:
     vowel = next((name for name in _VOWEL_COLUMNS if name in header), None)
     notation = next((name for name in _NOTATION_COLUMNS if name in header), None)
     if len(set(header)) < len(header):
-        raise VoiceclustError(
-            "two columns' names differ only in case or punctuation", path, sheet.header_line
-        )
+        cause = "two columns' names differ only in case or punctuation"
+        raise VoiceclustError(cause, path, sheet.header_line)
     if vowel is None and notation is None:
         cause = f"needs a header with a column `ipa`, `xsampa` or `vc` (+ for vowels); it has {sheet.header}"
         raise VoiceclustError(cause, path, sheet.header_line)

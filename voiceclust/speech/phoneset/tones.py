@@ -46,7 +46,7 @@ _NOTATIONS = {
 }
 STRESS_DIGITS = frozenset("012")
 _MOST_TONES = 16  # more kinds of final number count something else
-_FEWEST_BEYOND_STRESS = 0.05  # a smaller share of other digits among stress digits is slips of the pen
+_FEWEST_BEYOND_STRESS = 0.05  # if fewer digits than this share are above 2, they are typing mistakes
 
 
 def split_tone(label: str, notations: Iterable[str]) -> tuple[str, str | None]:

@@ -13,7 +13,7 @@ from voiceclust.formats.protection import FileKind, starts_like
 
 TOOLS = ("wagon", "wagon_test", "make_wagon_desc")
 _MARK = ".voiceclust-estdir"
-_ORIGIN = ".speech-tools"  # a link to what the other links lead into
+_ORIGIN = ".speech-tools"  # a link to the original Speech Tools
 _PROGRAMS = """bcat ch_lab ch_track ch_utt ch_wave design_filter dp na_play na_record ngram_build ngram_test
     ols ols_test pda pitchmark raw_to_xgraph resynth scfg_make scfg_parse scfg_test scfg_train sig2fv
     sigfilter simple-pitchmark spectgen tilt_analysis tilt_synthesis viterbi wfst_build wfst_run"""

@@ -17,7 +17,7 @@ from voiceclust.trees.routing import Members, route
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import LESS, Tree
 
-MAX_STEPS = 200  # beyond it, trying every threshold is the faster way
+MAX_STEPS = 200  # with more steps than this, trying every threshold is faster
 STEPWISE_HELD_OUT = 20
 
 
@@ -120,9 +120,8 @@ class Fitter:
 
         def score(trained: np.ndarray, tested: np.ndarray) -> float:
             count = int(trained.max()) + 1
-            return self.predictee.score(
-                self.placed(train, trained, count), self.placed(test, tested, count), measure
-            )
+            leaves = self.placed(train, trained, count)
+            return self.predictee.score(leaves, self.placed(test, tested, count), measure)
 
         trials: Trials = whole_trees
         # Merging leaves of one class changes no prediction, only probabilities.

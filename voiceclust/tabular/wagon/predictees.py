@@ -137,9 +137,8 @@ class Classes(Predictee):
     def __init__(self, inputs: WagonInput):
         self.names, self.labels = inputs.data.classes or (), inputs.data.target.astype(np.intp)
         self.measures = ("correct", "entropy", "B_NB_F1") if "B" in self.names else ("correct", "entropy")
-        self._listed = len(
-            inputs.files[0].rows.classes or ()
-        )  # leaves list no class that only the test set has
+        # Leaves do not list the classes that only the test set has.
+        self._listed = len(inputs.files[0].rows.classes or ())
 
     def criterion(self, rows: np.ndarray) -> Criterion:
         labels = self.labels[rows]

@@ -12,7 +12,7 @@ MAX_CONFUSED_CLASSES = 1000  # with more, only the total is printed
 
 class Summary(NamedTuple):
     scores: dict[str, float]
-    line: str  # it follows the tree as a comment
+    line: str  # the line that follows the tree as a comment
     confusion: str = ""
 
     def __repr__(self) -> str:
@@ -34,7 +34,7 @@ def correlation(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray |
 
 
 def number_summary(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> Summary:
-    """The channels of vectors are pooled."""
+    """The scores of a tree of numbers. The channels of vectors are pooled."""
     weights = None if weights is None else np.repeat(weights, actual.size // len(actual))
     predicted, actual = predicted.ravel(), actual.astype(np.float64).ravel()
     errors, count = np.abs(predicted - actual), len(actual) if weights is None else weights.sum()

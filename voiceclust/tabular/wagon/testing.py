@@ -168,13 +168,10 @@ def _class_summary(values: tuple[str, ...], actual: np.ndarray, leaves: list, re
         raise ValueError("a tree of numbers, or of another field's classes")
     predicted = np.array([codes.setdefault(word, len(codes)) for word in said])[reached]
     cells, places = np.unique(reached * len(codes) + actual, return_inverse=True)
-    probability = np.array(
-        [shares[cell // len(codes)].get(values[cell % len(codes)], 0) for cell in cells.tolist()]
-    )
+    pairs = (divmod(cell, len(codes)) for cell in cells.tolist())
+    probability = np.array([shares[leaf].get(values[code], 0) for leaf, code in pairs])
     # A decision list's leaf is (score hits rows class), and a hand-written one may be only (class).
-    sure = np.array(
-        [np.nan if listed else _rule_share(leaf) for leaf, listed in zip(leaves, shares, strict=True)]
-    )
+    sure = np.array([np.nan if shares[at] else _rule_share(leaf) for at, leaf in enumerate(leaves)])
     by_rule = rule_probability(predicted == actual, sure[reached], len(values))
     probability = np.where(np.isnan(by_rule), probability[places], by_rule)
     return class_summary(list(codes), Outcomes(predicted, actual, probability, None))

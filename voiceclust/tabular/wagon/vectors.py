@@ -49,9 +49,8 @@ def _channels(count: int, start: int | None, end: int | None, listed: str | None
     chosen = np.zeros(count, bool)
     for first, last in ranges:
         if not 0 <= first <= last < count:
-            raise VoiceclustError(
-                f"channels {first} to {last} are not among the track's {count}, numbered from 0"
-            )
+            cause = f"channels {first} to {last} are not among the track's {count}, numbered from 0"
+            raise VoiceclustError(cause)
         chosen[first : last + 1] = True
     return np.flatnonzero(chosen)
 

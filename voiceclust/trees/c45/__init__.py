@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-EPSILON = 1e-3  # Release 8's margin
+EPSILON = 1e-3  # Release 8 takes gains and errors within this margin as equal
 SLACK = 1e-6  # sums of fractional weights that differ by less are equal
-TIE = 1e-8  # and so are gains
+TIE = 1e-8  # gains that differ by less are equal
 
 
 def as_less_than(threshold: Any) -> Any:
@@ -31,7 +31,7 @@ def split_information(logs: np.ndarray, known: np.ndarray, weight: np.ndarray) -
 def worth(
     gain: np.ndarray, information: np.ndarray, needed: np.ndarray | float, use_gain: bool
 ) -> np.ndarray:
-    """The gain ratio of tests with about the `needed` gain or more, or the plain gain; else -EPSILON."""
+    """What tests are ranked by: gain ratio, or gain with `use_gain`. One below the `needed` gain gets -EPSILON."""
     if use_gain:
         return np.where((information > 0) & (gain > -EPSILON), gain, -EPSILON)
     qualifies = (gain >= needed - EPSILON - TIE) & (information > EPSILON)

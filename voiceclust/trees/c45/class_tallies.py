@@ -92,9 +92,8 @@ class ColumnGroup:
         """As `_counted`, for a single column with too many values for a counter each."""
         classes, node, keys = self._classes, frontier.node, self._keys.ravel().take(frontier.rows)
         weights = np.ones(len(keys)) if frontier.weights is None else frontier.weights
-        if (
-            self._commonest is not None
-        ):  # its entries become one for each node and class, so few are left to sort
+        if self._commonest is not None:
+            # The commonest value's entries are added up by node and class first, so that few are left to sort.
             label = keys - self._commonest
             is_common = (label >= 0) & (label < classes)
             summed = np.bincount(node * classes + label * is_common, weights * is_common)

@@ -27,8 +27,9 @@ from voiceclust.trees.tree import LESS, SWITCH
 _ROWS_WORTH_THREADS = 1 << 16
 _SCORED_AT_ONCE = 1 << 14
 # Release 8's constants.
-_MANY_VALUES = 0.3  # of the cases; a column with so many values does not count towards the average gain
-_SIDE_SHARE, _MOST_NEEDED = 0.1, 25  # each side of a cut needs this share of the cases a class, up to so many
+_MANY_VALUES = 0.3  # a column with so many values a case does not count towards the average gain
+# Each side of a cut needs a tenth of the average cases in a class, but never more than 25.
+_SIDE_SHARE, _MOST_NEEDED = 0.1, 25
 
 
 @dataclass(eq=False)
@@ -76,9 +77,8 @@ class GainRatio(Search):
 
     def scores(self, criterion: Criterion, batch: Batch, workers: int = 1) -> Scores:
         shape = len(batch.frontier), len(self.table.columns)
-        scores = Scores(
-            np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
-        )
+        below, above = np.zeros((2, *shape), np.intp)
+        scores = Scores(np.full(shape, -np.inf), np.zeros(shape), below, above)
 
         def score(group: ColumnGroup) -> None:
             values = group.tally(batch.frontier)
@@ -110,9 +110,8 @@ class GainRatio(Search):
             chosen = nodes[columns == column]
             if self._is_ordered[column]:
                 splits.kind[chosen], splits.child_count[chosen] = LESS, 2
-                splits.operand[chosen] = self._limits(
-                    column, scores.below[chosen, column], scores.above[chosen, column]
-                )
+                below, above = scores.below[chosen, column], scores.above[chosen, column]
+                splits.operand[chosen] = self._limits(column, below, above)
                 continue
             branches = self._branches(column, chosen, scores)
             splits.kind[chosen], splits.child_count[chosen] = SWITCH, branches.max(axis=1) + 1
@@ -125,7 +124,7 @@ class GainRatio(Search):
     def _score_values(
         self, group: ColumnGroup, values: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
-        """Fill in the tests with a branch a value, or a group of values. `weight` is (pairs,): their nodes'."""
+        """Fill in the tests with a branch for each value or group. `weight` is that of each pair's node."""
         pairs, sizes = len(weight), values.sums[:, 0]
         branches = np.bincount(values.pair, sizes >= self.min_cases - SLACK, pairs)
         gain = criterion.cost(values.known) - np.bincount(values.pair, criterion.cost(values.sums), pairs)
@@ -155,12 +154,10 @@ class GainRatio(Search):
     def _score_cuts(
         self, group: ColumnGroup, values: ValueSums, weight: np.ndarray, criterion: Criterion, scores: Scores
     ) -> None:
-        """Fill in each pair's best threshold. `weight` is (pairs,): that of their nodes."""
+        """Fill in each pair's best threshold. `weight` is that of each pair's node."""
         known, low = values.known[:, 0], values.sums[:, 0]
-        least = (
-            np.maximum(np.minimum(_SIDE_SHARE * known / (criterion.width - 1), _MOST_NEEDED), self.min_cases)
-            - SLACK
-        )
+        share = np.minimum(_SIDE_SHARE * known / (criterion.width - 1), _MOST_NEEDED)
+        least = np.maximum(share, self.min_cases) - SLACK
         fits = (low >= least[values.pair]) & (low <= (known - least)[values.pair])
         fits[:-1] &= group.next_distinct.take(values.rank[:-1]) < group.levels.take(values.rank[1:])
         cuts = np.flatnonzero(fits[:-1])
@@ -186,13 +183,11 @@ class GainRatio(Search):
         logs = weighted_log(low[cut]) + weighted_log(known[pairs] - low[cut])
         scores.information[node, column] = split_information(logs, known[pairs], weight[pairs])
         offset = group.offsets[pairs % len(group.numbers)]
-        scores.below[node, column], scores.above[node, column] = (
-            values.rank[cut] - offset,
-            values.rank[cut + 1] - offset,
-        )
+        scores.below[node, column] = values.rank[cut] - offset
+        scores.above[node, column] = values.rank[cut + 1] - offset
 
     def _limits(self, column: int, below: np.ndarray, above: np.ndarray) -> np.ndarray:
-        """Just above the table's largest value that does not pass the middle of each cut."""
+        """Each cut's operand, which lies just above the table's largest value up to the middle of the cut."""
         levels = self.table.columns[column].ranks[0]
         low, high = levels[below].astype(np.float64), levels[above].astype(np.float64)
         # Rounding must not decide about a value in the very middle, as 0.4 is of 0.1 and 0.7.

@@ -16,7 +16,7 @@ from voiceclust.trees.tree import LEAF, NODE_ARRAYS, SWITCH, Tree
 # Release 8's table of one-sided normal deviates, between which it interpolates.
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATIONS = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
-_MARGIN = 0.1  # of estimated errors: a simpler tree may be this much worse
+_MARGIN = 0.1  # a simpler tree may have this many more estimated errors
 _TRACE = 1e-30
 _ENTRIES_AT_ONCE = 1 << 16  # enough work to be worth a thread
 
@@ -93,11 +93,11 @@ class PessimisticPruner:
         confidence: float,
         workers: int = 1,
     ):
-        """`classes` is (table rows,)."""
+        """`classes` has the class of each row of the table."""
         self._tree = replace(grown.tree, **{name: getattr(grown.tree, name).copy() for name in NODE_ARRAYS})
         self._labels, self._errors = grown.labels.copy(), np.zeros(len(grown.tree))
         self._table, self._classes, self._confidence = table, classes, confidence
-        # What each node has of the rows with no unknown value, whose way down no other row can change.
+        # Each node's class weights from complete rows. They have no unknown value, so their paths never change.
         self._complete = np.zeros_like(grown.tree.value)  # (nodes, classes)
         self._complete_weight = np.zeros(len(grown.tree))
         self._workers = workers
@@ -112,9 +112,8 @@ class PessimisticPruner:
         self, rows: np.ndarray, group: np.ndarray, weights: np.ndarray | None, groups: int
     ) -> np.ndarray:
         count = self._tree.value.shape[1]
-        return np.bincount(group * count + self._classes.take(rows), weights, groups * count).reshape(
-            -1, count
-        )
+        cells = group * count + self._classes.take(rows)
+        return np.bincount(cells, weights, groups * count).reshape(-1, count)
 
     def _as_leaves(self, class_weights: np.ndarray) -> np.ndarray:
         by_class = class_weights.T.copy()  # NumPy is slow to reduce a short last axis
@@ -206,7 +205,7 @@ class PessimisticPruner:
         return self._errors[heaviest] + np.bincount(above, rises, len(nodes))
 
     def _one_level_down(self, moving: Portions, rows: np.ndarray) -> Portions:
-        """An unknown value follows every branch, by what it gets of these portions and has of complete rows."""
+        """Move portions to the children. An unknown value follows every branch, by the weight that each now gets."""
         moved = Portions(moving.rows, self._children(rows, moving.leaves), moving.shares)
         if not len(stuck := (moved.leaves < 0).nonzero()[0]):
             return moved

@@ -11,16 +11,16 @@ from voiceclust.trees.c45 import EPSILON, SLACK, TIE, weighted_log, worth
 from voiceclust.trees.criteria import Criterion
 
 MAX_BLOCKS = 400  # the work grows with the cube
-_PAIR_CELLS = 1 << 18  # of merged blocks that are scored at once
+_PAIR_CELLS = 1 << 18  # the most cells of merged blocks that are scored at once
 # Release 8's margins.
 _PURE_MARGIN = 0.1  # a value is of one class if the others weigh less
-_LEAST_RISE = 1e-5  # in worth, for a merge to be made
+_LEAST_RISE = 1e-5  # a merge must raise the test's worth by this much
 
 
 @dataclass(frozen=True)
 class Grouping:
-    branch: np.ndarray  # of each value
-    gain: np.ndarray  # of each problem; -inf if it has no test
+    branch: np.ndarray  # (values,): the branch that each value takes
+    gain: np.ndarray  # (problems,): -inf where there is no test
     information: np.ndarray
 
 
@@ -41,9 +41,8 @@ def group_values(
     block, counts = _merge_pure(problem, sums, len(weight))
     most = max(int(counts.max()), 1)
     if most > MAX_BLOCKS:
-        raise VoiceclustError(
-            f"has {most:,} values to group, and the limit is {MAX_BLOCKS}; ignore it, or use no subsets"
-        )
+        cause = f"has {most:,} values to group, and the limit is {MAX_BLOCKS}; ignore it, or use no subsets"
+        raise VoiceclustError(cause)
     blocks = np.zeros((len(weight), most, sums.shape[1]))
     np.add.at(blocks, (problem, block), sums)
     merging = _Merging(blocks, counts, known, weight, criterion, min_cases, use_gain)
@@ -85,7 +84,7 @@ def _merge_pure(problem: np.ndarray, sums: np.ndarray, problems: int) -> tuple[n
 
 
 class _Merging:
-    """Blocks (problems, slots, statistics), merged a pair at a time. The last fills an emptied slot."""
+    """Merges `blocks`, (problems, slots, statistics), a pair at a time. The last moves into the emptied slot."""
 
     def __init__(
         self,
@@ -164,9 +163,8 @@ def _last_leader(value: np.ndarray, keeps_gain: np.ndarray) -> np.ndarray:
     places, best = np.arange(value.shape[1]), np.zeros(len(value), np.intp)
     rows = np.arange(len(value))
     while len(rows):
-        leader = np.maximum.accumulate(
-            np.where(value >= np.maximum.accumulate(value, axis=1), places, 0), axis=1
-        )
+        is_leading = value >= np.maximum.accumulate(value, axis=1)
+        leader = np.maximum.accumulate(np.where(is_leading, places, 0), axis=1)
         best[rows] = leader[:, -1]
         upsets = keeps_gain & ~np.take_along_axis(keeps_gain, leader, axis=1)
         again = np.flatnonzero(upsets.any(axis=1))

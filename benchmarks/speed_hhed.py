@@ -8,8 +8,7 @@ import numpy as np
 
 from benchmarks.harness import Job, voiceclust
 from benchmarks.kaldi_tree import kaldi_command
-from voiceclust.formats.mmf.macros import Item
-from voiceclust.formats.mmf.model_set import NONE, ModelSet
+from voiceclust.formats.mmf.model_set import NONE, Item, ModelSet
 from voiceclust.formats.mmf.writer import write_mmf
 from voiceclust.tying.hhed import hhed
 

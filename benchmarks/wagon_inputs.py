@@ -10,8 +10,7 @@ import numpy as np
 
 import voiceclust
 from voiceclust.formats.festival.est_track import read_track, write_track
-from voiceclust.formats.tables.wagon_description import read_description
-from voiceclust.formats.tables.wagon_table import read_rows, write_wagon_table
+from voiceclust.formats.tables.wagon_table import read_description, read_rows, write_wagon_table
 from voiceclust.tabular.wagon.estdir import make_estdir
 from voiceclust.trees.table import Column, Table
 

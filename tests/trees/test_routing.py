@@ -56,7 +56,8 @@ def test_spread_shares_rows_out_as_a_recursion_does(seed, unseen_is_unknown):
     random = np.random.default_rng(seed)
     (tree, roots), table = joined_trees(random), table_of(random, 20, "aeitz", unknown=0.3)
     starts = random.choice(roots, len(table))
-    rows, leaves, shares = spread(tree, table, roots=starts, unseen_is_unknown=unseen_is_unknown)
+    coded = table.conform(tree.fields, unseen_is_unknown=unseen_is_unknown)
+    rows, leaves, shares = spread(tree, coded, roots=starts)
     assert (np.diff(rows) >= 0).all()
     for row, cells in enumerate(zip(*(column.decoded() for column in table.columns), strict=True)):
         expected = shares_by_recursion(tree, starts[row], cells, unseen_is_unknown)

@@ -9,14 +9,14 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import ReadAs, as_names
+from voiceclust.formats.tables.wagon_table import WagonField, read_description, read_rows
 from voiceclust.tabular.dataset import Dataset, TableLayout
 from voiceclust.trees.arrays import keep_freed_memory
 from voiceclust.trees.table import Column, Table
 
-# Each format's reader is imported only when it is used: scripts start wagon thousands of times.
+# The other readers are imported only when they are used, since scripts start wagon thousands of times.
 if TYPE_CHECKING:
     from voiceclust.formats.tables.c45_files import Names
-    from voiceclust.formats.tables.wagon_description import WagonField
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
@@ -128,7 +128,7 @@ class _C45File(TableFile):
 class WagonFile(TableFile):
     """With `as_festival`, text keeps its bytes and numbers their single precision, as a wagon tree needs."""
 
-    def __init__(self, path: Path, description: Sequence["WagonField"], *, as_festival: bool = False):
+    def __init__(self, path: Path, description: Sequence[WagonField], *, as_festival: bool = False):
         kinds: dict[str, str] = {}
         for name, kind, _ in description:
             if kinds.get(name, "ignore") == "ignore":
@@ -137,9 +137,7 @@ class WagonFile(TableFile):
         self._description, self._as_festival = description, as_festival
 
     def read(self, wanted: Wanted, purpose: Purpose) -> Table:
-        from voiceclust.formats.tables.wagon_table import read_rows
-
-        def as_wanted(field: "WagonField") -> "WagonField":
+        def as_wanted(field: WagonField) -> WagonField:
             if field.name not in wanted:
                 return field._replace(kind="ignore")
             if self.kinds[field.name] == "ignore":
@@ -211,7 +209,6 @@ def open_table(
     Without one, the file is read as `layout` says, or as the .names or .desc file beside it says, or else as CSV.
     """
     from voiceclust.formats.tables.c45_files import Attribute, Names, read_names
-    from voiceclust.formats.tables.wagon_description import WagonField, read_description
 
     layout = layout or TableLayout()
     if desc is None and path.suffix.lower() not in SHEET_SUFFIXES:

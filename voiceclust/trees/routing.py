@@ -53,20 +53,18 @@ def route(
     return stops
 
 
-def spread(
-    tree: Tree, table: Table, *, roots: np.ndarray | int = 0, unseen_is_unknown: bool = False
-) -> Portions:
+def spread(tree: Tree, table: Table, *, roots: np.ndarray | int = 0) -> Portions:
     """Every leaf that each row reaches, if an unknown value follows all branches by their training weight.
 
-    The options are those of `route`. The work follows the nodes that the rows visit, not the size of the tree.
+    `roots` is as in `route`. The work follows the nodes that the rows visit, not the size of the tree.
     """
-    nodes = route(tree, table, roots=roots, unseen_is_unknown=unseen_is_unknown).reshape(-1)
+    nodes = route(tree, table, roots=roots).reshape(-1)
     rows = np.repeat(np.arange(len(table)), len(nodes) // max(len(table), 1))
     portions = Portions(rows, nodes, np.ones(len(nodes)))
     is_done = tree.is_leaf.take(nodes)
     if is_done.all():
         return portions
-    table, finished = _as_asked(tree, table, unseen_is_unknown), []
+    table, finished = _as_asked(tree, table, False), []
     while len(is_done):
         finished.append(portions.take(is_done))
         portions = into_every_branch(tree, portions.take(~is_done), tree.weight)

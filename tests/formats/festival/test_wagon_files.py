@@ -17,8 +17,7 @@ from voiceclust.formats.festival.est_track import read_track, write_track
 from voiceclust.formats.festival.wagon_tree import format_tree, read_tree, read_wagon_trees
 from voiceclust.formats.tables import wagon_table
 from voiceclust.formats.tables.tokens import Tokens, to_number
-from voiceclust.formats.tables.wagon_description import format_word, read_description
-from voiceclust.formats.tables.wagon_table import write_wagon_table
+from voiceclust.formats.tables.wagon_table import format_word, read_description, write_wagon_table
 from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import Variance
 from voiceclust.trees.grower import grow

@@ -17,7 +17,7 @@ from voiceclust.formats.festival.sexpr import Form
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.tables.column_text import as_names, as_numbers, number_name
 from voiceclust.formats.tables.tokens import lossless_text, read_plain, shown, to_number
-from voiceclust.formats.tables.wagon_description import format_word
+from voiceclust.formats.tables.wagon_table import format_word
 from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.routing import route
 from voiceclust.trees.table import Column, Field, Table

@@ -7,8 +7,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, decode, read_bytes
 from voiceclust.formats.mmf.macro_reader import MacroReader
-from voiceclust.formats.mmf.macros import Item, Macros
-from voiceclust.formats.mmf.model_set import NONE, Mixture, ModelSet, Pool
+from voiceclust.formats.mmf.model_set import NONE, Item, Macros, Mixture, ModelSet, Pool
 
 MAX_STATES = 100
 _MIXTURE_TAGS = ("NUMMIXES", "MIXTURE", "MEAN", "VARIANCE", "GCONST")

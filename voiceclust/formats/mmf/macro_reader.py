@@ -13,7 +13,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.htk import NeedsRealHhed
 from voiceclust.formats.htk.htk_text import QUOTED, unquote
-from voiceclust.formats.mmf.macros import FLOAT_BYTES, TAGS, VECTOR_TAGS, Item, Macros
+from voiceclust.formats.mmf.model_set import FLOAT_BYTES, TAGS, VECTOR_TAGS, Item, Macros
 
 _ONE_INTEGER = ("NUMMIXES", "NUMSTATES", "VECSIZE", "STATE", "STREAM", "MIXTURE")
 _LISTS = ("STREAMINFO", "MSDINFO")

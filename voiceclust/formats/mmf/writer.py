@@ -8,8 +8,7 @@ import numpy as np
 
 from voiceclust.formats.files import StrPath, atomic_output
 from voiceclust.formats.htk.htk_text import quote
-from voiceclust.formats.mmf.macros import FLOAT_BYTES, VECTOR_TAGS, Item, Macros
-from voiceclust.formats.mmf.model_set import NONE, ModelSet, Pool
+from voiceclust.formats.mmf.model_set import FLOAT_BYTES, NONE, VECTOR_TAGS, Item, Macros, ModelSet, Pool
 from voiceclust.formats.protection import FileKind, starts_like
 
 # As HHEd does, we replace any file of models. It begins with a macro.

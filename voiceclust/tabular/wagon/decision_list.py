@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.formats.tables.wagon_description import format_word
+from voiceclust.formats.tables.wagon_table import format_word
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.scores import Outcomes, Summary, class_summary
 from voiceclust.trees.arrays import run_starts

@@ -13,8 +13,7 @@ from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.column_text import ReadAs
 from voiceclust.formats.tables.tokens import lossless_bytes, lossless_text, read_plain
-from voiceclust.formats.tables.wagon_description import WagonField, format_description, read_description
-from voiceclust.formats.tables.wagon_table import read_rows
+from voiceclust.formats.tables.wagon_table import WagonField, format_description, read_description, read_rows
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.table_file import WagonFile
 from voiceclust.trees.table import Column, Field, Table

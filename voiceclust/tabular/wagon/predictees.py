@@ -4,7 +4,7 @@ import numpy as np
 
 from voiceclust.formats.festival.wagon_tree import format_number
 from voiceclust.formats.files import StrPath
-from voiceclust.formats.tables.wagon_description import format_word
+from voiceclust.formats.tables.wagon_table import format_word
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.scores import (
     Outcomes,

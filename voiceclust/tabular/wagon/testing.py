@@ -14,7 +14,7 @@ from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import FileKind, starts_like
 from voiceclust.formats.tables.column_text import ReadAs, as_numbers
 from voiceclust.formats.tables.tokens import lossless_bytes, to_number
-from voiceclust.formats.tables.wagon_description import WagonField, read_description
+from voiceclust.formats.tables.wagon_table import WagonField, read_description
 from voiceclust.tabular.table_file import WagonFile
 from voiceclust.tabular.wagon.decision_list import rule_probability
 from voiceclust.tabular.wagon.inputs import field_number

@@ -57,7 +57,7 @@ def test_festival_times_phones_that_training_never_saw(arctic, tmp_path):
     corpus = read_corpus(arctic, only=[path.stem for path in sorted(arctic.glob("*.utt"))[:150]])
     has_it = [one for one in corpus.utterances if "ch" in one.phones.labels]
     model = durations.train(corpus.with_utterances(u for u in corpus.utterances if u not in has_it))
-    assert "ch" in durations.unseen_phones(model, has_it)
+    assert "ch" not in model.lengths.phones
     assert_festival_agrees(model, [one.path for one in has_it], RADIO, tmp_path, tmp_path)
 
 

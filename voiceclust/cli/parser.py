@@ -17,11 +17,9 @@ def command_parser(
     )
 
 
-def keywords(options: argparse.Namespace, *for_printing: str) -> dict[str, Any]:
-    """The options as keywords of the command's function, which holds the defaults of those that are not set."""
-    given = {
-        name: value for name, value in vars(options).items() if value is not None and name not in for_printing
-    }
+def keywords(options: argparse.Namespace, *others: str) -> dict[str, Any]:
+    """The options that are set, except `others`, as keywords. The command's function holds the defaults."""
+    given = {name: value for name, value in vars(options).items() if value is not None and name not in others}
     if "scheduler" in options:
         from voiceclust.executor import Executor
 

@@ -2,7 +2,7 @@
 
 from voiceclust.durations.festival import export_festival
 from voiceclust.durations.model import DurationModel, load
-from voiceclust.durations.prediction import predict, predict_all, unseen_phones
+from voiceclust.durations.prediction import predict, predict_all
 from voiceclust.durations.scores import Evaluation, Score
 from voiceclust.durations.testing import test
 from voiceclust.durations.timing import Timing
@@ -19,5 +19,4 @@ __all__ = [
     "predict_all",
     "test",
     "train",
-    "unseen_phones",
 ]

@@ -67,7 +67,7 @@ def predict(
         frame_shift: write the number of frames of so many milliseconds.
         only: which of a folder's utterances to time.
         tier, speaker: the TextGrid tier with the phones, and the speaker to read, as for `read_corpus`.
-        phoneset: the set that `labels` are in, if it is not the model's. The result stays in that set.
+        phoneset: the set that `labels` are in, if it is not the model's. One utterance stays in that set.
 
     Returns:
         A `Timing`, with `phones`, `seconds` and `deviations`. A folder gives a list of them. A data frame gives
@@ -153,25 +153,8 @@ def predict_all(
     return _timings(model, corpus_in_terms_of(model, corpus, corpus_options).utterances, rate)
 
 
-def unseen_phones(model: DurationModel, utterances: Iterable[Utterance]) -> list[str]:
-    """Find the phones that training had no example of.
-
-    Args:
-        model: a duration model.
-        utterances: utterances in the model's phone set.
-
-    Returns:
-        The phones' names, sorted.
-
-    Example:
-        >>> corpus = voiceclust.read_corpus("data/demo", only=["demo_001", "demo_002"])
-        >>> voiceclust.durations.unseen_phones(voiceclust.durations.train(corpus), corpus.utterances)
-        []
-    """
-    return _unseen(model, (phone for utterance in utterances for phone in utterance.phones.labels))
-
-
-def _unseen(model: DurationModel, phones: Iterable[str]) -> list[str]:
+def unseen_phones(model: DurationModel, phones: Iterable[str]) -> list[str]:
+    """Those of the phones that training had no example of."""
     return sorted(set(phones) - {*model.lengths.phones, *model.other_names, UNALIGNED})
 
 
@@ -267,7 +250,7 @@ def _check(model: DurationModel, rate: float, paths: Mapping[str, Path | None]) 
     """Check the rate, and the phones to be timed. `paths` has a file in which each phone occurs."""
     if not SLOWEST <= rate <= FASTEST:
         raise VoiceclustError(f"the rate must lie between {SLOWEST} and {FASTEST}, with 1 as in the corpus")
-    unseen = _unseen(model, paths)
+    unseen = unseen_phones(model, paths)
     for phone in unseen:
         # If a set describes its phones, then any other phone is mistyped or comes from another set.
         if model.phoneset.features and not model.phoneset.describes(phone):

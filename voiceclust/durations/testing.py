@@ -18,9 +18,7 @@ from voiceclust.speech.phoneset import UNALIGNED
 
 
 def test(
-    model: DurationModel | StrPath,
-    corpus: Corpus | StrPath,
-    **corpus_options: Unpack[CorpusOptions],
+    model: DurationModel | StrPath, corpus: Corpus | StrPath, **corpus_options: Unpack[CorpusOptions]
 ) -> Evaluation:
     """Score a model on a corpus's own times.
 
@@ -71,7 +69,7 @@ def _scored(model: DurationModel, corpus: Corpus) -> Evaluation:
     spoken = usable & ~is_pause
     if not spoken.any():
         raise VoiceclustError("has no aligned phones that are not pauses", corpus.folder)
-    unseen = unseen_phones(model, corpus.utterances)
+    unseen = unseen_phones(model, phones.tolist())
     strange = [phone for phone in unseen if not model.phoneset.describes(phone)]
     if np.isin(phones[spoken], strange).mean() > 0.5:
         cause = f"is labelled with other phones than the model, such as {' '.join(strange[:8])}"

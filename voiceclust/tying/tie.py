@@ -24,11 +24,9 @@ from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.analysis import Analysis, analysis_for
 from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, Threshold, require_at_least
-from voiceclust.tying.finishing import finished
 from voiceclust.tying.labels import full_context_labels, label_format, utterance_labels
-from voiceclust.tying.passes import Passes
+from voiceclust.tying.passes import Passes, Recording, recordings_of
 from voiceclust.tying.questions import ClassSource, QuestionSet, questions_for, spellings_of
-from voiceclust.tying.recordings import Recording, recordings_of
 from voiceclust.tying.training import TiedHmms, train
 from voiceclust.tying.training_record import TrainingRecord
 from voiceclust.tying.voice_streams import voice_of
@@ -159,8 +157,8 @@ def tie(
     record, analysis = TrainingRecord.of(corpus, survey), analysis_for(survey.takes)
 
     hmms, sums = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
-    voice = voice_of(hmms, sums, analysis, contexts.settings)
-    voice = replace(finished(voice, analysis.alpha, contexts.trials), appendix=record.appendix())
+    voice = voice_of(hmms, sums, analysis, contexts.settings, contexts.trials)
+    voice = replace(voice, appendix=record.appendix())
     if output is not None:
         write_htsvoice(output, voice)
     return TrainedVoice(voice, hmms, QuestionSet(contexts.questions), analysis, record, corpus.summary())

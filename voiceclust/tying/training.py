@@ -16,8 +16,7 @@ from voiceclust.trees.gaussian import Streams
 from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.analysis import BROAD_SHAPE, PITCH_COLUMNS, STATES, Observed
 from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, TiedStates, tie_states
-from voiceclust.tying.passes import Passes, Scorer, StateSums, TiedSums
-from voiceclust.tying.recordings import Recording, fair_sample
+from voiceclust.tying.passes import Passes, Recording, Scorer, StateSums, TiedSums, fair_sample
 
 _FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # As in HTS, a floor is a share of the corpus's variance.
 

@@ -3,10 +3,7 @@ import os
 from collections.abc import Sequence
 
 from voiceclust import durations
-from voiceclust.cli.corpora.corpus_options import (
-    add_corpus_arguments,
-    add_label_arguments,
-)
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, add_label_arguments
 from voiceclust.cli.parser import command_parser, keywords
 from voiceclust.corpus.features.user_values import parse_settings
 from voiceclust.durations.timing import FORMATS, FRAME_SHIFT, format_and_shift

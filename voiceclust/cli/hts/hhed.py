@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from voiceclust import __version__
-from voiceclust.cli.parser import command_parser, positive
+from voiceclust.cli.parser import command_parser, keywords, positive
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.htk import NeedsRealHhed
 from voiceclust.formats.htk.htk_config import read_hhed_config
@@ -50,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("script", help="the edit script")
-    add("list", help="the models' names, one a line")
+    add("model_list", metavar="list", help="the models' names, one a line")
     add(
         "-H", dest="models", action="append", required=True, metavar="MMF", help="load models, text or binary"
     )
@@ -59,13 +59,18 @@ def _parser() -> argparse.ArgumentParser:
     add("-B", dest="binary", action="store_true", help="write them in binary")
     add("-C", dest="configs", action="append", default=[], metavar="FILE", help="a configuration file")
     add("-m", dest="mdl", action="store_true", help="stop by minimum description length, not TB's threshold")
-    add("-a", dest="factor", type=float, metavar="F", help="the MDL factor (default: 1)")
-    add("-i", dest="ignore_weights", action="store_true", help="ignore stream weights")
-    add("-v", dest="variance", type=float, metavar="F", help="the floor where the MMF has none")
+    add("-a", dest="mdl_factor", type=float, metavar="F", help="the MDL factor (default: 1)")
+    add("-i", dest="ignore_stream_weights", action="store_true", help="ignore stream weights")
+    add("-v", dest="min_variance", type=float, metavar="F", help="the floor where the MMF has none")
     add("-T", dest="trace", type=int, default=0, metavar="N", help="above 0, print a line for each tree")
     add("-A", dest="echo", action="store_true", help="print the command line")
     add("-V", dest="version", action="store_true", help="print the version")
-    add("-p", dest="by_pattern", action="store_true", help="name trees by TB's patterns, not by centre phone")
+    add(
+        "-p",
+        dest="name_trees_by_pattern",
+        action="store_true",
+        help="name trees by TB's patterns, not by centre phone",
+    )
     add("-s", dest="single_tree", action="store_true", help="let every tree serve all phones")
     add("-D", action="store_true", help="accepted; no effect")
     add("-r", type=int, metavar="N", help="HHEd's memory mode: accepted; no effect")
@@ -79,27 +84,15 @@ def _run(arguments: Sequence[str]) -> None:
     options = _parser().parse_args(arguments)
     if options.output is None and (options.folder is None or len(options.models) > 1):
         raise NeedsRealHhed("name the output with -w MMF; -M DIR alone is enough only for one -H file")
-    output = options.output or options.models[0]
+    if options.folder:
+        options.output = Path(options.folder) / Path(options.output or options.models[0]).name
     if options.echo:
         print("voiceclust hhed", *arguments)
     if options.version:
         print(f"voiceclust {__version__}")
 
-    mdl = options.mdl or (options.leaves is None and read_hhed_config(options.configs).apply_mdl)
-    hhed(
-        options.script,
-        options.list,
-        models=options.models,
-        output=Path(options.folder) / Path(output).name if options.folder else output,
-        configs=options.configs,
-        binary=options.binary,
-        mdl=mdl,
-        mdl_factor=options.factor if mdl else None,  # HHEd's -a alone does not turn MDL on.
-        leaves=options.leaves,
-        min_variance=options.variance,
-        ignore_stream_weights=options.ignore_weights,
-        name_trees_by_pattern=options.by_pattern,
-        single_tree=options.single_tree,
-        workers=options.workers,
-        trace=print if options.trace else lambda message: None,
-    )
+    # Unlike the keyword, HHEd's -a alone does not turn MDL on.
+    if not (options.mdl or (options.leaves is None and read_hhed_config(options.configs).apply_mdl)):
+        options.mdl_factor = None
+    options.trace = print if options.trace else None
+    hhed(**keywords(options, "folder", "echo", "version", "D", "r", "real_hhed"))

@@ -13,14 +13,13 @@ def main(arguments: list[str]) -> None:
         "List the best units for a phone in a context. A question about a feature that you leave out goes both ways.",
         "voiceclust lookup demo.voice AE1 p.name=K n.name=T --count 5 --path",
     )
-    parser.add_argument("voice", metavar="VOICE")
-    parser.add_argument("phone", metavar="PHONE", help="a phone; a part of one, as a/1; or a diphone, as a-b")
-    parser.add_argument("features", nargs="*", metavar="FEATURE=VALUE")
-    parser.add_argument(
-        "--count", type=positive, default=10, metavar="N", help="candidates to list (default: 10)"
-    )
-    parser.add_argument("--path", action="store_true", help="show the questions that were answered")
-    parser.add_argument("--json", action="store_true")
+    add = parser.add_argument
+    add("voice", metavar="VOICE")
+    add("phone", metavar="PHONE", help="a phone; a part of one, as a/1; or a diphone, as a-b")
+    add("features", nargs="*", metavar="FEATURE=VALUE")
+    add("--count", type=positive, default=10, metavar="N", help="candidates to list (default: 10)")
+    add("--path", action="store_true", help="show the questions that were answered")
+    add("--json", action="store_true")
     options = parser.parse_intermixed_args(arguments)
     for pair in options.features:
         if "=" not in pair:

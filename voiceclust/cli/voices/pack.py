@@ -9,13 +9,12 @@ def main(arguments: list[str]) -> None:
         "Write a voice as one file that speaks without its corpus. The file holds the speaker's recordings.",
         "voiceclust pack demo.voice -o packed.voice --size 25MB",
     )
-    parser.add_argument("voice", metavar="VOICE")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE")
-    parser.add_argument(
-        "--size", metavar="SIZE", help="drop the least useful units to fit, for example, 25MB"
-    )
-    parser.add_argument("--durations", metavar="MODEL", help="a duration model for it to speak with")
-    parser.add_argument("--audio", metavar="DIR", help="the folder of the voice's corpus, if it has moved")
+    add = parser.add_argument
+    add("voice", metavar="VOICE")
+    add("-o", "--output", required=True, metavar="FILE")
+    add("--size", metavar="SIZE", help="drop the least useful units to fit, for example, 25MB")
+    add("--durations", metavar="MODEL", help="a duration model for it to speak with")
+    add("--audio", metavar="DIR", help="the folder of the voice's corpus, if it has moved")
     options = parser.parse_args(arguments)
 
     voice = open_voice(options.voice, audio=options.audio)

@@ -1,4 +1,5 @@
 from voiceclust.cli.parser import command_parser, positive
+from voiceclust.report import tree_text, write_report
 
 
 def main(arguments: list[str]) -> None:
@@ -8,24 +9,20 @@ def main(arguments: list[str]) -> None:
         "as one page that works offline, as indented text, or as Graphviz.",
         "voiceclust report demo.voice -o demo.html",
     )
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument(
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add(
         "-o",
         "--output",
         metavar="FILE",
         help="FILE.html, FILE.txt, FILE.dot or FILE.gv (default: print text)",
     )
-    parser.add_argument("--tree", metavar="NAME", help="one tree of many, such as a phone's, or MCP[2]")
-    parser.add_argument("--depth", type=positive, metavar="N", help="stop text or a graph after N questions")
-    parser.add_argument("--raw", action="store_true", help="questions in Festival's or HTS's form")
-    parser.add_argument("--audio", metavar="DIR", help="the folder of a voice's corpus, if it has moved")
-    parser.add_argument(
-        "--no-sound", dest="sound", action="store_false", help="keep a voice's recordings out of its page"
-    )
+    add("--tree", metavar="NAME", help="one tree of many, such as a phone's, or MCP[2]")
+    add("--depth", type=positive, metavar="N", help="stop text or a graph after N questions")
+    add("--raw", action="store_true", help="questions in Festival's or HTS's form")
+    add("--audio", metavar="DIR", help="the folder of a voice's corpus, if it has moved")
+    add("--no-sound", dest="sound", action="store_false", help="keep a voice's recordings out of its page")
     options = parser.parse_args(arguments)
-
-    from voiceclust.report import tree_text, write_report
-
     if options.output is None:
         print(tree_text(options.model, tree=options.tree, depth=options.depth, raw=options.raw), end="")
         return

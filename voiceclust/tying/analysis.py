@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import partial
 from statistics import median_high
 
 import numpy as np
@@ -46,22 +47,13 @@ class Analysis:
         if traits is not None and traits.bandwidth < FULL_BAND:  # It may be narrower than its corpus.
             bandwidth = min(bandwidth, traits.bandwidth)
         f0, rows = np.where(log_f0 > 0, np.exp(log_f0), 0), []
+        analyse = partial(analyse_frames, sample_rate=self.sample_rate, size=self.cepstra, alpha=self.alpha)
         for first in range(0, len(f0), _FRAMES_AT_A_TIME):
             frames = np.arange(first, min(first + _FRAMES_AT_A_TIME, len(f0)))
             start, end = frames[0] * SHIFT - _MARGIN, frames[-1] * SHIFT + _MARGIN
             centres = np.rint((frames * SHIFT - start) * self.sample_rate).astype(np.intp)
             samples = take.samples(self.sample_rate, start, end)
-            rows.append(
-                analyse_frames(
-                    samples,
-                    centres,
-                    f0[frames],
-                    sample_rate=self.sample_rate,
-                    size=self.cepstra,
-                    alpha=self.alpha,
-                    bandwidth=bandwidth,
-                )
-            )
+            rows.append(analyse(samples, centres, f0[frames], bandwidth=bandwidth))
         return np.column_stack([np.vstack(rows), log_f0])
 
 

@@ -34,10 +34,7 @@ _SOME_VOWEL = "aa"
 def export_festival(voice: StrPath, folder: StrPath, *, name: str | None = None) -> list[Path]:
     """Write festvox/NAME.scm, which defines the Festival voice, and the copy hts/NAME.htsvoice that it loads.
 
-    Args:
-        voice: an .htsvoice that was trained on English phones, or on Festival's own English labels.
-        folder: where the two files go.
-        name: the Festival voice's name; by default the file's.
+    The voice must have been trained on English phones, or on Festival's own English labels.
     """
     contents, folder = read_htsvoice(voice), Path(folder).absolute()
     name = identifier(name or Path(voice).stem)

@@ -155,7 +155,7 @@ def test_the_function_passes_its_keywords_on_as_flags(folder):
     options = {"models": ["untied.mmf"], "output": "tied.mmf", "mdl_factor": 0.5, "binary": True}
     with pytest.warns(UserWarning, match="the command MU is not supported"):
         assert hhed("tie.hed", "list", real_hhed=program(folder, 'echo "$@" > called'), **options) == []
-    assert (folder / "called").read_text() == "-H untied.mmf -B -m -a 0.5 -w tied.mmf tie.hed list\n"
+    assert (folder / "called").read_text() == "-B -m -a 0.5 -H untied.mmf -w tied.mmf tie.hed list\n"
     write_case(folder, Case(trees=""))
     with pytest.raises(VoiceclustError, match="exit status 7"):
         hhed("tie.hed", "list", real_hhed=program(folder, "exit 7"), **options)

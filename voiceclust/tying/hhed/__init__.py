@@ -81,27 +81,25 @@ def hhed(
     """
     if leaves is not None and (mdl or mdl_factor is not None):
         raise VoiceclustError("stop by MDL or by a number of leaves, not both")
-    # Each of HHEd's flags, with the setting that it overrides and the caller's value.
-    flags = [
+    # Each of HHEd's flags overrides one of its settings. The real HHEd would need them as arguments.
+    settings: dict[str, Any] = {}
+    arguments: list[Any] = []
+    for flag, setting, is_on in (
         ("-B", "save_binary", binary),
         ("-m", "apply_mdl", mdl or mdl_factor is not None),
-        ("-a", "mdl_factor", mdl_factor),
-        ("-v", "min_variance", min_variance),
         ("-i", "ignore_stream_weights", ignore_stream_weights),
         ("-p", "name_trees_by_pattern", name_trees_by_pattern),
         ("-s", "single_tree", single_tree),
-    ]
-    settings: dict[str, Any] = {}
-    arguments = [
-        f"{word}"
-        for flag, paths in (("-C", configs), ("-H", models))
-        for path in paths
-        for word in (flag, path)
-    ]
-    for flag, setting, value in flags:
-        if value is not None and value is not False:
-            settings[setting] = value
-            arguments += [flag] if value is True else [flag, str(value)]
+    ):
+        if is_on:
+            settings[setting] = True
+            arguments.append(flag)
+    for flag, setting, number in (("-a", "mdl_factor", mdl_factor), ("-v", "min_variance", min_variance)):
+        if number is not None:
+            settings[setting] = number
+            arguments += [flag, number]
+    for flag, paths in (("-C", configs), ("-H", models), ("-w", [output])):
+        arguments += [word for path in paths for word in (flag, path)]
     trees: list[HtsTree] = []
 
     def edit() -> None:
@@ -110,9 +108,7 @@ def hhed(
 
     if real_hhed is None:
         edit()
-    elif status := run_or_pass_on(
-        edit, real_hhed, [*arguments, "-w", f"{output}", f"{script}", f"{model_list}"], leaves
-    ):
+    elif status := run_or_pass_on(edit, real_hhed, list(map(str, [*arguments, script, model_list])), leaves):
         raise VoiceclustError(f"failed with the exit status {status}", real_hhed)
     return trees
 

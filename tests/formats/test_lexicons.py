@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import absent
 from voiceclust import VoiceclustError
+from voiceclust.errors import VoiceclustWarning
 from voiceclust.formats.lexicons import read_lexicon
 from voiceclust.text.lexicon import Lexicon
 
@@ -14,6 +15,11 @@ FORMS = {
     "mfa": "<unk>\tspn\nread\tR IY1 D\nread\tR EH1 D\n",
     "mfa with probabilities": "read\t0.4\t0.1\t1.0\t1.0\tR EH1 D\nread\t1\t0.2\t1.0\t1.0\tR IY1 D\n",
     "kaldi": "read 0.4 R EH1 D\n\nread 1.0 R IY1 D\n!SIL sil\n",
+    "kaldi with whole numbers": "read 0.4 R EH1 D\nread 1 R IY1 D\n",
+    "with labels": "read\tR IY1 D\tverb\nread\tR EH1 D\n",
+    "labels first": "read\tverb\tR IY1 D\nread\tpast\tR EH1 D\n",
+    "quoted": '"read"\t"R IY1 D"\n"read","R EH1 D",\n',
+    "titled": "My words\nNote,Word,Phones\nverb,read,R IY1 D\npast,read,R EH1 D\n",
     "spreadsheet": "word,pronunciation\nread,R IY1 D\n,\nRead;R EH1 D\n",
     "festival": 'MNCL\n("read" v (((R IY D) 1)))\n("read" vbd (((R EH D) 1)))\n',
     "festival addenda": '; mine\n(lex.add.entry \'("read" v (R IY1 D)))\n("read" nil\n (R EH1 D))\n',
@@ -39,8 +45,7 @@ def test_digits_and_marks_are_phones_where_they_should_be(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a AH0\nbare\n", "words:2: 'bare' has no phones"),
-        ('("a" nil (ax))\n\n("b" nil ((b) 1))\n', "words:3: an entry should be"),
+        ("bare\n", "words:1: 'bare' has no phones"),
         ('("a" nil (ax)\n', "words:1: a '\\(' is never closed"),
         (";;; nothing\n", "has no pronunciations"),
     ],
@@ -51,10 +56,46 @@ def test_a_fault_is_named_with_its_line(text, message, tmp_path):
         read_lexicon(tmp_path / "words")
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (b"bare", "words:2: 'bare' has no phones"),
+        (b"caf\xe9 K AE0 F EY1", "words:2: has bytes that are not UTF-8"),
+        (b"win,W IH1 NN", "words:2: 'win' has 'NN', which is not a phone"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_rest_is_read(row, message, tmp_path):
+    (tmp_path / "words").write_bytes(b"read R IY1 D\n" + row + b"\nread R EH1 D\n")
+    with pytest.warns(VoiceclustWarning, match=message):
+        assert list(Lexicon.read(tmp_path / "words")) == [("read", READ)]
+
+
+def test_a_bad_entry_of_festival_is_named_too(tmp_path):
+    (tmp_path / "words").write_text('("a" nil (ax))\n\n("b" nil ((b) 1))\n')
+    with pytest.warns(VoiceclustWarning, match="words:3: an entry should be"):
+        assert len(read_lexicon(tmp_path / "words")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "variants"),
+    [
+        ("either\t/ˈiðɚ/, /ˈaɪðɚ/\n", "either", ["ˈi ð ɚ", "ˈaɪ ð ɚ"]),
+        ("chain\tt͡ʃeɪn\nship\tʃɪps\n", "chain", ["t͡ʃ eɪ n"]),
+        ("kaki\tk a . k i\tnoun\n", "kaki", ["k a k i"]),
+        ("San Jose,S AE1 N HH OW0 Z EY1\n", "san jose", ["S AE1 N HH OW0 Z EY1"]),
+        ("1,000 TH AW1\n,COMMA  K AA1\n", "1,000", ["TH AW1"]),
+        ("yt 1 t\nty t 1\n", "yt", ["1 t"]),
+    ],
+)
+def test_the_forms_that_people_download(text, word, variants, tmp_path):
+    (tmp_path / "words").write_text(text, encoding="utf-8")
+    assert [" ".join(one) for one in Lexicon.read(tmp_path / "words").lookup(word)] == variants
+
+
 def test_festivals_own_lexicon(tmp_path):
     source = Path("/usr/share/festival/dicts/cmu/cmudict-0.4.out")
     lines = (source if source.exists() else absent(source)).read_text().splitlines(keepends=True)[:3000]
     (tmp_path / "words").write_text("".join(lines))
     entries = read_lexicon(tmp_path / "words")
     assert len(entries) == 2999
-    assert ("aaberg", ("aa1", "b", "er0", "g"), 1.0) in entries
+    assert ("aaberg", ("aa1", "b", "er0", "g"), 1.0) in [entry[:3] for entry in entries]

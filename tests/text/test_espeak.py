@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT, peer
 from voiceclust import VoiceclustError
+from voiceclust.errors import VoiceclustWarning
 from voiceclust.text.espeak import process as espeak_process
 from voiceclust.text.espeak.process import EspeakProcess
-from voiceclust.text.front_end import make_front_end
+from voiceclust.text.front_end import FrontEnd, make_front_end
 from voiceclust.text.words import unreadable
 
 
@@ -38,6 +39,86 @@ def by_itself(language, text):
 )
 def test_the_phones_are_the_programs_own_in_context(language, text):
     assert said(language, text) == by_itself(language, text).replace("-", "").split()
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("hi", "उसका फ़ैसला ज़मीन पर है"),
+        ("en-us", "They close the door, and we use one of the keys (for a day)."),
+        ("el", "Είδα την πόλη και τον κήπο."),
+        ("uz", "bog' katta"),
+        ("fr", "Il y a 12 000 arbres dans les îles."),
+        ("bg", "Говорих за него до обяд, но без успех."),
+        ("ko", "오늘은 날씨가 좋아요."),
+        ("hy", "Այսօր տաք է։"),
+        ("ta", "இன்று மழை பெய்கிறது."),
+        ("cs", "Přijel 3. května s bratrem."),
+    ],
+)
+def test_a_clause_is_read_as_it_was_written(language, text):
+    assert "".join(said(language, text)) == "".join(by_itself(language, text).replace("-", "").split())
+
+
+def test_words_that_the_program_joins_get_their_own_phones():
+    assert said("en-us", "out of the box for a day") == ["ˌaʊɾ", "əv", "ðə", "bˈɑːks", "fɚɹ", "ə", "dˈeɪ"]
+    assert said("ru", "путь в ЕС далёк")[1] == "v"
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "other_form", "ending"),
+    [
+        ("bn", "গা\u09dcি", "গা\u09a1\u09bcি", "ɽi"),
+        ("ar", "مُدَر\u0651\u0650س", "مُدَر\u0650\u0651س", "is"),
+        ("fr", "café", "cafe\u0301", "fˈe"),
+        ("uk", "сім’я", "сімʼя", "a"),
+    ],
+)
+def test_every_encoding_of_a_word_is_said_alike(language, text, other_form, ending):
+    assert said(language, text) == said(language, other_form)
+    assert said(language, text)[0].endswith(ending)
+
+
+def test_placeholders_and_glottal_stops_are_filled_in():
+    assert "ʊ" in said("de", "Sturm")[0]
+    assert [word.count("ʔ") for word in said("haw", "paʻa paa ʻai")] == [1, 0, 1]
+    assert "ʔ" not in "".join(said("it", "l'introduzione"))
+
+
+def test_a_language_that_it_cannot_read_is_refused_before_a_build():
+    with pytest.raises(VoiceclustError, match=r"cannot read the language 'th'.*--lexicon"):
+        make_front_end("th")
+    with pytest.raises(VoiceclustError, match=r"cannot read most of the transcripts.*--lexicon"):
+        make_front_end("ja", transcripts=["東京大学"])
+    with pytest.warns(VoiceclustWarning, match="cannot say numbers such as 57"):
+        make_front_end("haw", transcripts=["aloha kakahiaka 57"])
+
+
+@pytest.mark.parametrize("language", ["es", "lb", "haw", "he", "kl", "ne", "si", "tk"])
+def test_numbers_are_said_differently_or_named(language):
+    front_end = make_front_end(language)
+    readings = [front_end.read(str(number)) for number in (*range(101), -3)]
+    phones = [tuple(word.pronunciations for word in words) for words in readings if not unreadable(words)]
+    assert len(set(phones)) == len(phones)
+    assert len(phones) == 102 or language in ("haw", "si", "tk")
+
+
+def test_letters_have_their_names():
+    front_end = make_front_end("cs")
+    names = ["".join(front_end.letter_name(one)[0].pronunciations[0]) for one in "sz,"]
+    assert names == ["ˈes", "zˈet", "tʃˈaːrka"]
+
+
+def test_another_version_is_named_when_it_gives_phones_that_the_voice_lacks(recwarn):
+    front_end = make_front_end("es", transcripts=["mala"])
+    header, arrays = front_end.saved()
+    assert header["version"] in subprocess.check_output(["espeak-ng", "--version"], text=True)
+    older = FrontEnd.restored(header | {"version": "1.0"}, arrays.__getitem__)
+    list(front_end.sentences("mucho", front_end.phoneset))
+    list(older.sentences("mala", older.phoneset))
+    assert not recwarn
+    with pytest.warns(VoiceclustWarning, match=r"built with espeak-ng 1\.0, .* tʃ"):
+        list(older.sentences("mucho", older.phoneset))
 
 
 def test_spoken_words_are_matched_to_written_ones():
@@ -88,7 +169,7 @@ def test_a_lexicon_corrects_single_words_and_is_kept(tmp_path):
     pickled = pickle.dumps(make_front_end("es", lexicon))
     lexicon.write_text("México M EH1 K S\n", encoding="utf-8")
     assert "ʃ" in pickle.loads(pickled).read("México")[0].pronunciations[0]
-    with pytest.raises(VoiceclustError, match="needs IPA"):
+    with pytest.raises(VoiceclustError, match=r"mine\.dict:1: .* needs IPA"):
         make_front_end("es", lexicon)
 
 
@@ -119,7 +200,7 @@ def test_one_process_serves_all_and_is_replaced_if_it_dies_or_hangs(monkeypatch)
 
 def test_the_process_ends_with_python():
     code = (
-        "import psutil; from voiceclust.text.front_end import make_front_end;"
+        "import psutil; from voiceclust.text.front_end import FrontEnd, make_front_end;"
         "make_front_end('es'); print(psutil.Process().children()[0].pid)"
     )
     done = subprocess.run([sys.executable, "-X", "dev", "-c", code], cwd=ROOT, capture_output=True, text=True)

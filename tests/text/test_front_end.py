@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import DEMO, demo_names
 from voiceclust import VoiceclustError, read_corpus
+from voiceclust.errors import VoiceclustWarning
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.speech.phoneset.choice import UNKNOWN
 from voiceclust.speech.phoneset.english import ARPABET, RADIO
@@ -83,7 +84,7 @@ def test_labels_without_words_need_a_lexicon_in_their_phones(tmp_path):
     (tmp_path / "fits").write_text("ab q1 q2\n")
     assert said(learn_front_end(None, utterances, UNKNOWN, tmp_path / "fits"), "ba") == ["q2 q1"]
     (tmp_path / "other").write_text("ab AE1 B\n")
-    with pytest.raises(VoiceclustError, match="other phones than the corpus's labels: AE1 B"):
+    with pytest.raises(VoiceclustError, match="other phones than the voice's labels: AE1 B"):
         learn_front_end(None, utterances, UNKNOWN, tmp_path / "other")
 
 
@@ -118,11 +119,11 @@ def test_a_script_without_spaces_is_cut_into_listed_words(tmp_path):
 def test_letters_and_what_they_cannot_read():
     front_end = pickle.loads(pickle.dumps(make_front_end(transcripts=["Ọmọ wa-lo."])))
     assert said(front_end, "ọMọ lá-wa") == ["ọ m ọ", "l a w a"]
-    with pytest.raises(VoiceclustError, match="cannot read 'zoo', '3'"):
-        list(front_end.sentences("wa zoo 3", UNKNOWN))
+    with pytest.raises(VoiceclustError, match="cannot read 'zig', '3'"):
+        list(front_end.sentences("wa zig 3", UNKNOWN))
     named = []
-    [sentence] = front_end.sentences("wa zoo lo. 3!", UNKNOWN, named.append)
-    assert [(word.spelling, word.start, word.end) for word in named] == [("zoo", 3, 6), ("3", 11, 12)]
+    [sentence] = front_end.sentences("wa zig lo. 3!", UNKNOWN, named.append)
+    assert [(word.spelling, word.start, word.end) for word in named] == [("zig", 3, 6), ("3", 11, 12)]
     assert sentence.utterance.phones.labels == ["pau", *"walo", "pau"]
 
 
@@ -154,3 +155,39 @@ def test_a_long_phrase_is_cut_where_the_speaker_would():
 def test_a_letter_alone_is_said_by_its_name(demo):
     assert said(demo.front_end, "a") == ["EY1"]
     assert said(demo.front_end, "a cat")[0] == "AH0"
+
+
+def test_a_stray_character_does_not_lose_its_word(demo):
+    with pytest.warns(VoiceclustWarning, match="cannot read '你'"):
+        [sentence] = demo.front_end.sentences("baker你", demo.phoneset)
+    assert sentence.utterance.phones.labels == ["pau", "B", "EY", "K", "ER", "pau"]
+    assert said(demo.front_end, "Søren") == said(demo.front_end, "Soren")
+
+
+def test_a_sign_that_the_transcripts_use_inside_words_is_a_letter():
+    front_end = make_front_end(transcripts=["ta'a taa col·legi o:ka, well-to-do"])
+    assert said(front_end, "ta’a taa col·legi o:ka") == ["t a ' a", "t a a", "c o l · l e g i", "o : k a"]
+    assert said(front_end, "ta' 'a") == ["t a '", "' a"]
+    assert said(front_end, "'taa taa': well-to") == ["t a a", "t a a", "w e l l t o"]
+
+
+def test_a_voice_from_letters_can_be_told_the_language_of_its_numbers():
+    transcripts = ["abcdefghijklmnopqrstuvwxyz"]
+    assert unreadable(make_front_end(transcripts=transcripts).read("12")) == ["12"]
+    told = pickle.loads(pickle.dumps(make_front_end(transcripts=transcripts, numbers="sw")))
+    assert [word.spelling for word in told.read("12")] == ["kumi", "na", "mbili"]
+    with pytest.raises(VoiceclustError, match="no rules for the numbers of the language 'xx'"):
+        make_front_end(transcripts=transcripts, numbers="xx")
+
+
+def test_letters_and_signs_have_names(demo):
+    names = {one: " ".join(word.spelling for word in demo.front_end.letter_name(one)) for one in ",?é≠7 "}
+    assert list(names.values()) == [
+        "comma",
+        "question mark",
+        "E with acute",
+        "not equal to",
+        "seven",
+        "space",
+    ]
+    assert demo.front_end.letter_name("a")[0].pronunciations == (("EY1",),)

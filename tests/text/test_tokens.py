@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclust.text.numbers import number_language, written_out
-from voiceclust.text.tokens import MAX_STRETCH_LETTERS, MAX_STRETCH_TOKENS, Token, stretches, tokenize
+from voiceclust.text.tokens import MAX_STRETCH_LETTERS, MAX_STRETCH_TOKENS, stretches, tokenize
 
 
 def sentences(text):
@@ -47,34 +46,27 @@ def test_stretches_are_bounded_and_lose_no_letter(pieces):
 
 
 def test_marks_of_stress():
-    expected = [Token("волос", ",-", 3), Token("замок", "", 1), Token("Окна", "", 0), Token("2+2")]
     tokens = tokenize("вол+ос, - за\u0301мок +Окна 2+2")
-    assert [token._replace(start=0, end=0) for token in tokens] == expected
+    expected = [("волос", ",-", 3), ("замок", "", 1), ("Окна", "", 0), ("2+2", "", None)]
+    assert [(token.text, token.punctuation, token.stressed) for token in tokens] == expected
+
+
+@given(st.text(st.sampled_from([*"ab Ж1.,-'(\n\x00\u00ad\u0301—*<$\ufeff", "\r"]), max_size=40))
+def test_a_token_knows_its_place_in_the_text_as_it_was_given(text):
+    for tokens in stretches(text.splitlines(keepends=True)):
+        for token in tokens:
+            assert text[token.start : token.end].replace("\u00ad", "").replace("\ufeff", "") == token.text
 
 
 @pytest.mark.parametrize(
-    ("language", "text", "words"),
+    ("text", "tokens"),
     [
-        ("en", "1,204", "one thousand two hundred four"),
-        ("en", "-0.50%", "minus zero point five zero percent"),
-        ("en", "1984", "nineteen eighty four"),
-        ("en", "1960s", "nineteen sixties"),
-        ("en", "22nd", "twenty second"),
-        ("en", "$1.01", "one dollar one cent"),
-        ("en", "9:05", "nine oh five"),
-        ("en", "9:00", "nine o'clock"),
-        ("en", "007", "zero zero seven"),
-        ("en", "1.2.3", "one point two point three"),
-        ("es", "1.021,5", "mil veintiuno coma cinco"),
-        ("ru", "25", "двадцать пять"),
-        (None, "25", "25"),
+        ("(-3) -$5 .5 well -5", "-3 -$5 .5 well -5"),
+        ("a != b, a<b, 2*3, x -> y", "a != b a<b 2*3 x -> y"),
+        ("> **Bold** _and_ <me@host.org>\n* item\n=======", "Bold and me@host.org item"),
+        ("see http://a.org/?q=1,2.", "see http://a.org/?q=1,2"),
+        ("वह है| और", "वह है और"),
     ],
 )
-def test_numbers(language, text, words):
-    assert written_out(text, language) == words.split()
-
-
-def test_a_vocabulary_shows_the_language_of_its_numbers():
-    swahili = {"moja", "mbili", "tatu", "nne", "tano", "sita", "saba", "nane", "tisa", "kumi"}
-    assert number_language(swahili.__contains__) == "sw"
-    assert number_language({"uno", "dos", "one"}.__contains__) is None
+def test_signs_stay_unless_they_only_lay_the_text_out(text, tokens):
+    assert [token.text for token in tokenize(text)] == tokens.split()

@@ -1,99 +1,226 @@
-"""Pronouncing dictionaries in the forms of CMUdict, the Montreal Forced Aligner and Festival."""
+"""Pronouncing dictionaries, in the forms that people download or type.
 
+These are CMUdict, Kaldi, the Montreal Forced Aligner, WikiPron, ipa-dict, Google's language resources, Festival,
+and the rows of a spreadsheet.
+"""
+
+import csv
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.festival.sexpr import Form, line_of, parse
 from voiceclust.formats.files import StrPath, read_text
 
 MAX_LEXICON_BYTES = 256 << 20
 
+_MOST_NAMED = 10  # Further bad rows are only counted.
 _FESTIVAL_START = re.compile(r"(?:\s|;[^\n]*+)*+(?:MNCL\s|\(\s*(?:\"|lex\.|[^\s()]+\s+[^\s()]+\s*\())")
-_COMMENT = re.compile(r"^\s*(?:;;|#(?:\s|$)|##).*|\s# [a-z]{4}.*")  # CMUdict also has "# place, danish"
+_COMMENT = re.compile(r"^\s*(?:;;|#(?: |$)|##).*|\s# [a-z]{4}.*")  # CMUdict also has "# place, danish".
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
-_PROBABILITY = re.compile(r"\d*\.\d+(?:e-?\d+)?|\d+e-\d+")  # a whole number may be a phone of X-SAMPA
+_PROBABILITY = re.compile(r"\d*\.\d+(?:e-?\d+)?|\d+e-\d+")
+_ARPABET_VOWEL = re.compile("[A-Z]{2}[012]")
+_SEPARATOR = re.compile(r"(?<=[^\s/\]])(?:;|(?<!\d),|,(?!\d{3}))")  # The comma of 1,000 is none.
+_BETWEEN_SLASHES = re.compile(r"(?:(?:/[^/]+/|\[[^\[\]]+\])[,;]?\s*)+")
+_IPA_LETTER = re.compile("[\u0250-\u02afˈː]")
 _VOWEL = re.compile(r"[aeiouAEIOU@{ɑɐɒæɛəɜɪɨɔøœʊʌʉɯ]")
-_HEADINGS = {"pronunciation", "pronunciations", "phones", "phonemes", "transcription"}
+_HEADING = re.compile(
+    "pronunciations?|phones|phonemes|transcription|ipa|arpabet|respelling|say as", re.IGNORECASE
+)
+_WORD_HEADING = re.compile(
+    "words?|spelling|text|term|entry|headword|written|orthography|graphemes?", re.IGNORECASE
+)
+_MOST_ROWS_ABOVE_HEADER = 5
+
+BadRow = tuple[int | None, str]  # This is a row's line, and what is wrong with it.
 
 
 class LexiconEntry(NamedTuple):
-    word: str
-    phones: tuple[str, ...]  # with stress as the file marks it; a Festival syllable's is a digit on its vowel
+    word: str  # It may be several words.
+    phones: tuple[str, ...]  # Stress is as the file marks it. A Festival syllable's is a digit on its vowel.
     probability: float = 1.0
+    line: int | None = None
+    is_unspaced: bool = False  # The phones are words in IPA, which have yet to be cut into single sounds.
 
 
 def read_lexicon(path: StrPath) -> list[LexiconEntry]:
-    """The entries in the file's order. A word with variants has an entry for each."""
-    text = read_text(path, limit=MAX_LEXICON_BYTES)
-    entries = list(
-        _festival_entries(text, path) if _FESTIVAL_START.match(text) else _line_entries(text, path)
-    )
+    """Read the entries in the file's order, one for each variant. A bad row is named in a warning and left out."""
+    text = read_text(path, limit=MAX_LEXICON_BYTES, errors="replace")
+    bad_rows: list[BadRow] = []
+    if _FESTIVAL_START.match(text):
+        entries = list(_festival_entries(text, path, bad_rows))
+    else:
+        entries = list(_table_entries(text, bad_rows))
+    name_bad_rows(bad_rows, path, has_good_rows=bool(entries))
     if not entries:
         raise VoiceclustError("has no pronunciations", path)
     return entries
 
 
-def _line_entries(text: str, path: StrPath) -> Iterator[LexiconEntry]:
-    """A line has a word, up to four of the aligner's numbers, and the phones."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if "#" in line or ";" in line:
-            line = _COMMENT.sub("", line)
-        if not line.strip(" \t,;"):
-            continue
-        columns = _columns(line.strip())
-        word, phones = _VARIANT_NUMBER.sub("", columns[0]), " ".join(columns[1:]).split()
-        if len(phones) == 1 and phones[0].lower() in _HEADINGS:
-            continue
-        probabilities = []
-        while phones and (
-            _PROBABILITY.fullmatch(phones[0]) or (phones[0] in columns[1:-1] and phones[0] == "1")
-        ):
-            probabilities.append(float(phones.pop(0)))
-        if not (labels := _with_marks_attached(phones)):
-            raise VoiceclustError(
-                f"{word!r} has no phones; a line is a word and then its phones", path, number
+def name_bad_rows(bad_rows: Sequence[BadRow], path: StrPath, *, has_good_rows: bool) -> None:
+    """Warn of the rows that are left out. If no row is left, the first is an error."""
+    if bad_rows and not has_good_rows:
+        raise VoiceclustError(bad_rows[0][1], path, bad_rows[0][0])
+    for line, cause in bad_rows[:_MOST_NAMED]:
+        warn(f"{cause}; the row is left out", path, line)
+    if len(bad_rows) > _MOST_NAMED:
+        warn(f"{len(bad_rows) - _MOST_NAMED:,} more rows are left out", path)
+
+
+def _table_entries(text: str, bad_rows: list[BadRow]) -> Iterator[LexiconEntry]:
+    """A row has a word, perhaps up to four of an aligner's numbers, the phones, and perhaps labels such as "noun"."""
+    rows = [(number, cells) for number, line in enumerate(text.split("\n"), 1) if (cells := _cells(line))]
+    rows = _below_header(rows)
+    # A whole number may be a phone of X-SAMPA, so a 1 is a probability only where every row has one.
+    starts_with_number = [
+        len(rest := " ".join(cells[1:]).split()) > 1 and _is_number(rest[0]) for _, cells in rows
+    ]
+    has_probabilities = len(rows) > 1 and sum(starts_with_number) > 0.9 * len(rows)
+    parsed = [(number, cells[0], *_without_numbers(cells[1:], has_probabilities)) for number, cells in rows]
+    column = _column_of_phones([cells for _, _, _, cells in parsed])
+    written = [
+        " ".join(cells) if column is None else "".join(cells[column:][:1] or cells[-1:])
+        for *_, cells in parsed
+    ]
+    is_all_unspaced = _are_unspaced(written)
+    for (number, word, probability, _), phones in zip(parsed, written, strict=True):
+        word = _VARIANT_NUMBER.sub("", word) if word.endswith(")") else word
+        if "\ufffd" in word + phones:
+            bad_rows.append((number, "has bytes that are not UTF-8; save the file as UTF-8"))
+        elif not word:
+            bad_rows.append((number, "has no word"))
+        elif not (variants := _variants(phones, is_all_unspaced)):
+            bad_rows.append((number, f"{word!r} has no phones; a line is a word and then its phones"))
+        else:
+            yield from (
+                LexiconEntry(word, labels, probability, number, is_unspaced)
+                for labels, is_unspaced in variants
             )
-        yield LexiconEntry(word, labels, *probabilities[:1])
 
 
-def _columns(line: str) -> list[str]:
-    if "\t" in line:
-        return [column.strip() for column in line.split("\t") if column.strip()]
-    if from_spreadsheet := re.fullmatch(r'"?([^\s,;"]+)"?[,;] ?"?([^,;"]+)"?', line):
-        return list(from_spreadsheet.groups())
-    return line.split(maxsplit=1)
+def _cells(line: str) -> list[str]:
+    """Cut a line into the word and the cells that are not empty. A blank line or a comment has none."""
+    if "#" in line or ";" in line:
+        line = _COMMENT.sub("", line)
+    if not line.strip(' \t,;"'):
+        return []
+    if "\t" in line.strip():
+        cells = [_unquoted(cell.strip()) for cell in line.strip().split("\t")]
+    elif separator := _SEPARATOR.search(re.sub('^"[^"]*"', '""', line) if line[0] == '"' else line):
+        try:
+            cells = [
+                cell.strip()
+                for cell in next(csv.reader([line], delimiter=separator[0], skipinitialspace=True))
+            ]
+        except csv.Error:
+            cells = [line[:40]]
+    elif quoted := re.fullmatch(r'\s*"([^"]+)"\s+(.+)', line):
+        cells = [quoted[1], _unquoted(quoted[2].strip())]
+    elif " = " in line:
+        cells = [cell.strip() for cell in line.split(" = ", 1)]
+    else:
+        cells = line.split(maxsplit=1)
+    return [cells[0], *filter(None, cells[1:])]
 
 
-def _with_marks_attached(phones: list[str]) -> tuple[str, ...]:
-    """IPA may stand between slashes, with stress and syllable marks apart from the phones."""
-    spaced = " ".join(phones)
-    if spaced[:1] + spaced[-1:] in ("//", "[]") and len(phones) > 1:
-        spaced = spaced[1:-1]
-    spaced = spaced.replace(" . ", " ")
-    return tuple(re.sub(r"(?<!\S)([ˈˌ]) ", r"\1", spaced).split())
+def _unquoted(cell: str) -> str:
+    """A lone quotation mark is X-SAMPA's sign for stress, and stays."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
-def _festival_entries(text: str, path: StrPath) -> Iterator[LexiconEntry]:
+def _below_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """If there is a header, leave out it and any title above it, and keep the two columns that it names."""
+    for place, (_, cells) in enumerate(rows[:_MOST_ROWS_ABOVE_HEADER]):
+        phones = next(
+            (column for column, cell in enumerate(cells) if column and _HEADING.fullmatch(cell)), None
+        )
+        word = next((column for column, cell in enumerate(cells) if _WORD_HEADING.fullmatch(cell)), None)
+        if phones is not None and (word is not None or place == 0):
+            # Empty cells have gone, so a row that is shorter than the header cannot be read by its columns.
+            return [
+                (number, [own[word or 0], own[phones]] if len(own) == len(cells) > 2 and word else own)
+                for number, own in rows[place + 1 :]
+            ]
+    return rows
+
+
+def _is_number(text: str) -> bool:
+    return text == "1" or (text[0] in "0123456789." and _PROBABILITY.fullmatch(text) is not None)
+
+
+def _without_numbers(cells: list[str], has_probabilities: bool) -> tuple[float, list[str]]:
+    """Take off the aligner's numbers, of which the first is the variant's probability."""
+    numbers = []
+    while cells and cells[0][0] in "0123456789.":
+        first, *rest = cells[0].split(maxsplit=1)
+        later = [*rest, *cells[1:]]
+        is_sure = first != "1" or has_probabilities or not rest or _ARPABET_VOWEL.search(rest[0])
+        if not (later and _is_number(first) and is_sure):
+            break
+        numbers.append(float(first))
+        cells = later
+    return numbers[0] if numbers else 1.0, cells
+
+
+def _column_of_phones(rows: list[list[str]]) -> int | None:
+    """The phones are in the column that most often has spaces or slashes. None means that each has its own cell."""
+    spaced = Counter(
+        place for cells in rows for place, cell in enumerate(cells) if " " in cell or cell[0] == "/"
+    )
+    if spaced:
+        return min(spaced, key=lambda place: (-spaced[place], place))
+    return None if all(len(cell) <= 3 for cells in rows for cell in cells) else 0
+
+
+def _are_unspaced(transcriptions: list[str]) -> bool:
+    """Whether a file has IPA with no spaces between phones, and no slashes to show it."""
+    is_long = sum(len(one) > 3 and " " not in one for one in transcriptions) > 0.5 * len(transcriptions)
+    return is_long and sum(bool(_IPA_LETTER.search(one)) for one in transcriptions) > 0.5 * len(
+        transcriptions
+    )
+
+
+def _variants(cell: str, is_all_unspaced: bool) -> list[tuple[tuple[str, ...], bool]]:
+    """Give each variant's labels, and whether they have yet to be cut into phones."""
+    has_slashes = cell[:1] in ("/", "[") and _BETWEEN_SLASHES.fullmatch(cell) is not None
+    variants = []
+    for variant in re.findall(r"[/\[]([^/\[\]]+)[/\]]", cell) if has_slashes else [cell]:
+        if "ˈ " in variant or "ˌ " in variant:  # A mark of stress may stand apart from its phone.
+            variant = re.sub(r"(?<!\S)([ˈˌ]) ", r"\1", variant)
+        if labels := tuple(label for label in variant.split() if label != "."):
+            is_spaced = len(labels) > 1 and all(len(label.strip("ˈˌ")) <= 3 for label in labels)
+            variants.append(
+                (labels, (has_slashes or is_all_unspaced) and not is_spaced and not _is_coded(labels))
+            )
+    return variants
+
+
+def _is_coded(labels: tuple[str, ...]) -> bool:
+    """Slashes may also enclose ARPAbet, or an aligner's word for noise, and those must not be cut."""
+    return labels[0].lower() in ("noise", "sil", "laughter") or any(map(_ARPABET_VOWEL.fullmatch, labels))
+
+
+def _festival_entries(text: str, path: StrPath, bad_rows: list[BadRow]) -> Iterator[LexiconEntry]:
     for form in parse(text, path):
         if not isinstance(form, Form):
-            continue  # MNCL, which starts a compiled lexicon
+            continue  # The word MNCL starts a compiled lexicon.
         entry = form[1] if len(form) == 2 and form[0] == "lex.add.entry" else form
         match entry:
             case [str() as word, _, [_, *_] as said, *_] if phones := _festival_phones(said):
                 yield LexiconEntry(str(word), phones)
             case [str() as word, _, "nil" | [], *_]:
-                pass  # punctuation
+                pass  # Punctuation has no phones.
             case [str() as call, *_] if call.startswith("lex.") and call != "lex.add.entry":
                 pass
             case _:
                 cause = 'an entry should be ("word" pos (phones)) or ("word" pos (((phones) stress) ...))'
-                raise VoiceclustError(cause, path, line_of(form, text))
+                bad_rows.append((line_of(form, text) if len(bad_rows) < _MOST_NAMED else None, cause))
 
 
 def _festival_phones(said: list[Any]) -> tuple[str, ...]:
-    """Nothing if the entry has neither of the two forms."""
+    """Give no phones if the entry has neither of the two forms."""
     phones: list[str] = []
     for item in said:
         match item:

@@ -14,7 +14,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.digests import cache_folder, file_state
 from voiceclust.signal.cache import CacheEntry
 from voiceclust.text.lexicon import Lexicon
-from voiceclust.text.words import Pronunciation
+from voiceclust.text.tokens import Pronunciation
 
 _VOWELS = {
     "ɑ": "AA", "æ": "AE", "ʌ": "AH", "ə": "AH", "ɔ": "AO", "aʊ": "AW", "aɪ": "AY", "ɛ": "EH", "ɚ": "ER", "eɪ": "EY",

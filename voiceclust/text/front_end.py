@@ -1,5 +1,15 @@
-"""Text to phones. A voice keeps the front end that labelled its corpus, so that training and speaking agree."""
+"""Text to phones. A voice keeps the front end that labelled its corpus, so that training and speaking agree.
 
+A sentence passes through these steps:
+
+1. `tokens` cuts it into tokens, which keep their places in the text.
+2. `matching` settles the tokens that the user's corrections list.
+3. `normalising` rewrites numbers, amounts and signs as words, with the help of `english` and `cldr`.
+4. A reader gives each token its phones, from espeak-ng, from a lexicon or from its letters.
+5. `pauses` decides where the speaker would pause.
+"""
+
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -8,27 +18,41 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
+from voiceclust.text import cldr, english
+from voiceclust.text.corrections import VoiceSpelling, read_corrections
+from voiceclust.text.espeak.process import installed_version
 from voiceclust.text.espeak.reader import EspeakReader
 from voiceclust.text.labelled import reader_for_labels
-from voiceclust.text.letter_reader import LetterReader
-from voiceclust.text.lexicon import Lexicon
+from voiceclust.text.letters import LetterReader
+from voiceclust.text.lexicon import RESPELLING, Lexicon
 from voiceclust.text.lexicon_reader import LexiconReader
 from voiceclust.text.lts.training import open_lexicon
+from voiceclust.text.matching import Matcher
+from voiceclust.text.normalising import Vocabulary, normalised, sign_words
 from voiceclust.text.pauses import PauseModel, learn_pauses
-from voiceclust.text.tokens import Token, bounded, stretches, tokenize
-from voiceclust.text.words import Word, unreadable
+from voiceclust.text.tokens import Pronunciation, Token, ends_sentence, has_sign_or_digit, stretches
+from voiceclust.text.words import Word, unreadable, words_of_token
+
+_CORRECTIONS = "text.corrections"
 
 
-class Reader(Protocol):
+class Reader(Vocabulary, Protocol):
     """A source of pronunciations."""
 
-    def read(self, tokens: list[Token]) -> list[Word]: ...
+    def with_own_spellings(self, tokens: list[Token]) -> list[Token]:
+        """Settle the words that it knows with signs or spaces in them, before normalising takes them apart."""
+
+    def read(self, tokens: list[Token]) -> list[Word]:
+        """Give at least one word for each token. A word that cannot be read has no pronunciation."""
+
+    def name(self, character: str) -> list[Word]:
+        """Give the name of a letter or a mark of punctuation, or nothing if it knows none."""
 
     def prepare(self) -> None: ...
 
@@ -54,17 +78,27 @@ class Sentence:
     phones: list[range]  # Each word has the places of its phones in `utterance.phones`.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FrontEnd:
     """Reads text. It can be pickled, and used from several threads."""
 
     reader: Reader
-    phoneset: PhoneSet  # reads the labels of its pronunciations
+    phoneset: PhoneSet  # This reads the labels of its pronunciations.
     pauses: PauseModel = field(default_factory=PauseModel)
+    corrections: Lexicon = field(default_factory=Lexicon)
+
+    def __repr__(self) -> str:
+        language = f" ({self.reader.language})" if self.reader.language else ""
+        corrections = f", with {len(self.corrections):,} corrections" if self.corrections.lines else ""
+        return f"<FrontEnd from {self._source}{language}{corrections}>"
+
+    @property
+    def _source(self) -> str:
+        return next(name for name, kind in _READERS.items() if isinstance(self.reader, kind))
 
     def read(self, text: str) -> list[Word]:
-        """The words of a text. One that cannot be read is there too, with no pronunciation."""
-        return [word for run in bounded(tokenize(text)) for word in self.reader.read(run)]
+        """Give the words of a text. One that cannot be read is there too, with no pronunciation."""
+        return [word for sentence in self._words_by_sentence(text) for word in sentence]
 
     def read_all(self, texts: Iterable[str]) -> list[list[Word]]:
         return [self.read(text) for text in texts]
@@ -78,22 +112,82 @@ class FrontEnd:
         """Read a text one sentence at a time. A very long sentence comes in parts.
 
         Args:
-            text: a string, or its lines as they come. The words' offsets count through the lines joined.
-            phoneset: the voice's phone set.
-            on_unreadable: is given each word that cannot be read, before that word's sentence is yielded without
-                it. If there is no callback, such a word is an error.
+            text: A string, or its lines as they come. The words' offsets count through the lines joined.
+            phoneset: The voice's phone set.
+            on_unreadable: This is given each word that cannot be read, before that word's sentence is yielded
+                without it. If there is no callback, such a word is an error, but an emoji or a stray
+                letter is only named in a warning.
         """
         builder = UtteranceBuilder(phoneset)
-        for number, tokens in enumerate(stretches(text), 1):
-            words = self.reader.read(tokens)
-            if missing := unreadable(words):
-                if on_unreadable is None:
-                    raise VoiceclustError(f"this voice cannot read {', '.join(map(repr, missing))}")
-                for word in words:
-                    if not word.pronunciations:
-                        on_unreadable(word)
-            if words := [word for word in words if word.pronunciations]:
+        for number, words in enumerate(self._words_by_sentence(text), 1):
+            if words := _readable(words, on_unreadable):
                 yield self._sentence(f"text_{number:04d}", words, builder)
+
+    def letter_name(self, character: str) -> list[Word]:
+        """Give the words that name one letter, digit or sign, as a screen reader asks for them.
+
+        >>> make_front_end(transcripts=["kia ora"]).letter_name("K")[0].pronunciations
+        (('k',),)
+        """
+        token, reader = Token(character, 0, len(character)), self.reader
+        if len(character) == 1 and not self.corrections.lookup(character):
+            is_named_by_rule = has_sign_or_digit(character) or (
+                reader.is_english and character in english.SIGNS
+            )
+            if not is_named_by_rule and (name := reader.name(character)):
+                return words_of_token(token, name)
+            if not character.isalnum() and (words := sign_words(character, reader)):
+                return self._words(token.said_as(words))
+        return self._words([token])
+
+    def with_lexicon(self, path: StrPath) -> "FrontEnd":
+        """Give a front end that has a user's corrections on top of this one's.
+
+        Args:
+            path: A lexicon. Each entry has the voice's phones, or other words to read in place of the listed one.
+        """
+        added = read_corrections(path, VoiceSpelling(self.phoneset, self._phones()))
+        return replace(self, corrections=Lexicon.of(dict(self.corrections) | dict(added)))
+
+    def _phones(self) -> set[str]:
+        """A phone set that was not recognised lists no phones, so those of the reader stand for it."""
+        if isinstance(self.reader, LetterReader):
+            return set(self.reader.alphabet)
+        if isinstance(self.reader, LexiconReader):
+            return {self.phoneset.read(label)[0] for label in self.reader.labels()}
+        return set(self.phoneset.phones)
+
+    def _words_by_sentence(self, text: str | Iterable[str]) -> Iterator[list[Word]]:
+        for tokens in stretches(text, self._is_abbreviation):
+            sentence: list[Word] = []
+            for word in self._words(tokens):
+                sentence.append(word)
+                if ends_sentence(word.punctuation):
+                    yield sentence
+                    sentence = []
+            if sentence:
+                yield sentence
+
+    def _is_abbreviation(self, word: str) -> bool:
+        return bool(self.corrections.lookup(word)) or (
+            self.reader.is_english and english.is_abbreviation(word)
+        )
+
+    def _words(self, tokens: list[Token]) -> list[Word]:
+        if not self.corrections.lines:
+            return self.reader.read(normalised(self.reader.with_own_spellings(tokens), self.reader))
+        matcher = Matcher(self.corrections, self._uncorrected, self.reader.is_english, is_overriding=True)
+        tokens = normalised(self.reader.with_own_spellings(matcher.settled(tokens)), self.reader)
+        return self.reader.read([self._with_listed_phones(token) for token in tokens])
+
+    def _with_listed_phones(self, token: Token) -> Token:
+        """Correct a word that a rewriting gave, such as the "dollars" of "$5"."""
+        variants = self.corrections.lookup(token.text, in_any_case=False) if token.written else ()
+        return token._replace(pronunciations=variants) if variants and variants[0][0] != RESPELLING else token
+
+    def _uncorrected(self, text: str) -> Pronunciation:
+        words = self.reader.read([Token(text)])
+        return tuple(label for word in words for variant in word.pronunciations[:1] for label in variant)
 
     def _sentence(self, name: str, words: list[Word], builder: UtteranceBuilder) -> Sentence:
         pause = builder.phoneset.pause
@@ -113,72 +207,139 @@ class FrontEnd:
         alignment = Alignment(
             name, Path(name), Tier.untimed(labels), Tier.of(rows), timed=False, punctuation=punctuation
         )
-        return Sentence(builder(alignment), words, phones)
+        utterance = builder(alignment)
+        missing = set(utterance.phones.labels) - self.phoneset.phones.keys() - {pause}
+        if missing and isinstance(self.reader, EspeakReader):
+            self.reader.check_version(sorted(missing))
+        return Sentence(utterance, words, phones)
 
     def prepare(self) -> None:
         """Do now what the first words would have to wait for: start espeak-ng, or load a lexicon and its trees."""
         self.reader.prepare()
 
     def saved(self, whole: bool = False) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """A header for JSON and arrays, whose names begin with `text.`. They hold no path.
+        """Give a header for JSON, and arrays whose names begin with `text.`. They hold no path.
 
-        CMUdict and letter-to-sound trees that can be made again are left out, unless it must be `whole`, to read
-        the same on another machine.
+        CMUdict and the letter-to-sound trees can be made again, so they are left out. They are kept if the front end
+        must be `whole`, to read the same on another machine.
         """
         header, arrays = self.reader.saved(whole)
-        source = next(name for name, kind in _READERS.items() if isinstance(self.reader, kind))
-        shared = {"source": source, "phoneset": self.phoneset.to_header(), "pauses": asdict(self.pauses)}
-        return {**header, **shared}, arrays
+        header |= {
+            "source": self._source,
+            "phoneset": self.phoneset.to_header(),
+            "pauses": asdict(self.pauses),
+        }
+        if has_corrections := bool(self.corrections.lines):
+            arrays[_CORRECTIONS] = np.frombuffer(self.corrections.lines, np.uint8)
+        return header | {"has_corrections": has_corrections}, arrays
 
     @classmethod
     def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "FrontEnd":
-        """From what `saved` gave. `load_array` gives an array by its name there, perhaps much later."""
+        """Make a front end from what `saved` gave. `load_array` gives an array by its name, perhaps much later."""
         reader = _READERS[header["source"]].restored(header, load_array)
-        return cls(reader, PhoneSet.from_header(header["phoneset"]), PauseModel(**header["pauses"]))
+        # Before format version 3, every front end from espeak-ng had this array, and no other did.
+        has_corrections = header.get("has_corrections", header["source"] == "espeak-ng")
+        corrections = Lexicon(load_array(_CORRECTIONS).tobytes() if has_corrections else b"")
+        return cls(
+            reader, PhoneSet.from_header(header["phoneset"]), PauseModel(**header["pauses"]), corrections
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         header, arrays = self.saved()
         return FrontEnd.restored, (header, arrays.__getitem__)
 
 
+def _readable(words: list[Word], on_unreadable: Callable[[Word], object] | None) -> list[Word]:
+    """Report the words that cannot be read, and leave them out. The word before each takes over its punctuation."""
+    if on_unreadable is None and (missing := unreadable(words)):
+        cause = f"this voice cannot read {', '.join(map(repr, missing))}"
+        if _loses_meaning(words):
+            raise VoiceclustError(f"{cause}; a lexicon can say how")
+        warn(cause)
+    readable: list[Word] = []
+    for word in words:
+        if word.pronunciations:
+            readable.append(word)
+            continue
+        if on_unreadable is not None:
+            on_unreadable(word)
+        if readable:
+            readable[-1] = readable[-1]._replace(punctuation=readable[-1].punctuation + word.punctuation)
+    return readable
+
+
+def _loses_meaning(words: list[Word]) -> bool:
+    """Whether a sentence lacks a whole word, a number, a currency or a sign of mathematics.
+
+    Without an emoji, or one stray letter of a word, it is still worth saying.
+    """
+    said = [word for word in words if word.pronunciations]
+
+    def is_needed(word: Word) -> bool:
+        categories = {unicodedata.category(character) for character in word.spelling}
+        is_stray = len(word.spelling) <= 2 and any(
+            one.start <= word.end and word.start <= one.end for one in said
+        )
+        has_letters = any(category[0] == "L" for category in categories)
+        return not categories.isdisjoint(("Nd", "Sm", "Sc")) or (has_letters and not is_stray)
+
+    return not said or any(is_needed(word) for word in words if not word.pronunciations)
+
+
 def make_front_end(
-    language: str | None = None, lexicon: StrPath | None = None, transcripts: Iterable[str] = ()
+    language: str | None = None,
+    lexicon: StrPath | None = None,
+    transcripts: Iterable[str] = (),
+    *,
+    numbers: str | None = None,
 ) -> FrontEnd:
-    """The front end for a corpus that has only transcripts.
+    """Make the front end for a corpus that has only transcripts.
 
-    Parameters
-    ----------
-    language : one of espeak-ng's codes, such as "es".
-    lexicon : a pronouncing dictionary, or a model from `lts`. With `language`, it corrects single words. With
-        neither, letters are phones.
-    transcripts : the corpus's texts, which give the phone set or the alphabet.
+    Args:
+        language: One of espeak-ng's codes, such as "es".
+        lexicon: A pronouncing dictionary, or a model from `lts`. With `language`, it corrects the words that it
+            lists. With neither, letters are phones.
+        transcripts: The corpus's texts, which give the phone set or the alphabet.
+        numbers: Without `language`, the code of the language in which to write out numbers and signs. By default
+            it is found from the words for 1 to 10 in the lexicon or the transcripts.
 
-    >>> make_front_end(transcripts=["kia ora"]).read("Kai!")
-    [Word(spelling='Kai', pronunciations=(('k', 'a', 'i'),), punctuation='!', start=0, end=3)]
+    Returns:
+        A front end. Its `read` gives the words of a text, with their pronunciations.
+
+    Example:
+        >>> front_end = make_front_end(transcripts=["sawa, tatu"], numbers="sw")
+        >>> front_end
+        <FrontEnd from letters (sw)>
+        >>> front_end.read("3!")
+        [Word(spelling='tatu', pronunciations=(('t', 'a', 't', 'u'),), punctuation='!', start=0, end=1)]
     """
     if language is not None:
-        reader = EspeakReader(language, None if lexicon is None else _corrections(lexicon))
-        reader.prepare()
-        words = [word for text in transcripts for word in FrontEnd(reader, UNKNOWN).read(text)]
-        labels = Counter(label for word in words for labels in word.pronunciations for label in labels)
-        return FrontEnd(reader, choose_phoneset(labels, None, IPA))
+        if numbers is not None:
+            raise VoiceclustError(
+                "--numbers is for a voice from letters or a lexicon; --language reads its own"
+            )
+        return _espeak_front_end(language, lexicon, transcripts)
+    if numbers is not None:
+        cldr.check_number_language(numbers)
     if lexicon is not None:
         entries, trees = open_lexicon(lexicon)
         phoneset = choose_phoneset(Counter(entries.labels()), None)
-        return FrontEnd(LexiconReader.of(entries, phoneset, trees=trees), phoneset)
-    return FrontEnd(LetterReader.of(token for text in transcripts for token in tokenize(text)), UNKNOWN)
+        return FrontEnd(LexiconReader.of(entries, phoneset, trees=trees, numbers=numbers), phoneset)
+    return FrontEnd(LetterReader.of(transcripts, numbers), UNKNOWN)
 
 
-def _corrections(path: StrPath) -> Lexicon:
-    lexicon = open_lexicon(path)[0]
-    labels = set(lexicon.labels())
-    phoneset = PhoneSet(IPA, (), {}, notation=IPA)
-    if strange := sorted(label for label in labels if not phoneset.describes(phoneset.read(label)[0])):
-        cause = (
-            f"corrects espeak-ng, so it needs IPA with a space between phones, not {' '.join(strange[:8])}"
-        )
-        raise VoiceclustError(cause, path)
-    return lexicon
+def _espeak_front_end(language: str, lexicon: StrPath | None, transcripts: Iterable[str]) -> FrontEnd:
+    reader = EspeakReader(language)
+    reader.prepare()
+    reader.version = installed_version()
+    reader.check_language()
+    front_end = FrontEnd(reader, PhoneSet(IPA, (), {}, notation=IPA))
+    if lexicon is not None:
+        front_end = front_end.with_lexicon(lexicon)
+    words = [word for text in transcripts for word in front_end.read(text)]
+    reader.check_transcripts(words)
+    labels = Counter(label for word in words for labels in word.pronunciations for label in labels)
+    return replace(front_end, phoneset=choose_phoneset(labels, None, IPA))
 
 
 def learn_front_end(
@@ -187,18 +348,21 @@ def learn_front_end(
     phoneset: PhoneSet,
     lexicon: StrPath | None = None,
     transcripts: Mapping[str, str] | None = None,
+    numbers: str | None = None,
 ) -> FrontEnd | None:
-    """The front end that a model should keep, or None if nothing tells how its words are said.
+    """Give the front end that a model should keep, or None if nothing tells how its words are said.
 
-    Parameters
-    ----------
-    front_end : the one that labelled the corpus, if it came with only transcripts.
-    utterances, phoneset : the corpus.
-    lexicon : a pronouncing dictionary, for a corpus that came with labels.
-    transcripts : texts by utterance name, whose punctuation shows where the speaker pauses.
+    Args:
+        front_end: The one that labelled the corpus, if it came with only transcripts.
+        utterances: The corpus.
+        phoneset: The corpus's phone set.
+        lexicon: A pronouncing dictionary, for a corpus that came with labels.
+        transcripts: Texts by utterance name, whose punctuation shows where the speaker pauses.
+        numbers: The language of numbers and signs, for a corpus that came with labels.
     """
     if front_end is None:
-        if (reader := reader_for_labels(utterances, phoneset, lexicon)) is None:
+        reader, respellings = reader_for_labels(utterances, phoneset, lexicon, numbers)
+        if reader is None:
             return None
-        front_end = FrontEnd(reader, phoneset)
+        front_end = FrontEnd(reader, phoneset, corrections=respellings)
     return replace(front_end, pauses=learn_pauses(utterances, transcripts or {}))

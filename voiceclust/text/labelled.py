@@ -1,106 +1,66 @@
 """Reading text with a voice whose corpus came with labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.english import TIMIT
 from voiceclust.speech.utterance import Utterance
-from voiceclust.text import cmudict
-from voiceclust.text.lexicon import Lexicon, key_of
+from voiceclust.text import cldr, cmudict
+from voiceclust.text.corrections import VoiceSpelling, read_corrections
+from voiceclust.text.lexicon import RESPELLING, Lexicon, key_of
 from voiceclust.text.lexicon_reader import LexiconReader
-from voiceclust.text.lts.training import open_lexicon
-from voiceclust.text.tokens import tokenize
-from voiceclust.text.words import Pronunciation
+from voiceclust.text.tokens import Pronunciation, tokenize
 
-_ENOUGH = 0.9  # the share of labels that must be of one phone set
+_ENOUGH = 0.9  # This share of the labels must be of one phone set.
 _WORDS_TO_TELL_ENGLISH = 100
 _STRESS_MARKS = {"0": "", "1": "ˈ", "2": "ˌ"}
-_REDUCED_VOWELS = {"AH0": "AX0", "ER0": "AXR0"}  # which CMUdict does not tell from the full ones
-_CLOSURES = {"B": "BCL", "D": "DCL", "G": "GCL", "P": "PCL", "T": "TCL", "K": "KCL", "CH": "TCL", "JH": "DCL"}
 
 
 def reader_for_labels(
-    utterances: Sequence[Utterance], phoneset: PhoneSet, lexicon: StrPath | None
-) -> LexiconReader | None:
-    """The lexicon's words, then those of the alignments, then CMUdict's. None if there are none of these."""
+    utterances: Sequence[Utterance], phoneset: PhoneSet, lexicon: StrPath | None, numbers: str | None
+) -> tuple[LexiconReader | None, Lexicon]:
+    """Make a reader of the lexicon's words, then those of the alignments, then CMUdict's.
+
+    The reader is None if there are none of these. The second result has the lexicon's respellings.
+    """
     phones = Counter(chain.from_iterable(utterance.phones.labels for utterance in utterances))
     for silence in (*phoneset.silences, UNALIGNED):
         del phones[silence]
-    spelling = _VoiceSpelling(phoneset, phones)
-    words = _aligned_words(utterances, phoneset)
-    if lexicon is not None:
-        words |= _listed_words(lexicon, spelling)
+    spelling = VoiceSpelling(phoneset, phones)
+    listed = dict(read_corrections(lexicon, spelling)) if lexicon is not None else {}
+    respellings = {word: listed.pop(word) for word in list(listed) if listed[word][0][0] == RESPELLING}
+    words = {**_aligned_words(utterances, phoneset), **listed}
     from_cmudict = None
     if _are_arpabet(phones) and cmudict.are_english(list(words)[:_WORDS_TO_TELL_ENGLISH]):
         from_cmudict = {label: spelling.of(label) for label in cmudict.LABELS}
     if not words and not from_cmudict:
-        return None
-    return LexiconReader.of(Lexicon.of(words), phoneset, from_cmudict=from_cmudict)
+        return None, Lexicon()
+    if numbers is not None:
+        cldr.check_number_language(numbers)
+    reader = LexiconReader.of(Lexicon.of(words), phoneset, from_cmudict=from_cmudict, numbers=numbers)
+    return reader, Lexicon.of(respellings)
 
 
 def _are_arpabet(phones: Counter[str]) -> bool:
-    """In any of its forms. Its consonants are those of many alphabets, so there must be a vowel of it too."""
+    """Any form of ARPAbet counts. Its consonants are those of many alphabets, so there must be a vowel of it too."""
     known = [phone for phone in phones if TIMIT.read(phone)[0] in TIMIT.phones]
     has_vowel = any(TIMIT.is_vowel(TIMIT.read(phone)[0]) for phone in known)
     return has_vowel and sum(phones[phone] for phone in known) > _ENOUGH * phones.total()
 
 
-class _VoiceSpelling:
-    """A lexicon's labels as the voice's phone set reads them, where they differ in case or in marking stress."""
-
-    def __init__(self, phoneset: PhoneSet, phones: Collection[str]):
-        self.phoneset, self.phones = phoneset, phones
-
-    def of(self, label: str) -> list[str]:
-        if label in _REDUCED_VOWELS and self._is_heard(reduced := self._respelt(_REDUCED_VOWELS[label])):
-            return [reduced]
-        if label in _CLOSURES and self._is_heard(closure := self._respelt(_CLOSURES[label])):
-            return [closure, self._respelt(label)]
-        return [self._respelt(label)]
-
-    def is_known(self, label: str) -> bool:
-        return self._is_heard(label) or self.phoneset.describes(self.phoneset.read(label)[0])
-
-    def _is_heard(self, label: str) -> bool:
-        return self.phoneset.read(label)[0] in self.phones
-
-    def _respelt(self, label: str) -> str:
-        forms = [label]
-        if len(label) > 1 and label[-1] in _STRESS_MARKS:
-            forms += [_STRESS_MARKS[label[-1]] + label[:-1], label[:-1]]
-        forms += [change(form) for change in (str.lower, str.upper) for form in forms]
-        return next(chain(filter(self.is_known, forms), [label]))
-
-
-def _listed_words(path: StrPath, spelling: _VoiceSpelling) -> dict[str, list[Pronunciation]]:
-    lexicon = open_lexicon(path)[0]
-    labels = Counter(lexicon.labels())
-    own = {label: spelling.of(label) for label in labels}
-    strange = Counter({label: labels[label] for label in labels if not spelling.is_known(own[label][-1])})
-    if strange.total() > (1 - _ENOUGH) * labels.total():
-        examples = " ".join(label for label, _ in strange.most_common(8))
-        raise VoiceclustError(f"has other phones than the corpus's labels: {examples}", path)
-    return {
-        word: [tuple(chain.from_iterable(map(own.__getitem__, variant))) for variant in variants]
-        for word, variants in lexicon
-    }
-
-
 def _aligned_words(utterances: Sequence[Utterance], phoneset: PhoneSet) -> dict[str, list[Pronunciation]]:
-    """Each word as the speaker most often says it, and then the other ways. The commonest words come first."""
+    """List the ways in which the speaker says each word, the commonest first. The words are in that order too."""
     said = Counter(chain.from_iterable(_spoken_words(utterance, phoneset) for utterance in utterances))
     variants: dict[str, list[Pronunciation]] = defaultdict(list)
     for (name, labels), _ in said.most_common():
         if not name.isalpha():
-            tokens = (
-                [] if name.startswith(("<", "[", "{")) else tokenize(name)
-            )  # <unk> and [noise] are no words
+            is_noise = name.startswith(("<", "[", "{"))  # Aligners write <unk> and [noise].
+            tokens = [] if is_noise else tokenize(name)
             name = tokens[0].text if len(tokens) == 1 and not any(map(str.isdigit, name)) else ""
         if name and labels not in variants[key_of(name)]:
             variants[key_of(name)].append(labels)

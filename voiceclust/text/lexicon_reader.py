@@ -1,7 +1,10 @@
 """Pronunciations from a lexicon, then from CMUdict if the voice is English, and last from letter-to-sound trees."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from string import ascii_lowercase
 from typing import Any
 
@@ -9,27 +12,26 @@ import numpy as np
 
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.english import ARPABET
+from voiceclust.text import cldr, english
 from voiceclust.text.cmudict import cmudict
 from voiceclust.text.letters import in_alphabet, letters_of
 from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.lts.model import LetterToSound
 from voiceclust.text.lts.training import cached_trees
-from voiceclust.text.numbers import ENGLISH, number_language, written_out
-from voiceclust.text.tokens import Token
-from voiceclust.text.words import Pronunciation, Word, words_of_token
+from voiceclust.text.matching import Matcher, Variants
+from voiceclust.text.tokens import Pronunciation, Token, has_sign_or_digit, is_punctuation
+from voiceclust.text.words import Word, without_unknown_letters, words_of_token
 
 _LEXICON, _CMUDICT = "text.lexicon", "text.cmudict"
-_LONGEST_INITIALISM = 3  # longer words in capitals are said as words, if they have a vowel
-_ENGLISH_TITLES = {"Dr": "doctor", "St": "saint", "Prof": "professor", "Mt": "mount", "vs": "versus"}
-_ENGLISH_DOTTED = {"e.g": "for example", "i.e": "that is"}
-_SIBILANTS, _VOICELESS = ("S", "Z", "SH", "ZH", "CH", "JH"), ("P", "T", "K", "F", "TH")
+_LONGEST_INITIALISM = 3  # Longer words in capitals are said as words, if they have a vowel.
+_ENGLISH_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 class LexiconReader:
-    """Each of its parts is loaded, or made, when a word first needs it.
+    """Reads tokens by looking them up. Each of its parts is loaded, or made, when a word first needs it.
 
-    The header has "phoneset", and may have "from_cmudict" (the voice's labels for each of CMUdict's), "has_cmudict"
-    (whether that is among the arrays), "trees" (their header) and "numbers" (their language).
+    The header has the "phoneset". It may also have "from_cmudict", which gives the voice's labels for each of
+    CMUdict's; "has_cmudict", if that is among the arrays; the header of the "trees"; and the language of the "numbers".
     """
 
     def __init__(self, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]):
@@ -48,28 +50,76 @@ class LexiconReader:
         *,
         trees: LetterToSound | None = None,
         from_cmudict: Mapping[str, Sequence[str]] | None = None,
+        numbers: str | None = None,
     ) -> "LexiconReader":
         header: dict[str, Any] = {"phoneset": phoneset.to_header(), "from_cmudict": from_cmudict}
         arrays: dict[str, np.ndarray] = {}
+        if numbers is not None:
+            header["numbers"] = numbers
         if trees is not None:
             header["trees"], arrays = trees.saved()
         return cls(header, {**arrays, _LEXICON: np.frombuffer(lexicon.lines, np.uint8)}.__getitem__)
 
+    @cached_property
+    def language(self) -> str | None:
+        if "numbers" in self._header:
+            return self._header["numbers"]
+        return "en" if self._from_cmudict else cldr.number_language(self.lexicon.lookup)
+
+    @cached_property
+    def is_english(self) -> bool:
+        is_settled = "numbers" in self._header or self._from_cmudict
+        may_be = is_settled or sum(bool(self.lexicon.lookup(word)) for word in _ENGLISH_NUMBERS) > 5
+        return bool(may_be) and cldr.is_english(self.language)
+
+    def labels(self) -> set[str]:
+        """Give the labels that its pronunciations may have."""
+        from_cmudict = (self._from_cmudict or {}).values()
+        return {*self.lexicon.labels(), *(label for own in from_cmudict for label in own)}
+
+    def with_own_spellings(self, tokens: list[Token]) -> list[Token]:
+        return self._matcher.settled(tokens)
+
+    def says(self, written: str) -> bool:
+        return bool(self.lexicon.lookup(written))
+
     def read(self, tokens: list[Token]) -> list[Word]:
-        if len(tokens) == 1 and len(tokens[0].text) == 1 and tokens[0].text.isalpha():
-            tokens = [tokens[0]._replace(is_abbreviation=True)]  # a letter alone is said by its name
-        return [word for token in tokens for word in words_of_token(token, self._parts(token))]
+        words = []
+        for token in tokens:
+            is_letter = token.is_letter or token.is_abbreviation or len(tokens) == 1
+            if token.pronunciations:
+                parts = [Word(token.text, token.pronunciations)]
+            else:
+                parts = (is_letter and len(token.text) == 1 and self.name(token.text)) or self._words(
+                    token.text
+                )
+            words += words_of_token(token, parts)
+        return words
+
+    def name(self, character: str) -> list[Word]:
+        """A lexicon may list a letter's name with a full stop, beside the word that is spelt the same."""
+        if self._from_cmudict and character in "aA":
+            return [Word(character, (self._in_own_labels(("EY1",)),))]
+        variants = self.lexicon.lookup(character + ".") or self._listed(character)
+        if variants and character.isalpha():
+            return [Word(character, variants)]
+        if self.is_english and character.isalpha() and not character.isascii():
+            is_named = unicodedata.name(character, "").startswith(("LATIN", "GREEK"))
+            name = english.unicode_name(character) if is_named else None
+            return self.read(Token(character).said_as(name)) if name else []
+        return (
+            [Word(character, (guess,))] if character.isalpha() and (guess := self._guessed(character)) else []
+        )
 
     def prepare(self) -> None:
         self._listed("a")
         self._guessed("a")
-        written_out("1", self._numbers)
+        if self.language is not None:
+            cldr.number_words(self.language, 1)
 
     def saved(self, whole: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        header = {key: self._header[key] for key in ("from_cmudict", "numbers") if key in self._header}
-        arrays = {_LEXICON: np.frombuffer(self._lexicon.lines, np.uint8)}
-        if whole:
-            header["numbers"] = self._numbers
+        header: dict[str, Any] = {"from_cmudict": self._from_cmudict, "numbers": self.language}
+        arrays = {_LEXICON: np.frombuffer(self.lexicon.lines, np.uint8)}
         if self._from_cmudict and (whole or self._header.get("has_cmudict")):
             header["has_cmudict"], arrays[_CMUDICT] = True, np.frombuffer(self._cmudict.lines, np.uint8)
         if (whole or "trees" in self._header) and self._trees is not None:
@@ -77,56 +127,59 @@ class LexiconReader:
             arrays |= tree_arrays
         return header, arrays
 
-    def _parts(self, token: Token) -> list[Word]:
-        text = token.text
-        if self._from_cmudict:
-            text = _ENGLISH_DOTTED.get(text, text)
-            text = _ENGLISH_TITLES.get(text, text) if token.is_abbreviation else text
-        is_initial = token.is_abbreviation and len(text) == 1
-        if not is_initial and (variants := self._listed(text)):
+    def _words(self, text: str) -> list[Word]:
+        """Try each way to read a word, from the surest to the least sure."""
+        if variants := self._listed(text):
             return [Word(text, variants)]
-        parts = [text] if text.isalpha() else written_out(text, self._numbers)
-        has_letter_names = is_initial or "." in text or any(map(str.isdigit, text))
-        return [word for part in parts for word in self._words(part, has_letter_names)]
+        if has_sign_or_digit(text):  # Normalising found no words for it.
+            return []
+        if variants := self._matcher.with_affixes(text, self._listed) or self._unaccented(text):
+            return [Word(text, variants)]
+        if (parts := _parts_of_compound(text)) != [text]:
+            return [word for part in parts for word in self._part(part, is_dotted="." in text)]
+        return self._unlisted(text) or without_unknown_letters(text, self._is_unknown, self._words)
 
-    def _words(self, part: str, has_letter_names: bool) -> list[Word]:
-        if has_letter_names and len(part) == 1 and (spelt := self._spelt(part)):
-            return spelt
-        if variants := self._listed(part) or self._possessive(part) or self._unaccented(part):
-            return [Word(part, variants)]
-        if self._is_initialism(part) and (spelt := self._spelt(part)):
-            return spelt
-        if guess := self._guessed(part):
-            return [Word(part, (guess,))]
-        return self._divided(part)
+    def _part(self, text: str, is_dotted: bool) -> list[Word]:
+        is_letter = len(text) == 1 and (is_dotted or text.isupper())
+        return (is_letter and self.name(text)) or self._words(text) or [Word(text, ())]
 
-    def _listed(self, word: str) -> tuple[Pronunciation, ...]:
-        variants = self._lexicon.lookup(word)
-        if variants or not self._from_cmudict:
-            return variants
-        return tuple(map(self._in_own_labels, self._cmudict.lookup(word)))
+    def _unlisted(self, word: str) -> list[Word]:
+        if self._is_initialism(word) and (spelt := self._spelt(word)):
+            return spelt
+        if self.is_english and (plural := re.fullmatch("([A-Z]{2,4})['’]?s", word)):
+            *others, last = self._words(plural[1]) or [Word(word, ())]
+            variants = tuple(one + english.plural_ending(one, self._say) for one in last.pronunciations)
+            return [*others, last._replace(pronunciations=variants)]
+        if guess := self._guessed(word):
+            return [Word(word, (guess,))]
+        return self.name(word) if len(word) == 1 else []
+
+    def _listed(self, word: str) -> Variants:
+        variants = self.lexicon.lookup(word, in_any_case=False)
+        if not variants and self._from_cmudict:
+            variants = tuple(map(self._in_own_labels, self._cmudict.lookup(word)))
+        return variants or self.lexicon.lookup(word)
 
     def _guessed(self, word: str) -> Pronunciation | None:
         guess = None if self._trees is None else self._trees.predict(word)
         return self._in_own_labels(guess) if guess and self._from_cmudict else guess
 
+    def _say(self, word: str) -> Pronunciation:
+        return next(iter(self._listed(word)), ()) or self._guessed(word) or ()
+
     def _in_own_labels(self, from_cmudict: Pronunciation) -> Pronunciation:
         assert self._from_cmudict
         return tuple(own for label in from_cmudict for own in self._from_cmudict[label])
 
-    def _possessive(self, word: str) -> tuple[Pronunciation, ...]:
-        if not (
-            self._from_cmudict and word.endswith(("'s", "’s")) and (stems := self._cmudict.lookup(word[:-2]))
-        ):
-            return ()
-        last = stems[0][-1]
-        ending = ("IH0", "Z") if last in _SIBILANTS else ("S",) if last in _VOICELESS else ("Z",)
-        return (self._in_own_labels(stems[0] + ending),)
-
-    def _unaccented(self, word: str) -> tuple[Pronunciation, ...]:
-        """CMUdict spells naïve and café without accents."""
-        letters = in_alphabet(word, ascii_lowercase) if self._from_cmudict else None
+    def _unaccented(self, word: str) -> Variants:
+        """CMUdict spells naïve and Łódź without accents."""
+        letters = in_alphabet(word, ascii_lowercase) if self._from_cmudict and not word.isascii() else None
         return self._listed("".join(letters)) if letters else ()
+
+    def _is_unknown(self, character: str) -> bool:
+        if self._trees is None:
+            return not self._listed(character)
+        return in_alphabet(character, self._trees.symbols.letter_codes) is None
 
     def _is_initialism(self, word: str) -> bool:
         lacks_vowel = word.isascii() and set(word.lower()).isdisjoint("aeiouy")
@@ -135,28 +188,19 @@ class LexiconReader:
         return lacks_vowel and bool(self._from_cmudict)
 
     def _spelt(self, word: str) -> list[Word]:
-        """The names of its letters, or nothing if one is not listed."""
-        names = [Word(letter, self._listed(letter)) for letter in letters_of(word)]
-        if self._from_cmudict:  # the first "a" of a lexicon is the article
-            names = [
-                Word("a", (self._in_own_labels(("EY1",)),)) if one.spelling == "a" else one for one in names
-            ]
-        return names if all(name.pronunciations for name in names) else []
-
-    def _divided(self, text: str) -> list[Word]:
-        """Into the longest listed words, for a script that has no spaces and too many letters for trees."""
-        words, start = [], 0
-        while start < len(text) and self._trees is None:
-            ends = (end for end in range(len(text), start, -1) if self._listed(text[start:end]))
-            if (end := next(ends, None)) is None:
-                break
-            words.append(Word(text[start:end], self._listed(text[start:end])))
-            start = end
-        return words if start == len(text) else [Word(text, ())]
+        """Give the names of a word's letters, or nothing if one of them is not listed."""
+        letters = [letter for letter in letters_of(word) if not is_punctuation(letter[0])]
+        if not all(self._listed(letter) or self._listed(letter + ".") for letter in letters):
+            return []
+        return [name for letter in letters for name in self.name(letter)]
 
     @cached_property
-    def _lexicon(self) -> Lexicon:
+    def lexicon(self) -> Lexicon:
         return Lexicon(self._load_array(_LEXICON).tobytes())
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.lexicon, self._say, self.is_english, is_overriding=False)
 
     @cached_property
     def _cmudict(self) -> Lexicon:
@@ -168,10 +212,24 @@ class LexiconReader:
             return LetterToSound.restored(self._header["trees"], self._load_array)
         if self._from_cmudict:
             return cached_trees(self._cmudict, ARPABET)
-        return cached_trees(self._lexicon, PhoneSet.from_header(self._header["phoneset"]))
+        return cached_trees(self.lexicon, PhoneSet.from_header(self._header["phoneset"]))
 
-    @cached_property
-    def _numbers(self) -> str | None:
-        if "numbers" in self._header:
-            return self._header["numbers"]
-        return ENGLISH if self._from_cmudict else number_language(self._lexicon.lookup)
+
+def _parts_of_compound(text: str) -> list[str]:
+    """Cut a word at its hyphens and dots or, if it has none, where a capital begins a new part.
+
+    >>> _parts_of_compound("well-known"), _parts_of_compound("getHTTPName")
+    (['well', 'known'], ['get', 'HTTP', 'Name'])
+    """
+    spaced = "".join(" " if is_punctuation(one) and one not in "'’·" else one for one in text)
+    if spaced != text:
+        return spaced.split()
+
+    def begins_part(place: int) -> bool:
+        follows_capitals = (
+            text[place - 1].isupper() and len(rest := text[place + 1 : place + 3]) == 2 and rest.islower()
+        )
+        return text[place].isupper() and (text[place - 1].islower() or (follows_capitals and rest.isalpha()))
+
+    cuts = [0, *filter(begins_part, range(1, len(text))), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts)]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from voiceclust.speech.phoneset.tones import IPA_ACCENTS, IPA_LETTERS
 
@@ -107,6 +108,13 @@ _SPELLINGS = str.maketrans(
 )  # fmt: skip
 _TONES = {**IPA_ACCENTS, **IPA_LETTERS, **{digit: digit for digit in "0123456789"}}
 _TONE = re.compile(f"[{''.join(_TONES)}]")
+_MARKED = f"[{''.join(_MARKS)}:\u0300-\u035b]*"
+# A symbol is one of the usual diphthongs or affricates, a tone, or letters that are tied, each with its marks.
+_SYMBOL = re.compile(
+    f"[ˈˌ']|[{''.join(IPA_LETTERS)}0-9]+"
+    f"|(?:[aeɔo]ɪ|[aoə]ʊ|ɔʏ|t[ʃɕ]|d[ʒʑ]|[ⁿᵐᵑ]?[^\\s.‿|‖()/-]){_MARKED}"
+    f"(?:[\u0361\u035c].{_MARKED}|[iuyɪʊʏɐeo]\u032f{_MARKED})*"
+)
 _GLIDES = {"j": "i", "w": "u", "ɥ": "y", "ɰ": "ɯ"}
 
 
@@ -138,6 +146,34 @@ def describe(symbol: str) -> Features | None:
         return None
     region = _REGIONS.get(sound.get("cplace", ""), "0")
     return {**dict.fromkeys(FEATURES, "0"), **sound, **before, "cregion": region, "tone": tone or "0"}
+
+
+def split_phones(transcription: str) -> tuple[str, ...]:
+    """Cut IPA that has no spaces into phones. A mark of stress moves from its syllable's start to the vowel.
+
+    >>> split_phones("təˈmeɪtoʊ"), split_phones("ˈt͡sʰa.nʲi˥")
+    (('t', 'ə', 'm', 'ˈeɪ', 't', 'oʊ'), ('t͡sʰ', 'ˈa', 'nʲ', 'i˥'))
+    """
+    phones: list[str] = []
+    stress, last_vowel = "", None
+    for symbol in _SYMBOL.findall(unicodedata.normalize("NFD", transcription)):
+        symbol = unicodedata.normalize("NFC", symbol)
+        if symbol in STRESS:
+            stress = "ˌ" if symbol == "ˌ" else "ˈ"
+        elif _TONE.match(symbol) and last_vowel is not None:  # A tone is written after the whole syllable.
+            phones[last_vowel] += symbol
+        elif _is_vowel(symbol):
+            last_vowel = len(phones)
+            phones.append(stress + symbol)
+            stress = ""
+        else:
+            phones.append(symbol)
+    return tuple(phones)
+
+
+@cache
+def _is_vowel(symbol: str) -> bool:
+    return (describe(symbol) or {}).get("vc") == "+"
 
 
 def _joined(letters: str, sounds: list[Features]) -> Features | None:

@@ -12,11 +12,12 @@ from functools import cache
 from typing import IO
 
 from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.digests import file_state
 
 PROGRAM = "espeak-ng"
 SEPARATOR = "_"
-IN_IPA, IN_OWN_NAMES = "--ipa", "-x"
-MAX_LINE_BYTES = 990  # the program reads 1,000 bytes at a time, and would cut a longer line anywhere
+IN_IPA, IN_OWN_NAMES, WITH_MARKUP = "--ipa", "-x", "-m"
+MAX_LINE_BYTES = 990  # The program reads 1,000 bytes at a time, and would cut a longer line anywhere.
 PATIENCE_SECONDS = 20.0
 
 # It makes the sound even when quiet, so the fastest ordinary speed halves its work. Text is UTF-8.
@@ -31,31 +32,36 @@ _HOW_TO_INSTALL = (
 )
 
 
+class EspeakCrashError(VoiceclustError):
+    """The program starts, but it dies on one line of text."""
+
+
 class EspeakProcess:
     """One language's process. Threads take turns, and a process that has died is started again."""
 
-    def __init__(self, language: str, notation: str = IN_IPA):
+    def __init__(self, language: str, options: tuple[str, ...] = (IN_IPA,)):
         if not _LANGUAGE.fullmatch(language):
             raise VoiceclustError(f"{language!r} is not a language code such as es or en-us")
-        self.language, self.notation = language, notation
+        self.language, self.options = language, options
+        self._voice = language
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
     def phonemes(self, line: str) -> str:
-        """What the program prints for a line of text."""
-        # Brackets open its phoneme input, and control characters its commands.
-        request = re.sub(r"[\[\]\x00-\x1f]", " ", line).encode(errors="replace")
+        """Give what the program prints for a line of text."""
+        # Double brackets open its phoneme input, and control characters its commands.
+        request = re.sub(r"\[(?=\[)|\](?=\])|[\x00-\x1f]", " ", line).encode(errors="replace")
         if len(request) > MAX_LINE_BYTES:
             raise ValueError(f"a line for {PROGRAM} has {len(request)} bytes")
         with self._lock:
             try:
                 return self._ask(request)
             except (OSError, EOFError):
-                pass  # perhaps it was killed while it waited
+                pass  # Perhaps it was killed while it waited.
             try:
                 return self._ask(request)
             except (OSError, EOFError):
-                raise VoiceclustError(f"{PROGRAM} stopped while reading {line!r}") from None
+                raise EspeakCrashError(f"{PROGRAM} stopped while reading {line!r}") from None
 
     def _ask(self, request: bytes) -> str:
         try:
@@ -71,26 +77,25 @@ class EspeakProcess:
             raise
 
     def _start(self) -> None:
-        if (program := shutil.which(PROGRAM)) is None:
-            raise VoiceclustError(
-                f"reading the language {self.language!r} needs the program {PROGRAM}; "
-                f"install it with {_HOW_TO_INSTALL}"
-            )
+        program = _program()
         self._process = subprocess.Popen(
-            [program, *_OPTIONS, self.notation, "-v", self.language],
+            [program, *_OPTIONS, *self.options, "-v", self._voice],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        self._stop = weakref.finalize(self, _end, self._process, os.getpid())  # also runs at exit
-        # A thread, since there is no portable way to read a pipe with a time limit.
+        self._stop = weakref.finalize(self, _end, self._process, os.getpid())  # This also runs at exit.
+        # A thread reads the answers, since there is no portable way to read a pipe with a time limit.
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=_forward, args=(self._process.stdout, self._lines), daemon=True).start()
         try:
             self._send(_END_REQUEST)
             self._end_answer = self._next_line()
         except (OSError, EOFError):
-            _check_language(program, self.language)
+            file = _file_of_language(program, self.language)
+            if file == self._voice:
+                raise VoiceclustError(f"{PROGRAM} cannot start in the language {self.language!r}") from None
+            self._voice = file  # It lists some codes, such as Cherokee's, that it takes only by their file.
             raise
 
     def _send(self, request: bytes) -> None:
@@ -108,14 +113,39 @@ class EspeakProcess:
         return line
 
 
-def shared_process(language: str, notation: str = IN_IPA) -> EspeakProcess:
-    """The one that all front ends of this language use. A forked worker gets its own."""
-    return _process_of(language, notation, os.getpid())
+def shared_process(language: str, options: tuple[str, ...] = (IN_IPA,)) -> EspeakProcess:
+    """Give the process that all front ends of this language use. A forked worker gets its own."""
+    return _process_of(language, options, os.getpid())
 
 
 @cache
-def _process_of(language: str, notation: str, owner: int) -> EspeakProcess:
-    return EspeakProcess(language, notation)
+def _process_of(language: str, options: tuple[str, ...], owner: int) -> EspeakProcess:
+    return EspeakProcess(language, options)
+
+
+def installation() -> tuple[str, object]:
+    """Give what tells this copy of the program from another, without the time that running it takes."""
+    return _program(), file_state(_program())
+
+
+@cache
+def installed_version() -> str:
+    found = re.search(r"\d+\.\d+\S*", _output_of(_program(), "--version"))
+    return found[0] if found else "of an unknown version"
+
+
+def _program() -> str:
+    if (program := shutil.which(PROGRAM)) is None:
+        raise VoiceclustError(
+            f"reading with --language needs the program {PROGRAM}; install it with {_HOW_TO_INSTALL}"
+        )
+    return program
+
+
+def _output_of(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, timeout=PATIENCE_SECONDS).stdout.decode(
+        errors="replace"
+    )
 
 
 def _forward(output: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:
@@ -134,11 +164,11 @@ def _end(process: "subprocess.Popen[bytes]", owner: int) -> None:
             process.stdin.close()
 
 
-def _check_language(program: str, language: str) -> None:
-    listing = subprocess.run([program, "--voices"], capture_output=True, timeout=PATIENCE_SECONDS).stdout
-    known = re.findall(r"^ *\d+ +(\S+)", listing.decode(errors="replace"), re.MULTILINE)
-    if known and language.lower() not in map(str.lower, known):
+def _file_of_language(program: str, language: str) -> str:
+    listed = re.findall(r"^ *\d+ +(\S+) +\S+ +\S+ +(\S+)", _output_of(program, "--voices"), re.MULTILINE)
+    files = {code.lower(): file for code, file in listed}
+    if files and language.lower() not in files:
         raise VoiceclustError(
-            f"{PROGRAM} has no language {language!r} (`{PROGRAM} --voices` lists them)"
-            f"{suggestion(language, known)}"
+            f"{PROGRAM} has no language {language!r} (`{PROGRAM} --voices` lists them){suggestion(language, files)}"
         )
+    return files.get(language.lower(), language)

@@ -22,7 +22,7 @@ from voiceclust.text.lts.model import (
     LetterToSound,
     Symbols,
 )
-from voiceclust.text.words import Pronunciation
+from voiceclust.text.tokens import Pronunciation
 from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import Entropy
 from voiceclust.trees.grower import grow

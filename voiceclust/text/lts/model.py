@@ -15,7 +15,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.text.letters import in_alphabet
-from voiceclust.text.words import Pronunciation
+from voiceclust.text.tokens import Pronunciation
 
 REACH = 4  # letters on each side
 MOST_VOWELS = 4  # counts stop here

@@ -19,7 +19,7 @@ from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.phoneset.choice import choose_phoneset
 from voiceclust.text.lexicon import Lexicon
 from voiceclust.text.lts.model import LetterToSound
-from voiceclust.text.words import Pronunciation
+from voiceclust.text.tokens import Pronunciation
 
 KIND = "letter-to-sound"
 METHOD_VERSION = 1  # keys the cache: raise it with any change to how trees grow

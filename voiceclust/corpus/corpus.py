@@ -100,7 +100,8 @@ class Corpus:
         from voiceclust.text.front_end import learn_front_end
 
         front_end, lexicon = self.aligned().labels_front_end, self.options.get("lexicon")
-        return learn_front_end(front_end, self.utterances, self.phoneset, lexicon, self._texts())
+        numbers = self.options.get("numbers")
+        return learn_front_end(front_end, self.utterances, self.phoneset, lexicon, self._texts(), numbers)
 
     def _texts(self) -> dict[str, str]:
         """Each utterance's transcript. Beside labels they only give punctuation, so faulty ones stop nothing."""

@@ -77,12 +77,12 @@ def front_end_for(corpus: Corpus) -> "FrontEnd":
     from voiceclust.text.front_end import make_front_end
 
     language, lexicon = corpus.options.get("language"), corpus.options.get("lexicon")
+    numbers = corpus.options.get("numbers")
     if (front_end := corpus.labels_front_end or corpus.options.get("front_end")) is None:
-        return make_front_end(
-            language, lexicon, [one.text for one in corpus.segments if one.text and not one.fault]
-        )
-    if (language or lexicon) and corpus.labels_front_end is None:
-        warn("--language and --lexicon are not used: the model has its own way to read text")
+        texts = [one.text for one in corpus.segments if one.text and not one.fault]
+        return make_front_end(language, lexicon, texts, numbers=numbers)
+    if (language or lexicon or numbers) and corpus.labels_front_end is None:
+        warn("--language, --lexicon and --numbers are not used: the model has its own way to read text")
     return front_end
 
 

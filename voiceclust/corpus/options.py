@@ -24,6 +24,7 @@ class CorpusOptions(TypedDict, total=False):
     phoneset: PhoneSet | StrPath | None
     language: str | None
     lexicon: StrPath | None
+    numbers: str | None
     front_end: "FrontEnd | None"
     align: bool
     utterance_features: StrPath | None

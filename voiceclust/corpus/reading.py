@@ -46,6 +46,7 @@ def read_corpus(folder: StrPath, *, strict: bool = True, **corpus_options: Unpac
         transcripts: the file or folder of transcripts, if they are not found in `folder`.
         language: espeak-ng's code for the language of the text, such as "es".
         lexicon: a pronouncing dictionary. With neither this nor `language`, letters are the phones.
+        numbers: without `language`, the code of the language in which to write out numbers and signs.
         front_end: a model's own, to read the transcripts in place of `language` and `lexicon`.
         align: align afresh even if there are labels. Without transcripts, their words are the text.
         utterance_features: a table with a row an utterance and a column a feature.

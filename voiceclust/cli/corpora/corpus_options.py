@@ -29,6 +29,9 @@ def _add_text_arguments(group: argparse._ActionsContainer) -> None:
         "--lexicon", metavar="FILE", help="a pronouncing dictionary (with neither option, letters are phones)"
     )
     group.add_argument(
+        "--numbers", metavar="CODE", help="without --language, the language in which to say numbers and signs"
+    )
+    group.add_argument(
         "--keep-language", action="store_true", help="use --language even if another fits better"
     )
     group.add_argument("--align", action="store_true", help="align afresh, even if there are labels")
@@ -101,6 +104,7 @@ def corpus_options_from(options: argparse.Namespace) -> dict[str, Any]:
         "language": options.language,
         "keep_language": options.keep_language,
         "lexicon": options.lexicon,
+        "numbers": options.numbers,
         "align": options.align,
         "utterance_features": options.utterance_features,
         "ask": options.ask,

@@ -5,6 +5,7 @@ takes a second to compare with. A language identifier proposes the text's langua
 sample is aligned in both, and the recordings decide. So a wrong guess by the identifier costs only time.
 """
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from voiceclust.corpus.checking.utterance_fit import unexplained_spread
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.segment import Segment
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, VoiceclustWarning
 from voiceclust.executor import Executor
 from voiceclust.formats.digests import cache_folder
 from voiceclust.signal.cache import CacheEntry
@@ -39,7 +40,9 @@ def language_faults(corpus: Corpus, front_end: FrontEnd, executor: Executor) -> 
     if _without_accent(rival) == _without_accent(language):
         return []
     try:
-        rivals_front_end = make_front_end(rival, None, [one.text or "" for one in sample])
+        # The user did not ask for this language, so its gaps are no news to them.
+        with warnings.catch_warnings(action="ignore", category=VoiceclustWarning):
+            rivals_front_end = make_front_end(rival, None, [one.text or "" for one in sample])
     except VoiceclustError:  # espeak-ng lacks that language
         return []
     if _better_fit(sample, front_end, rivals_front_end, executor, corpus.sound) < _CLEARLY_BETTER:

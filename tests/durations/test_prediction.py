@@ -70,6 +70,14 @@ def test_a_model_of_other_phones_reads_text_with_a_lexicon(tmp_path):
     assert timing.tier.labels[1:-1] == ["ko", "tiˑ"]
 
 
+def test_a_lexicon_corrects_a_front_end_that_is_given(demo, demo_tree, tmp_path):
+    (tmp_path / "words.dict").write_text("go G UW1\n")
+    timing = durations.predict(
+        demo_tree, text="Go home", front_end=demo.front_end, lexicon=tmp_path / "words.dict"
+    )
+    assert timing.phones == ["pau", "G", "UW", "HH", "OW", "M", "pau"]
+
+
 @pytest.mark.parametrize("library", [pandas, polars])
 def test_a_data_frame_gives_what_its_labels_do(demo_model, library, tmp_path):
     corpus = read_corpus(DEMO, only=["demo_001", "demo_002"])

@@ -106,7 +106,7 @@ def predict(
     if only is not None:
         raise VoiceclustError("--only goes with a folder of labels")
     if text is not None:
-        sentences = _read(text, front_end or _front_end_of(model, lexicon), model.phoneset)
+        sentences = _read(text, _front_end_of(model, front_end or model.front_end, lexicon), model.phoneset)
         timings = _timings(model, with_own_features(sentences, features), rate)
         timing = timings[0] if len(timings) == 1 else _joined(timings, model.phoneset)
     elif isinstance(labels, str | os.PathLike | Utterance):
@@ -158,12 +158,12 @@ def unseen_phones(model: DurationModel, phones: Iterable[str]) -> list[str]:
     return sorted(set(phones) - {*model.lengths.phones, *model.other_names, UNALIGNED})
 
 
-def _front_end_of(model: DurationModel, lexicon: StrPath | None) -> "FrontEnd":
+def _front_end_of(model: DurationModel, front_end: "FrontEnd | None", lexicon: StrPath | None) -> "FrontEnd":
     """A model from labels keeps no front end, so one is made for its phones from the lexicon or CMUdict."""
     from voiceclust.text.front_end import learn_front_end
 
-    if model.front_end is not None and lexicon is None:
-        return model.front_end
+    if front_end is not None:
+        return front_end if lexicon is None else front_end.with_lexicon(lexicon)
     phones = Alignment("phones", Path("phones"), Tier.untimed(list(model.lengths.phones)), timed=False)
     front_end = learn_front_end(None, [UtteranceBuilder(model.phoneset)(phones)], model.phoneset, lexicon)
     if front_end is None:

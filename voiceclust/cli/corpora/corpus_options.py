@@ -5,6 +5,7 @@ from typing import Any
 
 from voiceclust.cli.parser import positive
 from voiceclust.corpus.corpus import Corpus
+from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import read_corpus
 from voiceclust.executor import Executor
 
@@ -92,25 +93,5 @@ def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
 
 
 def corpus_options_from(options: argparse.Namespace) -> dict[str, Any]:
-    return {
-        "only": options.only,
-        "executor": executor_from(options),
-        "tier": options.tier,
-        "speaker": options.speaker,
-        "phoneset": options.phoneset,
-        "labels": options.labels,
-        "audio": options.audio,
-        "transcripts": options.transcripts,
-        "language": options.language,
-        "keep_language": options.keep_language,
-        "lexicon": options.lexicon,
-        "numbers": options.numbers,
-        "align": options.align,
-        "utterance_features": options.utterance_features,
-        "ask": options.ask,
-        "ignore": options.ignore,
-        "phone_classes": options.phone_classes,
-        "pitch_range": options.pitch_range,
-        "bandwidth": options.bandwidth,
-        "keep_levels": options.keep_levels,
-    }
+    given = {name: value for name, value in vars(options).items() if name in CorpusOptions.__optional_keys__}
+    return {**given, "executor": executor_from(options)}

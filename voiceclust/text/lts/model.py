@@ -89,6 +89,9 @@ class LetterToSound:
     chunk: np.ndarray  # (kinds of leaf, CHOICES): the likeliest chunks
     cost: np.ndarray  # (kinds of leaf, CHOICES): their negative log probabilities, or NO_CHOICE
 
+    def __repr__(self) -> str:
+        return f"<LetterToSound: trees for {len(self.symbols.letters) - 1:,} letters>"
+
     def predict(self, word: str) -> Pronunciation | None:
         """The likeliest pronunciation. None if the word has a letter that the lexicon never had, or no sound."""
         symbols = self.symbols

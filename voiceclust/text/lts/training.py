@@ -64,13 +64,21 @@ def lts(
 ) -> LtsResult:
     """Grow letter-to-sound trees from a pronouncing dictionary, and score them.
 
-    Parameters
-    ----------
-    lexicon : a dictionary in the form of CMUdict, the Montreal Forced Aligner or Festival.
-    output : where to save the lexicon with its trees. The file can stand wherever a lexicon can.
-    test : a second dictionary, whose new words score the trees. By default every tenth word is held out of a first
-        run, and the trees then grow on all. False skips the scoring.
-    workers : threads; by default one a core.
+    Args:
+        lexicon: a dictionary in the form of CMUdict, the Montreal Forced Aligner or Festival.
+        output: where to save the lexicon with its trees. The file can stand wherever a lexicon can.
+        test: a second dictionary, whose new words score the trees. By default every tenth word is held out of a
+            first run, and the trees then grow on all. False skips the scoring.
+        workers: threads; by default one a core.
+
+    Returns:
+        An `LtsResult`, with the `trees` and their scores.
+
+    Example:
+        >>> from pathlib import Path
+        >>> size = Path("words.dict").write_text("tam t a m\\nmit m i t\\nmat m a t")
+        >>> voiceclust.lts("words.dict", test=False).trees.predict("tim")
+        ('t', 'i', 'm')
     """
     if output is not None:
         check_writable(output, model_kind(KIND), [lexicon, None if isinstance(test, bool) else test])

@@ -1,6 +1,6 @@
 """Reading English as a person does: prices, dates, times, abbreviations, addresses and code.
 
-Each rule looks at one token and its neighbours, and gives the words to say or None. Whole numbers stay in digits,
+Each rule looks at one token and its neighbours, and gives the words to say or None. Most numbers stay in digits,
 for the next step or for espeak-ng to read. A capital alone is the name of a letter.
 """
 
@@ -63,25 +63,36 @@ _CURRENCIES = {
     "£": ("pound", "pounds", "penny", "pence"),
 }
 _MAGNITUDES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion", "tn": "trillion"}
-_RULERS = re.compile(
+_RULERS = (
     "Henry|Edward|George|William|Charles|James|Richard|John|Paul|Elizabeth|Mary|Louis|Philip|Peter|Catherine|Ivan"
     "|Alexander|Nicholas|Frederick|Napoleon|Leo|Pius|Benedict|Gregory|Clement|Francis|Ferdinand|Wilhelm|Ramses"
 )
-_NUMBERED = re.compile(
-    "Chapter|Part|Book|Volume|Act|Scene|Section|Article|War|Phase|Stage|Type|Class|Bowl|Title"
-)
-_ROMAN = re.compile("(?=.)M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})")
+_NUMBERED = "Chapter|Part|Book|Volume|Act|Scene|Section|Article|War|Phase|Stage|Type|Class|Bowl|Title"
+_ROMAN = "(?=.)M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _AMOUNT = r"\d+(?:,\d{2,3})*(?:\.\d+)?|\.\d+"
 _CLOCK = r"([01]?\d|2[0-4])(?::([0-5]\d))?(?::([0-5]\d))?"
 _HALF_OF_DAY = r"([AaPp])\.?[Mm]"
-_PRICE = re.compile(
+_PRICE = (
     rf"(?P<minus>[-–−])?(?P<country>US|[ACR]|NZ|HK)?(?P<sign>[^\w\s])(?P<inner_minus>[-−])?(?P<amount>{_AMOUNT})"
     r"(?P<magnitude>(?i:k|m|bn|b|tn))?(?P<rest>[/+].*)?"
 )
-_ORDINAL = re.compile(r"(?<![\d,.])(\d{1,3}(?:,?\d{3}){0,3})(?i:st|nd|rd|th)\b-?")
+# These give the words for a sign in the places where its plain name would be wrong.
+_NOTATIONS = (
+    (r"(?<=\w)\.(?=[a-z]{2})|(?<=\*)\.(?=\w)", " dot "),
+    (r"^#(?=\d)", "number "),
+    (r"(?<=^[A-G])#$", " sharp"),
+    (r"^~(?=[\d$£€])", "about "),
+    (r"(?<=\w)\*(?=\w)", " times "),
+    (r"(?<=\w)(?:\^|\*\*)(?=-?\w)", " to the power of "),
+    (r"(?<=[1-9]\d)x(?=\d)|(?<=[1-9])x(?=\d)|(?<=\d0)x(?=\d)", " by "),
+    (r"^([1-8])['’](\d\d?)$", r"\1 foot \2"),
+    (r"^(\d+):(\d+)$", r"\1 to \2"),
+)
 _SIBILANTS = frozenset(["s", "z", "sh", "zh", "ch", "jh", "ʃ", "ʒ", "tʃ", "dʒ", "t͡ʃ", "d͡ʒ", "ts", "dz"])
 _VOICELESS = frozenset(["p", "t", "k", "f", "th", "θ"])
+# No other word in small letters has a rule.
+_SMALL_WORDS = frozenset(["a", "am", "pm", *_SHORT_FORMS, *_BEFORE_NUMBERS, *_MAGNITUDES.values()])
 _NOTHING = Token("")
 
 
@@ -111,11 +122,19 @@ def normalised(tokens: list[Token]) -> list[Token]:
 
     >>> from voiceclust.text.tokens import tokenize
     >>> " ".join(token.text for token in normalised(tokenize("Henry VIII owed $3.50 on 2024-03-01")))
-    'Henry the eighth owed 3 dollars and 50 cents on March first 20 24'
+    'Henry the 8th owed 3 dollars and 50 cents on March 1st 20 24'
     """
     rewritten: list[Token] = []
     for place in map(_Place, [_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING]):
         token = place.token
+        if (
+            token.text.isalpha()
+            and token.text.islower()
+            and token.text not in _SMALL_WORDS
+            and not token.before
+        ):
+            rewritten.append(token)
+            continue
         rules = _RULES_FOR_SIGNS if has_sign_or_digit(token.text) else _RULES_FOR_WORDS
         words = None if token.pronunciations else next(filter(None, (rule(place) for rule in rules)), None)
         parts = [token] if words is None else token.said_as(words)
@@ -182,15 +201,17 @@ def _half_of_day(place: _Place) -> str | None:
 def _roman_numeral(place: _Place) -> str | None:
     numeral = place.text.removesuffix("'s").removesuffix("’s")
     ending = place.text[len(numeral) :]
-    if not numeral.isupper() or not _ROMAN.fullmatch(numeral):
+    if not numeral.isupper() or not re.fullmatch(_ROMAN, numeral):
         return None
     values = [_ROMAN_VALUES[letter] for letter in numeral]
     value = sum(-one if one < later else one for one, later in zip(values, [*values[1:], 0], strict=True))
     is_small = set(numeral) <= set("IVX") and not place.token.is_abbreviation
     may_be_pronoun = numeral == "I" and place.word_after not in ("", "of", "and")
-    if _RULERS.fullmatch(place.word_before) and is_small and not may_be_pronoun:
-        return f"the {_ordinal(value)}{ending}"
-    is_numbered = _NUMBERED.fullmatch(place.word_before if numeral == "I" else place.word_before.title())
+    if re.fullmatch(_RULERS, place.word_before) and is_small and not may_be_pronoun:
+        return (
+            f"the {cldr.number_words('en', value, 'ORDINAL')}{ending}" if ending else f"the {_ordinal(value)}"
+        )
+    is_numbered = re.fullmatch(_NUMBERED, place.word_before if numeral == "I" else place.word_before.title())
     is_sure = (
         is_small and len(numeral) > 1 and (place.word_before.istitle() or numeral not in ("IV", "XX", "XXX"))
     )
@@ -216,7 +237,7 @@ def _price(place: _Place) -> str | None:
 
 
 def _price_in(text: str) -> re.Match[str] | None:
-    price = _PRICE.fullmatch(text)
+    price = re.fullmatch(_PRICE, text)
     return price if price and unicodedata.category(price["sign"]) == "Sc" else None
 
 
@@ -329,7 +350,7 @@ def _fraction(place: _Place) -> str | None:
     found = re.fullmatch(r"(?:(\d+) )?([1-9])[/⁄]([2-9]|10|16)", text)
     if not found or int(found[2]) >= int(found[3]):
         return None
-    name = {"2": "half", "4": "quarter"}.get(found[3]) or _ordinal(int(found[3]))
+    name = {"2": "half", "4": "quarter"}.get(found[3]) or cldr.number_words("en", int(found[3]), "ORDINAL")
     whole = f"{found[1]} and " if found[1] else "and " if place.word_before.isdecimal() else ""
     if whole and text.endswith(("1/2", "1⁄2")):
         return f"{whole}a half"
@@ -346,9 +367,8 @@ def _notation(place: _Place) -> str | None:
         return "".join(f" {names[character]} " if character in names else character for character in text)
     if text.isalpha():
         return None
-    text = _ORDINAL.sub(lambda found: f" {_ordinal(int(found[1].replace(',', '')))} ", text)
     for pattern, words in _NOTATIONS:
-        text = pattern.sub(words, text)
+        text = re.sub(pattern, words, text)
     if re.fullmatch(r"v?\d+(\.\d+){2,}", text):
         text = text.replace(".", " point ")
     return text if text != place.text else None
@@ -383,22 +403,9 @@ def _opening_sign(place: _Place) -> str | None:
 
 
 def _ordinal(number: int) -> str:
-    return cldr.number_words("en", number, "ORDINAL") or str(number)
+    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
-_NOTATIONS = [
-    (re.compile(pattern), words)
-    for pattern, words in (
-        (r"(?<=\w)\.(?=[a-z]{2})|(?<=\*)\.(?=\w)", " dot "),
-        (r"^#(?=\d)", "number "),
-        (r"(?<=^[A-G])#$", " sharp"),
-        (r"^~(?=[\d$£€])", "about "),
-        (r"(?<=\w)\*(?=\w)", " times "),
-        (r"(?<=\w)(?:\^|\*\*)(?=-?\w)", " to the power of "),
-        (r"(?<=[1-9]\d)x(?=\d)|(?<=[1-9])x(?=\d)|(?<=\d0)x(?=\d)", " by "),
-        (r"^([1-8])['’](\d\d?)$", r"\1 foot \2"),
-        (r"^(\d+):(\d+)$", r"\1 to \2"),
-    )
-]
 _RULES_FOR_WORDS = (_short_form, _half_of_day, _roman_numeral, _magnitude_of_price, _notation)
 _RULES_FOR_SIGNS = (_short_form, _price, _time, _date, _year, _telephone, _range, _fraction, _notation)

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -25,14 +25,8 @@ from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.speech.phoneset.choice import UNKNOWN, choose_phoneset
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 from voiceclust.text import cldr, english
-from voiceclust.text.corrections import VoiceSpelling, read_corrections
-from voiceclust.text.espeak.process import installed_version
-from voiceclust.text.espeak.reader import EspeakReader
-from voiceclust.text.labelled import reader_for_labels
 from voiceclust.text.letters import LetterReader
 from voiceclust.text.lexicon import RESPELLING, Lexicon
-from voiceclust.text.lexicon_reader import LexiconReader
-from voiceclust.text.lts.training import open_lexicon
 from voiceclust.text.matching import Matcher
 from voiceclust.text.normalising import Vocabulary, normalised, sign_words
 from voiceclust.text.pauses import PauseModel, learn_pauses
@@ -45,6 +39,8 @@ _CORRECTIONS = "text.corrections"
 class Reader(Vocabulary, Protocol):
     """A source of pronunciations."""
 
+    source: ClassVar[str]  # A saved front end names its reader by this.
+
     def with_own_spellings(self, tokens: list[Token]) -> list[Token]:
         """Settle the words that it knows with signs or spaces in them, before normalising takes them apart."""
 
@@ -54,6 +50,12 @@ class Reader(Vocabulary, Protocol):
     def name(self, character: str) -> list[Word]:
         """Give the name of a letter or a mark of punctuation, or nothing if it knows none."""
 
+    def labels(self) -> Iterable[str]:
+        """Give the labels that its pronunciations may have, if it has a list of them."""
+
+    def check_phones(self, phones: Iterable[str], phoneset: PhoneSet) -> None:
+        """Warn if it has a reason to think that these phones of a sentence do not suit the voice."""
+
     def prepare(self) -> None: ...
 
     def saved(self, whole: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]: ...
@@ -62,11 +64,17 @@ class Reader(Vocabulary, Protocol):
     def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "Reader": ...
 
 
-_READERS: dict[str, type[Reader]] = {
-    "espeak-ng": EspeakReader,
-    "lexicon": LexiconReader,
-    "letters": LetterReader,
-}
+def _reader_class(source: str) -> type[Reader]:
+    """Only the reader that a voice uses is imported, since every import delays its first sound."""
+    if source == "espeak-ng":
+        from voiceclust.text.espeak.reader import EspeakReader
+
+        return EspeakReader
+    if source == "lexicon":
+        from voiceclust.text.lexicon_reader import LexiconReader
+
+        return LexiconReader
+    return {LetterReader.source: LetterReader}[source]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +98,7 @@ class FrontEnd:
     def __repr__(self) -> str:
         language = f" ({self.reader.language})" if self.reader.language else ""
         corrections = f", with {len(self.corrections):,} corrections" if self.corrections.lines else ""
-        return f"<FrontEnd from {self._source}{language}{corrections}>"
-
-    @property
-    def _source(self) -> str:
-        return next(name for name, kind in _READERS.items() if isinstance(self.reader, kind))
+        return f"<FrontEnd from {self.reader.source}{language}{corrections}>"
 
     def read(self, text: str) -> list[Word]:
         """Give the words of a text. One that cannot be read is there too, with no pronunciation."""
@@ -146,16 +150,12 @@ class FrontEnd:
         Args:
             path: A lexicon. Each entry has the voice's phones, or other words to read in place of the listed one.
         """
-        added = read_corrections(path, VoiceSpelling(self.phoneset, self._phones()))
-        return replace(self, corrections=Lexicon.of(dict(self.corrections) | dict(added)))
+        from voiceclust.text.corrections import VoiceSpelling, read_corrections
 
-    def _phones(self) -> set[str]:
-        """A phone set that was not recognised lists no phones, so those of the reader stand for it."""
-        if isinstance(self.reader, LetterReader):
-            return set(self.reader.alphabet)
-        if isinstance(self.reader, LexiconReader):
-            return {self.phoneset.read(label)[0] for label in self.reader.labels()}
-        return set(self.phoneset.phones)
+        # A phone set that was not recognised lists no phones, so the reader's labels stand for them.
+        phones = {self.phoneset.read(label)[0] for label in self.reader.labels()}
+        added = read_corrections(path, VoiceSpelling(self.phoneset, phones))
+        return replace(self, corrections=Lexicon.of(dict(self.corrections) | dict(added)))
 
     def _words_by_sentence(self, text: str | Iterable[str]) -> Iterator[list[Word]]:
         for tokens in stretches(text, self._is_abbreviation):
@@ -208,9 +208,7 @@ class FrontEnd:
             name, Path(name), Tier.untimed(labels), Tier.of(rows), timed=False, punctuation=punctuation
         )
         utterance = builder(alignment)
-        missing = set(utterance.phones.labels) - self.phoneset.phones.keys() - {pause}
-        if missing and isinstance(self.reader, EspeakReader):
-            self.reader.check_version(sorted(missing))
+        self.reader.check_phones(utterance.phones.labels, self.phoneset)
         return Sentence(utterance, words, phones)
 
     def prepare(self) -> None:
@@ -225,7 +223,7 @@ class FrontEnd:
         """
         header, arrays = self.reader.saved(whole)
         header |= {
-            "source": self._source,
+            "source": self.reader.source,
             "phoneset": self.phoneset.to_header(),
             "pauses": asdict(self.pauses),
         }
@@ -236,7 +234,7 @@ class FrontEnd:
     @classmethod
     def restored(cls, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]) -> "FrontEnd":
         """Make a front end from what `saved` gave. `load_array` gives an array by its name, perhaps much later."""
-        reader = _READERS[header["source"]].restored(header, load_array)
+        reader = _reader_class(header["source"]).restored(header, load_array)
         # Before format version 3, every front end from espeak-ng had this array, and no other did.
         has_corrections = header.get("has_corrections", header["source"] == "espeak-ng")
         corrections = Lexicon(load_array(_CORRECTIONS).tobytes() if has_corrections else b"")
@@ -322,6 +320,9 @@ def make_front_end(
     if numbers is not None:
         cldr.check_number_language(numbers)
     if lexicon is not None:
+        from voiceclust.text.lexicon_reader import LexiconReader
+        from voiceclust.text.lts.training import open_lexicon
+
         entries, trees = open_lexicon(lexicon)
         phoneset = choose_phoneset(Counter(entries.labels()), None)
         return FrontEnd(LexiconReader.of(entries, phoneset, trees=trees, numbers=numbers), phoneset)
@@ -329,10 +330,9 @@ def make_front_end(
 
 
 def _espeak_front_end(language: str, lexicon: StrPath | None, transcripts: Iterable[str]) -> FrontEnd:
-    reader = EspeakReader(language)
-    reader.prepare()
-    reader.version = installed_version()
-    reader.check_language()
+    from voiceclust.text.espeak.reader import EspeakReader
+
+    reader = EspeakReader.for_new_corpus(language)
     front_end = FrontEnd(reader, PhoneSet(IPA, (), {}, notation=IPA))
     if lexicon is not None:
         front_end = front_end.with_lexicon(lexicon)
@@ -361,6 +361,8 @@ def learn_front_end(
         numbers: The language of numbers and signs, for a corpus that came with labels.
     """
     if front_end is None:
+        from voiceclust.text.labelled import reader_for_labels
+
         reader, respellings = reader_for_labels(utterances, phoneset, lexicon, numbers)
         if reader is None:
             return None

@@ -7,11 +7,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from voiceclust.speech.phoneset import SILENCE_NAMES
+from voiceclust.speech.phoneset import SILENCE_NAMES, PhoneSet
 from voiceclust.text import cldr
 from voiceclust.text.tokens import Token, has_sign_or_digit, is_punctuation, is_sign, tokenize
 from voiceclust.text.words import Word, without_unknown_letters, words_of_token
@@ -92,6 +92,8 @@ def _is_silent(character: str) -> bool:
 class LetterReader:
     """Says each letter of the transcripts' alphabet as a phone of its own."""
 
+    source: ClassVar[str] = "letters"
+
     def __init__(self, alphabet: Iterable[str], language: str | None):
         self.alphabet = frozenset(alphabet)
         self.language = language  # Numbers and signs are written out in this language.
@@ -167,6 +169,12 @@ class LetterReader:
         """Such a voice knows no names of letters, so a letter is called by its sound."""
         letters = in_alphabet(character, self.alphabet)
         return [Word(character, (tuple(letters),))] if letters else []
+
+    def labels(self) -> Iterable[str]:
+        return self.alphabet
+
+    def check_phones(self, phones: Iterable[str], phoneset: PhoneSet) -> None:
+        """Its phones are saved with the voice, so they cannot have changed."""
 
     def prepare(self) -> None:
         if self.language is not None:

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class LexiconReader:
     The header has the "phoneset". It may also have "from_cmudict", which gives the voice's labels for each of
     CMUdict's; "has_cmudict", if that is among the arrays; the header of the "trees"; and the language of the "numbers".
     """
+
+    source: ClassVar[str] = "lexicon"
 
     def __init__(self, header: Mapping[str, Any], load_array: Callable[[str], np.ndarray]):
         self._header, self._load_array = header, load_array
@@ -110,6 +112,9 @@ class LexiconReader:
         return (
             [Word(character, (guess,))] if character.isalpha() and (guess := self._guessed(character)) else []
         )
+
+    def check_phones(self, phones: Iterable[str], phoneset: PhoneSet) -> None:
+        """Its phones are saved with the voice, so they cannot have changed."""
 
     def prepare(self) -> None:
         self._listed("a")

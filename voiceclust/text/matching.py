@@ -13,12 +13,12 @@ from itertools import groupby
 from voiceclust.text import english
 from voiceclust.text.lexicon import RESPELLING, Lexicon
 from voiceclust.text.tokens import (
-    UNSPACED_SCRIPT,
     Pronunciation,
     Token,
     has_sign_or_digit,
     is_punctuation,
     is_sign,
+    is_unspaced,
 )
 
 Variants = tuple[Pronunciation, ...]
@@ -57,6 +57,8 @@ class Matcher:
             return 1, [first]
         for lead in range(min(len(first.before), _MOST_MARKS) + 1):
             text = first.before[len(first.before) - lead :]
+            if not self.lexicon.begins_entry(text + first.text):  # This settles most words with one search.
+                continue
             for end in range(place, len(tokens)):
                 last = tokens[end]
                 text += last.text
@@ -83,7 +85,7 @@ class Matcher:
 
     def _in_parts(self, token: Token) -> list[Token]:
         text = token.text
-        if UNSPACED_SCRIPT.search(text):
+        if is_unspaced(text):
             pieces = self._segments(text)
         elif self.is_overriding and not text.isalpha():
             pieces = ["".join(run) for _, run in groupby(text, _separator)]
@@ -96,7 +98,11 @@ class Matcher:
         start = 0
         has_own_places = token.end - token.start == len(text) and not token.written
         for piece, variants, is_gap in _runs(pieces, readings):
-            span = (token.start + start, token.start + start + len(piece)) if has_own_places else token[1:3]
+            span = (
+                (token.start + start, token.start + start + len(piece))
+                if has_own_places
+                else (token.start, token.end)
+            )
             start += len(piece)
             if is_gap and parts:
                 parts[-1] = parts[-1]._replace(after=piece)
@@ -161,13 +167,8 @@ class Matcher:
 
 
 def _may_cut(before: str, after: str) -> bool:
-    is_unspaced = UNSPACED_SCRIPT.match(before) or UNSPACED_SCRIPT.match(after)
-    is_in_number = before.isdecimal() and after.isdecimal()
-    return bool(is_unspaced) and not is_in_number and before not in _LEADING_VOWELS and not _is_mark(after)
-
-
-def _is_mark(character: str) -> bool:
-    return unicodedata.category(character)[0] == "M"
+    is_in_syllable = before in _LEADING_VOWELS or unicodedata.category(after)[0] == "M"
+    return is_unspaced(before + after) and not is_in_syllable and not (before + after).isdecimal()
 
 
 def _separator(character: str) -> str:

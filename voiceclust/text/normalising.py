@@ -46,7 +46,8 @@ _PARTS_OF_SIGN = {"≤": "<=", "≥": ">=", "±": "+−", "-=": "−=", "&&": "&
 _EMOJI_PARTS = "[\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
 _PIECE = re.compile(
     "[0-9#*]\ufe0f?\u20e3|[\U0001f1e6-\U0001f1ff]{2}"  # A key cap and a flag are each one sign.
-    f"|(?P<number>(?P<minus>(?:^|(?<=[=<>+*/×÷^≤≥≠≈~$€£¥])|(?<=\\de))[-–{MINUS}])?(?P<digits>{NUMBER}))"
+    f"|(?P<number>(?P<minus>(?:^|(?<=[=<>+*/×÷^≤≥≠≈~$€£¥])|(?<=\\de))[-–{MINUS}])?(?P<digits>{NUMBER})"
+    r"(?P<ending>(?i:st|nd|rd|th)\b)?)"
     f"|{'|'.join(map(re.escape, sorted(_OPERATORS, key=len, reverse=True)))}"
     f"|.{_EMOJI_PARTS}(?:(?<!\\w)\u200d[^\\w\\s]{_EMOJI_PARTS})*",
     re.DOTALL,
@@ -85,13 +86,14 @@ def sign_words(sign: str, reader: Vocabulary) -> str | None:
     sign = _OPERATORS.get(sign, sign)
     if reader.is_english and sign in english.SIGNS:
         return english.SIGNS[sign]
+    if sign == MINUS and reader.language is not None and (minus := cldr.minus_word(reader.language)):
+        return minus
     if reader.says(sign):
         return sign
     if (language := reader.language) is not None:
         unit = _UNITS.get(sign)
         name = (
-            (sign == MINUS and cldr.minus_word(language))
-            or (sign == "&" and cldr.and_word(language))
+            (sign == "&" and cldr.and_word(language))
             or (unit and _unit_name(language, sign, unit, Decimal(5)))
             or (_is_currency(sign) and cldr.currency_name(language, sign, Decimal(5)))
             or cldr.sign_name(language, sign)
@@ -228,7 +230,7 @@ def _in_words(token: Token, reader: Vocabulary) -> list[Token]:
         return [token]
     pieces = list(_PIECE.finditer(token.text))
     has_sign = any(piece["minus"] or _is_sign_piece(piece) for piece in pieces)
-    if not has_sign and all(reader.says(piece["digits"]) for piece in pieces if piece["digits"]):
+    if not has_sign and reader.says(token.text):
         return [token]
     return token.said_as(" ".join(_spoken_pieces(token.text, reader)))
 
@@ -255,13 +257,18 @@ def _trimmed(text: str) -> str:
 
 
 def _signed_number(piece: re.Match[str], reader: Vocabulary) -> str:
-    digits = piece["digits"]
-    words = digits if reader.says(digits) else _number_words(digits, reader) or digits
-    if not piece["minus"]:
-        return words
-    # A number without its minus is another number, so the two are unreadable together.
-    minus = (reader.language and cldr.minus_word(reader.language)) or sign_words(MINUS, reader)
-    return f"{minus} {words}" if minus and (words != digits or reader.says(digits)) else piece[0]
+    digits, ending = piece["digits"], piece["ending"] or ""
+    if reader.says(digits + ending):
+        words: str | None = digits + ending
+    elif ending and reader.is_english and re.fullmatch(r"\d{1,3}(,?\d{3}){0,3}", digits):
+        words = cldr.number_words("en", int(digits.replace(",", "")), "ORDINAL")
+    elif words := _number_words(digits, reader):
+        words = f"{words} {ending}"
+    if words and piece["minus"]:
+        # A number without its minus is another number, so the two are unreadable together.
+        minus = sign_words(MINUS, reader)
+        words = minus and f"{minus} {words}"
+    return words or piece[0]
 
 
 def _number_words(number: str, reader: Vocabulary) -> str | None:

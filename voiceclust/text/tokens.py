@@ -19,8 +19,14 @@ SHORT_LINE = 45  # Wrapped prose has longer lines, so a shorter one is a heading
 SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።։။")
 CLAUSE_ENDS = SENTENCE_ENDS | frozenset(",;:，、；：،؛፣፤၊՝")
 CYRILLIC_VOWELS = "аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ"
-# These are Thai, Lao, Tibetan, Burmese, Khmer, kana and the Chinese characters.
-UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
+# These ranges have Thai, Lao, Tibetan and Burmese; Khmer; kana; and the Chinese characters.
+_UNSPACED_SCRIPTS = (
+    (0xE00, 0x109F),
+    (0x1780, 0x17FF),
+    (0x3040, 0x30FF),
+    (0x3400, 0x9FFF),
+    (0x20000, 0x3FFFF),
+)
 
 Pronunciation = tuple[str, ...]  # The labels are those of the front end's phone set, with stress and tone.
 
@@ -106,6 +112,13 @@ def is_sign(character: str) -> bool:
 
 def has_sign_or_digit(text: str) -> bool:
     return not text.isalpha() and any(character.isdecimal() or is_sign(character) for character in text)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether a text has any letter of a script that puts no spaces between words."""
+    return max(text) >= "\u0e00" and any(
+        first <= ord(letter) <= last for letter in text for first, last in _UNSPACED_SCRIPTS
+    )
 
 
 def is_punctuation(character: str) -> bool:
@@ -276,7 +289,7 @@ def _without_punctuation(text: str, start: int, end: int) -> tuple[int, int]:
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Cut a run that is too long to be a word, but not between a letter and its accent."""
     while start < end:
-        limit = MAX_UNSPACED_LETTERS if UNSPACED_SCRIPT.match(text, start) else MAX_TOKEN_LETTERS
+        limit = MAX_UNSPACED_LETTERS if is_unspaced(text[start]) else MAX_TOKEN_LETTERS
         cut = min(start + limit, end)
         while start + limit // 2 < cut < end and unicodedata.category(text[cut])[0] == "M":
             cut -= 1

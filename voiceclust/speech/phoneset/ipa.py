@@ -110,7 +110,7 @@ _TONES = {**IPA_ACCENTS, **IPA_LETTERS, **{digit: digit for digit in "0123456789
 _TONE = re.compile(f"[{''.join(_TONES)}]")
 _MARKED = f"[{''.join(_MARKS)}:\u0300-\u035b]*"
 # A symbol is one of the usual diphthongs or affricates, a tone, or letters that are tied, each with its marks.
-_SYMBOL = re.compile(
+_SYMBOL = (
     f"[ˈˌ']|[{''.join(IPA_LETTERS)}0-9]+"
     f"|(?:[aeɔo]ɪ|[aoə]ʊ|ɔʏ|t[ʃɕ]|d[ʒʑ]|[ⁿᵐᵑ]?[^\\s.‿|‖()/-]){_MARKED}"
     f"(?:[\u0361\u035c].{_MARKED}|[iuyɪʊʏɐeo]\u032f{_MARKED})*"
@@ -156,7 +156,7 @@ def split_phones(transcription: str) -> tuple[str, ...]:
     """
     phones: list[str] = []
     stress, last_vowel = "", None
-    for symbol in _SYMBOL.findall(unicodedata.normalize("NFD", transcription)):
+    for symbol in re.findall(_SYMBOL, unicodedata.normalize("NFD", transcription)):
         symbol = unicodedata.normalize("NFC", symbol)
         if symbol in STRESS:
             stress = "ˌ" if symbol == "ˌ" else "ˈ"

@@ -31,7 +31,7 @@ from voiceclust.text.espeak.process import (
 )
 from voiceclust.text.espeak.repairs import encoded
 from voiceclust.text.normalising import MINUS
-from voiceclust.text.tokens import UNSPACED_SCRIPT
+from voiceclust.text.tokens import is_unspaced
 
 _UNKNOWN_LETTERS = "\u16a0\u2d30\ua500"  # These are Runic, Tifinagh and Vai.
 _LONGEST_INITIALISM = 4  # A longer word in small letters is not meant to be spelt out.
@@ -130,7 +130,7 @@ class Language:
             return False
         letters = [character for character in text if character.isalpha()]
         pieces = sum(1 + len(word.pauses) for word in spoken)
-        is_spelt_out = pieces >= len(letters) > 2 and not UNSPACED_SCRIPT.search(text)
+        is_spelt_out = pieces >= len(letters) > 2 and not is_unspaced(text)
         if is_spelt_out and len(letters) > _LONGEST_INITIALISM and text[1:].islower() and text.isalpha():
             return True
         # The program reads a Latin word in English on purpose, and that word is then in one piece.

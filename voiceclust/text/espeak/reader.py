@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, warn
+from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.text import cldr
 from voiceclust.text.espeak.boundaries import words_by_token
 from voiceclust.text.espeak.language import shared_language
@@ -28,11 +29,24 @@ _WAY_OUT = "in place of --language, give a dictionary as --lexicon, or give neit
 class EspeakReader:
     """Reads tokens in one of espeak-ng's languages."""
 
+    source: ClassVar[str] = PROGRAM
+
     def __init__(self, language: str, version: str | None = None):
         self.language = language.replace("_", "-").lower()  # pt_BR is pt-br.
         self.version = version  # This version of the program labelled the corpus. Older voices do not tell.
         self._program = shared_language(self.language)
         self.is_english = self._program.is_english
+
+    @classmethod
+    def for_new_corpus(cls, language: str) -> "EspeakReader":
+        """Start the installed program. A language whose spelling it cannot read at all is refused."""
+        reader = cls(language)
+        reader.prepare()
+        reader.version = installed_version()
+        if reader._program.ignores_spelling():
+            cause = f"cannot read the language {reader.language!r}, as it drops vowels and tones"
+            raise VoiceclustError(f"{PROGRAM} {reader.version} {cause}; {_WAY_OUT}")
+        return reader
 
     def with_own_spellings(self, tokens: list[Token]) -> list[Token]:
         return tokens
@@ -107,14 +121,6 @@ class EspeakReader:
         shared_process(self.language).phonemes("")
         self._program.prepare()
 
-    def check_language(self) -> None:
-        """Refuse a language whose spelling the program cannot read at all."""
-        if self._program.ignores_spelling():
-            raise VoiceclustError(
-                f"{PROGRAM} {self.version} cannot read the language {self.language!r}, as it drops vowels and tones; "
-                + _WAY_OUT
-            )
-
     def check_transcripts(self, words: list[Word]) -> None:
         """Refuse or warn, before a build, if the program reads much of a corpus badly."""
         missing = [word.spelling for word in words if not word.pronunciations]
@@ -142,9 +148,13 @@ class EspeakReader:
                 f"{vowelless[0]!r}; write their vowels in the transcripts, or list them in --lexicon"
             )
 
-    def check_version(self, missing_phones: list[str]) -> None:
+    def labels(self) -> Iterable[str]:
+        return ()
+
+    def check_phones(self, phones: Iterable[str], phoneset: PhoneSet) -> None:
         """Warn if another version of the program is the likely reason for phones that the voice lacks."""
-        if self.version is not None and self.version != installed_version():
+        missing_phones = sorted(set(phones) - phoneset.phones.keys() - {phoneset.pause})
+        if missing_phones and self.version is not None and self.version != installed_version():
             warn(
                 f"the voice was built with {PROGRAM} {self.version}, and the installed {installed_version()} gives "
                 f"phones that it lacks ({' '.join(missing_phones)}), so the nearest ones are said; "

@@ -17,7 +17,7 @@ from benchmarks.harness import places_from_arguments
 from voiceclust.signal.distances import choose_distance
 from voiceclust.signal.libraries import sptk
 from voiceclust.signal.warping import warped
-from voiceclust.synthesis.evaluation.candidates import cepstra
+from voiceclust.synthesis.concatenation.candidate_distances import cepstra
 from voiceclust.synthesis.evaluation.comparison import TO_DB
 from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import Pairwise, Variance

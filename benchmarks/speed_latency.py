@@ -18,7 +18,7 @@ import voiceclust as vc
 from benchmarks.corpora import prompts
 from benchmarks.harness import Job, places_from_arguments
 from benchmarks.transcribed import with_metadata
-from voiceclust.synthesis.screen_reader.warming import warm_up
+from voiceclust.synthesis.screen_reader.narration import warmed_up
 
 SENTENCES, WORDS, FOR_SPEED = 40, 100, 20
 PIPER_MODEL = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -79,8 +79,7 @@ def _timed(lengths):
 
 
 def ours(path, **options):
-    voice = vc.open_any_voice(path)
-    warm_up(voice)
+    voice = warmed_up(path)
 
     def speak(text):
         pieces = vc.speak_pieces(voice, text=text, on_unreadable=print, **options)

@@ -47,7 +47,7 @@ def test_a_packed_voice_has_none_of_the_banned_sound(private, tmp_path):
     _, voice, (start, end) = private
     recordings = pack(voice.path, tmp_path / "packed.voice").recordings
     number, first, last = recordings.names.index("demo_002"), round(start * 16_000), round(end * 16_000)
-    assert recordings.rate == 16_000
+    assert recordings.sample_rate == 16_000
     assert not recordings.samples(number, first, last - first).any()
     assert recordings.samples(number, first - 400, 400).any()
 

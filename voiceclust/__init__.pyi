@@ -17,13 +17,13 @@ from .report import show as show
 from .report import tree_graphviz as tree_graphviz
 from .report import tree_text as tree_text
 from .report import write_report as write_report
-from .synthesis.any_voice import open_any_voice as open_any_voice
 from .synthesis.evaluation.evaluate import evaluate as evaluate
 from .synthesis.packing.pack import pack as pack
 from .synthesis.screen_reader.install import add_to_speechd as add_to_speechd
 from .synthesis.speaking import save_speech as save_speech
 from .synthesis.speaking import speak as speak
 from .synthesis.speaking import speak_pieces as speak_pieces
+from .synthesis.voices import open_any_voice as open_any_voice
 from .tabular.c45 import fit_c45 as fit_c45
 from .tabular.c45_run import run_c45 as run_c45
 from .tabular.cart import fit_cart as fit_cart

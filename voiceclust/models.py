@@ -80,7 +80,7 @@ def export(
         raise VoiceclustError("--front-end needs --engine voiceclust")
     from voiceclust.synthesis.festival.export import export_with_engine
     from voiceclust.units.export.festival import export_festival
-    from voiceclust.units.export.flite.folder import export_flite
+    from voiceclust.units.export.flite import export_flite
     from voiceclust.units.voice import Voice
 
     path = getattr(model, "path", None)

@@ -45,6 +45,13 @@ def test_a_saved_model_answers_as_it_did(path):
     assert path.suffix == ".lts" or voiceclust.tree_text(path).count("\n") > 2
 
 
+@pytest.mark.parametrize("path", [path for path in SAVED if path.suffix == ".voice"], ids=name_of)
+def test_a_saved_voice_chooses_the_same_sound(path):
+    """sources.json has what the last release that could write each file chose. For version 1, that of version 2."""
+    speech = voiceclust.speak(path, PHONES, audio=DEMO)
+    assert speech.sources == json.loads((FOLDER / "sources.json").read_text())[name_of(path)]
+
+
 def test_every_version_has_a_model_of_each_kind():
     for version in range(1, FORMAT_VERSION + 1):
         kinds = {path.suffix for path in SAVED if path.parent.name == str(version)}
@@ -54,7 +61,7 @@ def test_every_version_has_a_model_of_each_kind():
 @pytest.mark.parametrize("path", [path for path in SAVED if path.suffix == ".voice"], ids=name_of)
 def test_a_saved_voice_finds_its_own_leaves_and_speaks_its_own_sentence(path):
     voice = voiceclust.open_voice(path, audio=DEMO)
-    nodes, _ = voice.descent.reach_all(voice.features(), voice.units.type)
+    nodes, _ = voice.descent.route(voice.features(), voice.units.type)
     assert np.array_equal(nodes, voice.units.leaf)
     speech = voiceclust.speak(voice, DEMO / "demo_002.TextGrid", join_weight=10)
     spoken = [

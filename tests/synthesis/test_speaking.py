@@ -191,10 +191,10 @@ def test_a_corpus_without_pauses_still_pauses_in_silence(small_corpus):
 
 
 def test_sound_replaces_no_other_kind_of_file_and_goes_to_any_stream(demo_voice, tmp_path):
-    (tmp_path / "story.txt").write_text("Once upon a time.")
-    with pytest.raises(VoiceclustError, match="is not a sound file"):
-        speak(demo_voice, text="Hello", output=tmp_path / "story.txt")
-    assert (tmp_path / "story.txt").read_text() == "Once upon a time."
+    (tmp_path / "story").write_text("Once upon a time.")
+    with pytest.raises(VoiceclustError, match="already exists"):
+        speak(demo_voice, text="Hello", output=tmp_path / "story")
+    assert (tmp_path / "story").read_text() == "Once upon a time."
     samples = speak(demo_voice, text="Hello", output=os.devnull).samples
     with (tmp_path / "appended").open("ab") as stream:
         command = [sys.executable, "-m", "voiceclust", "speak", demo_voice, "--text", "Hello", "-o", "-"]

@@ -12,7 +12,7 @@ from tests.support import DEMO, absent, demo_names, peer, shared
 from voiceclust import Executor, read_corpus, speak, tie
 from voiceclust.formats.audio import read_audio
 from voiceclust.signal.acoustics import analyse
-from voiceclust.synthesis.vocoder import open_tied_voice
+from voiceclust.synthesis.tied_voice import TiedVoice
 from voiceclust.tying.clustering import Mdl
 from voiceclust.tying.generation import likeliest_durations
 
@@ -89,7 +89,7 @@ def test_the_engine_and_our_trees_agree_on_x_sampa_s_backslashes_and_quotes(spel
     (tmp_path / "all.txt").write_text("\n".join(labels) + "\n")
     command = [peer("hts_engine"), "-m", voice, "-om", tmp_path / "mgc", "-ot", tmp_path / "trace"]
     subprocess.run([*command, tmp_path / "all.txt"], check=True)
-    opened = open_tied_voice(voice)
+    opened = TiedVoice(voice)
     ours = opened.parameters(labels, likeliest_durations(opened.contents.duration.lookup(labels)[:, 0]))
     np.testing.assert_allclose(ours.spectrum.ravel(), np.fromfile(tmp_path / "mgc", np.float32), atol=1e-3)
     # The file's trees are those that were grown, so it is not only our reader that agrees with the engine.

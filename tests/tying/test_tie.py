@@ -18,7 +18,7 @@ from voiceclust.executor import Executor
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import read_htsvoice, write_htsvoice
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, RATE, analyse
-from voiceclust.synthesis.vocoder import open_tied_voice
+from voiceclust.synthesis.tied_voice import TiedVoice
 from voiceclust.tying.clustering import Leaves, Mdl
 from voiceclust.tying.filters import aperiodicity_of
 from voiceclust.tying.labels import full_context_labels, write_full_context_labels
@@ -183,8 +183,8 @@ def test_the_file_reads_text_knows_its_corpus_and_holds_no_path(small_corpus, tm
     corpus = read_corpus(small_corpus).with_features({"style": styles})
     tie(corpus, path := tmp_path / "a.htsvoice", stopping=Mdl(), executor=SERIAL)
     assert not any(str(place).encode() in path.read_bytes() for place in (tmp_path, ROOT, Path.home()))
-    voice = open_tied_voice(path)
-    assert (voice.phoneset, voice.own_features) == (corpus.phoneset, ["style"])
+    voice = TiedVoice(path)
+    assert (voice.phoneset, list(voice.own_features)) == (corpus.phoneset, ["style"])
     assert {take.sound_digest for take in corpus.survey().takes} == set(voice.sound_digests)
     dull, bright = (
         analyse(speak_in_python(voice, text="A good morning.", features={"style": style}).samples)[

@@ -20,7 +20,7 @@ from voiceclust.formats.protection import FileKind
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import ARRAYS, Tree
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _HTS_VOICE = (
     "is an HTS voice, which this command does not take; "

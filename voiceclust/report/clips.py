@@ -62,7 +62,7 @@ def _rounded(samples: np.ndarray) -> _Clip:
 
 def _stretch(recordings: Recordings, number: int, first: int, last: int) -> np.ndarray:
     """A recording from sample `first` to `last`, both counted at the clips' rate."""
-    rate = recordings.rate
+    rate = recordings.sample_rate
     if rate == CLIP_RATE:
         return recordings.samples(number, first, last - first)
     period = CLIP_RATE // math.gcd(CLIP_RATE, rate)  # The samples of the two rates coincide this often.

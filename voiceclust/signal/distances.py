@@ -1,7 +1,9 @@
 """Distances between units that compare their frames."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -33,6 +35,10 @@ class Distance(Protocol):
 
     def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The distance for each pair of unit numbers: symmetric, and on the scale of a squared distance."""
+
+
+# A name; a `Distance`; or a function from two units' frames, each (frames, channels), to a number.
+DistanceChoice = str | Distance | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -73,18 +79,34 @@ class TimeWarping:
 class _Checked:
     """Somebody else's distance, held to the protocol."""
 
-    def __init__(self, distance: Distance, name: str):
+    def __init__(self, distance: Callable[..., Any], name: str):
         self._distance, self._title = distance, f"the distance {name!r}"
-        share = getattr(distance, "left_context", None)
+        share = getattr(distance, "left_context", 0.0)
         if not (callable(distance) and isinstance(share, int | float) and 0 <= share <= 1):
-            raise VoiceclustError(f"{self._title} must be callable, and have a `left_context` from 0 to 1")
+            raise VoiceclustError(
+                f"{self._title} must be callable, and any `left_context` must be from 0 to 1"
+            )
         self.left_context = share
+        try:
+            inspect.signature(distance).bind("one", "other")
+            self._takes_one_pair = True
+        except (TypeError, ValueError):
+            self._takes_one_pair = False
+
+    def _measured(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> Any:
+        if not self._takes_one_pair:
+            return self._distance(units, ones, others)
+        frames = np.split(units.frames, units.edges[1:-1])
+        return [
+            self._distance(frames[one], frames[other])
+            for one, other in zip(ones.tolist(), others.tolist(), strict=True)
+        ]
 
     def __call__(self, units: UnitFrames, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
         if not len(ones):
             return np.zeros(0)
         try:
-            distances = np.asarray(self._distance(units, ones, others), np.float64)
+            distances = np.asarray(self._measured(units, ones, others), np.float64)
         except Exception as error:  # another package's code can raise anything
             raise VoiceclustError(f"{self._title} failed: {error!r}") from error
         if distances.shape != ones.shape:
@@ -94,7 +116,7 @@ class _Checked:
         return np.maximum(distances, 0)
 
 
-def choose_distance(name: str | Distance) -> Distance | None:
+def choose_distance(name: DistanceChoice) -> Distance | None:
     """A distance by name; None stands for the embedding."""
     built_in: dict[str, Distance | None] = {
         EMBEDDING: None,

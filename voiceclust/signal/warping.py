@@ -33,22 +33,51 @@ def stretched(frames: np.ndarray, edges: np.ndarray, ones: np.ndarray, others: n
     return distances
 
 
+@numba.njit(cache=True, fastmath=True, inline="always")
+def _next_row(
+    costs: np.ndarray, frames: np.ndarray, row: int, first_column: int, diagonal_weight: int
+) -> None:
+    """Dynamic time warping: turn the costs of the cheapest paths to one row of frames into those to the next.
+
+    `costs` is overwritten from left to right. Its first entry lies outside the table, and is 0 before the first row.
+    """
+    diagonal, costs[0] = costs[0], _UNREACHABLE
+    for column in range(len(costs) - 1):
+        step, above = np.sqrt(_squared(frames, row, first_column + column)), costs[column + 1]
+        costs[column + 1] = min(diagonal + diagonal_weight * step, min(above, costs[column]) + step)
+        diagonal = above
+
+
 @numba.njit(cache=True, fastmath=True, nogil=True)
 def warped(frames: np.ndarray, edges: np.ndarray, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each pair, the mean frame distance along the best warping path. A diagonal step counts twice."""
     distances = np.empty(len(ones), np.float32)
-    # One row of the table of path costs, overwritten from left to right. Its first entry lies outside the table.
-    cost = np.empty(np.max(edges[1:] - edges[:-1]) + 1)
+    room = np.empty(np.max(edges[1:] - edges[:-1]) + 1)
     for pair in range(len(ones)):
         a, b = edges[ones[pair]], edges[others[pair]]
         rows, columns = edges[ones[pair] + 1] - a, edges[others[pair] + 1] - b
-        cost[: columns + 1] = _UNREACHABLE
-        for i in range(rows):
-            diagonal = 0.0 if i == 0 else _UNREACHABLE
-            for j in range(columns):
-                step = np.sqrt(_squared(frames, a + i, b + j))
-                above = cost[j + 1]
-                cost[j + 1] = min(diagonal + 2 * step, min(above, cost[j]) + step)
-                diagonal = above
-        distances[pair] = cost[columns] / (rows + columns)
+        costs = room[: columns + 1]
+        costs[0], costs[1:] = 0, _UNREACHABLE
+        for row in range(a, a + rows):
+            _next_row(costs, frames, row, b, 2)
+        distances[pair] = costs[columns] / (rows + columns)
     return distances
+
+
+@numba.njit(cache=True, fastmath=True)
+def warping_path(frames: np.ndarray, rows: int) -> np.ndarray:
+    """For each of the first `rows` frames, the middle one of those that it meets among the rest, counted from 0."""
+    costs = np.full((rows + 1, len(frames) - rows + 1), _UNREACHABLE)
+    costs[0, 0] = 0
+    for row in range(rows):
+        costs[row + 1] = costs[row]
+        _next_row(costs[row + 1], frames, row, rows, 1)
+    middles, column = np.empty(rows, np.intp), len(frames) - rows
+    for row in range(rows, 0, -1):
+        last = column
+        while costs[row, column - 1] < min(costs[row - 1, column - 1], costs[row - 1, column]):
+            column -= 1
+        middles[row - 1] = (column + last) // 2 - 1
+        if costs[row - 1, column - 1] <= costs[row - 1, column]:
+            column -= 1
+    return middles

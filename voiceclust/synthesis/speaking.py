@@ -8,18 +8,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
-from voiceclust.formats.alignment import Tier
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.audio_output import STANDARD_OUTPUT, audio_output, check_audio_output
 from voiceclust.formats.files import StrPath, check_writable, write_text
-from voiceclust.formats.labels.praat import format_textgrid
 from voiceclust.formats.protection import FileKind
-from voiceclust.speech.utterance import Utterance
-from voiceclust.synthesis.any_voice import AnyVoice, as_any_voice, duration_model_of
-from voiceclust.synthesis.concatenation.phrases import speak_phrases
-from voiceclust.synthesis.speech import Manner, Speech
-from voiceclust.synthesis.utterances import Labels, utterances_to_speak
-from voiceclust.units.voice import Voice
+from voiceclust.synthesis.plan import Plan, SpeechSettings
+from voiceclust.synthesis.planning import (
+    Labels,
+    check_features,
+    front_end_of,
+    plan_of_labels,
+    plans_of_text,
+    with_features,
+)
+from voiceclust.synthesis.predictors import Predictor, predicted, predictors_for
+from voiceclust.synthesis.speech import Speech
+from voiceclust.synthesis.synthesiser import Synthesiser
+from voiceclust.synthesis.voices import AnyVoice, synthesiser_of
 
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
@@ -27,33 +32,72 @@ if TYPE_CHECKING:
 _TEXTGRID_FILE = FileKind("spoken", "a TextGrid from `speak`")
 
 
+class NothingToSayError(VoiceclustError):
+    """The text is empty, or only punctuation."""
+
+
 def speak(
-    voice: "AnyVoice | StrPath",
+    voice: AnyVoice,
     labels: "Labels | None" = None,
     output: StrPath | None = None,
     *,
+    text: str | Iterable[str] | None = None,
     textgrid: StrPath | None = None,
-    **options: Any,
+    rate: float = 1,
+    pitch: float = 0,
+    features: Mapping[str, Any] | None = None,
+    durations: "DurationModel | StrPath | None" = None,
+    follow_times: bool = False,
+    join_weight: float = 1,
+    tier: str | None = None,
+    speaker: str | None = None,
+    audio: StrPath | None = None,
+    on_unreadable: Callable[[str], object] | None = None,
 ) -> Speech:
     """Speak labels or text, and give all the sound at once.
 
     Args:
-        voice: a voice or an .htsvoice, open or as a file.
-        labels: a label file; phones between spaces, with `|` between words; an utterance of a corpus; or what
+        voice: A voice or an .htsvoice, open or as a file.
+        labels: A label file; phones between spaces, with `|` between words; an utterance of a corpus; or what
             `durations.predict` gave.
-        output: a sound file to write, in the format of its extension.
-        textgrid: a TextGrid to write, with each unit and where it was recorded.
-        **options: those of `speak_pieces`, such as `text`, `rate` and `pitch`.
+        output: A sound file to write, in the format of its extension.
+        text: In place of labels, a string, or lines as they come.
+        textgrid: A TextGrid to write, with each unit and where it was recorded.
+        rate: The speed, from 0.5 to 3.
+        pitch: Semitones above the speaker's own pitch, from -6 to 6.
+        features: Values for the voice's own features, such as {"style": "calm"}. Give one value for all phones, a
+            list with one for each, or a function of the utterance.
+        durations: A duration model, whose lengths guide the choice of units and set the pauses.
+        follow_times: Choose units and pauses whose lengths match the times in the labels.
+        join_weight: Above 1, there are fewer joins, at the price of a worse fit.
+        tier: The TextGrid tier with the phones, by name or number.
+        speaker: The speaker's name before " - phones", in a TextGrid that has several.
+        audio: The folder of the voice's corpus, if it has moved.
+        on_unreadable: Is given each word of `text` that the voice cannot read, and the rest is spoken. Without it,
+            such a word is an error.
+
+    Returns:
+        The `samples` and their `sample_rate`, with the times of the `words` and `phones`, and the pieces of
+        recordings that were `selected`.
+
+    Example:
+        >>> speech = voiceclust.speak("demo.voice", text="Good morning.", output="morning.wav")
+        >>> [(word.text, word.offsets) for word in speech.words]
+        [('Good', (0, 4)), ('morning', (5, 12))]
     """
-    pieces = speak_pieces(voice, labels, **options)
     _check_outputs(output, textgrid)
+    pieces = speak_pieces(
+        voice, labels, text=text, rate=rate, pitch=pitch, features=features, durations=durations,
+        follow_times=follow_times, join_weight=join_weight, tier=tier, speaker=speaker, audio=audio,
+        on_unreadable=on_unreadable,
+    )  # fmt: skip
     speech = Speech.joined(list(pieces))
     save_speech([speech], output, textgrid=textgrid)
     return speech
 
 
 def speak_pieces(
-    voice: "AnyVoice | StrPath",
+    voice: AnyVoice,
     labels: "Labels | None" = None,
     *,
     text: str | Iterable[str] | None = None,
@@ -65,60 +109,80 @@ def speak_pieces(
     join_weight: float = 1,
     tier: str | None = None,
     speaker: str | None = None,
+    audio: StrPath | None = None,
     on_unreadable: Callable[[str], object] | None = None,
 ) -> Iterator[Speech]:
-    """Speak a phrase at a time, in bounded memory. Each piece is made only when it is asked for.
+    """Speak a phrase at a time, in bounded memory.
 
     Args:
-        voice: a voice or an .htsvoice, open or as a file.
-        labels: as for `speak`.
-        text: in place of labels, a string, or lines as they come.
-        rate: the speed, from 0.5 to 3.
-        pitch: semitones above the speaker's own, from -6 to 6.
-        features: values for the voice's own features, such as {"style": "calm"}: one for all phones, a list with
-            one for each, or a function of the utterance.
-        durations: a duration model, whose lengths guide the choice of units and set the pauses.
-        follow_times: let the labels' times do that.
-        join_weight: above 1, fewer joins at the price of a worse fit.
-        tier: the TextGrid tier with the phones, by name or number.
-        speaker: the speaker's name before " - phones", in a TextGrid that has several.
-        on_unreadable: is told each word of `text` that the voice cannot read, and the rest is spoken. Without it,
-            such a word is an error.
+        voice, labels, text, tier, speaker, audio, on_unreadable: What to say and with which voice, as for `speak`.
+        rate, pitch, features, durations, follow_times, join_weight: How to say it, as for `speak`.
+
+    Returns:
+        A `Speech` for each phrase, with times from its own start. Each is made only when it is asked for.
+
+    Example:
+        >>> pieces = voiceclust.speak_pieces("demo.voice", text="One. And two.")
+        >>> [len(piece.words) for piece in pieces]
+        [1, 2]
     """
-    voice = as_any_voice(voice)
+    if (labels is None) == (text is None):
+        raise VoiceclustError("give either labels or text to speak")
+    if isinstance(text, bytes):
+        raise VoiceclustError("text must be a string, not bytes")
     if follow_times and durations is not None:
         raise VoiceclustError("give either a duration model or the labels' times to follow, not both")
-    utterances, is_timing = utterances_to_speak(voice, labels, text, features, tier, speaker, on_unreadable)
-    manner = Manner(rate, pitch, join_weight, follow_times or is_timing)
-    model = None if manner.follow_times else duration_model_of(voice, durations)
-    return (piece for utterance in utterances for piece in speak_utterance(voice, utterance, manner, model))
-
-
-def speak_utterance(
-    voice: AnyVoice, utterance: Utterance, manner: Manner, model: "DurationModel | None" = None
-) -> Iterator[Speech]:
-    """An utterance that is in the voice's phone set."""
-    if manner.follow_times and not utterance.timed:
-        raise VoiceclustError("has no times to follow", utterance.path)
-    if model is not None:
-        from voiceclust.durations.prediction import predict
-
-        utterance = predict(model, utterance, phoneset=voice.phoneset).as_utterance()
-    has_lengths = manner.follow_times or model is not None
-    if isinstance(voice, Voice):
-        seconds = utterance.phones.ends - utterance.phones.starts if has_lengths else None
-        yield from speak_phrases(voice, utterance, manner, seconds)
+    if follow_times and text is not None:
+        raise VoiceclustError("text has no times to follow")
+    voice = synthesiser_of(voice, audio)
+    check_features(voice, features or {})
+    plans: Iterable[Plan]
+    if labels is not None:
+        plans = [
+            plan_of_labels(
+                voice, labels, features=features, follow_times=follow_times, tier=tier, speaker=speaker
+            )
+        ]
     else:
-        samples, phones = voice.samples(utterance, manner.rate, manner.pitch, has_lengths)
-        yield Speech(samples, voice.rate, phones, [""] * len(phones), {}, np.zeros(0))
+        tell = None if on_unreadable is None else lambda word: on_unreadable(word.spelling)
+        sentences = plans_of_text(front_end_of(voice), voice.phoneset, text or "", tell)
+        plans = (replace(plan, utterance=with_features(plan.utterance, features)) for plan in sentences)
+    return _spoken(
+        voice, plans, predictors_for(voice, durations), settings_for(voice, rate, pitch, join_weight)
+    )
+
+
+def warn_of_unreadable(word: str) -> None:
+    """An `on_unreadable` for a stream of text, which one word must not stop."""
+    warn(f"cannot read {word!r}; left out")
+
+
+def settings_for(voice: Synthesiser, speed: float, semitones: float, join_weight: float) -> SpeechSettings:
+    if join_weight != 1 and not voice.joins_recordings:
+        warn("is an HTS voice, which has no joins, so the join weight has no effect", voice.path)
+    return SpeechSettings(speed, semitones, join_weight)
+
+
+def _spoken(
+    voice: Synthesiser, plans: Iterable[Plan], predictors: list[Predictor], settings: SpeechSettings
+) -> Iterator[Speech]:
+    named: set[str] = set()
+    plan = None
+    for plan in plans:
+        for piece in voice.render(predicted(plan, predictors), settings):
+            for missing in sorted(piece.substitutes.keys() - named):
+                warn(f"{missing} has no units; used {piece.substitutes[missing]}")
+                named.add(missing)
+            yield piece
+    if plan is None:
+        raise NothingToSayError("the text holds no word to speak")
 
 
 class Saved(NamedTuple):
-    """What `save_speech` wrote."""
+    """How much `save_speech` wrote."""
 
     units: int
     seconds: float
-    substitutes: dict[str, str]
 
 
 def save_speech(
@@ -127,32 +191,38 @@ def save_speech(
     """Write speech as it comes, and keep none of it.
 
     Args:
-        pieces: from `speak_pieces`.
-        output: a sound file, in the format of its extension, or "-" for a WAV stream on standard output.
-        textgrid: a TextGrid to write, with each unit and where it was recorded.
+        pieces: What `speak_pieces` gave.
+        output: A sound file, in the format of its extension, or "-" for a WAV stream on standard output.
+        textgrid: A TextGrid to write, with each unit and where it was recorded.
+
+    Returns:
+        The number of units and of seconds.
+
+    Example:
+        >>> voiceclust.save_speech(voiceclust.speak_pieces("demo.voice", text="No."), "no.flac").units
+        4
     """
     _check_outputs(output, textgrid)
-    units, seconds, substitutes, silenced = 0, 0.0, {}, []
+    units, seconds, silenced = 0, 0.0, []
     for piece in _written(iter(pieces), output):
-        units, seconds = units + len(piece.units), seconds + len(piece.samples) / piece.rate
-        substitutes.update(piece.substitutes)
+        units, seconds = units + len(piece.units), seconds + piece.seconds
         if textgrid is not None:
             silenced.append(replace(piece, samples=np.zeros(0, np.float32)))
-    if textgrid is not None:  # the corpus reader knows this file by its `sources` tier, and passes it over
+    if textgrid is not None:
+        from voiceclust.formats.labels.praat import format_textgrid
+
         whole = Speech.joined(silenced)
-        tiers: dict[str, Tier] = {
-            "phones": whole.units,
-            "sources": replace(whole.units, labels=whole.sources),
-        }
+        # The corpus reader knows this file by its `sources` tier, and passes it over.
+        tiers = {"phones": whole.units, "sources": replace(whole.units, labels=whole.sources)}
         write_text(textgrid, format_textgrid(tiers), _TEXTGRID_FILE)
-    return Saved(units, seconds, substitutes)
+    return Saved(units, seconds)
 
 
 def _written(pieces: Iterator[Speech], output: StrPath | None) -> Iterator[Speech]:
     if output is None:
         yield from pieces
     elif (first := next(pieces, None)) is not None:
-        with audio_output(output, first.rate, synthetic=True) as write:
+        with audio_output(output, first.sample_rate, synthetic=True) as write:
             for piece in chain([first], pieces):
                 write(piece.samples)
                 yield piece

@@ -1,65 +1,126 @@
-"""What speaking gives, and how it may be asked to speak."""
+"""What speaking gives: the samples, with the words, phones and recorded pieces in them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Tier
-
-SLOWEST, FASTEST = 0.5, 3
-MOST_SEMITONES = 6
-_MOST_JOIN_WEIGHT = 10_000
+from voiceclust.synthesis.plan import Plan
 
 
-@dataclass(frozen=True)
-class Manner:
-    """The options of `speak` that shape the sound."""
+class SpokenWord(NamedTuple):
+    """A written word, and when it is heard."""
 
-    rate: float = 1
-    pitch: float = 0
-    join_weight: float = 1
-    follow_times: bool = False
-
-    def __post_init__(self) -> None:
-        if not SLOWEST <= self.rate <= FASTEST:
-            raise VoiceclustError(f"the rate must be from {SLOWEST} to {FASTEST}, not {self.rate:g}")
-        if not abs(self.pitch) <= MOST_SEMITONES:
-            raise VoiceclustError(f"the pitch must be within {MOST_SEMITONES} semitones, not {self.pitch:g}")
-        if not 0 <= self.join_weight <= _MOST_JOIN_WEIGHT:
-            raise VoiceclustError(
-                f"the join weight must be from 0 to {_MOST_JOIN_WEIGHT:,}, not {self.join_weight:g}"
-            )
+    text: str
+    offsets: (
+        tuple[int, int] | None
+    )  # It is `text[offsets[0]:offsets[1]]` of what was given. Labels have no text.
+    start: float  # Seconds into the samples.
+    end: float
 
 
-@dataclass(frozen=True, eq=False)
+class Selected(NamedTuple):
+    """A stretch of a recording that was chosen for a unit, or for one half of it."""
+
+    unit: int  # Its place among the speech's `units`.
+    recording: str
+    start: float  # Seconds into the recording.
+    end: float
+    costs: Mapping[str, float]  # What each term of the search cost here, by name.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Speech:
-    """Synthetic speech."""
+    """Synthetic speech. All times are in seconds from its first sample."""
 
-    samples: np.ndarray  # mono, from -1 to 1
-    rate: int  # samples a second
-    units: Tier  # each unit's type, and its times in `samples`
-    sources: list[
-        str
-    ]  # each one's recording and times there; two, with " + " between, if it was joined in its middle
-    substitutes: dict[str, str]  # unit types that the voice lacks, and what stood in for them
-    joins: np.ndarray  # the times at which one stretch of a recording gives way to another
+    samples: np.ndarray  # They are mono, from -1 to 1.
+    sample_rate: int
+    words: list[SpokenWord]
+    phones: Tier
+    units: Tier  # These differ from the phones where a voice has other units, or a stand-in for one.
+    selected: list[Selected] = field(default_factory=list)  # Generated sound has none.
+    joins: np.ndarray = field(default_factory=lambda: np.zeros(0))  # Here one recording gives way to another.
+    substitutes: Mapping[str, str] = field(
+        default_factory=dict
+    )  # What stood in for each type that the voice lacks.
+
+    @property
+    def rate(self) -> int:
+        """The same as `sample_rate`."""
+        return self.sample_rate
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.sample_rate
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """Each unit's recording and times there, as a ban list takes them. Two halves have " + " between them."""
+        sources = [""] * len(self.units)
+        for unit, own in groupby(self.selected, lambda one: one.unit):
+            spans: list[Selected] = []
+            for one in own:
+                goes_on = spans and (spans[-1].recording, spans[-1].end) == (one.recording, one.start)
+                spans.append(spans.pop()._replace(end=one.end) if goes_on else one)
+            sources[unit] = " + ".join(f"{one.recording} {one.start:.3f} {one.end:.3f}" for one in spans)
+        return sources
 
     @classmethod
     def joined(cls, pieces: Sequence["Speech"]) -> "Speech":
         """The pieces, one after another."""
         if len(pieces) == 1:
             return pieces[0]
-        offsets = np.cumsum([0, *(piece.units.ends[-1] for piece in pieces)])
-        edges = [piece.units.starts + offset for piece, offset in zip(pieces, offsets, strict=False)]
-        starts = np.concatenate(edges)
-        labels = [label for piece in pieces for label in piece.units.labels]
+        edges = np.cumsum([0, *(piece.units.ends[-1] for piece in pieces)]).tolist()
+        words: list[SpokenWord] = []
+        selected: list[Selected] = []
+        earlier_units = 0
+        for piece, delay in zip(pieces, edges, strict=False):
+            for word in piece.words:
+                # A long number may have a pause inside it, and so lie in two pieces.
+                goes_on = words and word.offsets is not None and words[-1].offsets == word.offsets
+                start = words.pop().start if goes_on else word.start + delay
+                words.append(word._replace(start=start, end=word.end + delay))
+            selected += [Selected(one.unit + earlier_units, *one[1:]) for one in piece.selected]
+            earlier_units += len(piece.units)
+
+        def joined_tier(tiers: list[Tier]) -> Tier:
+            starts = np.concatenate([tier.starts + delay for tier, delay in zip(tiers, edges, strict=False)])
+            return Tier(
+                [*chain.from_iterable(tier.labels for tier in tiers)],
+                starts,
+                np.append(starts[1:], edges[-1]),
+            )
+
         return cls(
             np.concatenate([piece.samples for piece in pieces]),
-            pieces[0].rate,
-            Tier(labels, starts, np.append(starts[1:], offsets[-1])),
-            [source for piece in pieces for source in piece.sources],
+            pieces[0].sample_rate,
+            words,
+            joined_tier([piece.phones for piece in pieces]),
+            joined_tier([piece.units for piece in pieces]),
+            selected,
+            np.concatenate([piece.joins + delay for piece, delay in zip(pieces, edges, strict=False)]),
             {missing: used for piece in pieces for missing, used in piece.substitutes.items()},
-            np.concatenate([piece.joins + offset for piece, offset in zip(pieces, offsets, strict=False)]),
         )
+
+    def __repr__(self) -> str:
+        return f"<Speech: {len(self.words):,} words, {self.seconds:.2f} s at {self.sample_rate:,} Hz>"
+
+
+def timed_words_and_phones(plan: Plan, first_phone: int, edges: np.ndarray) -> tuple[list[SpokenWord], Tier]:
+    """The words and phones of a piece of a plan. `edges` has the start of each of its phones, and then its end."""
+    times, stop = edges.tolist(), first_phone + len(edges) - 1
+    words = [
+        SpokenWord(
+            text,
+            offsets,
+            times[max(own.start, first_phone) - first_phone],
+            times[min(own.stop, stop) - first_phone],
+        )
+        for text, offsets, own in plan.words
+        if own.start < stop and own.stop > first_phone
+    ]
+    return words, Tier(plan.utterance.phones.labels[first_phone:stop], edges[:-1], edges[1:])

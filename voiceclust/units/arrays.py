@@ -1,6 +1,6 @@
 """A voice's arrays, by name and with their shapes. Each is read from the voice's file when it is first used."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,16 +11,25 @@ EDGE, GAP = -1, -2  # neighbours: the end of the utterance, and a phone that is 
 
 
 class StoredArrays(Mapping[str, np.ndarray]):
-    """The arrays of an open file. Pickled, they become a plain dictionary that needs no file."""
+    """The arrays of an open file, and some that can be made if the file lacks them."""
 
     def __init__(self, file: ModelFile, names: list[str]):
-        self._file, self._names = file, names
-        self._read: dict[str, np.ndarray] = {}
+        self._file, self._names = file, list(names)
+        self._makers: dict[str, Callable[[], np.ndarray]] = {}
+        self._ready: dict[str, np.ndarray] = {}
+
+    def supply(self, name: str, make: Callable[[], np.ndarray]) -> None:
+        """Say how to make an array if the file lacks it."""
+        if name not in self._names:
+            self._names.append(name)
+            self._makers[name] = make
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self._read:
-            self._read[name] = read_only(self._file.array(name))
-        return self._read[name]
+        if name not in self._ready:
+            self._ready[name] = read_only(
+                self._makers[name]() if name in self._makers else self._file.array(name)
+            )
+        return self._ready[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -31,8 +40,10 @@ class StoredArrays(Mapping[str, np.ndarray]):
     def __len__(self) -> int:
         return len(self._names)
 
-    def __reduce__(self) -> tuple:
-        return dict, (list(self.items()),)
+    def __getstate__(self) -> dict[str, object]:
+        """A pickled copy has all that the file holds, and so needs no file."""
+        stored = {name: self[name] for name in self._names if name not in self._makers}
+        return {"_names": self._names, "_makers": self._makers, "_ready": stored}
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -90,8 +101,8 @@ class Units:
 
     @cached_property
     def is_voiced(self) -> np.ndarray:
-        """(units, cuts): at the same places. Format version 1 does not say, so there none is."""
-        return self._arrays["voiced"] if "voiced" in self._arrays else np.zeros(self.joins.shape[:2], bool)
+        """(units, cuts): whether the sound is voiced at the same places."""
+        return self._arrays["voiced"]
 
     @cached_property
     def features(self) -> np.ndarray:

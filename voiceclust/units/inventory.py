@@ -1,5 +1,6 @@
 """Cutting utterances into units: phones, their halves or thirds, or diphones."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -50,6 +51,15 @@ class Inventory:
         return np.split(order, np.cumsum(np.bincount(self.type, minlength=len(self.types)))[:-1])
 
 
+def unit_times(starts: np.ndarray, ends: np.ndarray, kind: str) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and ends of the units of some phones that follow each other."""
+    if kind == "diphone":
+        middles = (starts + ends) / 2
+        return middles[:-1], middles[1:]
+    edges = np.linspace(starts, ends, PARTS[kind] + 1, axis=1)
+    return edges[:, :-1].ravel(), edges[:, 1:].ravel()
+
+
 def cut_units(utterances: Sequence[Utterance], kind: str, *, usable_only: bool = True) -> Inventory:
     if kind not in PARTS:
         raise VoiceclustError(f"no unit kind {kind!r}; there are {', '.join(PARTS)}")
@@ -61,18 +71,24 @@ def cut_units(utterances: Sequence[Utterance], kind: str, *, usable_only: bool =
     utterance = np.repeat(np.arange(len(utterances)), [len(one.phones) for one in utterances])
     if kind == "diphone":
         segment = np.flatnonzero(usable[:-1] & usable[1:] & (utterance[:-1] == utterance[1:]))
-        middles = (starts + ends) / 2
-        start, end = middles[segment], middles[segment + 1]
+        start, end = (times[segment] for times in unit_times(starts, ends, kind))
         keys, type_ = np.unique(code[segment] * len(phones) + code[segment + 1], return_inverse=True)
         types = [UnitType(phones[key // len(phones)], following=phones[key % len(phones)]) for key in keys]
     else:
         parts = PARTS[kind]
-        edges = np.linspace(starts[usable], ends[usable], parts + 1, axis=1)
-        segment, start, end = (
-            np.repeat(np.flatnonzero(usable), parts),
-            edges[:, :-1].ravel(),
-            edges[:, 1:].ravel(),
-        )
+        segment = np.repeat(np.flatnonzero(usable), parts)
+        start, end = unit_times(starts[usable], ends[usable], kind)
         keys, type_ = np.unique(code[segment] * parts + np.arange(len(segment)) % parts, return_inverse=True)
         types = [UnitType(phones[key // parts], int(key % parts + 1) if parts > 1 else 0) for key in keys]
     return Inventory(types, type_.astype(np.int32), utterance[segment].astype(np.int32), segment, start, end)
+
+
+def file_stem(name: str) -> str:
+    """A file name for a unit type. Capitals are escaped too, as many disks take `S` and `s` for one name."""
+    return re.sub(r"[^a-z0-9_+@-]", lambda match: _escaped(match[0]), name)
+
+
+def _escaped(character: str) -> str:
+    return (
+        f"^{character}" if "A" <= character <= "Z" else "".join(f"%{byte:02X}" for byte in character.encode())
+    )

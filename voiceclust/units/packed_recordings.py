@@ -54,8 +54,8 @@ class PackedRecordings(Recordings):
         raise VoiceclustError("is packed, so it has no files of recordings", self.source)
 
     def frames(self, number: int) -> np.ndarray:
-        whole = self.samples(number, 0, round(self.seconds[number] * self.rate))
-        return analyse(resample(whole, self.rate, RATE), self.ranges)
+        whole = self.samples(number, 0, round(self.seconds[number] * self.sample_rate))
+        return analyse(resample(whole, self.sample_rate, RATE), self.ranges)
 
     def samples(self, number: int, first: int, count: int) -> np.ndarray:
         samples = np.zeros(count, np.float32)

@@ -7,20 +7,22 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from statistics import median_high
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import audio_length
 from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import RATE, SHIFT, USUAL_RANGES, Ranges, analyse
 from voiceclust.signal.cache import recording_digest, require_unchanged
-from voiceclust.signal.survey import Survey
 from voiceclust.signal.takes import Span, Take, read_span
 from voiceclust.units.arrays import Units
+
+if TYPE_CHECKING:
+    from voiceclust.corpus.corpus import Corpus
+    from voiceclust.signal.survey import Survey
 
 BLOCK = 8192  # samples that are read and kept together
 FULL_SCALE = 32768
@@ -29,26 +31,26 @@ BLOCKS_KEPT = 8192  # 128 MB
 
 @dataclass(frozen=True)
 class Recordings:
-    """The lists have an entry for each utterance. Format version 1 lacks those with defaults."""
+    """The lists have an entry for each utterance."""
 
     folder: str
     names: list[str]
     files: list[str]  # relative to the folder, unless they lie on another drive
     seconds: list[float]
-    rate: int  # the median, so that a few narrow recordings do not narrow the rest
+    sample_rate: int  # the median, so that a few narrow recordings do not narrow the rest
     is_festvox: bool
-    digests: list[str] = field(default_factory=list)  # of the files' bytes
-    sound_digests: list[str] = field(default_factory=list)  # of their samples, whatever the format
-    gains: list[float] = field(default_factory=list)  # that even out their levels
-    offsets: list[float] = field(default_factory=list)  # DC, which is removed
-    sound_options: dict[str, Any] = field(default_factory=dict)  # `SoundOptions` that treat others alike
+    digests: list[str]  # of the files' bytes; without them, a file is known by its length
+    sound_digests: list[str]  # of their samples, whatever the format
+    gains: list[float]  # that even out their levels
+    offsets: list[float]  # DC, which is removed
+    sound_options: dict[str, Any]  # `SoundOptions` that treat others alike
     # Where utterances are segments of longer files, each has its start and end there. Times run from that start.
-    spans: list[Span | None] = field(default_factory=list)
+    spans: list[Span | None]
     # Rows of recording, start and end, in seconds: the runs of the voice's units. It is not saved.
     audible: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, corpus: Corpus, lengths: list[tuple[float, int]], survey: Survey) -> "Recordings":
+    def of(cls, corpus: "Corpus", lengths: list[tuple[float, int]], survey: "Survey") -> "Recordings":
         takes = survey.takes
         # JSON has no infinity, which is the end of a segment that runs to the end of its file.
         spans = [
@@ -60,7 +62,7 @@ class Recordings:
             names=[utterance.name for utterance in corpus.utterances],
             files=[_relative(take.path, corpus.folder) for take in takes],
             seconds=[seconds for seconds, _ in lengths],
-            rate=median_high(rate for _, rate in lengths),
+            sample_rate=median_high(rate for _, rate in lengths),
             is_festvox=(corpus.folder / "festvox").is_dir() and not any(spans),
             digests=[take.digest for take in takes],
             sound_digests=[take.sound_digest for take in takes],
@@ -76,11 +78,6 @@ class Recordings:
 
     def to_header(self) -> dict[str, Any]:
         return {one.name: getattr(self, one.name) for one in fields(Recordings) if one.name != "audible"}
-
-    @property
-    def identity(self) -> frozenset[object]:
-        """What tells these recordings from others. Format version 1 has no digests, so there the lengths must do."""
-        return frozenset(self.sound_digests or self.seconds)
 
     def limited_to(self, units: Units) -> "Recordings":
         """With silence in place of all sound outside the units, so that what was banned is never played or copied."""
@@ -118,7 +115,7 @@ class Recordings:
 
     def frames(self, number: int) -> np.ndarray:
         """A recording's analysis, as the build had it."""
-        path, (gain, offset) = self.path(number), self._level(number)
+        path, gain, offset = self.path(number), self.gains[number], self.offsets[number]
         take = Take(
             path,
             self._span(number),
@@ -139,16 +136,12 @@ class Recordings:
         is_audible = np.zeros(count, bool)
         low, high = self.audible[:, 0].searchsorted([number, number + 1])
         for _, start, end in self.audible[low:high].tolist():
-            is_audible[
-                max(round(start * sample_rate) - first, 0) : max(round(end * sample_rate) - first, 0)
-            ] = True
+            begin, stop = (max(round(time * sample_rate) - first, 0) for time in (start, end))
+            is_audible[begin:stop] = True
         return is_audible
 
     def _span(self, number: int) -> Span | None:
         return self.spans[number] if self.spans else None
-
-    def _level(self, number: int) -> tuple[float, float]:
-        return (self.gains[number], self.offsets[number]) if self.gains else (1.0, 0.0)
 
     def path(self, number: int) -> Path:
         """A recording's file, once it is known to be there and as it was."""
@@ -185,11 +178,11 @@ class Recordings:
 
     def _read_block(self, number: int, block: int) -> np.ndarray:
         """Always the same block in 16 bits, however it is asked for, so that a packed voice can sound just the same."""
-        gain, offset = self._level(number)
-        start, end = block * BLOCK / self.rate, (block + 1) * BLOCK / self.rate
-        samples = read_span(self.path(number), self._span(number), self.rate, start, end, offset)
+        gain, offset = self.gains[number], self.offsets[number]
+        start, end = block * BLOCK / self.sample_rate, (block + 1) * BLOCK / self.sample_rate
+        samples = read_span(self.path(number), self._span(number), self.sample_rate, start, end, offset)
         samples *= np.float32(gain * FULL_SCALE)
-        samples *= self._is_audible(number, block * BLOCK, len(samples), self.rate)
+        samples *= self._is_audible(number, block * BLOCK, len(samples), self.sample_rate)
         return np.rint(samples, out=samples).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
 
 

@@ -7,10 +7,14 @@ import numpy as np
 from voiceclust.signal.embedding import JOIN_LOG_F0
 from voiceclust.trees.tree import Tree
 from voiceclust.units.arrays import Units
+from voiceclust.units.recordings import Recordings
 
 _MOST_UNITS = 10_000  # a sample of this size is enough
 _USUAL_PAUSE, _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.25, 0.12, 0.4
 _USUAL_F0 = 150
+_TONE_SECONDS, _SHORTEST_TONE = 0.2, 0.04
+_TONE_CLEARANCE = 0.03  # The room tone is taken this many seconds away from the speech on either side.
+_PAUSES_TRIED = 16
 
 
 class Scales(NamedTuple):
@@ -51,3 +55,23 @@ def _pause_seconds(units: Units, is_pause: np.ndarray) -> float:
     return (
         float(np.clip(np.median(seconds), _SHORTEST_PAUSE, _LONGEST_PAUSE)) if len(seconds) else _USUAL_PAUSE
     )
+
+
+def find_room_tone(units: Units, is_pause: np.ndarray, recordings: Recordings) -> np.ndarray:
+    """Samples from the middle of a quiet pause, or a single 0 if there is none. `is_pause` has an entry for each type.
+
+    Pauses are filled with this sound of the room, because dead silence stands out.
+    """
+    pauses = np.flatnonzero(is_pause[units.type] & units.kept)
+    room = (units.end - units.start)[pauses] - 2 * _TONE_CLEARANCE
+    seconds = min(_TONE_SECONDS, np.percentile(room, 75)) if len(pauses) else 0
+    if seconds < _SHORTEST_TONE:
+        return np.zeros(1, np.float32)
+    pauses, sample_rate = pauses[room >= seconds], recordings.sample_rate
+    power = units.joins[pauses, units.joins.shape[1] // 2, -2]
+    stretches = []
+    for unit in pauses[np.argsort(power, kind="stable")[:_PAUSES_TRIED]].tolist():
+        first = round((units.start[unit] + units.end[unit] - seconds) / 2 * sample_rate)
+        stretches.append(recordings.samples(units.utterance.item(unit), first, round(seconds * sample_rate)))
+    # The very quietest is passed over, as it may have been gated or edited, and would stand out too.
+    return sorted(stretches, key=lambda samples: np.abs(samples).max())[len(stretches) // 2]

@@ -15,12 +15,12 @@ from voiceclust.formats.files import StrPath, atomic_folder, check_writable, wri
 from voiceclust.formats.protection import FileKind
 from voiceclust.formats.tables.delimited import format_delimited
 from voiceclust.formats.tables.wagon_table import write_wagon_table
-from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
+from voiceclust.signal.distances import EMBEDDING, DistanceChoice, choose_distance
 from voiceclust.speech.context import varying
 from voiceclust.trees.table import Column, Table
 from voiceclust.units.building.material import Material
 from voiceclust.units.building.space import Space
-from voiceclust.units.names import file_stem
+from voiceclust.units.inventory import file_stem
 
 MAX_MATRIX_UNITS = 30_000  # 3.6 GB
 _INDEX = "units.tsv"
@@ -32,19 +32,24 @@ def distances(
     output: StrPath,
     *,
     unit: str = "phone",
-    distance: str | Distance = EMBEDDING,
+    distance: DistanceChoice = EMBEDDING,
     frames: GivenFrames | None = None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> dict[str, Path]:
-    """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv. Returns each type's stem.
+    """Write STEM.disttab, STEM.feats and STEM.desc for each unit type, and units.tsv.
 
     Args:
-        corpus: a folder, or what `read_corpus` made of one.
-        output: the folder for the files.
-        unit: phone, half, third or diphone.
-        distance: embedding, black-taylor, dtw, or one of your own.
-        frames: your own frame features, as a folder or as arrays by utterance name.
-        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+        corpus: A folder, or what `read_corpus` gave.
+        output: The folder for the files.
+        unit, distance, frames: As for `build`.
+        corpus_options: Those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        The STEM of each unit type, by the type's name.
+
+    Example:
+        >>> voiceclust.distances("data/demo", "matrices", only=["demo_001"], workers=1)["pau"].name
+        'pau'
     """
     compare, folder = choose_distance(distance), Path(output).absolute()
     check_writable(folder / _INDEX, _DISTANCES_FILE)

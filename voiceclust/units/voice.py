@@ -22,9 +22,10 @@ from voiceclust.units.lookup.descent import Descent
 from voiceclust.units.lookup.finder import Finder, Lookup
 from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.lookup.type_names import TypeNames
+from voiceclust.units.migration import add_missing_arrays, upgraded_header
 from voiceclust.units.packed_recordings import PackedRecordings, Sound
+from voiceclust.units.projection import Projections
 from voiceclust.units.recordings import Recordings
-from voiceclust.units.room_tone import find_room_tone
 from voiceclust.units.scales import Scales
 
 if TYPE_CHECKING:
@@ -96,26 +97,8 @@ class Voice:
         return FrontEnd.restored(self.front_end_header, self.arrays.__getitem__)
 
     @cached_property
-    def room_tone(self) -> np.ndarray:
-        """Samples to fill pauses with. Format version 1 does not keep them."""
-        if "room_tone" in self.arrays:
-            return self.arrays["room_tone"]
-        return find_room_tone(self.units, pause_types(self.types, self.phoneset), self.recordings)
-
-    @property
-    def sound_digests(self) -> list[str]:
-        """Of the recordings that it was built from."""
-        return self.recordings.sound_digests
-
-    @property
-    def sound_options(self) -> dict[str, Any]:
-        """The `SoundOptions` that analyse other recordings as its own were."""
-        return self.recordings.sound_options
-
-    @cached_property
-    def helpers(self) -> dict[type, Any]:
-        """What speaking works out from the voice and keeps while it is open, by its class."""
-        return {}
+    def projections(self) -> Projections:
+        return Projections(self.arrays)
 
     @cached_property
     def _finder(self) -> Finder:
@@ -177,10 +160,10 @@ class Voice:
     def leaf_table(self, count: int = 10) -> Table:
         """A row for each of every leaf's best `count` candidates: the leaf, the cost, and where the unit is."""
         leaves = np.flatnonzero(self.tree.is_leaf).tolist()
-        offers = [self.lists.at(leaf, min(count, len(self.lists.stored(leaf)) or count)) for leaf in leaves]
-        leaf = Column.numeric("leaf", np.repeat(leaves, [len(offer.units) for offer in offers]))
-        cost = Column.numeric("cost", np.concatenate([offer.costs for offer in offers]))
-        return Table([leaf, cost, *self._where(np.concatenate([offer.units for offer in offers]))])
+        lists = [self.lists.at(leaf, min(count, len(self.lists.stored(leaf)) or count)) for leaf in leaves]
+        leaf = Column.numeric("leaf", np.repeat(leaves, [len(one.units) for one in lists]))
+        cost = Column.numeric("cost", np.concatenate([one.costs for one in lists]))
+        return Table([leaf, cost, *self._where(np.concatenate([one.units for one in lists]))])
 
     def _where(self, numbers: np.ndarray) -> list[Column]:
         units = self.units
@@ -238,8 +221,8 @@ def packed_kind(voice: Voice) -> FileKind:
     def recognises(path: Path) -> bool:
         file = ModelFile(path, [KIND])
         with file.reading():
-            theirs = Recordings(**file.header["recordings"])
-        return file.holds_sound and theirs.identity == voice.recordings.identity
+            digests = upgraded_header(file.header)["recordings"]["sound_digests"]
+        return file.holds_sound and {*digests} == {*voice.recordings.sound_digests}
 
     return FileKind("packed-voice", "a voice that was packed from the same recordings", recognises)
 
@@ -253,16 +236,22 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
     """Open a saved voice, packed or not.
 
     Args:
-        path: the file that `build` or `pack` wrote.
-        audio: the corpus's folder, if it has moved since the build. A packed voice needs none.
+        path: The file that `build` or `pack` wrote.
+        audio: The corpus's folder, if it has moved since the build. A packed voice needs none.
+
+    Returns:
+        The voice. Its arrays and sound are read when they are first needed.
+
+    Example:
+        >>> voice = voiceclust.open_voice("demo.voice")
+        >>> len(voice.lookup("AE1", {"p.name": "K"}, count=3).candidates)
+        3
     """
     file = ModelFile(path, [KIND])
     with file.reading():
-        header, tree = file.header, file.tree()
-        phoneset, types = (
-            PhoneSet.from_header(header["phoneset"]),
-            [UnitType(*one) for one in header["types"]],
-        )
+        header, tree = upgraded_header(file.header), file.tree()
+        phoneset = PhoneSet.from_header(header["phoneset"])
+        types = [UnitType(*one) for one in header["types"]]
         arrays = StoredArrays(file, [name for name in file.names if not name.startswith(("tree.", "sound."))])
         if file.holds_sound:
             recordings: Recordings = PackedRecordings(
@@ -272,10 +261,11 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
             recordings = Recordings(**header["recordings"])
             recordings = recordings.found_near(Path(path)) if audio is None else recordings.moved_to(audio)
             recordings = recordings.limited_to(Units(arrays))
-        if file.version == 1:
-            scales = Scales.of(Units(arrays), tree, pause_types(types, phoneset))
-        else:
-            scales = Scales(**header["scales"])
+        is_pause = pause_types(types, phoneset)
+        add_missing_arrays(arrays, recordings, is_pause)
+        scales = (
+            Scales(**header["scales"]) if "scales" in header else Scales.of(Units(arrays), tree, is_pause)
+        )
         return Voice(
             phoneset=phoneset,
             unit=header["unit"],
@@ -285,10 +275,10 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
             tree=tree,
             arrays=arrays,
             scales=scales,
-            own_features=header.get("own_features", []),
-            front_end_header=header.get("front_end"),
-            durations_header=header.get("durations"),
-            bans=[BannedSound(*ban) for ban in header.get("bans", [])],
+            own_features=header["own_features"],
+            front_end_header=header["front_end"],
+            durations_header=header["durations"],
+            bans=[BannedSound(*ban) for ban in header["bans"]],
             path=Path(path).absolute(),
         )
 

@@ -65,7 +65,7 @@ def test_the_form_answers_as_lookup_does(visit, demo_voice, halves_voice, kind):
         shares = [*found.leaves.values(), 0]
         if shares[0] - shares[1] > 1e-9:
             assert answer["path"] == [[question, ANSWERS[said]] for question, said in found.path]
-        if found.reach is not None:
+        if found.blend is not None:
             assert f"The mean of {len(found.leaves):,} lea" in answer["notes"]
         assert ("has no units" in answer["notes"]) == found.substitute
     notes = " ".join(answer["notes"] for answer in answers)

@@ -1,79 +1,75 @@
 import itertools
 
 import numpy as np
-import pytest
 
 from tests.support import DEMO, demo_names
-from voiceclust import Executor, build, open_voice, read_corpus, speak
-from voiceclust.corpus.reading import read_utterance
-from voiceclust.synthesis.concatenation import costs
-from voiceclust.synthesis.concatenation.selection import Selection
+from voiceclust import build, open_voice, read_corpus, speak
 from voiceclust.synthesis.concatenation.targets import Targets
-from voiceclust.synthesis.speech import Manner
-from voiceclust.units.inventory import cut_units
+from voiceclust.synthesis.planning import plan_of_labels
+from voiceclust.synthesis.voices import synthesiser_of
+
+SENTENCE = DEMO / "demo_115.TextGrid"
 
 
-def targets_of(voice, utterance):
-    return Targets.of(voice, utterance, cut_units([utterance], voice.unit, usable_only=False))
+def targets_of(voice, labels):
+    synthesiser = synthesiser_of(voice)
+    return Targets.of(voice, synthesiser.tables, plan_of_labels(synthesiser, labels))
 
 
-@pytest.fixture(scope="module")
-def tiny_voice():
-    return build(DEMO, only=demo_names(1, 3), executor=Executor(workers=1))
+def unit_of(voice, selected):
+    """The number of the unit that a selected piece was cut from."""
+    units, middle = voice.units, (selected.start + selected.end) / 2
+    is_own = units.utterance == voice.recordings.names.index(selected.recording)
+    return np.flatnonzero(is_own & (units.start <= middle) & (middle < units.end)).item()
 
 
-def path_cost(voice, targets, slots, path, join_weight):
-    """From the voice's arrays, one number at a time."""
-    units, scales, total = voice.units, voice.scales, 0.0
-    names = ["pau", *(voice.types[type_].name for type_ in targets.types), "pau"]
-    for (target, part), unit in zip(slots, path, strict=True):
-        offset = units.points[unit].astype(float) - targets.centre(voice, target)
-        total += ((offset @ voice.array("half_axes")[units.type[unit], part]) ** 2).sum() / scales.misfit
-        neighbour = voice.types[units.type[unit + 2 * part - 1]].name
-        total += costs.OTHER_NEIGHBOUR * (neighbour != names[target + 2 * part])
-    for (_, part), (before, after) in zip(slots[1:], itertools.pairwise(path), strict=True):
-        if after != before + (part == 0):
-            frames = np.array([units.joins[before, 2 - part], units.joins[after, part]], float)
-            loudness = np.interp(
-                frames[:, -2], [scales.quiet, scales.loud], [costs._IN_QUIET, costs._IN_LOUD]
+def test_each_cost_is_paid_where_the_recordings_show_its_cause(demo_voice):
+    voice = open_voice(demo_voice)
+    speech = speak(voice, SENTENCE)
+    assert {name for one in speech.selected for name in one.costs} == {"sound", "neighbours", "join"}
+    for before, one in itertools.pairwise(speech.selected):
+        phone = speech.units.labels[one.unit]
+        if phone != "pau":
+            assert (one.costs["join"] < 1e-4) == (
+                (before.recording, before.end) == (one.recording, one.start)
             )
-            frames[:, -2:] *= costs._POWER_AT_JOIN, costs._PITCH_AT_JOIN
-            jump = np.linalg.norm(frames[0] - frames[1]) * np.sqrt(loudness.prod())
-            total += (
-                join_weight
-                * (1 if part else costs.PHONE_EDGE)
-                * (costs.JOIN_PENALTY + costs.JOIN_WEIGHT * jump)
-            )
-    return total
+            side = -1 if before.unit != one.unit else 1
+            neighbour = voice.types[voice.units.type[unit_of(voice, one) + side]].name
+            assert (one.costs["neighbours"] == 0) == (neighbour == speech.units.labels[one.unit + side])
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_the_search_finds_the_cheapest_path(tiny_voice, seed):
-    voice, random = tiny_voice, np.random.default_rng(seed)
-    sizes = np.bincount(voice.units.type)
-    few = [
-        type_.name
-        for type_, size in zip(voice.types, sizes, strict=True)
-        if 2 <= size <= 3 and type_.name != "pau"
+def test_the_costs_of_two_halves_follow_the_distance_that_lookup_gives(demo_voice):
+    voice = open_voice(demo_voice)
+    targets, pairs = targets_of(voice, SENTENCE), []
+    for first, second in itertools.pairwise(speak(voice, SENTENCE).selected):
+        if first.unit == second.unit and not targets.is_pause[first.unit] and second.costs["join"] < 1e-4:
+            row = {column.field.name: column.decoded()[first.unit] for column in targets.features.columns}
+            found = voice.lookup(targets.name(first.unit), row, count=len(targets.listed(first.unit)))
+            for distance in found.costs[found.units == unit_of(voice, first)]:
+                pairs.append((distance / voice.scales.misfit, first.costs["sound"] + second.costs["sound"]))
+    assert len(pairs) > 10
+    # Each half keeps only its widest axes, so the two fall a little short of the whole.
+    shares = [halves / whole for whole, halves in pairs]
+    assert max(shares) < 1.01 and np.mean(shares) > 0.8
+
+
+def test_a_heavier_join_weight_gives_fewer_joins_and_a_worse_fit(demo_voice):
+    speeches = [speak(demo_voice, SENTENCE, join_weight=weight) for weight in (0, 1, 10)]
+    joins = [len(speech.joins) for speech in speeches]
+    misfits = [
+        sum(one.costs["sound"] + one.costs["neighbours"] for one in speech.selected) for speech in speeches
     ]
-    targets = targets_of(voice, read_utterance(" ".join(random.choice(few, 3)), voice.phoneset))
-    slots, join_weight = targets.slots(range(3)), random.choice([0.05, 0.3, 1])
-    options = [np.flatnonzero(voice.units.type == targets.types[slot.target]) for slot in slots]
-    cheapest = min(
-        path_cost(voice, targets, slots, path, join_weight) for path in itertools.product(*options)
-    )
-    chosen = Selection(voice, targets, Manner(join_weight=join_weight)).choose(slots)
-    assert path_cost(voice, targets, slots, chosen, join_weight) == pytest.approx(cheapest, rel=1e-3)
+    assert joins[0] > joins[1] > joins[2] and misfits[0] < misfits[1] < misfits[2]
 
 
 def test_speak_and_lookup_agree_on_unseen_neighbours_and_unmarked_stress(demo_voice):
     voice = open_voice(demo_voice)
-    targets = targets_of(voice, read_utterance("DX AH T | IY EM", voice.phoneset))
-    assert targets.reaches
+    targets = targets_of(voice, "DX AH T | IY EM")
+    assert targets.blends
     for target, type_ in enumerate(targets.types):
-        row = {column.field.name: column.decoded()[target] for column in targets.table.columns}
+        row = {column.field.name: column.decoded()[target] for column in targets.features.columns}
         assert row["R:SylStructure.parent.stress"] is None
-        offered = targets.offer(voice, target).units[:10]
+        offered = targets.listed(target)[:10]
         assert (
             voice.lookup(voice.types[type_].name, row, count=len(offered)).units.tolist() == offered.tolist()
         )

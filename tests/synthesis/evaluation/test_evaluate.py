@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from tests.support import DEMO, ROOT, absent, demo_names, shared, voiceclust
 from voiceclust import Executor, VoiceclustError, build, evaluate, read_corpus, speak, tie
 from voiceclust.signal.acoustics import LOG_F0
-from voiceclust.synthesis.evaluation.comparison import Sentence, compare, warp
+from voiceclust.signal.warping import warping_path
+from voiceclust.synthesis.evaluation.comparison import Sentence, compare
 
 HELD_OUT = demo_names(111, 120)
 SERIAL = Executor(workers=1)
@@ -31,10 +32,11 @@ def paths(rows, columns, path=((0, 0),)):
 
 @given(st.integers(1, 4), st.integers(1, 5), st.integers(0, 999))
 def test_warping_finds_the_cheapest_path(rows, columns, seed):
-    distances = np.random.default_rng(seed).random((rows, columns))
+    frames = np.random.default_rng(seed).random((rows + columns, 3), np.float32)
+    distances = np.linalg.norm(frames[:rows, None] - frames[rows:], axis=2)
     best = min(paths(rows, columns), key=lambda path: sum(distances[cell] for cell in path))
     by_row = [[column for _, column in cells] for _, cells in itertools.groupby(best, lambda cell: cell[0])]
-    assert warp(distances).tolist() == [(own[0] + own[-1]) // 2 for own in by_row]
+    assert warping_path(frames, rows).tolist() == [(own[0] + own[-1]) // 2 for own in by_row]
 
 
 def test_known_differences_are_measured():

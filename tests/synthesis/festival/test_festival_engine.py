@@ -53,7 +53,7 @@ def test_text2wave_gives_the_samples_of_speak_with_no_corpus_and_in_another_plac
     festival(script + '(utt.save.segs u "times.lab")', definition, cwd=tmp_path)
     phones = read_labels(tmp_path / "times.lab")[0].phones
     assert len(phones) == 13
-    assert phones.ends[-1] == pytest.approx(len(expected[0]) / voice.recordings.rate, abs=0.001)
+    assert phones.ends[-1] == pytest.approx(len(expected[0]) / voice.recordings.sample_rate, abs=0.001)
 
 
 def test_a_festvox_voice_lends_its_text_analysis(russian, tmp_path):

@@ -1,3 +1,4 @@
+import itertools
 import os
 import resource
 import signal
@@ -20,6 +21,7 @@ from voiceclust import (
     open_voice,
     read_corpus,
 )
+from voiceclust.formats.festival.est_matrix import read_matrix
 from voiceclust.formats.festival.est_track import write_track
 from voiceclust.units.building import clustering
 
@@ -115,15 +117,28 @@ def test_own_matrices_decide_the_clusters(small_corpus, tmp_path):
             table = features(small_corpus)
             groups = table["syl_final"].data[table["name"].decoded() == "T"]
         np.save(tmp_path / "own" / f"{stem.name}.npy", np.tril(groups[:, None] != groups).astype(float))
-    for partition in (True, False):
-        voice = build(
-            small_corpus, matrices=tmp_path / "own", partition=partition, min_leaf=3, keep_outliers=True
-        )
+    arrays = {name: np.load(tmp_path / "own" / f"{stem.name}.npy") for name, stem in stems.items()}
+    for partition, matrices in itertools.product((True, False), (tmp_path / "own", arrays)):
+        voice = build(small_corpus, matrices=matrices, partition=partition, min_leaf=3, keep_outliers=True)
         root = voice.roots[[type_.name for type_ in voice.types].index("T")]
         assert voice.tree.fields[voice.tree.column[root]].name == "syl_final"
     np.save(tmp_path / "own" / f"{stems['T'].name}.npy", 1 - np.eye(3))
     with pytest.raises(VoiceclustError, match=r"T\.npy: has 3 rows for \d+ units"):
         build(small_corpus, matrices=tmp_path / "own")
+    with pytest.raises(VoiceclustError, match=r"matrices\['T'\]: has 3 rows for \d+ units"):
+        build(small_corpus, matrices={**arrays, "T": 1 - np.eye(3)})
+
+
+def test_a_plain_function_of_two_units_is_a_distance(tmp_path):
+    def length_difference(one, other):
+        return (len(one) - len(other)) ** 2
+
+    stem = distances(DEMO, tmp_path, only=demo_names(1, 3), distance=length_difference)["T"]
+    rows = [line.split("\t") for line in (tmp_path / "units.tsv").read_text().splitlines()]
+    frames = np.array([(float(row[5]) - float(row[4])) / 0.005 for row in rows if row[0] == "T"])
+    assert np.sqrt(read_matrix(f"{stem}.disttab")) == pytest.approx(np.abs(frames[:, None] - frames), abs=2)
+    voice = build(DEMO, only=demo_names(1, 3), distance=lambda one, other: abs(one.mean() - other.mean()))
+    assert len(voice.lookup("T", count=2).candidates) == 2
 
 
 def test_the_real_wagon_accepts_features_and_distances(tmp_path):

@@ -121,7 +121,8 @@ def test_a_faulty_distance_is_named(result, cause, partition):
     def mine(units, ones, others):
         return result(ones)
 
-    with pytest.raises(VoiceclustError, match=r"'mine' must .* have a `left_context`"):
+    mine.left_context = 2
+    with pytest.raises(VoiceclustError, match=r"'mine' must .* `left_context` must be from 0 to 1"):
         build(DEMO, only=FEW, distance=mine)
     mine.left_context = 0
     with pytest.raises(VoiceclustError, match=f"the distance 'mine' {cause}"):

@@ -18,7 +18,7 @@ from voiceclust.formats.festival.wagon_tree import read_wagon_trees
 from voiceclust.formats.labels.any_format import read_labels
 from voiceclust.formats.labels.xlabel import format_xlabel
 from voiceclust.speech.phoneset.english import RADIO
-from voiceclust.units.export.lpc import lpc_frames
+from voiceclust.units.export.sound import lpc_frames
 
 SERIAL = Executor(workers=1)
 

@@ -51,7 +51,7 @@ def test_lookup_is_total_and_equals_the_batch(voices, held_out, which, seed, cou
 
 
 def both_ways(voice, node, row, share=1.0):
-    """The leaves that a context reaches, by walking every branch."""
+    """The leaves that a context blends, by walking every branch."""
     tree = voice.tree
     if tree.is_leaf[node]:
         return {node: share}

@@ -2,8 +2,9 @@ import json
 
 from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_options_from
 from voiceclust.cli.parser import command_parser, positive
-from voiceclust.cli.voices.voice_options import add_voice_arguments, voice_from
+from voiceclust.cli.voices.voice_options import add_voice_arguments
 from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate
+from voiceclust.synthesis.voices import synthesiser_of
 
 _TITLES = {
     "mcd_db": "spectral distortion, dB",
@@ -39,7 +40,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--json", action="store_true", help="with the scores of each sentence")
     options = parser.parse_args(arguments)
 
-    voice = voice_from(options)
+    voice = synthesiser_of(options.voice, options.voice_audio)
     if voice.front_end is not None and (options.language or options.lexicon):
         parser.error("the voice has its own way to read transcripts; give no --language or --lexicon")
     scores = evaluate(

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from voiceclust.cli.corpora.corpus_options import add_label_arguments
 from voiceclust.cli.parser import command_parser
-from voiceclust.cli.voices.voice_options import add_voice_arguments, voice_from
+from voiceclust.cli.voices.voice_options import add_voice_arguments
 from voiceclust.corpus.features.user_values import parse_settings
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio_output import STANDARD_OUTPUT
-from voiceclust.synthesis.speaking import save_speech, speak_pieces
+from voiceclust.synthesis.speaking import save_speech, speak_pieces, warn_of_unreadable
 
 
 def main(arguments: list[str]) -> None:
@@ -51,7 +51,7 @@ def main(arguments: list[str]) -> None:
 
     is_stream = options.text == "-"
     pieces = speak_pieces(
-        voice_from(options),
+        options.voice,
         options.labels,
         text=_standard_input() if is_stream else options.text,
         rate=options.rate,
@@ -60,13 +60,12 @@ def main(arguments: list[str]) -> None:
         durations=options.durations,
         follow_times=options.follow_times,
         join_weight=options.join_weight,
+        audio=options.audio,
         tier=options.tier,
         speaker=options.speaker,
-        on_unreadable=_name_unreadable if is_stream else None,
+        on_unreadable=warn_of_unreadable if is_stream else None,
     )
     saved = save_speech(pieces, options.output, textgrid=options.textgrid)
-    for missing, used in saved.substitutes.items():
-        print(f"{missing} has no units; used {used}", file=sys.stderr)
     if options.output not in (STANDARD_OUTPUT, "/dev/stdout"):
         print(f"wrote {options.output}: {saved.units} units, {saved.seconds:.2f} s")
 
@@ -77,7 +76,3 @@ def _standard_input() -> Iterator[str]:
             yield from lines
     except UnicodeDecodeError:
         raise VoiceclustError("is not UTF-8; pass it through iconv first", "standard input") from None
-
-
-def _name_unreadable(word: str) -> None:
-    print(f"cannot read {word!r}; left out", file=sys.stderr)

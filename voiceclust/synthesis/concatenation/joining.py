@@ -1,12 +1,12 @@
 """Joining pieces of recordings. Only the sound near a join is touched."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.synthesis.concatenation.smoothing import MARGIN_SECONDS, bend_pitch, smooth_spectra
-from voiceclust.synthesis.overlap import best_shift, rising
 
 _FADE = 0.007  # seconds on each side of a join
 _MOST_REACH = 0.011
@@ -15,26 +15,26 @@ _MOST_REACH = 0.011
 class Piece(NamedTuple):
     """An unbroken stretch of one recording."""
 
-    samples: np.ndarray  # with `margin_of(rate)` more at each end
+    samples: np.ndarray  # with `margin_of(sample_rate)` more at each end
     log_f0: tuple[float, float]  # at its start and its end; NaN where unvoiced
 
 
-def margin_of(rate: int) -> int:
-    return round(MARGIN_SECONDS * rate)
+def margin_of(sample_rate: int) -> int:
+    return round(MARGIN_SECONDS * sample_rate)
 
 
-def join(pieces: list[Piece], rate: int, low_f0: float) -> tuple[np.ndarray, list[int]]:
+def join(pieces: list[Piece], sample_rate: int, low_f0: float) -> tuple[np.ndarray, list[int]]:
     """The pieces as one sound, and where in it each one's start lies. Their samples are changed.
 
     The spectra and the pitches on the two sides of a join are brought together. Then the later piece is moved by up
     to half a period, to where its waveform best continues the earlier one's, and is faded in over it.
     """
-    margin, fade = margin_of(rate), max(round(_FADE * rate), 1)
-    reach = round(min(0.6 / low_f0, _MOST_REACH) * rate)
+    margin, fade = margin_of(sample_rate), max(round(_FADE * sample_rate), 1)
+    reach = round(min(0.6 / low_f0, _MOST_REACH) * sample_rate)
     sounds = [piece.samples for piece in pieces]
-    smooth_spectra(sounds, margin, rate)
+    smooth_spectra(sounds, margin, sample_rate)
     for before, after in pairwise(pieces):
-        bend_pitch(before.samples, after.samples, after.log_f0[0] - before.log_f0[1], margin, rate)
+        bend_pitch(before.samples, after.samples, after.log_f0[0] - before.log_f0[1], margin, sample_rate)
 
     whole = np.empty(sum(map(len, sounds)), np.float32)
     end = len(sounds[0]) - 2 * margin  # of what has been joined; `fade` more samples lie ready after it
@@ -53,3 +53,15 @@ def join(pieces: list[Piece], rate: int, low_f0: float) -> tuple[np.ndarray, lis
         starts.append(end - shift)
         end += length - shift
     return whole[:end], starts
+
+
+@lru_cache(maxsize=2048)
+def rising(length: int) -> np.ndarray:
+    """A fade from 0 to 1. It and the same fade backwards add up to 1 everywhere."""
+    return (0.5 - 0.5 * np.cos(np.pi * (np.arange(length) + 0.5) / max(length, 1))).astype(np.float32)
+
+
+def best_shift(tail: np.ndarray, head: np.ndarray) -> int:
+    """Where in `head` a window looks most like `tail`."""
+    energies = np.correlate(head * head, np.ones(len(tail), np.float32))
+    return int((np.correlate(head, tail) / np.sqrt(energies + np.float32(1e-12))).argmax())

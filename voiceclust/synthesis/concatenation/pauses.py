@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from voiceclust.synthesis.concatenation.joining import rising
 from voiceclust.synthesis.concatenation.targets import Targets
-from voiceclust.synthesis.overlap import rising
 
 # How much of a recorded pause is played, in seconds: the closure or breath before speech, and the decay after it.
 LEAD_IN, LEAD_OUT = 0.06, 0.15
@@ -13,14 +13,13 @@ _LONGEST_PAUSE = 60.0
 _SENTENCE_PAUSE = 1.5  # times the speaker's pause within a sentence
 
 
-def pause_seconds(
-    targets: Targets, phrases: list[range], usual: float, wanted: np.ndarray | None, follow_times: bool
-) -> list[float]:
+def pause_seconds(targets: Targets, phrases: list[range]) -> list[float]:
     """The length of the pause before each phrase, and of the one after the last.
 
-    `usual` is the speaker's pause within a sentence. `wanted`, (targets,), holds for those inside the utterance,
-    and with `follow_times` for its ends too. Otherwise speech begins at once.
+    Inside the sentence, a pause lasts as the plan says, or else as the speaker's usually do. At its ends only the
+    user's own times are followed, so that speech otherwise begins at once.
     """
+    usual, wanted = targets.voice.scales.pause_seconds, targets.seconds
     firsts = [0, *(phrase.stop for phrase in phrases)]
     lasts = [*(phrase.start for phrase in phrases), len(targets)]
     lengths = []
@@ -28,7 +27,7 @@ def pause_seconds(
         is_inner = first > 0 and last < len(targets)
         if first == last:
             lengths.append(0.0)
-        elif wanted is not None and (is_inner or follow_times):
+        elif wanted is not None and (is_inner or targets.is_timed_by_user):
             lengths.append(min(float(wanted[first:last].sum()), _LONGEST_PAUSE))
         elif last == len(targets):
             lengths.append(_SENTENCE_PAUSE * usual)
@@ -40,8 +39,8 @@ def pause_seconds(
 class Room:
     """Plays the room's tone forwards and backwards, unbroken from one phrase to the next."""
 
-    def __init__(self, tone: np.ndarray, rate: int):
-        self._loop, self._rate = np.concatenate([tone, tone[::-1]]), rate
+    def __init__(self, tone: np.ndarray, sample_rate: int):
+        self._loop, self._sample_rate = np.concatenate([tone, tone[::-1]]), sample_rate
         self._played = 0
 
     def around(self, phrase: np.ndarray, leads: tuple[int, int], before: int, after: int) -> np.ndarray:
@@ -55,8 +54,8 @@ class Room:
         return whole
 
     def _fade(self, lead: int, phrase: np.ndarray) -> int:
-        seconds = max(min(lead / self._rate, _PAUSE_FADE), _EDGE_FADE)
-        return min(round(seconds * self._rate), len(phrase) // 2)
+        seconds = max(min(lead / self._sample_rate, _PAUSE_FADE), _EDGE_FADE)
+        return min(round(seconds * self._sample_rate), len(phrase) // 2)
 
     def _fill(self, sound: np.ndarray, silent: int, fade: int, place: int, step: int) -> None:
         """Put tone in the first `silent` samples, and fade from it to the sound over the next."""

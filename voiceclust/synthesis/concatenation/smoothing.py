@@ -22,7 +22,7 @@ _TAPS, _PHASES = 8, 64
 _ONES = np.ones(_TAPS, np.float32)  # a product with these is the quickest sum of short rows
 
 
-class _Plan(NamedTuple):
+class _Transforms(NamedTuple):
     """What smoothing needs at one sampling rate."""
 
     window: np.ndarray
@@ -33,18 +33,19 @@ class _Plan(NamedTuple):
 
 
 @cache
-def _plan(rate: int) -> _Plan:
-    window = np.hanning(round(_WINDOW_SECONDS * rate)).astype(np.float32)
+def _transforms(sample_rate: int) -> _Transforms:
+    window = np.hanning(round(_WINDOW_SECONDS * sample_rate)).astype(np.float32)
     analysed, filtered = (
-        _fft_size(seconds * rate) for seconds in (_WINDOW_SECONDS, _SPECTRUM_SECONDS + 2 * MARGIN_SECONDS)
+        _fft_size(seconds * sample_rate)
+        for seconds in (_WINDOW_SECONDS, _SPECTRUM_SECONDS + 2 * MARGIN_SECONDS)
     )
-    orders = np.arange(max(round(_DETAIL * rate / 16_000), 4) + 1)
+    orders = np.arange(max(round(_DETAIL * sample_rate / 16_000), 4) + 1)
 
     def cosines(size: int) -> np.ndarray:
         return np.cos(np.outer(orders, np.linspace(0, np.pi, size // 2 + 1)))
 
     to_cosines = np.linalg.pinv(cosines(analysed)).T.copy()
-    return _Plan(
+    return _Transforms(
         window, analysed, filtered, to_cosines.astype(np.float32), cosines(filtered).astype(np.float32)
     )
 
@@ -54,27 +55,29 @@ def _fft_size(samples: float) -> int:
     return min(size for odd in (1, 3, 5, 9) for power in range(20) if (size := odd << power + 1) >= samples)
 
 
-def smooth_spectra(sounds: list[np.ndarray], margin: int, rate: int) -> None:
+def smooth_spectra(sounds: list[np.ndarray], margin: int, sample_rate: int) -> None:
     """Filter the sound on each side of every join by half the difference between the two sides' envelopes."""
     if len(sounds) < 2:
         return
-    plan, joins = _plan(rate), len(sounds) - 1
+    transforms, joins = _transforms(sample_rate), len(sounds) - 1
     # Each side is seen from its join: the earlier one backwards, which a filter of zero phase cannot tell.
     sides = [*(sound[::-1] for sound in sounds[:-1]), *sounds[1:]]
-    near = np.zeros((2 * joins, plan.filtered), np.float32)
+    near = np.zeros((2 * joins, transforms.filtered), np.float32)
     for row, side in zip(near, sides, strict=True):
-        row[: len(side)] = side[: plan.filtered]
+        row[: len(side)] = side[: transforms.filtered]
 
-    first = margin - len(plan.window) // 2
-    spectra = np.abs(np.fft.rfft(near[:, first : first + len(plan.window)] * plan.window, plan.analysed))
+    first = margin - len(transforms.window) // 2
+    spectra = np.abs(
+        np.fft.rfft(near[:, first : first + len(transforms.window)] * transforms.window, transforms.analysed)
+    )
     levels = np.log(spectra * spectra + np.float32(_FLOOR)) / 2
     # Not by BLAS, which would wake its threads for this, and they would then spin through all the rest of speaking.
-    cosines = np.einsum("jb,cb->jc", (levels[joins:] - levels[:joins]) / 2, plan.to_cosines)
-    halfway = np.einsum("jc,cb->jb", cosines, plan.from_cosines)
+    cosines = np.einsum("jb,cb->jc", (levels[joins:] - levels[:joins]) / 2, transforms.to_cosines)
+    halfway = np.einsum("jc,cb->jb", cosines, transforms.from_cosines)
     gains = np.exp(halfway.clip(-_MOST_GAIN, _MOST_GAIN))
-    changes = np.fft.irfft(np.fft.rfft(near) * (np.concatenate([gains, 1 / gains]) - 1), plan.filtered)
+    changes = np.fft.irfft(np.fft.rfft(near) * (np.concatenate([gains, 1 / gains]) - 1), transforms.filtered)
     for side, change in zip(sides, changes, strict=True):
-        shares = _falling(margin, min(round(_SPECTRUM_SECONDS * rate), len(side) - 2 * margin))
+        shares = _falling(margin, min(round(_SPECTRUM_SECONDS * sample_rate), len(side) - 2 * margin))
         side[: len(shares)] += shares * change[: len(shares)]
 
 
@@ -84,19 +87,19 @@ def _falling(margin: int, length: int) -> np.ndarray:
     return np.minimum(np.arange(margin + length, 0, -1, dtype=np.float32) / np.float32(max(length, 1)), 1)
 
 
-def bend_pitch(before: np.ndarray, after: np.ndarray, step: float, margin: int, rate: int) -> None:
+def bend_pitch(before: np.ndarray, after: np.ndarray, step: float, margin: int, sample_rate: int) -> None:
     """Play the two sides a little faster or slower near the join, so that they meet at one pitch.
 
     `step` is the rise in log F0 across the join, or NaN.
     """
     if _LEAST_STEP < abs(step) < _MOST_STEP:
-        _bend(before[::-1], step / 2, margin, rate)
-        _bend(after, -step / 2, margin, rate)
+        _bend(before[::-1], step / 2, margin, sample_rate)
+        _bend(after, -step / 2, margin, sample_rate)
 
 
-def _bend(side: np.ndarray, change: float, margin: int, rate: int) -> None:
+def _bend(side: np.ndarray, change: float, margin: int, sample_rate: int) -> None:
     """The speed is 1 + `change` at the join, and goes back to 1 where the samples fall in with the recording's own."""
-    length = min(round(_PITCH_SECONDS * rate), len(side) - 2 * margin)
+    length = min(round(_PITCH_SECONDS * sample_rate), len(side) - 2 * margin)
     if length < _TAPS:
         return
     first = margin // 3  # what lies beyond is too far out to be heard

@@ -22,8 +22,9 @@ class Stretches(NamedTuple):
     last: np.ndarray
 
     @classmethod
-    def of(cls, voice: Voice, targets: Targets, slots: list[Slot], chosen: list[int]) -> "Stretches":
+    def of(cls, targets: Targets, slots: list[Slot], chosen: list[int]) -> "Stretches":
         """Of a pause, only the edge that touches the phrase is taken."""
+        voice = targets.voice
         units, parts = np.array(chosen), np.array([slot.part for slot in slots])
         start, end = voice.units.start[units], voice.units.end[units]
         middle = (start + end) / 2
@@ -33,7 +34,7 @@ class Stretches(NamedTuple):
             start[0] = max(middle[0], end[0] - LEAD_IN)
         if targets.is_pause[slots[-1].target]:
             end[-1] = min(middle[-1], start[-1] + LEAD_OUT)
-        first, last = np.rint(np.array([start, end]) * voice.recordings.rate).astype(np.intp)
+        first, last = np.rint(np.array([start, end]) * voice.recordings.sample_rate).astype(np.intp)
         return cls(voice, units, parts, voice.units.utterance[units], first, np.maximum(last, first))
 
     @property
@@ -43,7 +44,7 @@ class Stretches(NamedTuple):
 
     def joined(self) -> tuple[np.ndarray, np.ndarray]:
         """The phrase's samples, and (slots + 1,): where each slot starts in them, and their end."""
-        recordings, margin = self.voice.recordings, margin_of(self.voice.recordings.rate)
+        recordings, margin = self.voice.recordings, margin_of(self.voice.recordings.sample_rate)
         opens_piece = np.append(True, self.is_join)
         heads, tails = np.flatnonzero(opens_piece), np.flatnonzero(np.append(opens_piece[1:], True))
         columns = self.recording[heads], self.first[heads], self.last[tails]
@@ -54,7 +55,7 @@ class Stretches(NamedTuple):
                 *(one.tolist() for one in (*columns, *log_f0)), strict=True
             )
         ]
-        samples, starts = join(pieces, recordings.rate, self.voice.scales.low_f0)
+        samples, starts = join(pieces, recordings.sample_rate, self.voice.scales.low_f0)
         moved = (np.array(starts) - self.first[heads])[np.cumsum(opens_piece) - 1]
         edges = np.append(self.first + moved, len(samples))
         return samples, np.maximum.accumulate(edges.clip(0, len(samples)))
@@ -66,19 +67,8 @@ class Stretches(NamedTuple):
             own.is_voiced[units, cuts], own.joins[units, cuts, -1].astype(float) / JOIN_LOG_F0, np.nan
         )
 
-    def sources(self, slots: list[Slot]) -> dict[int, str]:
-        """For each target, the recording and times of its sound, or of its two halves."""
-        names, rate = self.voice.recordings.names, self.voice.recordings.rate
-        spans: dict[int, list[tuple[int, int, int]]] = {}
-        rows = zip(slots, self.recording.tolist(), self.first.tolist(), self.last.tolist(), strict=True)
-        for slot, number, first, last in rows:
-            own = spans.setdefault(slot.target, [])
-            if own and own[-1][0] == number and own[-1][2] == first:
-                first = own.pop()[1]
-            own.append((number, first, last))
-        return {
-            target: " + ".join(
-                f"{names[number]} {first / rate:.3f} {last / rate:.3f}" for number, first, last in own
-            )
-            for target, own in spans.items()
-        }
+    def sources(self) -> list[tuple[str, float, float]]:
+        """Each slot's recording, and its start and end there in seconds."""
+        names, sample_rate = self.voice.recordings.names, self.voice.recordings.sample_rate
+        rows = zip(self.recording.tolist(), self.first.tolist(), self.last.tolist(), strict=True)
+        return [(names[number], first / sample_rate, last / sample_rate) for number, first, last in rows]

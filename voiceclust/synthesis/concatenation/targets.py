@@ -1,7 +1,8 @@
-"""What an utterance asks of a voice: a unit type and a centre for each target, in phrases."""
+"""What a plan asks of a voice of recorded units: a unit type and a wanted sound for each target, in phrases."""
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,41 +12,58 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.speech.context import Context
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.concatenation.tables import TypeTable, UnitTables
+from voiceclust.synthesis.plan import Plan
 from voiceclust.trees.table import Table
-from voiceclust.units.inventory import Inventory, UnitType
-from voiceclust.units.lookup.candidates import Offer
-from voiceclust.units.lookup.descent import Reach
+from voiceclust.units.inventory import UnitType, cut_units, unit_times
+from voiceclust.units.lookup.descent import Blend
+from voiceclust.units.projection import embed
 from voiceclust.units.voice import Voice, pause_types
 
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
-_LONGEST_PHRASE = 500  # targets; speech that goes on for longer without a pause is cut, to bound the memory
+_LONGEST_PHRASE = 500  # Speech that goes on for more targets without a pause is cut, to bound the memory.
 
 
 class Slot(NamedTuple):
     """The place of one piece of a unit: a half of a phone, or all of a unit that is not cut in the middle."""
 
     target: int
-    part: int  # the piece runs from this one of the unit's cuts to the next
+    part: int  # The piece runs from this one of the unit's cuts to the next.
+    table: TypeTable
+    starts_phone: bool
+    ends_phone: bool
+    centre: np.ndarray  # (dimensions,): the point that the whole unit should be near.
+    listed: np.ndarray  # The units that `lookup` would give.
+    other_neighbours: (
+        np.ndarray
+    )  # (units,): at how many of the phone's ends in this slot each had another neighbour.
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
     """One for each unit to be spoken. The lists and arrays are (targets,)."""
 
-    types: list[int]  # the voice's types that serve for them
+    voice: Voice
+    tables: UnitTables
+    types: list[int]  # The voice's types that serve for them.
     is_pause: list[bool]
-    table: Table  # their features, coded as the voice's
-    nodes: list[int]  # where each stops in its tree
-    reaches: dict[int, Reach]  # for those that stop short of a leaf
-    parts: int  # slots a target
-    unrecorded: frozenset[int] = frozenset()  # the pauses that the voice has no unit for
-    substitutes: dict[str, str] = field(default_factory=dict)  # for the types that the voice lacks
+    features: Table  # They are coded as the voice's are.
+    nodes: list[int]  # Where each stops in its tree.
+    blends: dict[int, Blend] = field(default_factory=dict)  # For those that stop short of a leaf.
+    unrecorded: frozenset[int] = frozenset()  # The pauses that the voice has no unit for.
+    substitutes: dict[str, str] = field(default_factory=dict)  # For the types that the voice lacks.
+    seconds: np.ndarray | None = None  # The lengths that the plan asks for, if it has any.
+    is_timed_by_user: bool = False
+    embeddings: np.ndarray | None = None  # (targets, width): those of the plan's frames, if it has any.
 
     @classmethod
-    def of(cls, voice: Voice, utterance: Utterance, asked: Inventory) -> "Targets":
-        """`asked` is the utterance, cut into the voice's kind of unit."""
+    def of(cls, voice: Voice, tables: UnitTables, plan: Plan) -> "Targets":
+        utterance = plan.utterance
+        asked = cut_units([utterance], voice.unit, usable_only=False)
+        if not len(asked):
+            raise VoiceclustError("is too short for one diphone", utterance.path)
         _refuse_other_alphabet(voice, utterance)
-        spoken = {UNALIGNED: voice.phoneset.pause}  # nothing says what an unaligned word sounded like
+        spoken = {UNALIGNED: voice.phoneset.pause}  # Nothing says what an unaligned word sounded like.
         wanted = [
             UnitType(spoken.get(phone, phone), part, spoken.get(following, following))
             for phone, part, following in asked.types
@@ -54,42 +72,62 @@ class Targets:
         served = [voice.types[number] for number in numbers]
         is_silent = pause_types(served, voice.phoneset)
         is_unrecorded = pause_types(wanted, voice.phoneset) & ~is_silent
-        table = Context([utterance], voice.phoneset).table_for(voice.tree.fields, unseen_is_unknown=True)
+        features = Context([utterance], voice.phoneset).table_for(voice.tree.fields, unseen_is_unknown=True)
         if voice.unit != "phone":
-            table = table.take(asked.segment)
+            features = features.take(asked.segment)
         types = np.array(numbers, np.intp)[asked.type]
-        nodes, reaches = voice.descent.reach_all(table, types)
+        nodes, blends = voice.descent.route(features, types)
+        seconds = embeddings = None
+        if plan.seconds is not None:
+            phone_ends = np.cumsum(plan.seconds)
+            starts, ends = unit_times(phone_ends - plan.seconds, phone_ends, voice.unit)
+            seconds = ends - starts
+            embeddings = None if plan.frames is None else embed(plan.frames, starts, ends)
         return cls(
+            voice,
+            tables,
             types=types.tolist(),
             is_pause=(is_silent | is_unrecorded)[asked.type].tolist(),
-            table=table,
+            features=features,
             nodes=nodes.tolist(),
-            reaches=reaches,
-            parts=voice.units.joins.shape[1] - 1,
+            blends=blends,
             unrecorded=frozenset(np.flatnonzero(is_unrecorded[asked.type]).tolist()),
             substitutes={
                 one.name: other.name
                 for one, other, is_left_out in zip(asked.types, served, is_unrecorded, strict=True)
                 if one != other and not is_left_out
             },
+            seconds=seconds,
+            is_timed_by_user=plan.is_timed_by_user,
+            embeddings=embeddings,
         )
-
-    def name(self, voice: Voice, target: int) -> str:
-        return voice.phoneset.pause if target in self.unrecorded else voice.types[self.types[target]].name
 
     def __len__(self) -> int:
         return len(self.types)
 
-    def offer(self, voice: Voice, target: int) -> Offer:
-        """The whole list that `lookup` would give for a target."""
-        node, reach = self.nodes[target], self.reaches.get(target)
+    @cached_property
+    def parts(self) -> int:
+        """The number of slots in a target."""
+        return self.voice.units.joins.shape[1] - 1
+
+    def name(self, target: int) -> str:
         return (
-            voice.lists.at(node) if reach is None else voice.lists.blended(node, reach, voice.lists.longest)
+            self.voice.phoneset.pause
+            if target in self.unrecorded
+            else self.voice.types[self.types[target]].name
         )
 
-    def centre(self, voice: Voice, target: int) -> np.ndarray:
-        reach = self.reaches.get(target)
-        return voice.tree.value[self.nodes[target]].astype(np.float32) if reach is None else reach.centre
+    def listed(self, target: int) -> np.ndarray:
+        """The whole list of units that `lookup` would give for a target."""
+        lists, node, blend = self.voice.lists, self.nodes[target], self.blends.get(target)
+        return (lists.at(node) if blend is None else lists.blended(node, blend, lists.longest)).units
+
+    def centre(self, target: int) -> np.ndarray:
+        """The point of the plan's frames or, if it has none, the one that the target's tree expects."""
+        if self.embeddings is not None:
+            return self.voice.projections.point(self.types[target], self.embeddings[target])
+        blend = self.blends.get(target)
+        return self.voice.tree.value[self.nodes[target]].astype(np.float32) if blend is None else blend.centre
 
     def phrases(self) -> list[range]:
         """Each run of targets that are not pauses."""
@@ -103,12 +141,36 @@ class Targets:
 
     def slots(self, phrase: range) -> list[Slot]:
         """A phrase's slots, with the end of any pause before it and the start of any pause after it."""
-        slots = [Slot(target, part) for target in phrase for part in range(self.parts)]
+        slots = [slot for target in phrase for slot in self._slots(target, range(self.parts))]
         if self._is_recorded_pause(phrase.start - 1):
-            slots.insert(0, Slot(phrase.start - 1, self.parts - 1))
+            slots[:0] = self._slots(phrase.start - 1, range(self.parts - 1, self.parts))
         if self._is_recorded_pause(phrase.stop):
-            slots.append(Slot(phrase.stop, 0))
+            slots += self._slots(phrase.stop, range(1))
         return slots
+
+    def _slots(self, target: int, parts: range) -> list[Slot]:
+        table = self.tables.of_type(self.voice, self.types[target])
+        centre, listed, slots = self.centre(target), self.listed(target), []
+        for part in parts:
+            starts_phone, ends_phone = (
+                table.starts_phone and part == 0,
+                table.ends_phone and part == self.parts - 1,
+            )
+            others = np.zeros(len(table.units), np.int8)
+            if starts_phone:
+                others += (table.neighbours[0] != self._as_neighbours[target]).view(np.int8)
+            if ends_phone:
+                others += (table.neighbours[1] != self._as_neighbours[target + 2]).view(np.int8)
+            slots.append(Slot(target, part, table, starts_phone, ends_phone, centre, listed, others))
+        return slots
+
+    @cached_property
+    def _as_neighbours(self) -> list[int]:
+        """(targets + 2,): the types as `TypeTable.neighbours` has them, with silence before and after."""
+        silence = self.tables.silence
+        types = self.tables.as_neighbour[self.types]
+        types[list(self.unrecorded)] = silence
+        return [silence, *types.tolist(), silence]
 
     def _is_recorded_pause(self, target: int) -> bool:
         return 0 <= target < len(self) and self.is_pause[target] and target not in self.unrecorded

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.signal.acoustics import CEPSTRUM, LOG_F0, POWER, SHIFT
-from voiceclust.signal.embedding import squared_distances
 
 TO_DB = 10 / np.log(10) * np.sqrt(2)  # from a distance between mel-cepstra
 TO_SEMITONES = 12 / np.log(2)
@@ -63,6 +62,8 @@ def _mean(values: np.ndarray) -> float:
 
 def _match(spoken: Sentence, recorded: Sentence) -> np.ndarray:
     """For each recorded frame, a spoken one. A long sentence is aligned in stretches, from mid-phone to mid-phone."""
+    from voiceclust.signal.warping import warping_path
+
     bounds = []
     for frames, edges in (recorded, spoken):
         middles = ((edges[:-1] + edges[1:]) / 2)[_PHONES_AT_ONCE:-1:_PHONES_AT_ONCE]
@@ -72,10 +73,9 @@ def _match(spoken: Sentence, recorded: Sentence) -> np.ndarray:
     for (first, last), (start, stop) in zip(*map(pairwise, bounds), strict=True):
         if last > first:
             step = max(last - first, stop - start) // _MOST_FRAMES + 1
-            distances = np.sqrt(
-                squared_distances(real[first:last:step], made[start : max(stop, start + 1) : step])
-            )
-            matched[first:last] = start + step * warp(distances).repeat(step)[: last - first]
+            rows, columns = real[first:last:step], made[start : max(stop, start + 1) : step]
+            path = warping_path(np.concatenate([rows, columns]).astype(np.float32), len(rows))
+            matched[first:last] = start + step * path.repeat(step)[: last - first]
     return matched
 
 
@@ -83,36 +83,3 @@ def _for_aligning(frames: np.ndarray) -> np.ndarray:
     """The cepstra fade to nothing in silence, so that a pause matches a pause whatever the noise in it."""
     audible = np.interp(frames[:, POWER] - frames[:, POWER].max(), [_SILENT, _AUDIBLE], [0, 1])[:, None]
     return np.column_stack([frames[:, CEPSTRUM] * audible, 2 * audible])
-
-
-def warp(distances: np.ndarray) -> np.ndarray:
-    """Dynamic time warping: for each row, the middle of the columns that the cheapest path gives it.
-
-    >>> warp(np.array([[0.0, 0, 0, 9], [9, 9, 9, 0], [9, 9, 9, 0]])).tolist()
-    [1, 3, 3]
-    """
-    rows, columns = distances.shape
-    totals = np.full((rows + 1, columns + 1), np.inf)
-    totals[0, 0] = 0
-    for row, own in enumerate(distances):
-        entering = np.minimum(totals[row, :-1], totals[row, 1:]) + own
-        # A path that enters the row at k and moves along to j adds along[j] - along[k]: a running minimum does all k.
-        along = own.cumsum(dtype=np.float64)
-        totals[row + 1, 1:] = along + np.minimum.accumulate(entering - along)
-    row, column = rows, columns
-    first, last = np.zeros(rows, np.intp), np.zeros(rows, np.intp)
-    last[-1] = columns - 1
-    while row:
-        diagonal, up, left = (
-            totals.item(row - 1, column - 1),
-            totals.item(row - 1, column),
-            totals.item(row, column - 1),
-        )
-        if left < min(diagonal, up):
-            column -= 1
-        else:
-            first[row - 1] = column - 1
-            row, column = row - 1, column - (diagonal <= up)
-            if row:
-                last[row - 1] = column - 1
-    return (first + last) // 2

@@ -8,7 +8,7 @@ import numpy as np
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import corpus_of, read_corpus
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.executor import Executor
 from voiceclust.formats.audio import resample
 from voiceclust.formats.digests import trained_on
@@ -16,15 +16,16 @@ from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import RATE, SHIFT, analyse
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.signal.takes import Take
-from voiceclust.speech.utterance import Utterance
-from voiceclust.synthesis.any_voice import AnyVoice, as_any_voice, duration_model_of
-from voiceclust.synthesis.evaluation.candidates import candidate_distances
+from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 from voiceclust.synthesis.evaluation.comparison import Sentence, compare, jumps
 from voiceclust.synthesis.evaluation.opinion import opinion_model, predicted_opinion
-from voiceclust.synthesis.speaking import speak_utterance
-from voiceclust.synthesis.speech import Manner, Speech
-from voiceclust.synthesis.utterances import in_terms_of, with_needed_pauses
-from voiceclust.units.voice import Voice
+from voiceclust.synthesis.planning import plan_of_utterance
+from voiceclust.synthesis.predictors import predicted, predictors_for
+from voiceclust.synthesis.speaking import settings_for
+from voiceclust.synthesis.speech import Speech
+from voiceclust.synthesis.synthesiser import Synthesiser
+from voiceclust.synthesis.voices import AnyVoice, synthesiser_of
+from voiceclust.units.migration import stand_in_digest
 
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
@@ -47,39 +48,51 @@ class VoiceScores:
     natural_jump_semitones: float | None
     opinion: float | None  # predicted, from 1 to 5
     natural_opinion: float | None
-    mean_candidate_db: (
-        float | None
-    )  # from a held-out unit to its candidates; compare only voices of one kind of unit
+    # From a held-out unit to its candidates. Compare these only among voices of one kind of unit.
+    mean_candidate_db: float | None
     best_candidate_db: float | None
     intervals: dict[str, tuple[float, float]]  # of 95%, for each score that several sentences have
     sentences: list[dict[str, Any]]  # each one's `utterance` and scores
 
+    def __repr__(self) -> str:
+        return (
+            f"<VoiceScores: {counted(len(self.sentences), 'sentence')}, distortion {self.mcd_db or 0:.2f} dB>"
+        )
+
 
 def evaluate(
-    voice: "AnyVoice | StrPath",
+    voice: AnyVoice,
     corpus: Corpus | StrPath,
     *,
     count: int = 20,
     join_weight: float = 1,
     durations: "DurationModel | StrPath | None" = None,
     opinion: bool = False,
+    voice_audio: StrPath | None = None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> VoiceScores:
     """Speak each held-out utterance from its labels, without their times, and compare the sound with its recording.
 
     Args:
-        voice: a voice or an .htsvoice, open or as a file.
-        corpus: recordings that the voice was not built from, with labels or transcripts.
-        count: how many candidates `mean_candidate_db` and `best_candidate_db` look at.
-        join_weight: as for `speak`.
-        durations: as for `speak`.
-        opinion: also predict listeners' opinion, which needs the `opinion` extra.
-        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+        voice: A voice or an .htsvoice, open or as a file.
+        corpus: Recordings that the voice was not built from, with labels or transcripts.
+        count: How many candidates `mean_candidate_db` and `best_candidate_db` look at.
+        join_weight, durations: As for `speak`.
+        opinion: Also predict listeners' opinion, which needs the `opinion` extra.
+        voice_audio: The folder of the voice's own corpus, if it has moved.
+        corpus_options: Those of `read_corpus`, such as `only` and `workers`.
+
+    Returns:
+        Each score's mean and interval, and the scores of each sentence.
+
+    Example:
+        >>> voiceclust.evaluate("demo.voice", "data/demo", only=["demo_120"], workers=1)
+        <VoiceScores: 1 sentence, distortion ... dB>
     """
     if count < 1:
         raise VoiceclustError(f"count must be at least 1, not {count}")
-    voice, manner = as_any_voice(voice), Manner(join_weight=join_weight)
-    model = duration_model_of(voice, durations)
+    voice = synthesiser_of(voice, voice_audio)
+    settings, predictors = settings_for(voice, 1, 0, join_weight), predictors_for(voice, durations)
     if opinion:
         opinion_model()
     is_folder = not isinstance(corpus, Corpus)
@@ -95,21 +108,20 @@ def evaluate(
     corpus = corpus.without_useless_takes(executor)
     takes = corpus.survey(executor).takes
     _require_held_out(voice, corpus, takes)
-    utterances = [
-        with_needed_pauses(voice, in_terms_of(voice.phoneset, one, corpus.phoneset))
-        for one in corpus.utterances
-    ]
+    builder = UtteranceBuilder(voice.phoneset)
+    plans = [plan_of_utterance(voice, builder.respelt(one, corpus.phoneset)) for one in corpus.utterances]
 
     sentences = []
-    for utterance, take in zip(utterances, takes, strict=True):
+    for plan, take in zip(plans, takes, strict=True):
+        utterance = plan.utterance
         is_scored = utterance.usable & ~np.isin(utterance.phones.labels, voice.phoneset.silences)
         if is_scored.any():
-            speech = Speech.joined(list(speak_utterance(voice, utterance, manner, model)))
-            sentences.append(_score(speech, utterance, is_scored, take, isinstance(voice, Voice), opinion))
+            speech = Speech.joined(list(voice.render(predicted(plan, predictors), settings)))
+            sentences.append(_score(speech, utterance, is_scored, take, opinion))
     if not sentences:
         raise VoiceclustError("has no phones to score", corpus.folder)
-    distances = candidate_distances(voice, utterances, takes, count) if isinstance(voice, Voice) else []
-    return _summed_up(sentences, distances)
+    held_out = ((plan.utterance, take.frames()) for plan, take in zip(plans, takes, strict=True))
+    return _summed_up(sentences, voice.candidate_distances(held_out, count))
 
 
 def _aligned_with_the_rest(chosen: Corpus, executor: Executor) -> Corpus:
@@ -127,13 +139,12 @@ def _aligned_with_the_rest(chosen: Corpus, executor: Executor) -> Corpus:
     return whole.with_utterances(one for one in whole.utterances if one.name in names)
 
 
-def _require_held_out(voice: AnyVoice, corpus: Corpus, takes: list[Take]) -> None:
-    digests = {one.name: [take.sound_digest] for one, take in zip(corpus.utterances, takes, strict=True)}
+def _require_held_out(voice: Synthesiser, corpus: Corpus, takes: list[Take]) -> None:
+    rows = zip(corpus.utterances, takes, corpus.require_audio(), strict=True)
+    digests = {
+        one.name: [take.sound_digest, stand_in_digest(one.name, seconds)] for one, take, (seconds, _) in rows
+    }
     seen = set(trained_on(voice.sound_digests, digests))
-    if isinstance(voice, Voice) and not voice.sound_digests:  # format version 1 has only names and lengths
-        own = dict(zip(voice.recordings.names, voice.recordings.seconds, strict=True))
-        lengths = zip(corpus.utterances, corpus.require_audio(), strict=True)
-        seen = {one.name for one, (seconds, _) in lengths if own.get(one.name) == seconds}
     for utterance in corpus.utterances:
         if utterance.name in seen:
             cause = (
@@ -143,7 +154,7 @@ def _require_held_out(voice: AnyVoice, corpus: Corpus, takes: list[Take]) -> Non
 
 
 def _score(
-    speech: Speech, utterance: Utterance, is_scored: np.ndarray, take: Take, has_joins: bool, opinion: bool
+    speech: Speech, utterance: Utterance, is_scored: np.ndarray, take: Take, opinion: bool
 ) -> dict[str, Any]:
     edges = np.append(utterance.phones.starts, utterance.phones.ends[-1])
     # The utterance may be a stretch of a long recording.
@@ -154,25 +165,24 @@ def _score(
     rough_edges = np.interp(
         np.linspace(0, len(speech.units), len(edges)), np.arange(len(unit_edges)), unit_edges
     )
-    spoken = Sentence(analyse(resample(speech.samples, speech.rate, RATE), take.ranges), rough_edges)
+    spoken = Sentence(analyse(resample(speech.samples, speech.sample_rate, RATE), take.ranges), rough_edges)
 
     scores = {
         "utterance": utterance.name,
         "units": int(is_scored.sum()),
         **compare(spoken, recorded, is_scored)._asdict(),
     }
-    if has_joins:
+    if speech.selected:
         starts, ends = recorded.edges[:-1][is_scored], recorded.edges[1:][is_scored]
         scores["joins"] = len(speech.joins) / is_scored.sum()
         scores["jump_db"], scores["jump_semitones"] = jumps(spoken.frames, speech.joins)
         natural = jumps(recorded.frames, np.append(ends, (starts + ends) / 2))
         scores["natural_jump_db"], scores["natural_jump_semitones"] = natural
     if opinion:
-        scores["opinion"] = predicted_opinion(speech.samples, speech.rate)
+        scores["opinion"] = predicted_opinion(speech.samples, speech.sample_rate)
         scores["natural_opinion"] = predicted_opinion(take.samples(RATE, max(edges[0], 0), edges[-1]), RATE)
-    return {
-        name: value for name, value in scores.items() if value == value
-    }  # NaN where there was nothing to measure
+    # A score is NaN where there was nothing to measure.
+    return {name: value for name, value in scores.items() if value == value}
 
 
 def _summed_up(sentences: list[dict[str, Any]], distances: list[np.ndarray]) -> VoiceScores:

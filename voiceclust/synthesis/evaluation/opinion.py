@@ -32,12 +32,12 @@ def opinion_model() -> Any:
         return distillmos.ConvTransformerSQAModel().eval()
 
 
-def predicted_opinion(samples: np.ndarray, rate: int) -> float:
+def predicted_opinion(samples: np.ndarray, sample_rate: int) -> float:
     """Of the middle 7.68 s, which is as much as the model takes at once."""
     model = opinion_model()
     import torch
 
-    samples = resample(samples.astype(np.float32), rate, _RATE)
+    samples = resample(samples.astype(np.float32), sample_rate, _RATE)
     start = max(len(samples) - _WINDOW, 0) // 2
     with torch.no_grad():
         return float(model(torch.from_numpy(samples[start : start + _WINDOW])[None]))

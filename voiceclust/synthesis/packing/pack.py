@@ -8,11 +8,12 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, check_writable
-from voiceclust.synthesis.any_voice import duration_model_of
 from voiceclust.synthesis.concatenation.joining import margin_of
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
 from voiceclust.synthesis.packing.notes import without_notes
 from voiceclust.synthesis.packing.usefulness import by_usefulness, count_uses
+from voiceclust.synthesis.predictors import fitting_duration_model
+from voiceclust.synthesis.voices import synthesiser_of
 from voiceclust.trees.tree import NODE_ARRAYS
 from voiceclust.units.arrays import read_only
 from voiceclust.units.building.trimming import trimmed
@@ -40,17 +41,23 @@ def pack(
     """Write one file that speaks with no corpus. It holds the speaker's recordings, but no path and no banned sound.
 
     Args:
-        voice: open, or as a file.
-        output: the file to write.
-        size: the most bytes that it may take, or text such as "25MB". The least useful units are dropped to fit.
+        voice: A voice, open or as a file.
+        output: The file to write.
+        size: The most bytes that it may take, or text such as "25MB". The least useful units are dropped to fit.
             Without it, the packed voice gives just the same samples.
-        durations: a duration model for it to speak with.
+        durations: A duration model for it to speak with.
+
+    Returns:
+        The packed voice, open.
+
+    Example:
+        >>> voiceclust.pack("demo.voice", "packed.voice").path.name
+        'packed.voice'
     """
     voice, budget = as_voice(voice), None if size is None else parse_size(size)
     check_writable(output, packed_kind(voice), [voice.path])
-    voice = replace(voice, arrays={**voice.arrays, "room_tone": voice.room_tone})
-    if durations is not None and (model := duration_model_of(voice, durations)) is not None:
-        header, arrays = model.saved()
+    if durations is not None:
+        header, arrays = fitting_duration_model(synthesiser_of(voice), durations).saved()
         own = {name: array for name, array in voice.arrays.items() if not name.startswith("durations.")}
         voice = replace(voice, durations_header=header, arrays=own | arrays)
     if voice.front_end is not None:  # with all that it would otherwise fetch or train on first need
@@ -92,15 +99,15 @@ def _with_sound(voice: Voice) -> Voice:
 
 def _stretches(voice: Voice) -> np.ndarray:
     """All that speaking could read, as rows of recording, first sample and number of samples."""
-    units, rate = voice.units, voice.recordings.rate
+    units, sample_rate = voice.units, voice.recordings.sample_rate
     kept = np.flatnonzero(units.kept)
     start, end = units.start[kept], units.end[kept]
     # Each unit is two spans. They meet, unless it is a long pause, of which only the edges are played.
     middle, is_pause = (start + end) / 2, pause_types(voice.types, voice.phoneset)[units.type[kept]]
     early = np.where(is_pause, np.minimum(middle, start + LEAD_OUT), middle)
     late = np.where(is_pause, np.maximum(middle, end - LEAD_IN), middle)
-    spans = np.rint(np.column_stack([start, early, late, end]) * rate).astype(np.int64).reshape(-1, 2)
-    firsts, lasts = spans[:, 0] - margin_of(rate), spans[:, 1] + margin_of(rate)
+    spans = np.rint(np.column_stack([start, early, late, end]) * sample_rate).astype(np.int64).reshape(-1, 2)
+    firsts, lasts = spans[:, 0] - margin_of(sample_rate), spans[:, 1] + margin_of(sample_rate)
     recording = units.utterance[kept].repeat(2)
     heads = np.flatnonzero(np.append(True, (recording[1:] != recording[:-1]) | (firsts[1:] > lasts[:-1])))
     firsts = np.minimum.reduceat(firsts, heads)
@@ -160,6 +167,8 @@ def _bytes_of_units(voice: Voice, bytes_a_sample: float) -> np.ndarray:
     units = voice.units
     seconds = units.end - units.start
     is_pause = pause_types(voice.types, voice.phoneset)[units.type]
-    samples = np.where(is_pause, np.minimum(seconds, LEAD_IN + LEAD_OUT), seconds) * voice.recordings.rate
+    samples = (
+        np.where(is_pause, np.minimum(seconds, LEAD_IN + LEAD_OUT), seconds) * voice.recordings.sample_rate
+    )
     beside = units.points[:1].nbytes + units.joins[:1].nbytes + units.features[:, :1].nbytes
-    return bytes_a_sample * (samples + margin_of(voice.recordings.rate)) + beside
+    return bytes_a_sample * (samples + margin_of(voice.recordings.sample_rate)) + beside

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from voiceclust.synthesis.concatenation.selection import Selection
-from voiceclust.synthesis.concatenation.targets import Targets
-from voiceclust.synthesis.speech import Manner
+from voiceclust.synthesis.concatenation.search import TargetCost
+from voiceclust.synthesis.concatenation.selection import select
+from voiceclust.synthesis.concatenation.tables import UnitTables
+from voiceclust.synthesis.concatenation.targets import Slot, Targets
 from voiceclust.trees.routing import route
 from voiceclust.units.voice import Voice, pause_types
 
+_LAST_RESORT = np.float32(100)
 _MOST_TARGETS = 60_000  # a larger corpus lends only some of its sentences
 
 
@@ -22,18 +24,30 @@ def count_uses(voice: Voice, whole: Voice) -> np.ndarray:
         pause_types(voice.types, voice.phoneset),
     )
     sentences = np.split(np.arange(len(types)), np.flatnonzero(np.diff(whole.units.utterance)) + 1)
-    uses, parts = np.zeros(len(voice.units)), voice.units.joins.shape[1] - 1
+    uses, tables = np.zeros(len(voice.units)), UnitTables(voice)
     for sentence in sentences[:: len(types) // _MOST_TARGETS + 1]:
         own = types[sentence]
         targets = Targets(
-            own.tolist(), is_pause[own].tolist(), features.take(sentence), nodes[sentence].tolist(), {}, parts
+            voice,
+            tables,
+            own.tolist(),
+            is_pause[own].tolist(),
+            features.take(sentence),
+            nodes[sentence].tolist(),
         )
-        selection = Selection(
-            voice, targets, Manner(), barred_recording=whole.units.utterance.item(sentence[0])
-        )
+        barred = {"own recording": _cost_of_recording(voice, whole.units.utterance.item(sentence[0]))}
         for phrase in targets.phrases():
-            np.add.at(uses, selection.choose(targets.slots(phrase)), 1)
+            np.add.at(
+                uses, [choice.number for choice in select(targets, targets.slots(phrase), 1, barred)], 1
+            )
     return uses
+
+
+def _cost_of_recording(voice: Voice, recording: int) -> TargetCost[Slot]:
+    """A cost that makes the units of one recording a last resort."""
+    return lambda slot, rows: (
+        (voice.units.utterance.take(slot.table.units.take(rows)) == recording) * _LAST_RESORT
+    )
 
 
 def by_usefulness(voice: Voice, uses: np.ndarray, costs: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from pathlib import Path
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable, read_bytes, read_text
 from voiceclust.formats.protection import FileKind, starts_like
-from voiceclust.synthesis.any_voice import AnyVoice, open_any_voice
+from voiceclust.synthesis.screen_reader.narration import warmed_up
 from voiceclust.synthesis.screen_reader.voice_list import ListedVoice, read_voice_list, voice_list_with
-from voiceclust.synthesis.screen_reader.warming import warm_up
+from voiceclust.synthesis.synthesiser import Synthesiser
 
 MODULE = "voiceclust"
 SYSTEM_FOLDER = Path("/etc/speech-dispatcher")
@@ -33,22 +33,29 @@ _SERVER_SETTINGS = FileKind("speechd", "Speech Dispatcher's settings", keeps_cop
 def add_to_speechd(
     voice: StrPath, *, name: str | None = None, language: str | None = None, home: StrPath | None = None
 ) -> list[Path]:
-    """Offer a voice to screen readers, through Speech Dispatcher's module `voiceclust`. Gives the files written.
+    """Offer a voice to screen readers, through Speech Dispatcher's module `voiceclust`.
 
     The user's settings, other modules and earlier voices stay. The server sees the voice when it next starts.
 
     Args:
-        voice: the file of a voice that reads text. It is used where it lies.
-        name: what clients call it; by default the file's name. It replaces an earlier voice of that name.
-        language: its code, such as "en" or "pt-BR"; by default the front end's.
-        home: a home folder to write into, in place of the user's own.
+        voice: The file of a voice that reads text. It is used where it lies.
+        name: What clients call it; by default the file's name. It replaces an earlier voice of that name.
+        language: Its code, such as "en" or "pt-BR"; by default the front end's.
+        home: A home folder to write into, in place of the user's own.
+
+    Returns:
+        The files that were written.
+
+    Example:
+        >>> [path.name for path in voiceclust.add_to_speechd("demo.voice", home="somebody")][:2]
+        ['sd_voiceclust', 'voiceclust.conf']
     """
     if sys.platform == "win32":
         raise VoiceclustError(
             "Speech Dispatcher does not run on Windows, so there is nothing to add the voice to"
         )
-    opened = open_any_voice(voice)
-    warm_up(opened)  # which also leaves letter-to-sound trees in the cache, so that the server starts quickly
+    # This also leaves any letter-to-sound trees in the cache, so that the server starts quickly.
+    opened = warmed_up(voice)
     listed = _listed(opened, Path(voice).absolute(), name, language)
     settings = _user_folder(home, "XDG_CONFIG_HOME", ".config") / "speech-dispatcher"
     data = _user_folder(home, "XDG_DATA_HOME", ".local/share")
@@ -71,7 +78,7 @@ def add_to_speechd(
     return list(files)
 
 
-def _listed(voice: AnyVoice, file: Path, name: str | None, language: str | None) -> ListedVoice:
+def _listed(voice: Synthesiser, file: Path, name: str | None, language: str | None) -> ListedVoice:
     if language is None:
         assert voice.front_end is not None
         header = voice.front_end.saved()[0]

@@ -17,12 +17,16 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio_output import as_16_bit
-from voiceclust.synthesis.any_voice import AnyVoice, open_any_voice
-from voiceclust.synthesis.screen_reader.narration import UNREADABLE_HERTZ, Event, Narrator
-from voiceclust.synthesis.screen_reader.settings import Settings
+from voiceclust.synthesis.screen_reader.narration import (
+    UNREADABLE_HERTZ,
+    Event,
+    Narrator,
+    Settings,
+    warmed_up,
+)
 from voiceclust.synthesis.screen_reader.ssml import Mark, Passage, parse_ssml
 from voiceclust.synthesis.screen_reader.voice_list import ListedVoice, choose_voice, read_voice_list
-from voiceclust.synthesis.screen_reader.warming import warm_up
+from voiceclust.synthesis.synthesiser import Synthesiser
 
 _MESSAGES = ("SPEAK", "CHAR", "KEY", "SOUND_ICON")
 _BLOCK_SECONDS = 0.05
@@ -46,7 +50,7 @@ class OutputModule:
         self._voice_list, self._commands, self._replies = voice_list, commands, replies
         self._lines: deque[bytes] = deque()
         self._unfinished_line = b""
-        self._voices: dict[ListedVoice, AnyVoice] = {}
+        self._voices: dict[ListedVoice, Synthesiser] = {}
         self._sent_settings: dict[str, str] = {}
         self._settings = Settings()
         self._message: Iterator[bytes] | None = None  # the events that are still to be sent
@@ -114,9 +118,7 @@ class OutputModule:
             voices, faults = [], [str(error)]
         for listed in voices:
             try:
-                voice = open_any_voice(listed.file)
-                warm_up(voice)
-                self._voices[listed] = voice
+                self._voices[listed] = warmed_up(listed.file)
             except VoiceclustError as error:
                 faults.append(str(error))
         for fault in faults:
@@ -156,7 +158,7 @@ class OutputModule:
         else:
             for event in _narrated(narrator, kind, text):
                 if not isinstance(event, Mark):
-                    yield from _audio_events(event * settings.gain, narrator.sample_rate)
+                    yield from _audio_events(event * settings.gain, narrator.voice.sample_rate)
                     continue
                 yield _encoded(f"700-{event.name}", "700 INDEX MARK")
                 if event.name.startswith(_SERVERS_MARK):
@@ -213,15 +215,15 @@ def _encoded(*lines: str) -> bytes:
     )
 
 
-def _audio_events(samples: np.ndarray, rate: int) -> Iterator[bytes]:
+def _audio_events(samples: np.ndarray, sample_rate: int) -> Iterator[bytes]:
     """Each block is one line, so its line feeds are escaped as in HDLC: 0x7D, then the byte with bit 5 flipped."""
-    length = round(_BLOCK_SECONDS * rate)
+    length = round(_BLOCK_SECONDS * sample_rate)
     for start in range(0, len(samples), length):
         block = as_16_bit(samples[start : start + length])
         fields = {
             "bits": 16,
             "num_channels": 1,
-            "sample_rate": rate,
+            "sample_rate": sample_rate,
             "num_samples": len(block),
             "big_endian": 0,
         }

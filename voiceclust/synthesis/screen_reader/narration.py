@@ -3,26 +3,28 @@
 import logging
 import unicodedata
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, pairwise
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
-from voiceclust.synthesis.any_voice import AnyVoice
-from voiceclust.synthesis.screen_reader.settings import Settings
+from voiceclust.formats.files import StrPath
+from voiceclust.synthesis.plan import FASTEST, MOST_SEMITONES, SLOWEST, Plan, SpeechSettings
+from voiceclust.synthesis.planning import front_end_of, plans_of_text
+from voiceclust.synthesis.predictors import predicted, predictors_for
 from voiceclust.synthesis.screen_reader.ssml import Mark, Passage
-from voiceclust.synthesis.speaking import speak_pieces
+from voiceclust.synthesis.speaking import NothingToSayError, speak
 from voiceclust.synthesis.speech import Speech
-from voiceclust.synthesis.utterances import NothingToSayError
-from voiceclust.text.tokens import Token, stretches
-from voiceclust.units.inventory import PARTS
-from voiceclust.units.voice import Voice
+from voiceclust.synthesis.synthesiser import Synthesiser
+from voiceclust.synthesis.voices import synthesiser_of
+from voiceclust.text.words import Word
 
 Event = np.ndarray | Mark  # samples from -1 to 1, or a mark that has been reached
 
 UNREADABLE_HERTZ, CAPITAL_HERTZ = 330, 1320
+_TRIAL_PHONES = 8
 _TONE_SECONDS, _TONE_LEVEL = 0.08, 0.25
 # The punctuation that each mode leaves unnamed.
 _UNNAMED = {"all": "", "most": ".,!?'’", "some": ".,!?'’;:\"“”‘«»()-–—…"}
@@ -30,25 +32,51 @@ _UNNAMED = {"all": "", "most": ".,!?'’", "some": ".,!?'’;:\"“”‘«»()-
 _log = logging.getLogger(__name__)
 
 
-class _Written(NamedTuple):
-    """A token, and where it stands in its passage."""
+@dataclass(frozen=True)
+class Settings:
+    """The settings that Speech Dispatcher sends before each message, in our terms."""
 
-    token: str
-    start: int
-    end: int  # where the next begins, so past its punctuation
+    speed: float = 1
+    semitones: float = 0
+    gain: float = 1
+    punctuation: str = "none"  # or some, most, all: how much of it is named
+    capitals: str = "none"  # or spell, icon: how a capital letter is announced
+    is_spelling: bool = False
+    voice: str = ""
+    language: str = ""
+
+    @classmethod
+    def of(cls, sent: Mapping[str, str]) -> "Settings":
+        """The server's numbers run from -100 to 100. A volume of 100 is the synthesiser's own.
+
+        >>> settings = Settings.of({"rate": "100", "pitch": "-50", "volume": "0"})
+        >>> settings.speed, settings.semitones, settings.gain
+        (3.0, -3.0, 0.5)
+        """
+
+        def share(name: str, default: int = 0) -> float:
+            return max(-100, min(int(sent.get(name, default)), 100)) / 100
+
+        speed = share("rate")
+        return cls(
+            speed=FASTEST**speed if speed > 0 else SLOWEST**-speed,
+            semitones=share("pitch") * MOST_SEMITONES,
+            gain=(share("volume", 100) + 1) / 2,
+            punctuation=sent.get("punctuation_mode", "none"),
+            capitals=sent.get("cap_let_recogn", "none"),
+            is_spelling=sent.get("spelling_mode") == "on",
+            voice=sent.get("synthesis_voice", ""),
+            language=sent.get("language", ""),
+        )
 
 
 @dataclass(frozen=True)
 class Narrator:
     """Reads one message."""
 
-    voice: AnyVoice
+    voice: Synthesiser
     settings: Settings
     is_english: bool
-
-    @property
-    def sample_rate(self) -> int:
-        return self.voice.recordings.rate if isinstance(self.voice, Voice) else self.voice.rate
 
     def read(self, passages: list[Passage]) -> Iterator[Event]:
         for passage in passages:
@@ -56,7 +84,7 @@ class Narrator:
                 yield from self._spell(passage)
             else:
                 yield from self._prose(_with_punctuation_named(passage, self.settings.punctuation))
-            yield np.zeros(round(passage.silence * self.sample_rate), np.float32)
+            yield np.zeros(round(passage.silence * self.voice.sample_rate), np.float32)
 
     def key(self, name: str) -> Iterator[np.ndarray]:
         """A key as the server names it: `a`, `kp-enter`, `control_alt_delete`."""
@@ -72,14 +100,15 @@ class Narrator:
             yield from self._briefly("capital")
         elif character.isupper() and self.settings.capitals != "none":
             yield self.tone(CAPITAL_HERTZ)
-        pieces, unreadable = self._begin(character)
-        if pieces is None or unreadable:
-            yield from self._briefly(unicodedata.name(character, "") if len(character) == 1 else character)
+        unreadable: list[Word] = []
+        plans = list(self._plans(character, unreadable.append))
+        if plans and not unreadable:
+            yield from self._without_last_pause(plans)
         else:
-            yield from _without_silence(pieces)
+            yield from self._briefly(unicodedata.name(character, "") if len(character) == 1 else character)
 
     def tone(self, hertz: float) -> np.ndarray:
-        times = np.arange(round(_TONE_SECONDS * self.sample_rate)) / self.sample_rate
+        times = np.arange(round(_TONE_SECONDS * self.voice.sample_rate)) / self.voice.sample_rate
         return _TONE_LEVEL * np.hanning(len(times)) * np.sin(2 * np.pi * hertz * times)
 
     def _spell(self, passage: Passage) -> Iterator[Event]:
@@ -90,125 +119,84 @@ class Narrator:
         yield from marks
 
     def _briefly(self, name: str) -> Iterator[np.ndarray]:
-        """Without the pause that ends a sentence."""
-        pieces, unreadable = self._begin(name.lower())
-        if pieces is not None:
-            yield from _without_silence(pieces)
-        if pieces is None or unreadable:
+        unreadable: list[Word] = []
+        plans = list(self._plans(name.lower(), unreadable.append))
+        yield from self._without_last_pause(plans)
+        if unreadable or not plans:
             yield self._in_place_of(name)
 
+    def _without_last_pause(self, plans: list[Plan]) -> Iterator[np.ndarray]:
+        return (np.trim_zeros(piece.samples, "b") for plan in plans for piece in self._pieces(plan))
+
     def _prose(self, passage: Passage) -> Iterator[Event]:
-        marks = deque(passage.marks)
-        for sentence in _sentences(passage.text):
-            yield from self._sentence(passage.text, sentence, marks)
+        """A word that cannot be read parts its sentence, and a tone takes its place."""
+        text, marks = passage.text, deque(passage.marks)
+        unreadable: list[Word] = []
+        for plan in chain(self._plans(text, unreadable.append), [None]):
+            if plan is not None and not unreadable:
+                yield from self._with_marks(plan, 0, marks)
+                continue
+            offsets = [word.offsets for word in plan.words if word.offsets] if plan else []
+            start, end = (offsets[0][0], offsets[-1][1]) if offsets else (0, 0)
+            for word in unreadable:
+                yield from self._part(text, start, min(word.start, end), marks)
+                yield from _marks_up_to(marks, word.start)
+                yield self._in_place_of(word.spelling)
+                start = max(start, word.end)
+            yield from self._part(text, start, end, marks)
+            unreadable.clear()
         yield from marks
 
-    def _sentence(self, text: str, words: list[_Written], marks: deque[Mark]) -> Iterator[Event]:
-        """A word that cannot be read parts the sentence, and a tone takes its place."""
-        yield from _marks_up_to(marks, words[0].start)
-        pieces, unreadable = self._begin(" ".join(text[words[0].start : words[-1].end].split()))
-        places = [place for place, word in enumerate(words) if word.token in unreadable]
-        if not places:
-            yield from map(self._in_place_of, unreadable)
-            yield from self._with_marks(pieces or iter(()), words, marks)
-            return
-        for before, after in pairwise([-1, *places, len(words)]):
-            if before + 1 < after:
-                yield from self._sentence(text, words[before + 1 : after], marks)
-            if after < len(words):
-                yield from _marks_up_to(marks, words[after].start)
-                yield self._in_place_of(words[after].token)
+    def _part(self, text: str, start: int, end: int, marks: deque[Mark]) -> Iterator[Event]:
+        """A part of a sentence, spoken as a sentence of its own."""
+        for plan in self._plans(text[start:end], lambda word: None):
+            yield from self._with_marks(plan, start, marks)
 
-    def _begin(self, sentence: str) -> tuple[Iterator[Speech] | None, list[str]]:
-        """Its pieces, or None if there is nothing to say; and the words that they leave out."""
-        unreadable: list[str] = []
-        rate, pitch = self.settings.rate, self.settings.pitch
-        pieces = speak_pieces(
-            self.voice, text=sentence, rate=rate, pitch=pitch, on_unreadable=unreadable.append
-        )
-        try:
-            return chain([next(pieces)], pieces), unreadable
-        except NothingToSayError:
-            return None, unreadable
+    def _with_marks(self, plan: Plan, origin: int, marks: deque[Mark]) -> Iterator[Event]:
+        """Orca marks every word. To keep the sentence whole, its sound is cut at the marks, and not its text.
+
+        The plan's offsets count from `origin` in the passage.
+        """
+        assert plan.words[0].offsets is not None
+        yield from _marks_up_to(marks, origin + plan.words[0].offsets[0])
+        for piece in self._pieces(plan):
+            played = 0
+            for word in piece.words:
+                if marks and word.offsets and marks[0].offset <= origin + word.offsets[0]:
+                    start = round(word.start * piece.sample_rate)
+                    yield piece.samples[played:start]
+                    yield from _marks_up_to(marks, origin + word.offsets[0])
+                    played = start
+            yield piece.samples[played:]
+
+    def _plans(self, text: str, on_unreadable: Callable[[Word], object]) -> Iterator[Plan]:
+        return plans_of_text(front_end_of(self.voice), self.voice.phoneset, text, on_unreadable)
+
+    def _pieces(self, plan: Plan) -> Iterator[Speech]:
+        settings = SpeechSettings(self.settings.speed, self.settings.semitones)
+        return self.voice.render(predicted(plan, predictors_for(self.voice)), settings)
 
     def _in_place_of(self, word: str) -> np.ndarray:
         _log.warning("a word could not be read, and a tone took its place")
         _log.debug("the word was %r", word)  # it may be private
         return self.tone(UNREADABLE_HERTZ)
 
-    def _with_marks(
-        self, pieces: Iterator[Speech], words: list[_Written], marks: deque[Mark]
-    ) -> Iterator[Event]:
-        """Orca marks every word. To keep the sentence whole, its sound is cut at the marks, and not its text."""
-        waiting = deque(words)
-        units_left = 0  # of the word that is being played
-        for piece in pieces:
-            played = 0
-            if marks and marks[0].offset <= words[-1].start:
-                for start in self._unit_starts(piece):
-                    while units_left <= 0 and waiting:
-                        word = waiting.popleft()
-                        if marks and marks[0].offset <= word.start:
-                            yield piece.samples[played:start]
-                            played = start
-                            yield from _marks_up_to(marks, word.start)
-                        units_left += self._unit_count(word.token)
-                    units_left -= 1
-            yield piece.samples[played:]
 
-    def _unit_starts(self, piece: Speech) -> list[int]:
-        """The first sample of each unit that is not a pause."""
-        pauses = set(self.voice.phoneset.silences)
-        if isinstance(self.voice, Voice):
-            pauses = {type_.name for type_ in self.voice.types if type_.phone in pauses}
-        return [round(start * piece.rate) for label, start, _ in piece.units.rows() if label not in pauses]
-
-    def _unit_count(self, token: str) -> int:
-        """As the token is read alone, which may differ a little from its reading in the sentence."""
-        assert self.voice.front_end is not None
-        words = [word for word in self.voice.front_end.read(token) if word.pronunciations]
-        units_a_phone = PARTS[self.voice.unit] if isinstance(self.voice, Voice) else 1
-        return units_a_phone * sum(len(word.pronunciations[0]) for word in words)
-
-
-def _without_silence(pieces: Iterator[Speech]) -> Iterator[np.ndarray]:
-    return (np.trim_zeros(piece.samples, "b") for piece in pieces)
+def warmed_up(file: StrPath) -> Synthesiser:
+    """Open a voice, and speak a little so that its first message need not wait. One that cannot speak fails here."""
+    voice = synthesiser_of(file)
+    front_end_of(voice)
+    voice.prepare()
+    phones = [phone for phone in voice.phones if phone not in voice.phoneset.silences]
+    with suppress(NothingToSayError):  # Not every voice reads numbers.
+        speak(voice, text="1, 2", rate=1.5, pitch=1, on_unreadable=lambda word: None)
+    speak(voice, " ".join(phones[:_TRIAL_PHONES]), rate=1.5, pitch=1)
+    return voice
 
 
 def _marks_up_to(marks: deque[Mark], offset: int) -> Iterator[Mark]:
     while marks and marks[0].offset <= offset:
         yield marks.popleft()
-
-
-def _sentences(text: str) -> Iterator[list[_Written]]:
-    """The front end's own sentences, so that the sound is that of `speak`."""
-    located = _located(text)
-    for (tokens, starts), (_, following) in pairwise(chain(located, [([], [len(text)])])):
-        ends = [*starts[1:], following[0]]
-        yield [_Written(token.text, *span) for token, *span in zip(tokens, starts, ends, strict=True)]
-
-
-def _located(text: str) -> Iterator[tuple[list[Token], list[int]]]:
-    """Each sentence's tokens, and where each begins in the text."""
-    cursor = 0
-    for tokens in stretches(text):
-        starts = []
-        for token in tokens:
-            start, cursor = _span(text, token, cursor)
-            starts.append(start)
-        yield tokens, starts
-
-
-def _span(text: str, token: Token, cursor: int) -> tuple[int, int]:
-    """A token lacks the invisible characters and stress marks of its text, so it is found letter by letter."""
-    places = []
-    for letter in token.text:
-        if (place := text.find(letter, cursor)) >= 0:
-            places.append(place)
-            cursor = place + 1
-    start = places[0] if places else cursor
-    has_plus_before = token.stressed == 0 and text[start - 1 : start] == "+"
-    return start - 1 if has_plus_before else start, cursor
 
 
 def _with_punctuation_named(passage: Passage, mode: str) -> Passage:

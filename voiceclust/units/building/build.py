@@ -1,5 +1,6 @@
 """From a corpus to a voice."""
 
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -14,7 +15,7 @@ from voiceclust.errors import VoiceclustError, counted
 from voiceclust.executor import Executor
 from voiceclust.formats.files import StrPath, check_writable
 from voiceclust.formats.model_file import model_kind
-from voiceclust.signal.distances import EMBEDDING, Distance, choose_distance
+from voiceclust.signal.distances import EMBEDDING, Distance, DistanceChoice, choose_distance
 from voiceclust.trees.table import Table
 from voiceclust.units.arrays import Units, read_only
 from voiceclust.units.building.bans import without_banned
@@ -24,14 +25,12 @@ from voiceclust.units.building.clustering import (
     cluster_types,
     joined_clusters,
 )
-from voiceclust.units.building.halves import half_axes
 from voiceclust.units.building.material import Material
-from voiceclust.units.building.own_matrices import find_matrix_files
-from voiceclust.units.building.space import Space
+from voiceclust.units.building.space import Space, own_matrices
 from voiceclust.units.building.store import Cuts, Store
+from voiceclust.units.projection import Projection, projection_arrays
 from voiceclust.units.recordings import Recordings
-from voiceclust.units.room_tone import find_room_tone
-from voiceclust.units.scales import Scales
+from voiceclust.units.scales import Scales, find_room_tone
 from voiceclust.units.voice import KIND, Voice, pause_types
 
 _UNITS_A_TASK = 2500  # small types travel together
@@ -45,9 +44,9 @@ def build(
     *,
     ban: StrPath | None = None,
     unit: str = "phone",
-    distance: str | Distance = EMBEDDING,
+    distance: DistanceChoice = EMBEDDING,
     frames: GivenFrames | None = None,
-    matrices: StrPath | None = None,
+    matrices: StrPath | Mapping[str, np.ndarray] | None = None,
     partition: bool = False,
     min_leaf: int | None = None,
     balance: float = 0,
@@ -60,21 +59,29 @@ def build(
     """Build a voice: one tree for each unit type, whose leaves list candidate units.
 
     Args:
-        corpus: a folder of recordings with labels or transcripts, or what `read_corpus` gave.
-        output: where to save the voice, if anywhere.
-        ban: a file of units to leave out, by recording and time. The corpus's banned-units.tsv is read anyway.
-        unit: "phone", which `speak` also joins in the middle; "half", "third" or "diphone".
-        distance: between units: "embedding", "black-taylor", "dtw", a plug-in's name, or your own.
-        frames: your own frame features, as a folder or as arrays by utterance name, to compare in place of the cepstra.
-        matrices: a folder of your own distance matrices, one for each unit type.
-        partition: let each leaf list only its own units, as wagon's do.
-        min_leaf: the fewest units on either side of a question: by default 3, or 20 in a partition.
-        balance: if not 0, each side also gets at least 1/balance of its node.
-        min_gain: the least fall in impurity that earns a question.
-        candidates: how many units a leaf lists.
-        prune: the share of each type's units to leave out, the least useful first.
-        keep_outliers: keep units that are far from what their context predicts.
-        corpus_options: those of `read_corpus`, such as `only`, `language` and `workers`.
+        corpus: A folder of recordings with labels or transcripts, or what `read_corpus` gave.
+        output: Where to save the voice, if anywhere.
+        ban: A file of units to leave out, by recording and time. The corpus's banned-units.tsv is read anyway.
+        unit: "phone", which `speak` also joins in the middle; or "half", "third" or "diphone".
+        distance: How units are compared: "embedding", "black-taylor", "dtw", a plug-in's name, or a function from
+            the frames of two units to a number.
+        frames: Your own frame features, to compare in place of the cepstra: a folder, or arrays by utterance.
+        matrices: Your own distance matrices: a folder, or arrays by the names of the unit types.
+        partition: Let each leaf list only its own units, as wagon's leaves do.
+        min_leaf: The fewest units on either side of a question: by default 3, or 20 in a partition.
+        balance: If it is not 0, each side also gets at least 1/balance of its node.
+        min_gain: The least fall in impurity for which a question is asked.
+        candidates: How many units a leaf lists.
+        prune: The share of each type's units to leave out, the least useful first.
+        keep_outliers: Keep units that are far from what their context predicts.
+        corpus_options: Those of `read_corpus`, such as `only`, `language` and `workers`.
+
+    Returns:
+        The voice, ready to speak and to look units up.
+
+    Example:
+        >>> voiceclust.build("data/demo", "small.voice", only=["demo_001", "demo_002"], workers=1)
+        <Voice: ... phone types from 2 recordings>
     """
     if not 0 <= prune < 1:
         raise VoiceclustError(f"the share to prune must be at least 0 and below 1, not {prune:g}")
@@ -93,16 +100,15 @@ def build(
     corpus, bans = without_banned(corpus, ban)
     material = Material.of(corpus, unit, executor)
     own_frames = material.own_frames(frames)
-    matrix_files = [] if matrices is None else find_matrix_files(Path(matrices), material.inventory, executor)
+    given_matrices = [] if matrices is None else own_matrices(matrices, material.inventory, executor)
 
     with material.measured(compare, own_frames, executor) as store:
-        grown = _grow_types(material, store, compare, matrix_files, settings, executor)
+        grown = _grow_types(material, store, compare, given_matrices, settings, executor)
     voice = _assemble(material, unit, partition, grown, store.take_cuts())
     voice.history = material.corpus.summary()
-    if len(rates := {rate for _, rate in material.lengths}) > 1:
-        voice.history += (
-            f"\nrecorded at {min(rates):,} to {max(rates):,} Hz; it speaks at {voice.recordings.rate:,} Hz"
-        )
+    if len(rates := {sample_rate for _, sample_rate in material.lengths}) > 1:
+        recorded, spoken = f"{min(rates):,} to {max(rates):,}", voice.recordings.sample_rate
+        voice.history += f"\nrecorded at {recorded} Hz; it speaks at {spoken:,} Hz"
     voice.bans, used = bans, set(voice.recordings.names)
     if banned := sum(ban.recording in used for ban in bans):
         voice.history += f"\n{counted(banned, 'phone')} banned, and so among the ignored"
@@ -122,6 +128,7 @@ class _Task(NamedTuple):
 
 class _Grown(NamedTuple):
     clusters: TypeClusters
+    projection: Projection
     half_axes: np.ndarray | None
 
 
@@ -129,7 +136,7 @@ def _grow_types(
     material: Material,
     store: Store,
     distance: Distance | None,
-    matrix_files: list[Path],
+    given_matrices: Sequence[Path | np.ndarray],
     settings: ClusterSettings,
     executor: Executor,
 ) -> list[_Grown]:
@@ -137,14 +144,15 @@ def _grow_types(
     members, has_halves = material.inventory.by_type(), material.inventory.has_whole_phones
 
     def task(group: list[int]) -> _Task:
-        files = [matrix_files[type_] if matrix_files else None for type_ in group]
+        matrices = [given_matrices[type_] if given_matrices else None for type_ in group]
         spaces = [
-            Space(store.of_type(type_), distance, file) for type_, file in zip(group, files, strict=True)
+            Space(store.of_type(type_), distance, matrix)
+            for type_, matrix in zip(group, matrices, strict=True)
         ]
         table = material.table.take(np.concatenate([members[type_] for type_ in group]))
         return _Task(table, spaces, settings, has_halves)
 
-    may_need_matrix = settings.partition and (distance is not None or bool(matrix_files))
+    may_need_matrix = settings.partition and (distance is not None or bool(given_matrices))
     groups = _largest_first(members, 0 if may_need_matrix else _UNITS_A_TASK)
     results = executor.map(_grow, map(task, groups), label="trees", total=len(groups))
     by_type = dict(zip(chain.from_iterable(groups), chain.from_iterable(results), strict=True))
@@ -156,10 +164,11 @@ def _grow(task: _Task) -> list[_Grown]:
     matrix = first.matrix if task.settings.partition and first.has_matrix else None
     points = [space.points() for space in task.spaces]
     clusters = cluster_types(task.table, points, task.settings, matrix)
-    return [
-        _Grown(one, half_axes(own, space.measures.embedding) if task.has_halves else None)
-        for one, own, space in zip(clusters, points, task.spaces, strict=True)
-    ]
+    grown = []
+    for one, own, space in zip(clusters, points, task.spaces, strict=True):
+        projection = Projection.fitted(own, space.measures.embedding)
+        grown.append(_Grown(one, projection, projection.half_axes(own) if task.has_halves else None))
+    return grown
 
 
 def _largest_first(members: list[np.ndarray], enough: int) -> list[list[int]]:
@@ -187,6 +196,7 @@ def _assemble(material: Material, unit: str, is_partition: bool, grown: list[_Gr
         "voiced": cuts.is_voiced,
         "features": np.stack(columns) if columns else np.zeros((0, len(inventory)), np.int8),
     }
+    arrays |= projection_arrays([one.projection for one in grown])
     if inventory.has_whole_phones:
         arrays["half_axes"] = np.array([one.half_axes for one in grown])
     corpus, front_end_header = material.corpus, None

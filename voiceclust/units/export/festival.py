@@ -1,12 +1,12 @@
 """A voice for Festival's clunits module, which then selects and joins the units itself."""
 
-import warnings
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 import numpy as np
 
+from voiceclust.errors import warn
 from voiceclust.executor import Executor
 from voiceclust.formats.festival import sexpr
 from voiceclust.formats.festival.clunits import format_leaf, format_params, index_texts
@@ -107,15 +107,13 @@ def _english_definition(name: str, renamed: dict[str, str]) -> str:
 
 def _warn_of_limits(voice: Voice, has_definition: bool) -> None:
     if own := beyond_festival(voice.tree):
-        warnings.warn(
-            f"Festival cannot ask about {', '.join(own)}, so the export takes the usual answer to each such question",
-            stacklevel=3,
+        warn(
+            f"Festival cannot ask about {', '.join(own)}, so the export takes the usual answer to each such question"
         )
     if not has_definition:
-        warnings.warn(
+        warn(
             f"no voice is defined, as Festival cannot read text into the phone set {voice.phoneset.name}; "
-            "load the trees in a Festvox voice of your own, or export with --engine voiceclust",
-            stacklevel=3,
+            "load the trees in a Festvox voice of your own, or export with --engine voiceclust"
         )
 
 

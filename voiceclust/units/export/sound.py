@@ -15,10 +15,16 @@ from voiceclust.formats.protection import FileKind, written_as
 from voiceclust.signal.acoustics import LOG_F0, SHIFT
 from voiceclust.signal.embedding import join_frames, weighted_channels
 from voiceclust.signal.pitchmarks import pitchmarks
-from voiceclust.units.export.lpc import lpc_frames
 from voiceclust.units.recordings import Recordings
 
 _MOST_TASKS = 16  # each takes a copy of `Recordings` with it, which in a packed voice is all the sound
+_LPC_ORDER = 16
+_WINDOW = 0.025  # seconds
+_PRE_EMPHASIS = 0.95
+# Noise at -20 dB keeps the coefficients small. Without it, those of band-limited sound pass 30, and overflow in
+# Flite's fixed-point filter.
+_NOISE_FLOOR = 0.01
+_TINY = 1e-12  # a power that makes digital silence solvable
 
 
 class _Task(NamedTuple):
@@ -70,16 +76,38 @@ def remove_unused_sound(folder: Path, unused: Iterable[str], kind: FileKind) -> 
 
 
 def _write_recordings(task: _Task) -> None:
-    recordings, rate, folder = task.recordings, task.recordings.rate, task.folder
+    recordings, sample_rate, folder = task.recordings, task.recordings.sample_rate, task.folder
     for number, file in task.files:
-        samples = recordings.samples(number, 0, round(recordings.seconds[number] * rate))
+        samples = recordings.samples(number, 0, round(recordings.seconds[number] * sample_rate))
         frames = recordings.frames(number)
-        marks = pitchmarks(samples, rate, frames[:, LOG_F0])
+        marks = pitchmarks(samples, sample_rate, frames[:, LOG_F0])
         nearest = np.minimum(np.rint(marks / SHIFT).astype(np.intp), len(frames) - 1)
         joins = join_frames(weighted_channels(frames)[nearest])  # (marks, channels), with log F0 last
         if task.for_flite:
             # Its converter drops the first and the last channel, and Flite takes the pitch from the marks.
             joins = np.pad(joins[:, :-1], ((0, 0), (1, 1)))
-            write_track(folder / f"lpc/{file}.lpc", marks, lpc_frames(samples, rate, marks))
-        write_audio(folder / f"wav/{file}.wav", samples, rate)
+            write_track(folder / f"lpc/{file}.lpc", marks, lpc_frames(samples, sample_rate, marks))
+        write_audio(folder / f"wav/{file}.wav", samples, sample_rate)
         write_track(folder / f"mcep/{file}.mcep", marks, joins)
+
+
+def lpc_frames(samples: np.ndarray, sample_rate: int, marks: np.ndarray) -> np.ndarray:
+    """Linear prediction at each pitch mark, because Flite stores sound as these filters and their residual.
+
+    Each row has the residual's power, and then the weights of the earlier samples, the latest first.
+    """
+    half = round(_WINDOW * sample_rate / 2)
+    emphasised = np.pad(samples - _PRE_EMPHASIS * np.append(0, samples[:-1]), (half, half + 1))
+    windows = np.lib.stride_tricks.sliding_window_view(emphasised, 2 * half)
+    frames = windows[np.rint(marks * sample_rate).astype(np.intp)] * np.hanning(2 * half)
+    lags = np.arange(_LPC_ORDER + 1)
+    correlation = np.column_stack(
+        [np.einsum("ij,ij->i", frames[:, lag:], frames[:, : 2 * half - lag]) for lag in lags]
+    )
+    correlation[:, 0] = correlation[:, 0] * (1 + _NOISE_FLOOR) + _TINY
+    toeplitz = correlation[
+        :, np.abs(lags[:_LPC_ORDER, None] - lags[:_LPC_ORDER])
+    ]  # (marks, _LPC_ORDER, _LPC_ORDER)
+    weights = np.linalg.solve(toeplitz, correlation[:, 1:, None])[:, :, 0]
+    power = correlation[:, 0] - (weights * correlation[:, 1:]).sum(axis=1)
+    return np.column_stack([power, weights])

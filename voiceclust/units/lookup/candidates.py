@@ -9,12 +9,12 @@ import numpy as np
 from voiceclust.signal.embedding import squared_distances
 from voiceclust.trees.routing import Members
 from voiceclust.units.arrays import Units, read_only
-from voiceclust.units.lookup.descent import Descent, Reach
+from voiceclust.units.lookup.descent import Blend, Descent
 
 _REMEMBERED_LISTS = 50_000
 
 
-class Offer(NamedTuple):
+class CandidateList(NamedTuple):
     node: int  # that answered; an ancestor of the one asked, if that had too few units
     units: np.ndarray  # best first
     costs: np.ndarray  # their squared distances from the centre
@@ -35,7 +35,7 @@ class CandidateLists:
     def __init__(self, arrays: Mapping[str, np.ndarray], descent: Descent, units: Units, is_partition: bool):
         self.edges, self.listed, self.costs = arrays["list_edges"], arrays["listed"], arrays["costs"]
         self._descent, self._units, self._is_partition = descent, units, is_partition
-        self._made: dict[tuple[int, int], Offer] = {}
+        self._made: dict[tuple[int, int], CandidateList] = {}
         self._points: dict[int, _TypePoints] = {}
 
     @cached_property
@@ -46,34 +46,34 @@ class CandidateLists:
         """The units that the build listed at a leaf."""
         return self.listed[self.edges.item(node) : self.edges.item(node + 1)]
 
-    def at(self, node: int, count: int | None = None) -> Offer:
+    def at(self, node: int, count: int | None = None) -> CandidateList:
         """The best `count` units at a node: by default, a whole list. The arrays are read-only."""
         first, last = self.edges.item(node), self.edges.item(node + 1)
         if count is None:
             count = last - first or self.longest
         if last - first >= count:
-            return Offer(node, self.listed[first : first + count], self.costs[first : first + count])
-        if (offer := self._made.get((node, count))) is None:
+            return CandidateList(node, self.listed[first : first + count], self.costs[first : first + count])
+        if (listed := self._made.get((node, count))) is None:
             if len(self._made) > _REMEMBERED_LISTS:
                 self._made.clear()
-            offer = self._made[node, count] = self._back_off(node, count)
-        return offer
+            listed = self._made[node, count] = self._back_off(node, count)
+        return listed
 
-    def blended(self, node: int, reach: Reach, count: int) -> Offer:
+    def blended(self, node: int, blend: Blend, count: int) -> CandidateList:
         """The best `count` units for a context that goes both ways at `node`."""
         if not self._is_partition:
-            return Offer(node, *self._nearest_of_type(node, reach.centre, count))
-        members = self._members.at(reach.leaves).rows
+            return CandidateList(node, *self._nearest_of_type(node, blend.centre, count))
+        members = self._members.at(blend.leaves).rows
         if len(members) < count:
             node = self._with_enough(node, count)
             members = self._members.of(node)
-        return Offer(node, *self._nearest_among(self._kept[members], reach.centre, count))
+        return CandidateList(node, *self._nearest_among(self._kept[members], blend.centre, count))
 
     def members(self, node: int) -> np.ndarray:
         """The kept units whose own context leads through `node`."""
         return self._kept[self._members.of(node)]
 
-    def _back_off(self, node: int, count: int) -> Offer:
+    def _back_off(self, node: int, count: int) -> CandidateList:
         tree = self._descent.tree
         # In a voice of nearest units, any node can list as many as a leaf does.
         if self._is_partition or tree.is_leaf[node] or count > self.longest:
@@ -83,7 +83,7 @@ class CandidateLists:
             units, costs = self._nearest_among(self.members(node), centre, count)
         else:
             units, costs = self._nearest_of_type(node, centre, count)
-        return Offer(node, read_only(units), read_only(costs))
+        return CandidateList(node, read_only(units), read_only(costs))
 
     def _with_enough(self, node: int, count: int) -> int:
         """The nearest of a node and its ancestors that has `count` members, or else the root."""

@@ -18,8 +18,8 @@ _YES, _NO, _BOTH = range(3)
 _RULED_OUT = -200.0  # the logarithm of the share of a branch that an answer rules out
 
 
-class Reach(NamedTuple):
-    """What a context that cannot answer every question reaches."""
+class Blend(NamedTuple):
+    """The leaves that a context reaches when it cannot answer every question, and their weighted mean."""
 
     leaves: np.ndarray  # (leaves,)
     shares: np.ndarray  # (leaves,), adding up to 1
@@ -36,28 +36,28 @@ class Descent:
     def type_of(self, node: int) -> int:
         return int(self.roots.searchsorted(node, "right")) - 1
 
-    def reach_all(self, table: Table, types: np.ndarray) -> tuple[np.ndarray, dict[int, Reach]]:
-        """The node where each row stops being able to answer, and the reach of each row that stops short of a leaf."""
+    def route(self, table: Table, types: np.ndarray) -> tuple[np.ndarray, dict[int, Blend]]:
+        """Each row's leaf or first unanswered question, and the blend of leaves for each row of the second kind."""
         stops = route(self.tree, table, roots=self.roots[types], unseen_is_unknown=True)
         rows = np.flatnonzero(~self.tree.is_leaf[stops])
         if not len(rows):
             return stops, {}
         known = table.take(rows).conform(self.tree.fields, unseen_is_unknown=True)
         cells = np.column_stack([np.where(column.known, column.data, np.nan) for column in known.columns])
-        by_context: dict[tuple[int, bytes], Reach] = {}  # sparse contexts repeat
-        reaches = {}
+        by_context: dict[tuple[int, bytes], Blend] = {}  # sparse contexts repeat
+        blends = {}
         for row, stop, own in zip(rows.tolist(), stops[rows].tolist(), cells, strict=True):
             if (key := (stop, own.tobytes())) not in by_context:
-                by_context[key] = self.reach(stop, own)
-            reaches[row] = by_context[key]
-        return stops, reaches
+                by_context[key] = self.blend(stop, own)
+            blends[row] = by_context[key]
+        return stops, blends
 
-    def reach(self, node: int, cells: np.ndarray) -> Reach:
-        """From the question at `node` down. `cells` is (fields,): numbers or codes, and NaN for what is unknown."""
+    def blend(self, node: int, cells: np.ndarray) -> Blend:
+        """The blend below the question at `node`. `cells` has each field's number or code, or NaN if it is unknown."""
         if (type_ := self.type_of(node)) not in self._flattened:
             end = self.roots[type_ + 1] if type_ + 1 < len(self.roots) else len(self.tree)
             self._flattened[type_] = _FlatTree(self.tree, self._leaf_runs, range(self.roots[type_], end))
-        return self._flattened[type_].reach(node, cells)
+        return self._flattened[type_].blend(node, cells)
 
     def path(self, node: int, cells: np.ndarray | None = None) -> list[tuple[int, bool | None]]:
         """The questions above `node`, from the root, each with its answer: None where `cells` leaves it open."""
@@ -104,7 +104,7 @@ class _FlatTree:
         self._steps = np.diff(factors, prepend=0, append=0).reshape(-1, 3)  # (questions * answers, edges)
         self._first_step = 3 * np.arange(len(questions))
 
-    def reach(self, node: int, cells: np.ndarray) -> Reach:
+    def blend(self, node: int, cells: np.ndarray) -> Blend:
         place = self._place[node]
         first, _, last = self._edges[place].tolist()
         below = slice(place, place + last - first - 1)
@@ -117,4 +117,4 @@ class _FlatTree:
         shares = np.exp(log_shares.take(reached))
         reached += first
         centre = shares.astype(np.float32) @ self._centres.take(reached, axis=0)
-        return Reach(self._leaves.take(reached), shares, centre)
+        return Blend(self._leaves.take(reached), shares, centre)

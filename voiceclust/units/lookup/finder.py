@@ -12,7 +12,7 @@ from voiceclust.trees.tree import LESS
 from voiceclust.units.arrays import Units
 from voiceclust.units.inventory import UnitType
 from voiceclust.units.lookup.candidates import CandidateLists
-from voiceclust.units.lookup.descent import Descent, Reach
+from voiceclust.units.lookup.descent import Blend, Descent
 from voiceclust.units.lookup.given import GivenFeatures, filled
 from voiceclust.units.lookup.type_names import TypeNames
 
@@ -36,8 +36,11 @@ class Lookup(NamedTuple):
     node: int  # the leaf reached, the first question left open, or an ancestor that has enough units
     units: np.ndarray  # best first
     costs: np.ndarray
-    reach: Reach | None = None  # if a question was left open
+    blend: Blend | None = None  # if a question was left open
     cells: np.ndarray | None = None  # the context then, as `GivenFeatures.cells` codes it
+
+    def __repr__(self) -> str:
+        return f"<Lookup: {len(self.units)} candidates for {self.type}>"
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -51,10 +54,10 @@ class Lookup(NamedTuple):
     @property
     def leaves(self) -> dict[int, float]:
         """The nodes whose mean is the context's centre, with their shares, largest first."""
-        if self.reach is None:
+        if self.blend is None:
             return {self.node: 1.0}
-        order = np.argsort(-self.reach.shares, kind="stable")
-        return dict(zip(self.reach.leaves[order].tolist(), self.reach.shares[order].tolist(), strict=True))
+        order = np.argsort(-self.blend.shares, kind="stable")
+        return dict(zip(self.blend.leaves[order].tolist(), self.blend.shares[order].tolist(), strict=True))
 
     @property
     def path(self) -> list[tuple[str, bool | None]]:
@@ -109,9 +112,9 @@ class Finder:
             cell = get(feature) if codes is None else codes.get(get(feature))  # type: ignore[arg-type]
             if cell.__class__ is not int and (cell := self.given.cell(column, features)) != cell:
                 cells = self.given.cells(features)
-                reach = self.descent.reach(node, cells)
-                offer = self.lists.blended(node, reach, count)
-                return Lookup(self, self.types[type_].name, is_substitute, *offer, reach, cells)
+                blend = self.descent.blend(node, cells)
+                listed = self.lists.blended(node, blend, count)
+                return Lookup(self, self.types[type_].name, is_substitute, *listed, blend, cells)
             at = yes if (cell < operand if codes is None else cell == operand) else no  # type: ignore[operator]
         node, units, costs = self.lists.at(at, count)  # type: ignore[arg-type]
         return Lookup(self, self.types[type_].name, is_substitute, node, units.copy(), costs.copy())
@@ -133,7 +136,7 @@ class Finder:
 
     def lookup_batch(self, table: Table, count: int) -> tuple[np.ndarray, np.ndarray]:
         _check_count(count)
-        nodes, reaches = self.descent.reach_all(*self._contexts(table))
+        nodes, blends = self.descent.route(*self._contexts(table))
         lists = self.lists
         places = lists.edges[nodes, None] + np.arange(count)
         units, costs = lists.listed.take(places, mode="clip"), lists.costs.take(places, mode="clip")
@@ -141,12 +144,12 @@ class Finder:
         # The rows that no stored list serves, grouped by their answer.
         groups: dict[tuple[int, int], list[int]] = {}
         for row in np.flatnonzero(lists.edges[nodes + 1] - lists.edges[nodes] < count).tolist():
-            groups.setdefault((nodes.item(row), id(reaches.get(row))), []).append(row)
+            groups.setdefault((nodes.item(row), id(blends.get(row))), []).append(row)
         for (node, _), rows in groups.items():
-            reach = reaches.get(rows[0])
-            offer = lists.at(node, count) if reach is None else lists.blended(node, reach, count)
+            blend = blends.get(rows[0])
+            listed = lists.at(node, count) if blend is None else lists.blended(node, blend, count)
             units[rows], costs[rows] = -1, np.inf
-            units[rows, : len(offer.units)], costs[rows, : len(offer.units)] = offer.units, offer.costs
+            units[rows, : len(listed.units)], costs[rows, : len(listed.units)] = listed.units, listed.costs
         return units, costs
 
     def _contexts(self, table: Table) -> tuple[Table, np.ndarray]:

@@ -1,33 +1,36 @@
 """How near a voice's candidate lists come to held-out units. This scores the trees, before any selection."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from voiceclust.signal.acoustics import CEPSTRUM, frame_spans
-from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.concatenation.tables import UnitTables
 from voiceclust.synthesis.concatenation.targets import Targets
 from voiceclust.synthesis.evaluation.comparison import TO_DB
+from voiceclust.synthesis.plan import Plan
 from voiceclust.trees.arrays import spans
 from voiceclust.units.inventory import cut_units
 from voiceclust.units.voice import Voice
 
 
 def candidate_distances(
-    voice: Voice, utterances: list[Utterance], takes: list[Take], count: int
+    voice: Voice, tables: UnitTables, utterances: Iterable[tuple[Utterance, np.ndarray]], count: int
 ) -> list[np.ndarray]:
     """For each held-out unit that is not a pause, its distance in dB to each of its first `count` candidates."""
     from voiceclust.signal.warping import warped
 
     offered, held_out = [], []
-    for utterance, take in zip(utterances, takes, strict=True):
+    for utterance, frames in utterances:
         asked = cut_units([utterance], voice.unit, usable_only=False)
-        targets = Targets.of(voice, utterance, asked)
+        targets = Targets.of(voice, tables, Plan(utterance))
         last = asked.segment + (voice.unit == "diphone")
         scored = np.flatnonzero(
             utterance.usable[asked.segment] & utterance.usable[last] & ~np.array(targets.is_pause, bool)
         )
-        offered += [targets.offer(voice, target).units[:count] for target in scored.tolist()]
-        held_out.append(cepstra(take.frames(), asked.start[scored], asked.end[scored]))
+        offered += [targets.listed(target)[:count] for target in scored.tolist()]
+        held_out.append(cepstra(frames, asked.start[scored], asked.end[scored]))
     if not offered:
         return []
     needed, places = np.unique(np.concatenate(offered), return_inverse=True)

@@ -1,21 +1,23 @@
-"""An .htsvoice, open for speaking."""
+"""Playing an .htsvoice: labels to states, states to parameter tracks, and those to sound."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.formats.alignment import Tier
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
-from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
-from voiceclust.synthesis.vocoder.waveform import Parameters, synthesise
+from voiceclust.synthesis.plan import Plan, SpeechSettings
+from voiceclust.synthesis.speech import Speech, timed_words_and_phones
+from voiceclust.synthesis.synthesiser import Synthesiser
+from voiceclust.synthesis.vocoder import Parameters, synthesise
 from voiceclust.tying.generation import durations_within, generate_all, likeliest_durations
 from voiceclust.tying.labels import CUSTOM, DESCRIPTIONS, OURS, label_format, utterance_labels, voice_format
-from voiceclust.tying.training_record import TrainingRecord, read_training_record
+from voiceclust.tying.training_record import read_training_record
 
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
@@ -26,42 +28,30 @@ _LOWEST_RATE, _HIGHEST_RATE = 4_000, 192_000
 _SEMITONES_IN_OCTAVE = 12
 
 
-@dataclass(frozen=True, eq=False)
-class TiedVoice:
-    """`contents` is what the engines read of the file, and `record` what only voiceclust does."""
+class TiedVoice(Synthesiser):
+    """An .htsvoice, made by `tie` or by HTS. `contents` is what the engines read, and `record` what only we do."""
 
-    path: Path
-    contents: HtsVoice
-    record: TrainingRecord
+    joins_recordings = False
 
-    @property
-    def rate(self) -> int:
-        """Samples a second."""
-        return self.contents.rate
+    def __init__(self, path: StrPath):
+        self.path, self.contents = Path(path), read_htsvoice(path)
+        if cause := _why_unplayable(self.contents):
+            raise VoiceclustError(cause, path)
+        self.record = record = read_training_record(self.contents, path)
+        self.sample_rate, self.phoneset, self.phones = self.contents.rate, record.phoneset, record.phones
+        self.sound_digests, self.sound_options = record.sound_digests, record.sound_options
+        # The record has a feature once for each neighbour that it is asked of, as in "n.tone".
+        self.own_features = dict.fromkeys(feature.rpartition(".")[2] for feature in record.own_features)
 
-    @property
-    def phoneset(self) -> PhoneSet:
-        return self.record.phoneset
+    def __repr__(self) -> str:
+        return f"<HTS voice: {len(self.phones)} phones at {self.sample_rate:,} Hz>"
 
     @property
     def front_end(self) -> "FrontEnd | None":
-        """What turns text into this voice's phones; None if it speaks only labels."""
         return self.record.front_end
 
-    @property
-    def own_features(self) -> list[str]:
-        """The user's features that its trees may ask about, without the paths to neighbours."""
-        return list(dict.fromkeys(feature.rpartition(".")[2] for feature in self.record.own_features))
-
-    @property
-    def sound_digests(self) -> list[str]:
-        """Of the recordings that it was trained on; empty if it does not say."""
-        return self.record.sound_digests
-
-    @property
-    def sound_options(self) -> dict[str, Any]:
-        """The `SoundOptions` with which those were analysed; empty if it does not say."""
-        return self.record.sound_options
+    def needs_edge_pauses(self, utterance: Utterance) -> bool:
+        return not utterance.timed and not utterance.contexts
 
     def labels(self, utterance: Utterance) -> list[str]:
         """A full-context label for each phone, of the kind that the voice's trees ask about."""
@@ -83,33 +73,23 @@ class TiedVoice:
         """The tracks that hts_engine would generate. `durations` is (labels, states), in frames."""
         spectrum, log_f0, *low_pass = generate_all(self.contents, labels, durations)
         f0 = np.zeros(len(log_f0.is_present))
-        f0[log_f0.is_present] = np.exp(log_f0.values[:, 0].clip(max=np.log(self.rate)))
+        f0[log_f0.is_present] = np.exp(log_f0.values[:, 0].clip(max=np.log(self.sample_rate)))
         filters = low_pass[0].values if low_pass else None
         return Parameters(spectrum.values, f0, filters, self.contents.streams[0].option)
 
-    def samples(
-        self, utterance: Utterance, rate: float = 1, pitch: float = 0, follow_times: bool = False
-    ) -> tuple[np.ndarray, Tier]:
-        """The sound of an utterance, between -1 and 1, and the times of its phones in that sound.
-
-        Args:
-            utterance: Phones in the voice's phone set, or full-context labels like those it was trained on.
-            rate: The speed: 2 takes half the time.
-            pitch: Semitones above the voice's own.
-            follow_times: Give each phone the length that the utterance does, divided by `rate`.
-        """
-        if not (0 < rate < np.inf and np.isfinite(pitch)):
-            raise VoiceclustError(f"the rate must be above 0 and the pitch a number, not {rate} and {pitch}")
+    def render(self, plan: Plan, settings: SpeechSettings) -> Iterator[Speech]:
+        """The whole sentence in one piece, because its tracks are solved for together."""
+        utterance, speed = plan.utterance, settings.speed
         labels = self.labels(utterance)
         pdfs = self.contents.duration.lookup(labels)[:, 0]
-        frame_seconds = self.contents.frame_period / self.rate
-        if follow_times:
-            ends = np.rint(np.maximum.accumulate(utterance.phones.ends) / frame_seconds)
+        frame_seconds = self.contents.frame_period / self.sample_rate
+        if plan.seconds is not None:
+            ends = np.rint(np.cumsum(plan.seconds) / frame_seconds)
             durations = durations_within(pdfs, np.diff(ends.clip(min=1), prepend=0))
         else:
             durations = likeliest_durations(pdfs)
-        edges = np.append(0, durations.sum(axis=1).cumsum(dtype=np.float64)) * frame_seconds / rate
-        if not 0 < edges[-1] * max(rate, 1) <= MAX_SECONDS:
+        edges = np.append(0, durations.sum(axis=1).cumsum(dtype=np.float64)) * frame_seconds / speed
+        if not 0 < edges[-1] * max(speed, 1) <= MAX_SECONDS:
             raise VoiceclustError(
                 f"would last past the limit of {MAX_SECONDS:,} s; divide it", utterance.path
             )
@@ -119,17 +99,10 @@ class TiedVoice:
             raise VoiceclustError(
                 "is damaged: its windows and variances define no track", self.path
             ) from None
-        parameters = replace(parameters, f0=parameters.f0 * 2 ** (pitch / _SEMITONES_IN_OCTAVE))
-        samples = synthesise(parameters, self.rate, self.contents.frame_period / rate)
-        return samples, Tier(list(utterance.phones.labels), edges[:-1], edges[1:])
-
-
-def open_tied_voice(path: StrPath) -> TiedVoice:
-    """Open an .htsvoice, made by `tie` or by HTS."""
-    contents = read_htsvoice(path)
-    if cause := _why_unplayable(contents):
-        raise VoiceclustError(cause, path)
-    return TiedVoice(Path(path), contents, read_training_record(contents, path))
+        parameters = replace(parameters, f0=parameters.f0 * 2 ** (settings.semitones / _SEMITONES_IN_OCTAVE))
+        samples = synthesise(parameters, self.sample_rate, self.contents.frame_period / speed)
+        words, phones = timed_words_and_phones(plan, 0, edges)
+        yield Speech(samples, self.sample_rate, words, phones, units=phones)
 
 
 def _why_unplayable(voice: HtsVoice) -> str:

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from scipy.signal import welch
 
 from tests.support import DEMO, absent, peer, shared
+from voiceclust import speak
 from voiceclust.corpus.reading import read_utterance
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.htsvoice import HtsVoice, TiedModel, VoiceStream, write_htsvoice
 from voiceclust.signal.libraries import world
-from voiceclust.synthesis.vocoder import open_tied_voice
+from voiceclust.synthesis.tied_voice import TiedVoice
 from voiceclust.tying.generation import likeliest_durations
 from voiceclust.tying.labels import write_full_context_labels
 
@@ -24,7 +25,7 @@ SLT = Path("/usr/share/festival/voices/us/cmu_us_slt_arctic_hts/hts/cmu_us_slt_a
 
 @pytest.fixture(scope="module")
 def slt():
-    return open_tied_voice(SLT if SLT.exists() else absent(SLT))
+    return TiedVoice(SLT if SLT.exists() else absent(SLT))
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def engine(voice, label, folder):
     subprocess.run([peer("hts_engine"), "-m", voice.path, *outputs, label], check=True)
     log_f0 = np.fromfile(folder / "lf0", np.float32)
     spectrum = np.fromfile(folder / "mgc", np.float32).reshape(len(log_f0), -1)
-    return read_audio(folder / "wav", voice.rate), spectrum, log_f0
+    return read_audio(folder / "wav", voice.sample_rate), spectrum, log_f0
 
 
 def decibels(samples):
@@ -56,30 +57,33 @@ def test_another_maker_s_voice_gets_the_engine_s_tracks_and_spectrum(slt, senten
     ours = slt.parameters(labels, likeliest_durations(slt.contents.duration.lookup(labels)[:, 0]))
     np.testing.assert_allclose(ours.spectrum, spectrum, atol=1e-4)
     np.testing.assert_allclose(ours.f0, np.exp(log_f0), atol=1e-2)
-    spoken, phones = slt.samples(sentence)
-    assert len(spoken) == len(samples) == round(phones.ends[-1] * slt.rate)
+    speech = speak(slt, sentence)
+    spoken, phones = speech.samples, speech.phones
+    assert len(spoken) == len(samples) == round(phones.ends[-1] * slt.sample_rate)
     assert np.abs(decibels(spoken) - decibels(samples)).mean() < 1.5
 
 
 def test_rate_and_pitch_change_only_themselves(slt, sentence):
-    plain, fast, high = (slt.samples(sentence, **o)[0] for o in ({}, {"rate": 1.5}, {"pitch": 4}))
+    plain, fast, high = (speak(slt, sentence, **o).samples for o in ({}, {"rate": 1.5}, {"pitch": 4}))
     assert (len(fast), len(high)) == (round(len(plain) / 1.5), len(plain))
     semitones = 12 * np.log2(
-        np.array([median_f0(one, slt.rate) for one in (fast, high)]) / median_f0(plain, slt.rate)
+        np.array([median_f0(one, slt.sample_rate) for one in (fast, high)])
+        / median_f0(plain, slt.sample_rate)
     )
     assert semitones == pytest.approx([0, 4], abs=0.4)
 
 
 def test_times_are_followed(slt, sentence):
-    samples, phones = slt.samples(sentence, follow_times=True)
+    speech = speak(slt, sentence, follow_times=True)
+    samples, phones = speech.samples, speech.phones
     assert phones.ends == pytest.approx(sentence.phones.ends, abs=0.003)
-    assert len(samples) == round(phones.ends[-1] * slt.rate)
+    assert len(samples) == round(phones.ends[-1] * slt.sample_rate)
 
 
 def test_a_long_utterance_is_cut_without_a_click(slt, sentence, monkeypatch):
-    whole = slt.samples(sentence)[0]
-    monkeypatch.setattr("voiceclust.synthesis.vocoder.waveform._FRAMES_AT_ONCE", 300)
-    pieces = slt.samples(sentence)[0]
+    whole = speak(slt, sentence).samples
+    monkeypatch.setattr("voiceclust.synthesis.vocoder._FRAMES_AT_ONCE", 300)
+    pieces = speak(slt, sentence).samples
     assert len(pieces) == len(whole)
     assert np.abs(decibels(pieces) - decibels(whole)).max() < 1.5
 
@@ -88,7 +92,7 @@ def test_labels_of_another_kind_are_refused(slt, sentence):
     japanese = "xx^sil-s+a=r/A:0+1+3/B:xx-xx_xx/I:1-3@1+3&1-5|1+27/J:1_7/K:3+5-27"
     for other in (read_utterance("hh ax l ow", slt.phoneset), replace(sentence, contexts=[japanese])):
         with pytest.raises(VoiceclustError, match="English labels of Festival"):
-            slt.samples(other)
+            speak(slt, other)
 
 
 @pytest.mark.parametrize("pairs", [[0.3, 0.5, 1.4, 1.7], [0.3, 0.6, 1.2, 2.0, 2.3]])
@@ -105,17 +109,17 @@ def test_line_spectral_pairs_give_the_engine_s_spectrum(pairs, option, tmp_path)
     ]
     write_htsvoice(tmp_path / "lsp", HtsVoice(16000, 80, model(400, 1), streams))
     (tmp_path / "a.lab").write_text("0 100000 x^x-a+x=x/A:1\n")
-    voice = open_tied_voice(tmp_path / "lsp")
-    ours = voice.samples(read_utterance(tmp_path / "a.lab", voice.phoneset))[0]
+    voice = TiedVoice(tmp_path / "lsp")
+    ours = speak(voice, read_utterance(tmp_path / "a.lab", voice.phoneset)).samples
     assert np.abs(decibels(ours) - decibels(engine(voice, tmp_path / "a.lab", tmp_path)[0])).mean() < 1
 
 
 def test_a_voice_of_the_first_release_speaks_plain_labels_as_the_engine_speaks_its_own(tmp_path):
-    voice = open_tied_voice(RELEASED)
+    voice = TiedVoice(RELEASED)
     label = write_full_context_labels(DEMO, tmp_path, only=["demo_120"])[0]
     samples = engine(voice, label, tmp_path)[0]
     for source in (label, DEMO / "demo_120.TextGrid"):
-        ours = voice.samples(read_utterance(source, voice.phoneset))[0]
+        ours = speak(voice, read_utterance(source, voice.phoneset)).samples
         assert len(ours) == len(samples)
         assert np.abs(decibels(ours) - decibels(samples)).mean() < 1.5
 
@@ -137,8 +141,8 @@ def test_a_damaged_voice_speaks_or_names_its_file(tmp_path_factory, seed):
         content[place] = random.choice([*b"0179-", random.integers(256)])
     (path := tmp_path_factory.getbasetemp() / "damaged").write_bytes(content)
     try:
-        voice = open_tied_voice(path)
-        samples = voice.samples(read_utterance(DEMO / "demo_120.TextGrid", voice.phoneset))[0]
+        voice = TiedVoice(path)
+        samples = speak(voice, read_utterance(DEMO / "demo_120.TextGrid", voice.phoneset)).samples
     except VoiceclustError as error:
         assert "damaged" in str(error) or "demo_120" in str(error)
     else:

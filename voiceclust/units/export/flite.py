@@ -1,14 +1,14 @@
 """Everything that Flite's converter reads: trees that it can ask, a catalogue, sound, and Festvox's trimmings."""
 
-import warnings
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, warn
 from voiceclust.executor import Executor
-from voiceclust.formats.festival.clunits import format_leaf, index_texts
+from voiceclust.formats.festival.clunits import CatalogueEntry, format_leaf, index_texts
 from voiceclust.formats.festival.voice_script import identifier
 from voiceclust.formats.festival.wagon_tree import format_tree
 from voiceclust.formats.files import StrPath, atomic_folder, write_text
@@ -21,8 +21,7 @@ from voiceclust.trees.threads import serial_blas
 from voiceclust.units.building.clustering import ClusterSettings, cluster_types
 from voiceclust.units.export.catalogue import require_whole_phones, stand_ins
 from voiceclust.units.export.festival import has_english_phones
-from voiceclust.units.export.flite.catalogue import FliteCatalogue
-from voiceclust.units.export.flite.phones import c_name, flite_features, unit_phones
+from voiceclust.units.export.flite_phones import c_name, flite_features, unit_phones
 from voiceclust.units.export.sound import file_ids, refuse_the_corpus, remove_unused_sound, write_sound
 from voiceclust.units.voice import Voice
 
@@ -38,6 +37,42 @@ _NO_DURATIONS = """\
 (set! {name}::phone_durs '((skipped 0.1 0.01) (pau 0.1 0.01)))
 (set! {name}::zdur_tree '((0 0)))
 """
+NO_UNIT = "0_0"  # between two entries, it says that they are not neighbours
+
+
+class FliteCatalogue:
+    """A catalogue for Flite's converter, which needs the units of each type to be numbered without a gap."""
+
+    def __init__(self, voice: Voice, files: list[str]):
+        self._units, self._files = voice.units, files
+        self.entries: list[CatalogueEntry] = []
+        self.counts: dict[str, int] = defaultdict(int)  # of each type
+        self._last_unit, self._file = -1, ""
+
+    def add(self, type_: str, unit: int) -> int:
+        """List a unit under a type. Returns its number there."""
+        units, last = self._units, self._last_unit
+        recording, start = units.utterance.item(unit), max(units.start.item(unit), 0.0)
+        if last < 0 or recording != units.utterance.item(last) or unit <= last:
+            self._open(type_, self._files[recording], start)
+        elif not (unit == last + 1 and units.follows[unit]):
+            self.entries.append(self.entries[-1]._replace(name=NO_UNIT))
+        self._last_unit = unit
+        return self._append(type_, self._file, start, max(units.end.item(unit), start))
+
+    def _open(self, type_: str, file: str, start: float) -> None:
+        """The converter reads a file only forwards, and anew only when the name changes."""
+        is_again = bool(self.entries) and self.entries[-1].file == file
+        self._file = f"./{file}" if is_again else file
+        if start > 0:  # its join frames keep step with its sound only if the first unit is at time 0
+            self._append(type_, self._file, 0.0, 0.0)
+            self.entries.append(CatalogueEntry(NO_UNIT, self._file, 0.0, 0.0))
+
+    def _append(self, type_: str, file: str, start: float, end: float) -> int:
+        number = self.counts[type_]
+        self.counts[type_] += 1
+        self.entries.append(CatalogueEntry(f"{type_}_{number}", file, start, end))
+        return number
 
 
 def export_flite(voice: Voice, folder: StrPath, name: str, *, executor: Executor | None = None) -> list[Path]:
@@ -153,4 +188,4 @@ def _warn_of_limits(voice: Voice, phones: set[str]) -> None:
         if renamed := [f"{phone} is {c_name(phone)}" for phone in sorted(phones) if c_name(phone) != phone]:
             limits.append(f"C cannot name every phone, so to the unit-name function {', '.join(renamed)}")
     for limit in limits:
-        warnings.warn(limit, stacklevel=3)
+        warn(limit)

@@ -1,1 +1,0 @@
-"""A folder that Flite's own converter turns into a clunits voice in C."""

@@ -23,7 +23,7 @@ from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.criteria import Pairwise, Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
-from voiceclust.units.building.material import Material
+from voiceclust.units.building.cut_corpus import CutCorpus
 from voiceclust.units.building.space import Space
 
 LOOK_UP_IN_RELEASE = """
@@ -86,16 +86,16 @@ def options(places):
 def landmarks(places):
     """What a partition loses when it is grown on landmarks, judged on the exact matrix by held-out units."""
     folder, executor = places.russian(), vc.Executor()
-    material = Material.of(vc.read_corpus(folder, only=folder / "etc/train.data"), "phone", executor)
+    cut = CutCorpus.of(vc.read_corpus(folder, only=folder / "etc/train.data"), "phone", executor)
     row("distance", "phone", "units", "no tree", "exact", "landmarks", "loss")
     for name in ("dtw", "black-taylor"):
         distance = choose_distance(name)
-        with material.measured(distance, None, executor) as store:
-            for number, units in enumerate(material.inventory.by_type()):
-                if material.inventory.types[number].phone not in ("a", "aa", "ay", "t"):
+        with cut.measured(distance, None, executor) as store:
+            for number, units in enumerate(cut.inventory.by_type()):
+                if cut.inventory.types[number].phone not in ("a", "aa", "ay", "t"):
                     continue
-                space, table = Space(store.of_type(number), distance), material.table.take(units)
-                points, is_test = space.points(), material.inventory.utterance[units] % 5 == 0
+                space, table = Space(store.of_type(number), distance), cut.table.take(units)
+                points, is_test = space.points(), cut.inventory.utterance[units] % 5 == 0
                 means = []
                 for criterion in (Pairwise(space.matrix), Variance(points)):
                     leaf = route(
@@ -105,7 +105,7 @@ def landmarks(places):
                     same = leaf[is_test, None] == leaf[~is_test]
                     across = space.matrix[is_test][:, ~is_test]
                     means.append(float(((across * same).sum(axis=1) / same.sum(axis=1)).mean()))
-                phone = material.inventory.types[number].phone
+                phone = cut.inventory.types[number].phone
                 row(name, phone, len(units), float(across.mean()), *means, f"{means[1] / means[0] - 1:+.1%}")
 
 

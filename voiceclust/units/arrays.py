@@ -51,63 +51,30 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return array
 
 
+def _stored(name: str) -> cached_property[np.ndarray]:
+    """A property of `Units` that fetches one of the voice's arrays when it is first used."""
+    return cached_property(lambda units: units.arrays[name])
+
+
 class Units:
-    """A voice's units, numbered as they were recorded."""
+    """A voice's units, numbered as they were recorded. An array is (units,) unless its comment says otherwise."""
+
+    type = _stored("type")  # The number of each one's type.
+    utterance = _stored("utterance")  # The number of each one's recording.
+    start, end = _stored("start"), _stored("end")  # Seconds into the utterance.
+    leaf = _stored("leaf")  # The node that each one's own context reaches.
+    kept = _stored("kept")  # False for one that was pruned, and is never a candidate.
+    points = _stored("points")  # (units, dimensions): each one's acoustics, among those of its type.
+    # (units, cuts, channels): `join_frames` at the start, in the middle if it may be cut there, and at the end.
+    joins = _stored("joins")
+    is_voiced = _stored("voiced")  # (units, cuts): whether the sound is voiced at the same places.
+    features = _stored("features")  # (fields, units): each one's context, coded as the trees' fields are.
 
     def __init__(self, arrays: Mapping[str, np.ndarray]):
-        self._arrays = arrays
+        self.arrays = arrays
 
     def __len__(self) -> int:
         return len(self.type)
-
-    @cached_property
-    def type(self) -> np.ndarray:
-        """(units,): the number of each one's type."""
-        return self._arrays["type"]
-
-    @cached_property
-    def utterance(self) -> np.ndarray:
-        """(units,): the number of each one's recording."""
-        return self._arrays["utterance"]
-
-    @cached_property
-    def start(self) -> np.ndarray:
-        """(units,): seconds into the utterance."""
-        return self._arrays["start"]
-
-    @cached_property
-    def end(self) -> np.ndarray:
-        return self._arrays["end"]
-
-    @cached_property
-    def leaf(self) -> np.ndarray:
-        """(units,): the node that each one's own context reaches."""
-        return self._arrays["leaf"]
-
-    @cached_property
-    def kept(self) -> np.ndarray:
-        """(units,): false for one that was pruned, and is never a candidate."""
-        return self._arrays["kept"]
-
-    @cached_property
-    def points(self) -> np.ndarray:
-        """(units, dimensions): each one's acoustics, among those of its type."""
-        return self._arrays["points"]
-
-    @cached_property
-    def joins(self) -> np.ndarray:
-        """(units, cuts, channels): `join_frames` at the start, in the middle if it may be cut there, and at the end."""
-        return self._arrays["joins"]
-
-    @cached_property
-    def is_voiced(self) -> np.ndarray:
-        """(units, cuts): whether the sound is voiced at the same places."""
-        return self._arrays["voiced"]
-
-    @cached_property
-    def features(self) -> np.ndarray:
-        """(fields, units): each one's context, coded as the trees' fields are."""
-        return self._arrays["features"]
 
     @cached_property
     def follows(self) -> np.ndarray:
@@ -118,8 +85,8 @@ class Units:
     @cached_property
     def neighbours(self) -> np.ndarray:
         """(2, units): the types recorded before and after each one, or EDGE or GAP. A trimmed voice stores them."""
-        if "neighbours" in self._arrays:
-            return self._arrays["neighbours"]
+        if "neighbours" in self.arrays:
+            return self.arrays["neighbours"]
         apart = np.where(self.utterance[1:] == self.utterance[:-1], GAP, EDGE)
         before, after = (
             np.where(self.follows[1:], types, apart) for types in (self.type[:-1], self.type[1:])

@@ -17,7 +17,7 @@ from voiceclust.signal.acoustics import RATE, analyse
 from voiceclust.trees.arrays import exclusive_cumsum
 from voiceclust.units.recordings import BLOCK, BLOCKS_KEPT, FULL_SCALE, Recordings, from_blocks
 
-_NOMINAL_RATE = 16_000  # FLAC wants one, and takes only some
+_NOMINAL_RATE = 16_000  # FLAC needs a sampling rate and accepts only some, so the blocks all claim this one.
 
 
 class Sound(NamedTuple):
@@ -73,7 +73,7 @@ class PackedRecordings(Recordings):
 
     @cached_property
     def _firsts(self) -> list[int]:
-        """Each recording's first stretch."""
+        """The number of each recording's first stretch."""
         return self.sound.stretches[:, 0].searchsorted(np.arange(len(self.names) + 1)).tolist()
 
     @cached_property

@@ -41,9 +41,9 @@ class Recordings:
     is_festvox: bool
     digests: list[str]  # of the files' bytes; without them, a file is known by its length
     sound_digests: list[str]  # of their samples, whatever the format
-    gains: list[float]  # that even out their levels
-    offsets: list[float]  # DC, which is removed
-    sound_options: dict[str, Any]  # `SoundOptions` that treat others alike
+    gains: list[float]  # These even out the recordings' levels.
+    offsets: list[float]  # The DC offsets, which are removed.
+    sound_options: dict[str, Any]  # The `SoundOptions` that analyse other recordings in the same way.
     # Where utterances are segments of longer files, each has its start and end there. Times run from that start.
     spans: list[Span | None]
     # Rows of recording, start and end, in seconds: the runs of the voice's units. It is not saved.
@@ -73,14 +73,14 @@ class Recordings:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the samples that were read."""
+        """A pickled copy leaves out the samples that were read and kept."""
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def to_header(self) -> dict[str, Any]:
         return {one.name: getattr(self, one.name) for one in fields(Recordings) if one.name != "audible"}
 
     def limited_to(self, units: Units) -> "Recordings":
-        """With silence in place of all sound outside the units, so that what was banned is never played or copied."""
+        """The recordings with silence outside the units, so that what was banned is never played or copied."""
         firsts = np.flatnonzero(~units.follows)
         lasts = np.append(firsts[1:], len(units)) - 1
         return replace(
@@ -177,7 +177,7 @@ class Recordings:
         return lru_cache(BLOCKS_KEPT)(self._read_block)
 
     def _read_block(self, number: int, block: int) -> np.ndarray:
-        """Always the same block in 16 bits, however it is asked for, so that a packed voice can sound just the same."""
+        """Sound is read in fixed blocks and rounded to 16 bits, so that a packed voice can give the same samples."""
         gain, offset = self.gains[number], self.offsets[number]
         start, end = block * BLOCK / self.sample_rate, (block + 1) * BLOCK / self.sample_rate
         samples = read_span(self.path(number), self._span(number), self.sample_rate, start, end, offset)

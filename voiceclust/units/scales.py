@@ -20,7 +20,7 @@ _PAUSES_TRIED = 16
 class Scales(NamedTuple):
     misfit: float  # the usual squared distance from a unit to its own leaf's centre
     quiet: float  # the power channel of the join frames in quiet sound
-    loud: float  # and in loud
+    loud: float  # the same in loud sound
     pitch: float  # the usual value of their pitch channel
     low_f0: float  # in Hz; few cuts lie below it
     pause_seconds: float  # within a sentence

@@ -18,7 +18,7 @@ from voiceclust.formats.tables.wagon_table import write_wagon_table
 from voiceclust.signal.distances import EMBEDDING, DistanceChoice, choose_distance
 from voiceclust.speech.context import varying
 from voiceclust.trees.table import Column, Table
-from voiceclust.units.building.material import Material
+from voiceclust.units.building.cut_corpus import CutCorpus
 from voiceclust.units.building.space import Space
 from voiceclust.units.inventory import file_stem
 
@@ -54,8 +54,8 @@ def distances(
     compare, folder = choose_distance(distance), Path(output).absolute()
     check_writable(folder / _INDEX, _DISTANCES_FILE)
     corpus, executor = as_corpus(corpus, corpus_options)
-    material = Material.of(corpus, unit, executor)
-    inventory = material.inventory
+    cut = CutCorpus.of(corpus, unit, executor)
+    inventory = cut.inventory
     members = inventory.by_type()
     for type_, units in zip(inventory.types, members, strict=True):
         if len(units) > MAX_MATRIX_UNITS:
@@ -64,22 +64,22 @@ def distances(
                 "Choose fewer utterances with --only, or use `voiceclust build`, which needs no matrix"
             )
     stems = {type_.name: file_stem(type_.name) for type_ in inventory.types}
-    own_frames = material.own_frames(frames)
+    own_frames = cut.own_frames(frames)
     with (
         atomic_folder(folder, _DISTANCES_FILE) as partial,
-        material.measured(compare, own_frames, executor) as store,
+        cut.measured(compare, own_frames, executor) as store,
     ):
         tasks = (
-            (partial / stem, material.table.take(members[number]), Space(store.of_type(number), compare))
+            (partial / stem, cut.table.take(members[number]), Space(store.of_type(number), compare))
             for number, stem in enumerate(stems.values())
         )
         list(executor.map(_write_type, tasks, label="matrices", total=len(stems)))
-        write_text(partial / _INDEX, _index(material, stems))
+        write_text(partial / _INDEX, _index(cut, stems))
     return {type_: folder / stem for type_, stem in stems.items()}
 
 
-def _index(material: Material, stems: dict[str, str]) -> str:
-    inventory, utterances = material.inventory, material.corpus.utterances
+def _index(cut: CutCorpus, stems: dict[str, str]) -> str:
+    inventory, utterances = cut.inventory, cut.corpus.utterances
     rows = []
     for (type_, stem), units in zip(stems.items(), inventory.by_type(), strict=True):
         for row, unit in enumerate(units.tolist()):

@@ -63,7 +63,7 @@ class Voice:
     path: Path | None = None  # the file that it was opened from, or last saved to
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what was worked out from the fields."""
+        """A pickled copy leaves out the cached properties, which it can work out again."""
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
     @cached_property

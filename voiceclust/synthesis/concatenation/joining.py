@@ -37,7 +37,9 @@ def join(pieces: list[Piece], sample_rate: int, low_f0: float) -> tuple[np.ndarr
         bend_pitch(before.samples, after.samples, after.log_f0[0] - before.log_f0[1], margin, sample_rate)
 
     whole = np.empty(sum(map(len, sounds)), np.float32)
-    end = len(sounds[0]) - 2 * margin  # of what has been joined; `fade` more samples lie ready after it
+    end = (
+        len(sounds[0]) - 2 * margin
+    )  # The joined sound ends here, and `fade` more samples lie ready after it.
     whole[: end + fade], starts = sounds[0][margin : margin + end + fade], [0]
     for sound in sounds[1:]:
         length = len(sound) - 2 * margin

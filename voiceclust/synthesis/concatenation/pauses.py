@@ -8,7 +8,10 @@ from voiceclust.synthesis.concatenation.targets import Targets
 # How much of a recorded pause is played, in seconds: the closure or breath before speech, and the decay after it.
 LEAD_IN, LEAD_OUT = 0.06, 0.15
 
-_PAUSE_FADE, _EDGE_FADE = 0.04, 0.005  # within a pause, and where there is none and speech itself is cut
+_PAUSE_FADE, _EDGE_FADE = (
+    0.04,
+    0.005,
+)  # A fade takes the first within a pause, and the second where speech is cut.
 _LONGEST_PAUSE = 60.0
 _SENTENCE_PAUSE = 1.5  # times the speaker's pause within a sentence
 

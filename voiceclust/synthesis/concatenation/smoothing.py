@@ -27,7 +27,7 @@ class _Transforms(NamedTuple):
 
     window: np.ndarray
     analysed: int  # the size of the FFT for comparing
-    filtered: int  # and of that for filtering
+    filtered: int  # the size of the FFT for filtering
     to_cosines: np.ndarray  # (cosines, analysed bins): fits a difference of log spectra
     from_cosines: np.ndarray  # (cosines, filtered bins)
 
@@ -71,7 +71,7 @@ def smooth_spectra(sounds: list[np.ndarray], margin: int, sample_rate: int) -> N
         np.fft.rfft(near[:, first : first + len(transforms.window)] * transforms.window, transforms.analysed)
     )
     levels = np.log(spectra * spectra + np.float32(_FLOOR)) / 2
-    # Not by BLAS, which would wake its threads for this, and they would then spin through all the rest of speaking.
+    # A matrix product would wake BLAS's threads, which would then spin through all the rest of speaking.
     cosines = np.einsum("jb,cb->jc", (levels[joins:] - levels[:joins]) / 2, transforms.to_cosines)
     halfway = np.einsum("jc,cb->jb", cosines, transforms.from_cosines)
     gains = np.exp(halfway.clip(-_MOST_GAIN, _MOST_GAIN))
@@ -102,7 +102,7 @@ def _bend(side: np.ndarray, change: float, margin: int, sample_rate: int) -> Non
     length = min(round(_PITCH_SECONDS * sample_rate), len(side) - 2 * margin)
     if length < _TAPS:
         return
-    first = margin // 3  # what lies beyond is too far out to be heard
+    first = margin // 3  # The rest of the margin is too far from the join to be heard.
     straight, lag = _course(first, margin, length)
     places = (straight - np.float32(change) * lag).astype(np.intp)  # in phases, of which a sample has _PHASES
     source = np.ascontiguousarray(side[: margin + length + margin])
@@ -116,7 +116,10 @@ def _bend(side: np.ndarray, change: float, margin: int, sample_rate: int) -> Non
 
 @lru_cache(maxsize=256)
 def _course(first: int, margin: int, length: int) -> tuple[np.ndarray, np.ndarray]:
-    """In phases: each sample's own place, plus a half for rounding; and how far it lags for a change of 1."""
+    """Each sample's own place, and how far behind it is read if the speed changes by 1.
+
+    Both count in phases, the steps between two samples. The places include a half, for rounding.
+    """
     remaining = np.arange(margin + length - first, 0, -1, dtype=np.float32)
     within = np.minimum(remaining, length)
     lag = within * within / (2 * length) + (remaining - within)

@@ -23,7 +23,7 @@ class Stretches(NamedTuple):
 
     @classmethod
     def of(cls, targets: Targets, slots: list[Slot], chosen: list[int]) -> "Stretches":
-        """Of a pause, only the edge that touches the phrase is taken."""
+        """The stretches of the chosen units. Only the edge of a pause that touches the phrase is taken."""
         voice = targets.voice
         units, parts = np.array(chosen), np.array([slot.part for slot in slots])
         start, end = voice.units.start[units], voice.units.end[units]
@@ -39,7 +39,7 @@ class Stretches(NamedTuple):
 
     @property
     def is_join(self) -> np.ndarray:
-        """(slots - 1,): whether each but the first lies apart from the one before."""
+        """(slots - 1,): for each pair of neighbours, whether they come from different places in the recordings."""
         return (self.recording[1:] != self.recording[:-1]) | (self.first[1:] != self.last[:-1])
 
     def joined(self) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +61,7 @@ class Stretches(NamedTuple):
         return samples, np.maximum.accumulate(edges.clip(0, len(samples)))
 
     def _log_f0(self, slots: np.ndarray, side: int) -> np.ndarray:
-        """At the starts (side 0) or ends (1) of some slots; NaN where unvoiced."""
+        """Log F0 at the starts (side 0) or the ends (side 1) of some slots. It is NaN where they are unvoiced."""
         units, cuts, own = self.units[slots], self.parts[slots] + side, self.voice.units
         return np.where(
             own.is_voiced[units, cuts], own.joins[units, cuts, -1].astype(float) / JOIN_LOG_F0, np.nan

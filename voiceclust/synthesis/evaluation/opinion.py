@@ -33,7 +33,7 @@ def opinion_model() -> Any:
 
 
 def predicted_opinion(samples: np.ndarray, sample_rate: int) -> float:
-    """Of the middle 7.68 s, which is as much as the model takes at once."""
+    """The score of the middle 7.68 s, which is as much as the model takes at once."""
     model = opinion_model()
     import torch
 

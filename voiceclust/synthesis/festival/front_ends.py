@@ -49,7 +49,7 @@ class TextAnalysis(NamedTuple):
 
 
 def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None) -> TextAnalysis:
-    """The `given` Festival voice's; a Festvox folder's; Festival's English; or else the voice's own.
+    """The first that applies: that of the `given` voice, of a Festvox folder, Festival's English, or our own.
 
     `name` is that of the Festival voice which is being written into `folder`.
     """
@@ -75,7 +75,7 @@ def choose_analysis(voice: Voice, name: str, folder: Path, given: StrPath | None
 
 
 def _is_festvox_voice(file: Path) -> bool:
-    """Not a script such as build_clunits.scm, nor a definition of ours."""
+    """Whether the file defines a voice. A script such as build_clunits.scm does not, and ours do not count."""
     text = read_text(file, errors="replace")  # Old voices have Latin-1 in their comments.
     return f"(voice_{file.stem})" in text and "by voiceclust." not in text.partition("\n")[0]
 

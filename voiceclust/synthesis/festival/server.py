@@ -90,7 +90,7 @@ def as_in_corpus(voice: Voice, alignment: Alignment) -> Utterance:
     if structure is None or features & _ONLY_FROM_FESTIVAL:
         return utterance
 
-    # The corpus gave phones, and perhaps stress and words, from which we derived the rest. So we do again.
+    # The corpus's syllables and phrases were derived from its phones, so these must be derived in the same way.
     stresses = [
         structure.syllables["stress"][syllable] if syllable >= 0 and voice.phoneset.is_vowel(phone) else None
         for phone, syllable in zip(utterance.phones.labels, structure.syllable_of_phone.tolist(), strict=True)

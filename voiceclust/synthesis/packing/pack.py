@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
 
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
-_TREE_SHARE = 0.07  # of a budget
-_CANDIDATES = 20  # in a trimmed voice's lists
+_TREE_SHARE = 0.07  # The trees may take this share of the size.
+_CANDIDATES = 20  # A trimmed voice lists this many units at each leaf.
 _SHRINKING = 0.6  # a round keeps at least this share of the size, and then the units' uses are counted again
 _MOST_ROUNDS = 4
 _PROBED_STRETCHES = 100
@@ -60,7 +60,7 @@ def pack(
         header, arrays = fitting_duration_model(synthesiser_of(voice), durations).saved()
         own = {name: array for name, array in voice.arrays.items() if not name.startswith("durations.")}
         voice = replace(voice, durations_header=header, arrays=own | arrays)
-    if voice.front_end is not None:  # with all that it would otherwise fetch or train on first need
+    if voice.front_end is not None:  # It takes along all that it would otherwise load or train.
         header, arrays = voice.front_end.saved(whole=True)
         voice = replace(voice, front_end_header=header, arrays={**voice.arrays, **arrays})
     voice = without_notes(voice)
@@ -70,7 +70,7 @@ def pack(
 
 
 def parse_size(size: int | str) -> int:
-    """Bytes. A bare number below 10,000 is megabytes.
+    """A size in bytes. A bare number below 10,000 is megabytes.
 
     >>> parse_size("25 MB"), parse_size("1,5g"), parse_size("25"), parse_size(800_000)
     (25000000, 1500000000, 25000000, 800000)

@@ -95,7 +95,7 @@ class Narrator:
             yield from self.character(part) if len(part) == 1 else self._briefly(part.replace("-", " "))
 
     def character(self, character: str) -> Iterator[np.ndarray]:
-        """One that the voice cannot read is called by its Unicode name."""
+        """Say one character. One that the voice cannot read is called by its Unicode name."""
         if character.isupper() and self.settings.capitals == "spell" and self.is_english:
             yield from self._briefly("capital")
         elif character.isupper() and self.settings.capitals != "none":
@@ -200,7 +200,7 @@ def _marks_up_to(marks: deque[Mark], offset: int) -> Iterator[Mark]:
 
 
 def _with_punctuation_named(passage: Passage, mode: str) -> Passage:
-    """The server does this itself, in the client's language, unless its `SymbolsPreproc` is turned down."""
+    """Replace punctuation by its names. The server usually does this itself, unless its `SymbolsPreproc` is off."""
     if mode not in _UNNAMED:
         return passage
 

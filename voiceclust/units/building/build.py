@@ -25,7 +25,7 @@ from voiceclust.units.building.clustering import (
     cluster_types,
     joined_clusters,
 )
-from voiceclust.units.building.material import Material
+from voiceclust.units.building.cut_corpus import CutCorpus
 from voiceclust.units.building.space import Space, own_matrices
 from voiceclust.units.building.store import Cuts, Store
 from voiceclust.units.projection import Projection, projection_arrays
@@ -33,8 +33,8 @@ from voiceclust.units.recordings import Recordings
 from voiceclust.units.scales import Scales, find_room_tone
 from voiceclust.units.voice import KIND, Voice, pause_types
 
-_UNITS_A_TASK = 2500  # small types travel together
-_UNITS_A_TREE = 15  # what a tree costs however few its units
+_UNITS_A_TASK = 2500  # Small types are grouped up to this size, so that each task is worth its overhead.
+_UNITS_A_TREE = 15  # Any tree takes at least as long as this many units do.
 MIN_LEAF, PARTITION_MIN_LEAF, CANDIDATES = 3, 20, 80
 
 
@@ -98,15 +98,15 @@ def build(
         check_writable(output, model_kind(KIND))
     corpus, executor = as_corpus(corpus, corpus_options)
     corpus, bans = without_banned(corpus, ban)
-    material = Material.of(corpus, unit, executor)
-    own_frames = material.own_frames(frames)
-    given_matrices = [] if matrices is None else own_matrices(matrices, material.inventory, executor)
+    cut = CutCorpus.of(corpus, unit, executor)
+    own_frames = cut.own_frames(frames)
+    given_matrices = [] if matrices is None else own_matrices(matrices, cut.inventory, executor)
 
-    with material.measured(compare, own_frames, executor) as store:
-        grown = _grow_types(material, store, compare, given_matrices, settings, executor)
-    voice = _assemble(material, unit, partition, grown, store.take_cuts())
-    voice.history = material.corpus.summary()
-    if len(rates := {sample_rate for _, sample_rate in material.lengths}) > 1:
+    with cut.measured(compare, own_frames, executor) as store:
+        grown = _grow_types(cut, store, compare, given_matrices, settings, executor)
+    voice = _assemble(cut, unit, partition, grown, store.take_cuts())
+    voice.history = cut.corpus.summary()
+    if len(rates := {sample_rate for _, sample_rate in cut.lengths}) > 1:
         recorded, spoken = f"{min(rates):,} to {max(rates):,}", voice.recordings.sample_rate
         voice.history += f"\nrecorded at {recorded} Hz; it speaks at {spoken:,} Hz"
     voice.bans, used = bans, set(voice.recordings.names)
@@ -133,15 +133,15 @@ class _Grown(NamedTuple):
 
 
 def _grow_types(
-    material: Material,
+    cut: CutCorpus,
     store: Store,
     distance: Distance | None,
     given_matrices: Sequence[Path | np.ndarray],
     settings: ClusterSettings,
     executor: Executor,
 ) -> list[_Grown]:
-    """Each type's tree. Its measures are fetched only when a worker is nearly free."""
-    members, has_halves = material.inventory.by_type(), material.inventory.has_whole_phones
+    """Grow each type's tree. To save memory, a type's measures are read only when a worker is nearly free."""
+    members, has_halves = cut.inventory.by_type(), cut.inventory.has_whole_phones
 
     def task(group: list[int]) -> _Task:
         matrices = [given_matrices[type_] if given_matrices else None for type_ in group]
@@ -149,7 +149,7 @@ def _grow_types(
             Space(store.of_type(type_), distance, matrix)
             for type_, matrix in zip(group, matrices, strict=True)
         ]
-        table = material.table.take(np.concatenate([members[type_] for type_ in group]))
+        table = cut.table.take(np.concatenate([members[type_] for type_ in group]))
         return _Task(table, spaces, settings, has_halves)
 
     may_need_matrix = settings.partition and (distance is not None or bool(given_matrices))
@@ -160,7 +160,7 @@ def _grow_types(
 
 
 def _grow(task: _Task) -> list[_Grown]:
-    first = task.spaces[0]  # a type with a matrix comes alone
+    first = task.spaces[0]  # A type that needs a matrix is always alone in its task.
     matrix = first.matrix if task.settings.partition and first.has_matrix else None
     points = [space.points() for space in task.spaces]
     clusters = cluster_types(task.table, points, task.settings, matrix)
@@ -184,8 +184,8 @@ def _largest_first(members: list[np.ndarray], enough: int) -> list[list[int]]:
     return groups
 
 
-def _assemble(material: Material, unit: str, is_partition: bool, grown: list[_Grown], cuts: Cuts) -> Voice:
-    inventory, columns = material.inventory, [column.data for column in material.table.columns]
+def _assemble(cut: CutCorpus, unit: str, is_partition: bool, grown: list[_Grown], cuts: Cuts) -> Voice:
+    inventory, columns = cut.inventory, [column.data for column in cut.table.columns]
     tree, arrays = joined_clusters([one.clusters for one in grown], inventory.by_type())
     arrays |= {
         "type": inventory.type,
@@ -199,12 +199,12 @@ def _assemble(material: Material, unit: str, is_partition: bool, grown: list[_Gr
     arrays |= projection_arrays([one.projection for one in grown])
     if inventory.has_whole_phones:
         arrays["half_axes"] = np.array([one.half_axes for one in grown])
-    corpus, front_end_header = material.corpus, None
+    corpus, front_end_header = cut.corpus, None
     if corpus.front_end is not None:
         front_end_header, text_arrays = corpus.front_end.saved()
         arrays |= text_arrays
     units, is_pause = Units(arrays), pause_types(inventory.types, corpus.phoneset)
-    recordings = Recordings.of(corpus, material.lengths, corpus.survey()).limited_to(units)
+    recordings = Recordings.of(corpus, cut.lengths, corpus.survey()).limited_to(units)
     arrays["room_tone"] = find_room_tone(units, is_pause, recordings)
     own = {name for utterance in corpus.utterances for name in utterance.own}
     return Voice(

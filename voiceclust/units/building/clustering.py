@@ -19,16 +19,18 @@ from voiceclust.trees.tree import Tree
 from voiceclust.units.building.ridge import predict_points
 
 # Chosen on a tenth of the Russian training list.
-_PREDICTED_SHARE = 0.75  # of each target that the tree is grown on; the rest is the unit itself
+_PREDICTED_SHARE = (
+    0.75  # The tree is grown on a mix of the ridge prediction, by this share, and the unit itself.
+)
 _SEARCHED_DIMENSIONS = 16
 _SHRINKAGE = 2.0
 _OUTLIER_SPREADS = 6.0
 _DEVIATIONS_A_MEDIAN = 1.4826  # standard deviations in a normal distribution's median deviation
-_ENOUGH_TO_JUDGE = 20  # units, below which none is an outlier
+_ENOUGH_TO_JUDGE = 20  # A type with fewer units has no outliers.
 _USEFUL_MARGIN = 0.1  # a candidate that costs this much more than its leaf's best is chosen 1/e as often
 
 _LEAVES_AT_ONCE = 256
-_POOL = 4096  # units that those leaves are compared with, which keeps a large type's cost linear
+_POOL = 4096  # Those leaves are compared with only this many units, which keeps a large type's cost linear.
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ The phone before shapes a unit's start and the phone after its end, largely apar
 that from far fewer units than a tree does, so the tree is grown on this model's answers.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -36,21 +37,14 @@ def predict_points(table: Table, points: np.ndarray, spans: list[slice]) -> np.n
     """Ridge regression's fit to `points`, (units, dimensions): one model for each span of them, which is centred."""
     if all(len(column.ranks[0]) < 2 for column in table.columns):
         return np.zeros_like(points)
-    if len(table) <= _ROWS_AT_ONCE:
-        design = _design(table, slice(None))
+    whole = _design(table, slice(None)) if len(table) <= _ROWS_AT_ONCE else None
 
-        def whole(span: slice) -> Callable[[], Iterable[np.ndarray]]:
-            return lambda: [design[:, span]]
+    def blocks(span: slice) -> Iterator[np.ndarray]:
+        for start in range(span.start, span.stop, _ROWS_AT_ONCE):
+            rows = slice(start, min(start + _ROWS_AT_ONCE, span.stop))
+            yield _design(table, rows) if whole is None else whole[:, rows]
 
-        return np.concatenate([_fit(whole(span), points[span]) for span in spans])
-
-    def in_blocks(span: slice) -> Callable[[], Iterable[np.ndarray]]:
-        starts = range(span.start, span.stop, _ROWS_AT_ONCE)
-        return lambda: (
-            _design(table, slice(start, min(start + _ROWS_AT_ONCE, span.stop))) for start in starts
-        )
-
-    return np.concatenate([_fit(in_blocks(span), points[span]) for span in spans])
+    return np.concatenate([_fit(partial(blocks, span), points[span]) for span in spans])
 
 
 def _fit(blocks: Callable[[], Iterable[np.ndarray]], points: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from voiceclust.signal.embedding import from_landmarks, landmarks, principal
 from voiceclust.units.building.store import Measures
 from voiceclust.units.inventory import Inventory, file_stem
 
-MAX_EXACT_UNITS = 2000  # past this, a computed distance is known only through landmarks
+MAX_EXACT_UNITS = 2000  # A larger type's distances are computed only to a sample of its units, the landmarks.
 
 
 @dataclass(eq=False)

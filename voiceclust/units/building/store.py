@@ -62,7 +62,7 @@ def _rows(arrays: list[_Parked], type_: int) -> np.ndarray:
 
 
 class Store:
-    """Add every batch first; then ask for types."""
+    """The measures of all units, on disk. Every batch must be added before any type is read."""
 
     def __init__(self, file: IO[bytes], type_count: int):
         self._file, self._type_count = file, type_count

@@ -23,7 +23,7 @@ from voiceclust.units.export.sound import refuse_the_corpus, remove_unused_sound
 from voiceclust.units.recordings import Recordings
 from voiceclust.units.voice import Voice
 
-MAX_LISTED_UNITS = 1_400_000  # at five cells each, they leave room in Festival's default heap of ten million
+MAX_LISTED_UNITS = 1_400_000  # Each takes five cells of Festival's default heap of ten million.
 _COST_SCALE = 100
 _SELECTION_PARAMS = {
     "extend_selections": 0,  # its extra candidates cost nothing, and so would always win
@@ -89,7 +89,7 @@ def _require_unchanged(recordings: Recordings, folder: Path) -> None:
 
 
 def _phones_in_festival(voice: Voice, is_english: bool) -> set[str]:
-    """Those that Festival's text analysis may ask for, as far as we know them."""
+    """The phones that Festival's text analysis may ask for, as far as we know them."""
     if is_english:
         return {*RADIO.phones}
     return {*voice.phoneset.phones} if voice.phoneset.in_festival else set()

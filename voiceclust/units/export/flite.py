@@ -148,9 +148,9 @@ def _trees(voice: Voice, phones: np.ndarray, catalogue: FliteCatalogue) -> dict[
 
 
 def _phones_in_flite(voice: Voice) -> set[str]:
-    """Those that its front end may give. It plays one that has no tree from the first type's units."""
+    """The phones that Flite's front end may give. Each needs a tree, or Flite plays the wrong units for it."""
     if has_english_phones(voice):
-        return {*RADIO.phones} - {"h#"}  # which its front end never gives, and its converter cannot name
+        return {*RADIO.phones} - {"h#"}  # Flite never gives h#, and its converter cannot name it.
     return {*voice.phoneset.phones}
 
 

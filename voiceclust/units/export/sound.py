@@ -17,7 +17,7 @@ from voiceclust.signal.embedding import join_frames, weighted_channels
 from voiceclust.signal.pitchmarks import pitchmarks
 from voiceclust.units.recordings import Recordings
 
-_MOST_TASKS = 16  # each takes a copy of `Recordings` with it, which in a packed voice is all the sound
+_MOST_TASKS = 16  # Each task gets a copy of `Recordings`, which in a packed voice holds all the sound.
 _LPC_ORDER = 16
 _WINDOW = 0.025  # seconds
 _PRE_EMPHASIS = 0.95

@@ -15,7 +15,7 @@ _REMEMBERED_LISTS = 50_000
 
 
 class CandidateList(NamedTuple):
-    node: int  # that answered; an ancestor of the one asked, if that had too few units
+    node: int  # This is an ancestor of the node that was asked, if that one had too few units.
     units: np.ndarray  # best first
     costs: np.ndarray  # their squared distances from the centre
 

@@ -44,7 +44,7 @@ class Descent:
             return stops, {}
         known = table.take(rows).conform(self.tree.fields, unseen_is_unknown=True)
         cells = np.column_stack([np.where(column.known, column.data, np.nan) for column in known.columns])
-        by_context: dict[tuple[int, bytes], Blend] = {}  # sparse contexts repeat
+        by_context: dict[tuple[int, bytes], Blend] = {}  # Contexts with few features often repeat.
         blends = {}
         for row, stop, own in zip(rows.tolist(), stops[rows].tolist(), cells, strict=True):
             if (key := (stop, own.tobytes())) not in by_context:

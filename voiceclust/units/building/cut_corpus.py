@@ -18,14 +18,14 @@ from voiceclust.units.inventory import Inventory, cut_units
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class CutCorpus:
     corpus: Corpus
     lengths: list[tuple[float, int]]  # each recording's seconds and rate
     inventory: Inventory
     table: Table  # a row for each unit
 
     @classmethod
-    def of(cls, corpus: Corpus, unit: str, executor: Executor) -> "Material":
+    def of(cls, corpus: Corpus, unit: str, executor: Executor) -> "CutCorpus":
         corpus = with_learned_classes(ready_for_voice(corpus, executor), executor=executor)
         inventory = cut_units(corpus.utterances, unit)
         if not len(inventory):

@@ -1,5 +1,6 @@
 import ast
 import doctest
+import functools
 import graphlib
 import importlib
 import inspect
@@ -7,20 +8,22 @@ import re
 import shutil
 import subprocess
 import sys
+import warnings
 
 import pytest
 
 import voiceclust
 from tests.support import ROOT
 from tests.support import voiceclust as run
-from voiceclust.cli import COMMANDS, MODULES
+from voiceclust.cli import COMMANDS, MODULES, main
+from voiceclust.errors import warn
 
 # A package imports only from itself and from later rows.
 ROWS = [
     ["__main__"],
     ["cli"],
     ["report", "estimators"],
-    ["models"],
+    ["models", "corpus_features"],
     ["synthesis"],
     ["units", "durations", "tying", "tabular"],
     ["corpus"],
@@ -43,6 +46,14 @@ DOCUMENTED_MODULES = {
     "estimators", "formats.alignment", "formats.files", "formats.hts_trees", "formats.htsvoice",
     "formats.mmf", "speech.phoneset", "trees.tree", "tying.clustering", "tying.labels",
 }  # fmt: skip
+
+PUBLIC_FUNCTIONS = [
+    (owner, name)
+    for owner in (voiceclust, voiceclust.durations)
+    for name in owner.__all__
+    if inspect.isfunction(getattr(owner, name))
+]
+LONGEST_REPR = 500
 
 
 def imported_modules(source, package):
@@ -108,16 +119,44 @@ def test_no_imports_go_in_a_circle(imports):
     "module", [name for name, path in FILES.items() if ">>>" in path.read_text(encoding="utf-8")]
 )
 def test_the_examples_in_docstrings_run(module, demo_voice, tmp_path, monkeypatch):
-    """An example may use `voiceclust`, data/demo, and demo.voice, which lacks the last ten utterances."""
+    """An example may use `voiceclust`, data/demo, and demo.voice, which lacks the last ten utterances.
+
+    Each public function must be called by an example, and what it returns must print briefly in a notebook.
+    """
     shutil.copy(demo_voice, tmp_path)
     (tmp_path / "data").symlink_to(ROOT / "data")
     monkeypatch.chdir(tmp_path)
-    results = doctest.testmod(
-        importlib.import_module(module),
-        extraglobs={"voiceclust": voiceclust},
-        optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS,
-    )
+    names, returned = {"voiceclust": voiceclust}, {}
+
+    def recording(function):
+        def call(*arguments, **keywords):
+            returned[function.__name__] = function(*arguments, **keywords)
+            return returned[function.__name__]
+
+        return functools.wraps(function)(call)
+
+    for owner, name in PUBLIC_FUNCTIONS:
+        if getattr(owner, name).__module__ == module:
+            names[name] = recording(getattr(owner, name))
+            monkeypatch.setattr(owner, name, names[name])
+    flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+    results = doctest.testmod(importlib.import_module(module), extraglobs=names, optionflags=flags)
     assert (results.failed, results.attempted > 0) == (0, True)
+    assert returned.keys() == names.keys() - {"voiceclust"}
+    lengths = {type(one).__name__: len(repr(one)) for one in our_objects(list(returned.values()), depth=1)}
+    assert {name: length for name, length in lengths.items() if length > LONGEST_REPR} == {}
+
+
+def our_objects(value, depth):
+    """Our own objects in a result: the result itself, its items, and its public attributes to some depth."""
+    if type(value).__module__.startswith("voiceclust"):
+        yield value
+        for name, attribute in getattr(value, "__dict__", {}).items():
+            if depth and not name.startswith("_"):
+                yield from our_objects(attribute, depth - 1)
+    elif isinstance(value, list | tuple):
+        for item in value[:3]:
+            yield from our_objects(item, depth)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -128,6 +167,23 @@ def test_every_command_has_help_with_an_example(command):
 def test_version_and_a_misspelt_command():
     assert run("--version").stdout == f"voiceclust {voiceclust.__version__}\n"
     assert "did you mean 'build'" in run("biuld", check=False).stderr
+
+
+def test_only_one_module_raises_warnings():
+    raisers = [name for name, path in FILES.items() if "warnings.warn" in path.read_text(encoding="utf-8")]
+    assert raisers == ["voiceclust.errors"]
+
+
+def test_a_command_prints_each_warning_once_whatever_the_filters(monkeypatch, capsys):
+    def doubting(arguments):
+        for cause in ("odd", "odd", "also odd"):
+            warn(cause, "a.txt", 3)
+
+    monkeypatch.setattr(f"{MODULES['tie']}.main", doubting)
+    with warnings.catch_warnings(action="error"):
+        assert main(["tie"]) == 0
+    start = "voiceclust tie: warning: a.txt:3:"
+    assert capsys.readouterr().err == f"{start} odd\n{start} also odd\n"
 
 
 def test_no_command_starts_by_importing_a_heavy_library():
@@ -145,16 +201,12 @@ def test_the_public_api_is_documented():
         assert f"`{name}" in page
 
 
-def test_public_functions_describe_their_parameters():
-    public = [getattr(owner, name) for owner in (voiceclust, voiceclust.durations) for name in owner.__all__]
-    undescribed = [
-        f"{function.__name__}: {parameter}"
-        for function in public
-        if inspect.isfunction(function) and len(parameters := inspect.signature(function).parameters) > 1
-        for parameter in parameters
-        if not re.search(rf"\b{parameter}\b", function.__doc__)
-    ]
-    assert undescribed == []
+@pytest.mark.parametrize("function", [getattr(*place) for place in PUBLIC_FUNCTIONS])
+def test_public_functions_give_their_parameters_their_result_and_an_example(function):
+    sections = re.search(r"(?s)\n +Args:\n(.+)\n +Returns:\n.+\n +Example:\n +>>> ", function.__doc__)
+    assert sections
+    described = " ".join(re.findall(r"(?m)^ +([\w, *]+):", sections[1]))
+    assert set(inspect.signature(function).parameters) - set(re.findall(r"\w+", described)) == set()
 
 
 def test_the_docs_show_only_modules_that_stay():

@@ -1,7 +1,6 @@
 """Opening and exporting any saved model, by way of the package that knows its kind."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,13 +80,13 @@ def export(
     from voiceclust.synthesis.festival.export import export_with_engine
     from voiceclust.units.export.festival import export_festival
     from voiceclust.units.export.flite import export_flite
-    from voiceclust.units.voice import Voice
+    from voiceclust.units.voice import Voice, as_voice
 
     path = getattr(model, "path", None)
     if isinstance(model, str | os.PathLike):
         path, model = model, open_model(model, "cannot be exported", audio)
-    elif isinstance(model, Voice) and audio is not None:
-        model = replace(model, recordings=model.recordings.moved_to(audio))
+    elif isinstance(model, Voice):
+        model = as_voice(model, audio)
     name = name or (Path(path).stem if path else None)
     executor, kept_before = Executor.of(executor, workers), _kept_files(output)
     if not isinstance(model, Voice):

@@ -40,7 +40,7 @@ class Sound(NamedTuple):
         return {f"sound.{name}": array for name, array in self._asdict().items()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PackedRecordings(Recordings):
     """The names and lengths are those of the corpus. There are no files, and what was left out is silence."""
 

@@ -87,6 +87,9 @@ class Recordings:
             self, audible=np.column_stack([units.utterance[firsts], units.start[firsts], units.end[lasts]])
         )
 
+    def __repr__(self) -> str:
+        return f"<Recordings of {len(self.names):,} utterances>"
+
     def moved_to(self, folder: StrPath | None) -> "Recordings":
         return self if folder is None else replace(self, folder=str(Path(folder).absolute()))
 

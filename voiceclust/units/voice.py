@@ -1,7 +1,7 @@
 """A built voice: its trees, its units, and the file that holds them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -283,5 +283,8 @@ def open_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice:
         )
 
 
-def as_voice(voice: Voice | StrPath) -> Voice:
-    return voice if isinstance(voice, Voice) else open_voice(voice)
+def as_voice(voice: Voice | StrPath, audio: StrPath | None = None) -> Voice:
+    """The voice, opened if it is a file. `audio` is the folder of its corpus, if that has moved."""
+    if not isinstance(voice, Voice):
+        return open_voice(voice, audio=audio)
+    return voice if audio is None else replace(voice, recordings=voice.recordings.moved_to(audio))

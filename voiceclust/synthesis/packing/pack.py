@@ -37,6 +37,7 @@ def pack(
     *,
     size: int | str | None = None,
     durations: "DurationModel | StrPath | None" = None,
+    audio: StrPath | None = None,
 ) -> Voice:
     """Write one file that speaks with no corpus. It holds the speaker's recordings, but no path and no banned sound.
 
@@ -46,6 +47,7 @@ def pack(
         size: The most bytes that it may take, or text such as "25MB". The least useful units are dropped to fit.
             Without it, the packed voice gives just the same samples.
         durations: A duration model for it to speak with.
+        audio: The folder of the voice's corpus, if it has moved.
 
     Returns:
         The packed voice, open.
@@ -54,7 +56,7 @@ def pack(
         >>> voiceclust.pack("demo.voice", "packed.voice").path.name
         'packed.voice'
     """
-    voice, budget = as_voice(voice), None if size is None else parse_size(size)
+    voice, budget = as_voice(voice, audio), None if size is None else parse_size(size)
     check_writable(output, packed_kind(voice), [voice.path])
     if durations is not None:
         header, arrays = fitting_duration_model(synthesiser_of(voice), durations).saved()

@@ -151,6 +151,14 @@ def test_scripts_that_it_only_names_are_unreadable():
     assert unreadable(words) == ["你好", "привет", "\ue000"]
 
 
+def test_a_letter_that_it_drops_beside_a_number_is_named():
+    words = make_front_end("ru").read("дом 5\u13ea")
+    assert [(word.spelling, bool(word.pronunciations)) for word in words[1:]] == [
+        ("5", True),
+        ("\u13ea", False),
+    ]
+
+
 def test_russian_stress_marks_and_prepositions():
     assert said("ru", "з+амок зам+ок вол+ос ж+ены жен+ы") == ["zˈɑmʌk", "zamˈok", "vʌɭˈos", "ʒˈɛny", "ʒynˈy"]
     assert said("ru", "к дому в, лес")[::2] == ["k", "v"]

@@ -12,6 +12,7 @@ from voiceclust.speech.phoneset import IPA, PhoneSet
 from voiceclust.text.lexicon import RESPELLING, Lexicon, read_entries
 from voiceclust.text.lts.training import open_lexicon
 
+_MOST_SLIPS = 3  # A file with more bad rows than this, and than good ones, is for another voice.
 _STRESS_MARKS = {"0": "", "1": "ˈ", "2": "ˌ"}
 _REDUCED_VOWELS = {"AH0": "AX0", "ER0": "AXR0"}  # CMUdict does not tell these from the full vowels.
 _CLOSURES = {"B": "BCL", "D": "DCL", "G": "GCL", "P": "PCL", "T": "TCL", "K": "KCL", "CH": "TCL", "JH": "DCL"}
@@ -60,7 +61,7 @@ def read_corrections(path: StrPath, spelling: VoiceSpelling) -> Lexicon:
         wrong = [label for label in entry.phones if label in strange]
         if spelling.phoneset.notation == IPA and (phones := _unspaced_ipa(entry, spelling)):
             good.append(entry._replace(phones=phones))
-        elif _is_respelling(entry, wrong):
+        elif _is_respelling(entry, wrong, spelling.phoneset.notation):
             good.append(entry._replace(phones=(RESPELLING, *entry.phones)))
         elif wrong:
             bad_rows.append(
@@ -69,7 +70,7 @@ def read_corrections(path: StrPath, spelling: VoiceSpelling) -> Lexicon:
             wrong_labels += wrong
         else:
             good.append(entry._replace(phones=tuple(chain.from_iterable(map(own.__getitem__, entry.phones)))))
-    if len(bad_rows) > len(good):
+    if not good or len(bad_rows) > max(len(good), _MOST_SLIPS):
         examples = " ".join(list(dict.fromkeys(wrong_labels))[:8])
         needed = "; it needs IPA" if spelling.phoneset.notation == IPA else ""
         raise VoiceclustError(
@@ -95,7 +96,7 @@ def _unspaced_ipa(entry: LexiconEntry, spelling: VoiceSpelling) -> tuple[str, ..
     return phones if all(map(spelling.is_known, phones)) else ()
 
 
-def _is_respelling(entry: LexiconEntry, wrong: list[str]) -> bool:
+def _is_respelling(entry: LexiconEntry, wrong: list[str], notation: str) -> bool:
     """Tell words from phones with a slip in them. `wrong` has those of the labels that are not phones."""
     labels = entry.phones
     if entry.is_unspaced or any(map(_ONLY_IN_PHONES.search, labels)):
@@ -105,7 +106,7 @@ def _is_respelling(entry: LexiconEntry, wrong: list[str]) -> bool:
         wrong or (len(labels) > 1 and "".join(labels) == entry.word.upper().replace(".", ""))
     ):
         return True  # The word is spelt out, as in "S Q L".
-    if len(labels) == 1 and len(labels[0]) > 2 and labels[0].isascii() and labels[0].isalpha():
-        return True
+    if notation == IPA and len(labels) == 1 and re.fullmatch("[a-z]{3,}", labels[0]):
+        return True  # A word such as "you" would pass for one long vowel.
     are_short = len(labels) > 2 and all(len(label) <= 2 and not label.isdecimal() for label in labels)
     return 2 * len(wrong) >= len(labels) and not are_short

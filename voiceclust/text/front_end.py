@@ -9,6 +9,7 @@ A sentence passes through these steps:
 5. `pauses` decides where the speaker would pause.
 """
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -133,6 +134,7 @@ class FrontEnd:
         >>> make_front_end(transcripts=["kia ora"]).letter_name("K")[0].pronunciations
         (('k',),)
         """
+        character = re.sub("[\ud800-\udfff]", "\ufffd", character)  # Half of a character cannot be encoded.
         token, reader = Token(character, 0, len(character)), self.reader
         if len(character) == 1 and not self.corrections.lookup(character):
             is_named_by_rule = has_sign_or_digit(character) or (

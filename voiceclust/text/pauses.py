@@ -13,7 +13,7 @@ from voiceclust.speech.utterance import Utterance
 from voiceclust.text.tokens import SENTENCE_ENDS, tokenize
 from voiceclust.text.words import Word
 
-# Kinds of punctuation, strongest first, with the chance of a pause there when a corpus shows none.
+# These are the kinds of punctuation, strongest first. Each has the chance of a pause that is assumed at the start.
 _MARKS = {
     "stop": ("".join(SENTENCE_ENDS), 0.95),
     "colon": (":;：；؛", 0.9),
@@ -21,10 +21,10 @@ _MARKS = {
     "bracket": ("()[]{}（）", 0.7),
     "comma": (",，、،፣", 0.7),
 }
-_OTHER, _OTHER_CHANCE = "other", 0.2  # quotation marks, mostly
-_PRIOR_WEIGHT = 4  # what is assumed counts as so many observations
-_SHORTEST_PAUSE = 0.05  # seconds; an aligner's shorter silences are the closures of stops
-_SHORTEST_PHRASE = 3  # words, where no punctuation asks for the pause
+_OTHER, _OTHER_CHANCE = "other", 0.2  # Most other marks are quotation marks.
+_PRIOR_WEIGHT = 4  # The assumed chance counts as so many observations.
+_SHORTEST_PAUSE = 0.05  # This is in seconds. An aligner's shorter silences are the closures of stops.
+_SHORTEST_PHRASE = 3  # A phrase is cut only where it leaves so many words on each side.
 _ENOUGH_PHRASES = 50
 _MOST_WORDS = 200
 
@@ -32,18 +32,18 @@ _MOST_WORDS = 200
 class Juncture(NamedTuple):
     """The place between two words of a recording."""
 
-    punctuation: str | None  # None if no text says
+    punctuation: str | None  # This is None if no text tells.
     next_word: str
     has_pause: bool
 
 
 @dataclass(frozen=True)
 class PauseModel:
-    """Chances of a pause at each kind of punctuation and, where there is none, before certain words."""
+    """The chances of a pause at each kind of punctuation and, where there is none, before certain words."""
 
     at_punctuation: Mapping[str, float] = field(default_factory=dict)
     before_word: Mapping[str, float] = field(default_factory=dict)
-    longest_phrase: int = 16  # words that the speaker says in one breath
+    longest_phrase: int = 16  # The speaker says at most so many words in one breath.
 
     def pauses(self, words: list[Word]) -> list[bool]:
         """Whether a pause follows each word but the last.
@@ -102,7 +102,7 @@ def _assumed(kind: str) -> float:
 
 
 def _chances(observed: list[tuple[str, bool]], assumed: Mapping[str, float]) -> dict[str, float]:
-    """The share of each key's junctures that have a pause, drawn towards what is assumed, or else to none."""
+    """Estimate each key's chance of a pause. With few observations it stays near the assumed chance, or near 0."""
     seen = Counter(key for key, _ in observed)
     paused = Counter(key for key, has_pause in observed if has_pause)
     return {
@@ -119,7 +119,8 @@ def _junctures(utterance: Utterance, transcript: str | None) -> list[Juncture]:
         return []
     spoken = np.flatnonzero(structure.syllable_of_phone >= 0)
     word_of_spoken = structure.word_of_phone[spoken]
-    lasts = np.flatnonzero(np.diff(word_of_spoken))  # in `spoken`, the last phone of each word but the last
+    # These are the places in `spoken` of the phones after which a new word begins.
+    lasts = np.flatnonzero(np.diff(word_of_spoken))
     has_pause = phones.starts[spoken[lasts + 1]] - phones.ends[spoken[lasts]] >= _SHORTEST_PAUSE
     punctuation = _punctuation(names, structure.words.get("punc"), transcript)
     return [
@@ -135,7 +136,7 @@ def _junctures(utterance: Utterance, transcript: str | None) -> list[Juncture]:
 
 
 def _punctuation(names: list[str], in_labels: list[str] | None, transcript: str | None) -> list[str | None]:
-    """What follows each word, or None where that is not known."""
+    """Give the punctuation after each word, or None where that is not known."""
     if in_labels and set(in_labels) - {"0", ""}:
         return ["" if marks == "0" else marks for marks in in_labels]
     found: list[str | None] = [None] * len(names)

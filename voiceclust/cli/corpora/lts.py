@@ -8,7 +8,7 @@ def main(arguments: list[str]) -> None:
         "Grow letter-to-sound trees from a pronouncing dictionary, and score them on words that they have not seen.",
         "voiceclust lts cmudict.dict -o english.lts",
     )
-    parser.add_argument("lexicon", metavar="LEXICON", help="in the form of CMUdict, MFA or Festival")
+    parser.add_argument("lexicon", metavar="LEXICON", help="a pronouncing dictionary, as for --lexicon")
     parser.add_argument("-o", "--output", metavar="MODEL", help="the lexicon with its trees, for --lexicon")
     scoring = parser.add_mutually_exclusive_group()
     scoring.add_argument(

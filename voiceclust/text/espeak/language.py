@@ -4,7 +4,6 @@ The program never reports a failure. It spells the word out, changes to English,
 found by asking the installed program, so that a version which has mended a fault is trusted.
 """
 
-import re
 import unicodedata
 from collections import defaultdict
 from functools import cache, cached_property, lru_cache
@@ -134,16 +133,19 @@ class Language:
         if is_spelt_out and len(letters) > _LONGEST_INITIALISM and text[1:].islower() and text.isalpha():
             return True
         # The program reads a Latin word in English on purpose, and that word is then in one piece.
-        fell_back = self.is_in_english(spoken) and (pieces > 1 or not all(map(is_latin, letters)))
-        has_two_scripts = len({is_latin(letter) for letter in letters}) > 1
-        is_doubtful = is_spelt_out or fell_back or has_two_scripts or self._is_given_by_number(spoken)
+        fell_back = self.is_in_english(spoken) and (
+            pieces > 1 or any(_script_of(one) != "LATIN" for one in letters)
+        )
+        # Beside a digit or a letter of another script, an unknown letter may be dropped without a trace.
+        scripts = {_script_of(character) for character in text if character.isalnum()}
+        is_doubtful = is_spelt_out or fell_back or len(scripts) > 1 or self._is_given_by_number(spoken)
         return is_doubtful and any(map(self.is_unknown, text))
 
     def is_unknown(self, character: str) -> bool:
         """Whether a character is outside the spelling that the program has rules for."""
         if character.isascii() or unicodedata.category(character)[0] in "PZN" or character in "\u200c\u200d":
             return False
-        alphabet = _ALPHABETS.get(unicodedata.name(character, "").partition(" ")[0])
+        alphabet = _ALPHABETS.get(_script_of(character))
         if alphabet and alphabet != cldr.script(self.code) and self.code not in ("sr", "bs", "uz", "grc"):
             return True
         spoken = self.read(character)
@@ -165,5 +167,5 @@ def shared_language(code: str) -> Language:
     return Language(code)
 
 
-def is_latin(letter: str) -> bool:
-    return re.match("[\0-\u02ff\u1e00-\u1eff]", letter) is not None
+def _script_of(character: str) -> str:
+    return unicodedata.name(character, "").partition(" ")[0]

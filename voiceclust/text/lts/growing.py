@@ -15,9 +15,9 @@ from voiceclust.text.lts.letter_alignment import align_letters
 from voiceclust.text.lts.model import (
     CHOICES,
     COST_SCALE,
+    LETTERS_EACH_SIDE,
     MOST_VOWELS,
     NO_CHOICE,
-    REACH,
     History,
     LetterToSound,
     Symbols,
@@ -29,23 +29,24 @@ from voiceclust.trees.grower import grow
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import IS, LESS, Tree
 
-MAX_LETTERS = 1000  # a script with more does not spell sounds
+MAX_LETTERS = 1000  # A script with more letters does not spell sounds.
 MAX_WORD_LETTERS = 40
-PARENT_WEIGHT = 6.0  # a node's chances are drawn towards its parent's, which count as so many letters
-_MOST_CHUNKS = 40  # of one letter
-_RARE_CHUNK = 3e-4  # of a letter's occurrences: mostly faults of the lexicon, and each makes the search wider
+PARENT_WEIGHT = 6.0  # A node's probabilities are mixed with its parent's, which count as so many examples.
+_MOST_CHUNKS = 40  # One letter may stand for so many different chunks.
+# A chunk in a smaller share of a letter's occurrences is left out. Most such are mistakes, and they slow the search.
+_RARE_CHUNK = 3e-4
 _CLASS_FEATURES = ("vc", "ctype", "cvox", "cplace", "vfront", "vlng")
 
 
 class _Example(NamedTuple):
     letters: list[int]
-    chunks: list[tuple[int, ...]]  # one for each letter
+    chunks: list[tuple[int, ...]]  # Each letter has one.
 
 
 def grow_letter_to_sound(
     words: Iterable[tuple[str, Pronunciation]], phoneset: PhoneSet, workers: int | None = None
 ) -> LetterToSound | None:
-    """Trees for the words' alphabet, or None if they have none. `phoneset` tells vowels and stress."""
+    """Grow a tree for each letter. The result is None if the words have no alphabet that stands for their phones."""
     spelt = [(letters_of(word), said) for word, said in words if _is_ordinary(word)]
     alphabet = sorted({letter for letters, _ in spelt for letter in letters})
     if not 0 < len(alphabet) <= MAX_LETTERS:
@@ -60,7 +61,7 @@ def grow_letter_to_sound(
     fields = _fields(symbols, phoneset)
     trees = [
         _letter_tree(fields, features[is_own], targets[is_own], workers)
-        for is_own in (features[:, REACH] == letter for letter in range(len(symbols.letters)))
+        for is_own in (features[:, LETTERS_EACH_SIDE] == letter for letter in range(len(symbols.letters)))
     ]
     stress_counts = np.bincount(stressed_vowels, minlength=3) + 1
     return _compact(trees, symbols, chunks, _costs(stress_counts / stress_counts.sum()).tolist())
@@ -107,7 +108,7 @@ def _aligned(
 
 
 def _vowel_letters(examples: list[_Example], symbols: Symbols) -> list[bool]:
-    """The letters that are more often vowels than consonants, when they are heard."""
+    """Tell for each letter whether it stands for a vowel more often than for a consonant."""
     balance = [0] * len(symbols.letters)
     pairs = Counter(chain.from_iterable(zip(*example, strict=True) for example in examples))
     for (letter, chunk), count in pairs.items():
@@ -119,7 +120,7 @@ def _vowel_letters(examples: list[_Example], symbols: Symbols) -> list[bool]:
 def _rows(
     examples: list[_Example], symbols: Symbols, chunks: list[tuple[int, ...]]
 ) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """The features (letters, features), each letter's chunk, and each word's number of stressed vowels."""
+    """Give a row of features and a chunk for every letter of every word, and each word's stressed vowels."""
     codes = {chunk: code for code, chunk in enumerate(chunks)}
     after: Callable[[History, tuple[int, ...]], History] = cache(symbols.after)
     cells: list[int] = []
@@ -136,7 +137,7 @@ def _rows(
 
 
 def _fields(symbols: Symbols, phoneset: PhoneSet) -> list[Field]:
-    """In the order of `Symbols.spelling_features` and then of `History`."""
+    """Describe the features, in the order of `Symbols.spelling_features` and then of `History`."""
     letters, labels = tuple(symbols.letters), tuple(symbols.phones)
     letter_classes = {
         "vowel": _chosen(letters, symbols.vowel_letters),
@@ -150,7 +151,10 @@ def _fields(symbols: Symbols, phoneset: PhoneSet) -> list[Field]:
         for value in sorted(set(values) - {"0"}):
             phone_classes[f"{feature}={value}"] = _chosen(labels, [own == value for own in values])
     return [
-        *(Field(f"letter{offset:+}", letters, letter_classes) for offset in range(-REACH, REACH + 1)),
+        *(
+            Field(f"letter{offset:+}", letters, letter_classes)
+            for offset in range(-LETTERS_EACH_SIDE, LETTERS_EACH_SIDE + 1)
+        ),
         Field("vowel_runs_before"),
         Field("phone", labels, phone_classes),
         Field("phone_beyond", labels, phone_classes),
@@ -164,8 +168,8 @@ def _chosen(values: Sequence[str], wanted: Sequence[bool]) -> tuple[str, ...]:
 
 
 def _letter_tree(fields: list[Field], features: np.ndarray, targets: np.ndarray, workers: int | None) -> Tree:
-    """A node's value is its likeliest chunks, and then their costs."""
-    if not len(targets):  # the letter was only in words that could not be aligned: it is silent
+    """Grow one letter's tree. A node's value is its likeliest chunks, and then their costs."""
+    if not len(targets):  # The letter was only in words that could not be aligned, so it is taken as silent.
         features, targets = np.zeros((1, len(fields)), np.int16), np.zeros(1, np.intp)
     counts = np.bincount(targets)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_CHUNKS]

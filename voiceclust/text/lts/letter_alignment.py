@@ -1,4 +1,4 @@
-"""Which phones each letter of a word stands for, learned by expectation maximisation from an even start."""
+"""Learning which phones each letter of a word stands for, by expectation maximisation (EM) from an even start."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,24 +7,31 @@ from typing import NamedTuple
 import numpy as np
 
 ROUNDS = 8
-_WORDS_TO_LEARN_FROM = 12_000  # more change next to nothing
+_WORDS_TO_LEARN_FROM = 12_000  # More words change the result very little.
 _MOST_PHONES_A_LETTER = 4
-_EXTRA_PHONE_WEIGHT = 0.1  # without it, EM prefers a few long chunks and many silent letters
+_EXTRA_PHONE_WEIGHT = 0.1  # Without this penalty, EM prefers a few long chunks and many silent letters.
 _FLOOR = 1e-7
 
 
 class _Group(NamedTuple):
-    """Words with equal numbers of letters and of phones, which makes their lattices one array."""
+    """Words with the same number of letters and the same number of phones, so that they can be aligned at once.
 
-    words: np.ndarray  # (words,): places in the lexicon
-    letters: np.ndarray  # (letters, words)
-    chunks: list[np.ndarray]  # for each size, (phones + 1 - size, words): the chunk that starts at each phone
+    Attributes:
+        words: Their places in the lexicon.
+        letters: Their letters, with a column for each word.
+        chunks: For each size of chunk from 0 up, an array with a column for each word. Its rows give the chunk of
+            that size which starts at each phone.
+    """
+
+    words: np.ndarray
+    letters: np.ndarray
+    chunks: list[np.ndarray]
 
 
 def align_letters(
     spellings: Sequence[Sequence[int]], phones: Sequence[Sequence[int]]
 ) -> list[list[int] | None]:
-    """For each word, how many phones each letter takes, or None if it has too many, as an abbreviation has.
+    """Find how many phones each letter of each word takes. A word with too many, such as an abbreviation, gets None.
 
     Letters and phones are codes from 0. A chunk is the run of phones that one letter takes.
 
@@ -40,7 +47,7 @@ def align_letters(
     groups, chunk_sizes = _grouped(spellings, phones, fitting.tolist(), longest)
     prior = _EXTRA_PHONE_WEIGHT ** np.maximum(chunk_sizes - 1, 0)
     letter_count = 1 + max(int(group.letters.max()) for group in groups)
-    chances = np.tile(prior, (letter_count, 1))  # (letters, chunks)
+    chances = np.tile(prior, (letter_count, 1))  # It has a row for each letter, and a column for each chunk.
     step = max(len(fitting) // _WORDS_TO_LEARN_FROM, 1)
     sample = [_Group(w[::step], ls[:, ::step], [c[:, ::step] for c in chunks]) for w, ls, chunks in groups]
     for _ in range(ROUNDS):
@@ -58,7 +65,7 @@ def align_letters(
 def _grouped(
     spellings: Sequence[Sequence[int]], phones: Sequence[Sequence[int]], words: list[int], longest: int
 ) -> tuple[list[_Group], np.ndarray]:
-    """The groups, and the size of each chunk."""
+    """Group the words by their lengths and number their chunks. The second result has each chunk's size."""
     by_shape = defaultdict(list)
     for word in words:
         by_shape[len(spellings[word]), len(phones[word])].append(word)
@@ -78,9 +85,12 @@ def _grouped(
 
 
 def _add_expected_counts(group: _Group, chances: np.ndarray, counts: np.ndarray) -> None:
-    """Forward-backward. A state is the number of phones that the letters so far have taken."""
+    """Add to `counts` how often each letter is expected to take each chunk, by the forward-backward algorithm.
+
+    A state is the number of phones that the letters so far have taken.
+    """
     letters, states = len(group.letters), len(group.chunks[0])
-    # For each size, (letters, states - size, words): the place of each step's letter and chunk in `chances`.
+    # In a step, a letter takes a chunk. For each size of chunk, this has every step's place in the flat `chances`.
     steps = [group.letters[:, None] * chances.shape[1] + chunk for chunk in group.chunks]
     weights = [chances.take(step) for step in steps]
     forward, backward = np.zeros((2, letters + 1, states, len(group.words)))
@@ -96,7 +106,7 @@ def _add_expected_counts(group: _Group, chances: np.ndarray, counts: np.ndarray)
 
 
 def _best_sizes(group: _Group, costs: np.ndarray) -> np.ndarray:
-    """Viterbi: (letters, words)."""
+    """Find each letter's likeliest number of phones by the Viterbi algorithm. Each word has a column."""
     states, words = group.chunks[0].shape
     best = np.full((states, words), np.inf)
     best[0] = 0
@@ -105,7 +115,7 @@ def _best_sizes(group: _Group, costs: np.ndarray) -> np.ndarray:
         ways = np.full((len(group.chunks), states, words), np.inf)
         for size, chunk in enumerate(group.chunks):
             ways[size, size:] = best[: states - size] + costs[letters, chunk]
-        # Rounded, so that of two equal letters the same one is always the silent one.
+        # Rounding makes the same one of two equal letters the silent one in every word.
         choices.append(ways.round(6).argmin(axis=0))
         best = ways.min(axis=0)
     sizes = np.zeros(group.letters.shape, np.intp)

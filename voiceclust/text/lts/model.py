@@ -17,24 +17,27 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.text.letters import in_alphabet
 from voiceclust.text.tokens import Pronunciation
 
-REACH = 4  # letters on each side
-MOST_VOWELS = 4  # counts stop here
-BEAM = 5
-CHOICES = 3  # chunks kept at a leaf
-COST_SCALE = 16  # costs are whole sixteenths of a nat, so that every machine adds them up alike
-NO_CHOICE = 255
+LETTERS_EACH_SIDE = 4  # A tree may ask about so many letters before and after its own.
+MOST_VOWELS = 4  # Counts of vowels stop here.
+BEAM = 5  # The search keeps so many readings after each letter.
+CHOICES = 3  # A leaf keeps so many of its likeliest chunks.
+COST_SCALE = 16  # Costs are whole sixteenths of a nat, so that every machine adds them up alike.
+NO_CHOICE = 255  # This cost marks a leaf's unused place for a chunk.
 _ARRAYS = ("question", "onward", "column", "answers", "chunk", "cost")
 
 
 class History(NamedTuple):
-    """What has been said of the letters after this one. Phones are codes, and 0 is none."""
+    """What has been said so far. A word is read from its end, so this describes the letters after the present one.
 
-    phone: int = 0
-    phone_beyond: int = 0
-    vowel: int = 0
+    Phones are given by their codes, and 0 means that there is none.
+    """
+
+    phone: int = 0  # This is the next phone of the word.
+    phone_beyond: int = 0  # This one follows it.
+    vowel: int = 0  # This is the next vowel.
     stressed_vowels: int = 0
     vowels: int = 0
-    is_silent: int = 0  # whether the next letter is
+    is_silent: int = 0  # This is 1 if the next letter has no phones.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +55,17 @@ class Symbols:
         return {letter: code for code, letter in enumerate(self.letters) if code}
 
     def spelling_features(self, word: Sequence[int]) -> list[tuple[int, ...]]:
-        """For each letter: those around it, and the runs of vowel letters before it."""
-        padded = (*[0] * REACH, *word, *[0] * REACH)
+        """Give a row for each letter, with the letters around it and the number of vowel groups before it."""
+        padded = (*[0] * LETTERS_EACH_SIDE, *word, *[0] * LETTERS_EACH_SIDE)
         rows, runs, was_vowel = [], 0, False
         for place, letter in enumerate(word):
-            rows.append((*padded[place : place + 2 * REACH + 1], min(runs, MOST_VOWELS)))
+            rows.append((*padded[place : place + 2 * LETTERS_EACH_SIDE + 1], min(runs, MOST_VOWELS)))
             runs += self.vowel_letters[letter] and not was_vowel
             was_vowel = self.vowel_letters[letter]
         return rows
 
     def after(self, history: History, chunk: Sequence[int]) -> History:
-        """The history once the letter before has been said as `chunk`."""
+        """Give the history after one more letter has been said as `chunk`."""
         phone, beyond, vowel, stressed, vowels, _ = history
         for earlier in reversed(chunk):
             phone, beyond = earlier, phone
@@ -74,26 +77,38 @@ class Symbols:
 
 @dataclass(frozen=True, eq=False)
 class LetterToSound:
-    """The trees of all letters, with no more than a descent needs. Every question is "is it one of these?"."""
+    """The trees of all the letters, as flat arrays that hold only what reading a word needs.
+
+    Attributes:
+        symbols: The letters and the phones.
+        chunks: Each run of phone codes that a letter may stand for.
+        roots: For each letter, the node at which its tree begins.
+        stress_costs: The cost of a word with no stressed vowel, with one, and with more.
+        question: For each node, the number of the question that it asks. A leaf has -1.
+        onward: For each node, its child for the answer yes. The child for no is the node after that one. For a
+            leaf, this is its row in `chunk` and `cost`.
+        column: For each question, the feature that it asks about.
+        answers: For each question and each value of its feature, 0 for yes and 1 for no.
+        chunk: In each row, a leaf's `CHOICES` likeliest chunks. Equal leaves share a row.
+        cost: The negative log probabilities of those chunks, or `NO_CHOICE`.
+    """
 
     symbols: Symbols
     chunks: Sequence[Sequence[int]]
-    roots: Sequence[int]  # by letter
-    stress_costs: Sequence[int]  # of a word with no, one and more stressed vowels
-    question: np.ndarray  # (nodes,): -1 at a leaf
-    onward: (
-        np.ndarray
-    )  # (nodes,): the child for yes, which that for no follows; at a leaf, its row in `chunk`
-    column: np.ndarray  # (questions,): the feature that is asked about
-    answers: np.ndarray  # (questions, values): 0 for yes and 1 for no
-    chunk: np.ndarray  # (kinds of leaf, CHOICES): the likeliest chunks
-    cost: np.ndarray  # (kinds of leaf, CHOICES): their negative log probabilities, or NO_CHOICE
+    roots: Sequence[int]
+    stress_costs: Sequence[int]
+    question: np.ndarray
+    onward: np.ndarray
+    column: np.ndarray
+    answers: np.ndarray
+    chunk: np.ndarray
+    cost: np.ndarray
 
     def __repr__(self) -> str:
-        return f"<LetterToSound: trees for {len(self.symbols.letters) - 1:,} letters>"
+        return f"<LetterToSound for {len(self.symbols.letters) - 1:,} letters, with {len(self.question):,} nodes>"
 
     def predict(self, word: str) -> Pronunciation | None:
-        """The likeliest pronunciation. None if the word has a letter that the lexicon never had, or no sound."""
+        """Give the likeliest pronunciation. It is None if the word is silent, or has a letter that is not known."""
         symbols = self.symbols
         if not (letters := in_alphabet(word, symbols.letter_codes)):
             return None
@@ -110,7 +125,8 @@ class LetterToSound:
         return tuple(symbols.phones[phone] for phone in min(ends)[1]) if ends else None
 
     def _choices(self, node: int, features: tuple[int, ...]) -> list[tuple[Sequence[int], int]]:
-        # A single row goes down far quicker through memoryviews than through NumPy's calls.
+        """Go down a tree, and give the chunks at the leaf with their costs."""
+        # Indexing a memoryview is much quicker than indexing a NumPy array.
         question, onward, column, answers = (
             self.question.data,
             self.onward.data,

@@ -22,7 +22,7 @@ from voiceclust.text.lts.model import LetterToSound
 from voiceclust.text.tokens import Pronunciation
 
 KIND = "letter-to-sound"
-METHOD_VERSION = 1  # keys the cache: raise it with any change to how trees grow
+METHOD_VERSION = 1  # This is part of the cache's key. Raise it with any change to how the trees grow.
 _HELD_OUT_EVERY = 10
 
 Entries = Sequence[tuple[str, tuple[Pronunciation, ...]]]
@@ -30,19 +30,24 @@ Entries = Sequence[tuple[str, tuple[Pronunciation, ...]]]
 
 @dataclass(frozen=True)
 class LtsScores:
-    """On words that the trees did not learn from. Any of a word's variants counts as right."""
+    """The scores on words that the trees did not learn from. Any of a word's variants counts as right."""
 
     words: int
     words_right: float
     words_right_without_stress: float
-    phone_errors: float  # insertions, deletions and substitutions a phone, stress aside
+    phone_errors: float  # This is the edit distance for each phone, without regard to stress.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class LtsResult:
-    trees: LetterToSound  # `trees.predict(word)` gives a word's phones
+    """What `lts` grew, and how well it does."""
+
+    trees: LetterToSound  # `trees.predict(word)` gives a word's phones.
     words: int
     scores: LtsScores | None
+
+    def __repr__(self) -> str:
+        return f"<LtsResult: {'; '.join(self.summary().splitlines())}>"
 
     def summary(self) -> str:
         letters, nodes = len(self.trees.symbols.letters) - 1, len(self.trees.question)
@@ -65,7 +70,7 @@ def lts(
     """Grow letter-to-sound trees from a pronouncing dictionary, and score them.
 
     Args:
-        lexicon: a dictionary in the form of CMUdict, the Montreal Forced Aligner or Festival.
+        lexicon: a pronouncing dictionary, in any form that `--lexicon` takes.
         output: where to save the lexicon with its trees. The file can stand wherever a lexicon can.
         test: a second dictionary, whose new words score the trees. By default every tenth word is held out of a
             first run, and the trees then grow on all. False skips the scoring.
@@ -105,7 +110,7 @@ def lts(
 
 
 def open_lexicon(path: StrPath) -> tuple[Lexicon, LetterToSound | None]:
-    """A pronouncing dictionary, or a model from `lts` with its trees."""
+    """Read a pronouncing dictionary, or a model from `lts` with its trees."""
     if not zipfile.is_zipfile(path):
         return Lexicon.read(path), None
     model = ModelFile(path, [KIND])
@@ -133,7 +138,7 @@ def cached_trees(lexicon: Lexicon, phoneset: PhoneSet) -> LetterToSound | None:
 def _grown(
     entries: Iterable[tuple[str, tuple[Pronunciation, ...]]], phoneset: PhoneSet, workers: int | None
 ) -> LetterToSound | None:
-    from voiceclust.text.lts.growing import grow_letter_to_sound  # speaking seldom needs the grower
+    from voiceclust.text.lts.growing import grow_letter_to_sound  # Speaking seldom needs the grower.
 
     return grow_letter_to_sound(((word, variants[0]) for word, variants in entries), phoneset, workers)
 

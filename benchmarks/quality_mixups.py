@@ -34,7 +34,7 @@ def speakers(places):
         for name, language in LANGUAGES.items()
     }
     spoken = {
-        name: list(zip(one.utterances, one.survey().takes, strict=True)) for name, one in corpora.items()
+        name: list(zip(one.utterances, one.survey().clips, strict=True)) for name, one in corpora.items()
     }
 
     def some(pairs, count):
@@ -53,7 +53,7 @@ def speakers(places):
         for change in CHANGES if name in ON_OTHER_DAYS else ():
             utterances = corpora[name].utterances[:: 5 if name in ("lj", "nsh") else 2]
             paths = [changed(places, corpora[name].audio[one.name], change) for one in utterances]
-            other_day = list(zip(utterances, survey_recordings(paths, EXECUTOR).takes, strict=True))
+            other_day = list(zip(utterances, survey_recordings(paths, EXECUTOR).clips, strict=True))
             first_day = [pair for pair in pairs if pair[0].name not in {one.name for one in utterances}]
             for first, second in SIZES:
                 trial(
@@ -61,11 +61,11 @@ def speakers(places):
                     some(first_day, first) + some(other_day, second),
                 )
     prompts = read_corpus(speaker_folder(places, "ivrvoice", 600), language="ru", executor=EXECUTOR)
-    pairs = list(zip(prompts.utterances, prompts.survey().takes, strict=True))
+    pairs = list(zip(prompts.utterances, prompts.survey().clips, strict=True))
     for size in (200, 300, 400, 500, len(pairs)):
         trial("one speaker's hundreds of words and sentences", some(pairs, size))
     russian = read_corpus(RUSSIAN)
-    pairs = list(zip(russian.utterances, russian.survey().takes, strict=True))
+    pairs = list(zip(russian.utterances, russian.survey().clips, strict=True))
     for size in (20, 50, 100, 300, len(pairs)):
         trial("the Russian corpus's real days", some(pairs, size))
     for first, second in SIZES:

@@ -46,13 +46,13 @@ def distortions(tied, corpus):
     plain = replace(spectrum.model, pdfs=[tree.parameters for tree in tied.hmms.spectrum.trees])
     voice = replace(tied.voice, streams=[replace(spectrum, model=plain), log_f0])
     distances, errors = [], []
-    takes = corpus.survey().takes
-    for one, labels, take in zip(corpus.utterances, full_context_labels(corpus), takes, strict=True):
+    clips = corpus.survey().clips
+    for one, labels, clip in zip(corpus.utterances, full_context_labels(corpus), clips, strict=True):
         lengths = np.diff(np.rint(one.phones.ends / SHIFT), prepend=0)
         cepstra, pitch = generate_all(
             voice, labels, durations_within(voice.duration.lookup(labels)[:, 0], lengths)
         )
-        real, made_f0 = tied.analysis.frames(take), np.zeros(len(pitch.is_present))
+        real, made_f0 = tied.analysis.frames(clip), np.zeros(len(pitch.is_present))
         made_f0[pitch.is_present] = pitch.values[:, 0]
         first, last = frame_spans(one.phones.starts, one.phones.ends, min(len(real), len(made_f0)))
         spoken = one.usable & ~np.isin(one.phones.labels, corpus.phoneset.silences)

@@ -142,9 +142,9 @@ def lookups(places):
         )
         answers.append(json.loads(printed))
 
-    units, takes = (
+    units, clips = (
         voice.units,
-        {one.name: take for one, take in zip(test.utterances, test.survey().takes, strict=True)},
+        {one.name: clip for one, clip in zip(test.utterances, test.survey().clips, strict=True)},
     )
     parts = [
         cepstra(voice.recordings.frames(number), units.start[own], units.end[own])
@@ -152,7 +152,7 @@ def lookups(places):
         if (own := units.utterance == number).any()
     ]
     parts += [
-        cepstra(takes[name].frames(), group["start"].to_numpy(), group["end"].to_numpy())
+        cepstra(clips[name].frames(), group["start"].to_numpy(), group["end"].to_numpy())
         for name, group in frame.groupby("utterance", observed=True)
     ]
     frames, counts = map(np.concatenate, zip(*parts, strict=True))

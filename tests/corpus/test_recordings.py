@@ -19,7 +19,7 @@ def test_a_silent_take_is_left_out_and_named(tmp_path):
     corpus = read_corpus(tmp_path, pitch_range=(70, 350))
     ready = ready_for_voice(corpus, Executor(1))
     names = [one.name for one in ready.utterances]
-    assert names == [take.path.stem for take in ready.survey().takes] == ["u1", "u2", "u4", "u5", "u6"]
+    assert names == [clip.path.stem for clip in ready.survey().clips] == ["u1", "u2", "u4", "u5", "u6"]
     for summary in (corpus.summary(), ready.summary()):
         assert "left out (u3.flac)" in summary and "70 to 350 Hz" in summary
 

@@ -185,7 +185,7 @@ def test_the_file_reads_text_knows_its_corpus_and_holds_no_path(small_corpus, tm
     assert not any(str(place).encode() in path.read_bytes() for place in (tmp_path, ROOT, Path.home()))
     voice = TiedVoice(path)
     assert (voice.phoneset, list(voice.own_features)) == (corpus.phoneset, ["style"])
-    assert {take.sound_digest for take in corpus.survey().takes} == set(voice.sound_digests)
+    assert {clip.sound_digest for clip in corpus.survey().clips} == set(voice.sound_digests)
     dull, bright = (
         analyse(speak_in_python(voice, text="A good morning.", features={"style": style}).samples)[
             :, 1

@@ -168,7 +168,7 @@ class Corpus:
         return [lengths[utterance.name] for utterance in self.utterances]
 
     def survey(self, executor: Executor | None = None) -> Survey:
-        """The recordings analysed and compared, with a take for each utterance. It is made only once."""
+        """The recordings analysed and compared, with a clip for each utterance. It is made only once."""
         if len(self.audio) < len(self.utterances):
             self.require_audio()
         if (key := self._survey_key()) not in self.surveys:
@@ -178,21 +178,21 @@ class Corpus:
             self.surveys[key] = survey_recordings(paths, executor, spans=spans, options=self.sound)
         return self.surveys[key]
 
-    def without_useless_takes(self, executor: Executor | None = None) -> "Corpus":
-        """Without the utterances whose recordings hold no speech. Its survey has only the other takes."""
+    def without_useless_clips(self, executor: Executor | None = None) -> "Corpus":
+        """Without the utterances whose recordings hold no speech. Its survey has only the other clips."""
         survey = self.survey(executor)
-        kept = [place for place, take in enumerate(survey.takes) if not take.useless]
+        kept = [place for place, clip in enumerate(survey.clips) if not clip.useless]
         if len(kept) == len(self.utterances):
             return self
         if not kept:
-            first = survey.takes[0]
+            first = survey.clips[0]
             raise VoiceclustError(
                 f"no recording holds speech: {first.path.name} {first.useless}", self.folder
             )
         corpus = self.with_utterances(self.utterances[place] for place in kept)
-        takes = [survey.takes[place] for place in kept]
+        clips = [survey.clips[place] for place in kept]
         self.surveys[corpus._survey_key()] = replace(
-            survey, takes=takes, analysed=min(survey.analysed, len(takes))
+            survey, clips=clips, analysed=min(survey.analysed, len(clips))
         )
         return corpus
 

@@ -11,7 +11,7 @@ from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
 from voiceclust.hmm.observations import seeded_sample
 from voiceclust.signal.acoustics import LOG_F0, POWER, frame_spans
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.choice import LEARNED
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
@@ -21,12 +21,12 @@ _ENOUGH = 60  # Recordings are measured until each phone has so many examples.
 _CEPSTRA = 12
 _POWER, _VOICING = _CEPSTRA, _CEPSTRA + 1
 _CHANNELS = _CEPSTRA + 3
-_TAKES_A_TASK = 32
+_CLIPS_A_TASK = 32
 _FEW_UNDESCRIBED = 0.2  # up to this share of the phones, the given features are worth more than new ones
 
 
 class _Intervals(NamedTuple):
-    take: Take
+    clip: Clip
     starts: np.ndarray  # (phones,) seconds
     ends: np.ndarray
 
@@ -113,18 +113,18 @@ def phone_examples(
     corpus: Corpus, executor: Executor, *, enough: int = _ENOUGH, wanted: set[str] | None = None
 ) -> PhoneExamples:
     """Every usable phone of a sample of the recordings, in which each of `wanted` (or all) occurs `enough` times."""
-    takes = corpus.survey(executor).takes
+    clips = corpus.survey(executor).clips
     needed = []
-    for one, take in zip(corpus.utterances, takes, strict=True):
-        usable = [] if take.useless else compress(one.phones.labels, one.usable)
+    for one, clip in zip(corpus.utterances, clips, strict=True):
+        usable = [] if clip.useless else compress(one.phones.labels, one.usable)
         needed.append([phone for phone in usable if wanted is None or phone in wanted])
     chosen, phones, follows = [], [], [np.zeros(0, bool)]
     for number in seeded_sample(needed, enough):
         tier, places = corpus.utterances[number].phones, np.flatnonzero(corpus.utterances[number].usable)
         phones += [tier.labels[place] for place in places]
         follows.append(np.diff(places, prepend=-2) == 1)
-        chosen.append(_Intervals(takes[number], tier.starts[places], tier.ends[places]))
-    sounds = executor.map(_measure, batches(chosen, _TAKES_A_TASK), label="phone classes")
+        chosen.append(_Intervals(clips[number], tier.starts[places], tier.ends[places]))
+    sounds = executor.map(_measure, batches(chosen, _CLIPS_A_TASK), label="phone classes")
     return PhoneExamples(
         phones, np.concatenate([np.zeros((0, 3, _CHANNELS)), *sounds]), np.concatenate(follows)
     )
@@ -149,8 +149,8 @@ def phone_statistics(corpus: Corpus, phones: set[str], *, executor: Executor) ->
 def _measure(recordings: Sequence[_Intervals]) -> np.ndarray:
     """(intervals, 3, channels), as `PhoneExamples.sound`."""
     sounds = []
-    for take, starts, ends in recordings:
-        frames = take.frames()
+    for clip, starts, ends in recordings:
+        frames = clip.frames()
         channels = np.column_stack([frames[:, 1 : _CEPSTRA + 1], frames[:, POWER], frames[:, LOG_F0] > 0])
         # The sum over any span is the difference of two of these running sums.
         sums = np.vstack([np.zeros(channels.shape[1]), channels.cumsum(axis=0, dtype=float)])

@@ -1,4 +1,4 @@
-"""A corpus's recordings as a whole: their pitch range, bandwidth and level, and the takes that are useless."""
+"""A corpus's recordings as a whole: their pitch range, bandwidth and level, and the clips that are useless."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -13,11 +13,11 @@ from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import FULL_BAND, USUAL_RANGES, Ranges
 from voiceclust.signal.cache import recording_digest
+from voiceclust.signal.clips import Clip, Span, Traits
 from voiceclust.signal.ranges import HIGHEST_PITCH, LOWEST_PITCH, pitch_range
-from voiceclust.signal.takes import Span, Take, Traits
 
 _PROBED = 12  # The ranges are found from so many recordings.
-_TAKES_A_TASK = 8
+_CLIPS_A_TASK = 8
 _NARROWEST_BAND = 1000
 
 # Sentences differ in level by nature. A difference up to the first figure stays; one past the second goes wholly.
@@ -67,11 +67,11 @@ class SoundOptions:
 class Survey:
     """What `survey_recordings` found."""
 
-    takes: list[Take]  # in the order given
+    clips: list[Clip]  # in the order given
     ranges: Ranges
     level: float  # It is that of the speech in a typical recording, in dB from full scale.
     keep_levels: bool
-    analysed: int  # the takes that were not in the cache
+    analysed: int  # the clips that were not in the cache
     narrower: int  # So many have less bandwidth than the corpus.
 
     @property
@@ -84,19 +84,19 @@ class Survey:
         """One line on what was found and done."""
         lowest, highest, bandwidth = self.ranges
         parts = [
-            f"{self.analysed:,} recordings analysed, {len(self.takes) - self.analysed:,} from the cache",
+            f"{self.analysed:,} recordings analysed, {len(self.clips) - self.analysed:,} from the cache",
             f"pitch sought from {lowest:g} to {highest:g} Hz",
         ]
         if bandwidth < FULL_BAND:
             parts.append(f"bandwidth {bandwidth / 1000:.2g} kHz")
         if self.narrower:
             parts.append(f"less bandwidth in {self.narrower:,}")
-        used = [take for take in self.takes if not take.useless]
-        if changes := [abs(20 * np.log10(take.gain)) for take in used if take.gain != 1]:
+        used = [clip for clip in self.clips if not clip.useless]
+        if changes := [abs(20 * np.log10(clip.gain)) for clip in used if clip.gain != 1]:
             parts.append(f"level evened in {len(changes):,}, by up to {max(changes):.1f} dB")
-        if offsets := sum(take.offset != 0 for take in used):
+        if offsets := sum(clip.offset != 0 for clip in used):
             parts.append(f"DC offset removed from {offsets:,}")
-        if useless := [take.path.name for take in self.takes if take.useless]:
+        if useless := [clip.path.name for clip in self.clips if clip.useless]:
             names = ", ".join(useless if len(useless) <= 3 else [*useless[:3], "..."])
             parts.append(f"{len(useless):,} without speech left out ({names})")
         return "; ".join(parts)
@@ -120,16 +120,16 @@ def survey_recordings(
     options, cache = options or SoundOptions(), cache_folder()
     files = [Path(path).absolute() for path in paths]
     digests = {file: recording_digest(file) for file in dict.fromkeys(files)}
-    takes = [
-        Take(file, span, digests[file], USUAL_RANGES, cache)
+    clips = [
+        Clip(file, span, digests[file], USUAL_RANGES, cache)
         for file, span in zip(files, spans or [None] * len(files), strict=True)
     ]
-    ranges = _find_ranges(takes, options)
-    takes = [replace(take, ranges=ranges) for take in takes]
+    ranges = _find_ranges(clips, options)
+    clips = [replace(clip, ranges=ranges) for clip in clips]
 
-    cached = [take.cached_traits() for take in takes]
-    missing = [take for take, known in zip(takes, cached, strict=True) if known is None]
-    results = executor.map(_analyse_all, batches(missing, _TAKES_A_TASK), label="acoustics")
+    cached = [clip.cached_traits() for clip in clips]
+    missing = [clip for clip, known in zip(clips, cached, strict=True) if known is None]
+    results = executor.map(_analyse_all, batches(missing, _CLIPS_A_TASK), label="acoustics")
     computed = iter([one for result in results for one in result])
     traits = [known or next(computed) for known in cached]
 
@@ -139,23 +139,23 @@ def survey_recordings(
     for number, one in enumerate(traits):
         useless = _why_useless(one, own_level, among_speech=bool(speech))
         gain = 1.0 if useless or options.keep_levels else _gain(one, level)
-        takes[number] = replace(
-            takes[number], sound_digest=one.sound_digest, offset=one.offset, gain=gain, useless=useless
+        clips[number] = replace(
+            clips[number], sound_digest=one.sound_digest, offset=one.offset, gain=gain, useless=useless
         )
     narrower = sum(one.bandwidth < ranges.bandwidth for one in traits)
-    return Survey(takes, ranges, level, options.keep_levels, len(missing), narrower)
+    return Survey(clips, ranges, level, options.keep_levels, len(missing), narrower)
 
 
-def _analyse_all(takes: Sequence[Take]) -> list[Traits]:
-    return [take.analyse()[1] for take in takes]
+def _analyse_all(clips: Sequence[Clip]) -> list[Traits]:
+    return [clip.analyse()[1] for clip in clips]
 
 
-def _find_ranges(takes: list[Take], options: SoundOptions) -> Ranges:
+def _find_ranges(clips: list[Clip], options: SoundOptions) -> Ranges:
     probes = []
     if options.pitch_range is None or options.bandwidth is None:
         # In order of digest the choice is a fair sample, which neither names nor a few new recordings change.
-        shuffled = sorted(takes, key=lambda take: digest_of([f"{take.digest}{take.span}".encode()]))
-        probes = [take.probe() for take in shuffled[:_PROBED]]
+        shuffled = sorted(clips, key=lambda clip: digest_of([f"{clip.digest}{clip.span}".encode()]))
+        probes = [clip.probe() for clip in shuffled[:_PROBED]]
     lowest, highest = options.pitch_range or pitch_range([f0 for probe in probes for f0 in probe.pitches])
     bandwidth = options.bandwidth or median_high([probe.bandwidth for probe in probes] or [FULL_BAND])
     return Ranges(lowest, highest, min(bandwidth, FULL_BAND))

@@ -10,8 +10,8 @@ import numpy as np
 from voiceclust.formats.audio import audio_length
 from voiceclust.hmm.observations import WINDOWS, with_deltas
 from voiceclust.signal.acoustics import FULL_BAND, LOG_F0, RATE, SHIFT
+from voiceclust.signal.clips import Clip
 from voiceclust.signal.ranges import find_bandwidth
-from voiceclust.signal.takes import Take
 from voiceclust.tying.envelope import analyse_frames
 
 _LOWEST_SAMPLE_RATE, _HIGHEST_SAMPLE_RATE = 8_000, 48_000
@@ -37,13 +37,13 @@ class Analysis:
     alpha: float
     bandwidth: float  # Hz
 
-    def frames(self, take: Take) -> np.ndarray:
+    def frames(self, clip: Clip) -> np.ndarray:
         """Every 5 ms has a row of `analyse_frames`, followed by log F0 (0 if unvoiced). The result is cached."""
-        return take.cached_array("envelope", [_VERSION, *astuple(self)], lambda: self._analyse(take))
+        return clip.cached_array("envelope", [_VERSION, *astuple(self)], lambda: self._analyse(clip))
 
-    def _analyse(self, take: Take) -> np.ndarray:
-        log_f0, traits = take.frames()[:, LOG_F0], take.cached_traits()
-        bandwidth = min(self.bandwidth, audio_length(take.path)[1] / 2)
+    def _analyse(self, clip: Clip) -> np.ndarray:
+        log_f0, traits = clip.frames()[:, LOG_F0], clip.cached_traits()
+        bandwidth = min(self.bandwidth, audio_length(clip.path)[1] / 2)
         if traits is not None and traits.bandwidth < FULL_BAND:  # It may be narrower than its corpus.
             bandwidth = min(bandwidth, traits.bandwidth)
         f0, rows = np.where(log_f0 > 0, np.exp(log_f0), 0), []
@@ -52,26 +52,26 @@ class Analysis:
             frames = np.arange(first, min(first + _FRAMES_AT_A_TIME, len(f0)))
             start, end = frames[0] * SHIFT - _MARGIN, frames[-1] * SHIFT + _MARGIN
             centres = np.rint((frames * SHIFT - start) * self.sample_rate).astype(np.intp)
-            samples = take.samples(self.sample_rate, start, end)
+            samples = clip.samples(self.sample_rate, start, end)
             rows.append(analyse(samples, centres, f0[frames], bandwidth=bandwidth))
         return np.column_stack([np.vstack(rows), log_f0])
 
 
-def analysis_for(takes: Sequence[Take]) -> Analysis:
+def analysis_for(clips: Sequence[Clip]) -> Analysis:
     """Choose the sampling rate that most of the recordings reach, and the settings that suit it."""
-    sample_rates = [audio_length(path)[1] for path in dict.fromkeys(take.path for take in takes)]
+    sample_rates = [audio_length(path)[1] for path in dict.fromkeys(clip.path for clip in clips)]
     sample_rate = min(max(median_high(sample_rates), _LOWEST_SAMPLE_RATE), _HIGHEST_SAMPLE_RATE)
-    bandwidth = min(takes[0].ranges.bandwidth, sample_rate / 2)
+    bandwidth = min(clips[0].ranges.bandwidth, sample_rate / 2)
     if sample_rate > RATE and bandwidth == FULL_BAND:  # The survey looks no higher.
-        probed = sorted(takes, key=lambda take: take.digest)[:_PROBED]
+        probed = sorted(clips, key=lambda clip: clip.digest)[:_PROBED]
         bandwidth = min(median_high(map(_wide_bandwidth, probed)), sample_rate / 2)
     alpha, cepstra = (float(np.interp(sample_rate, _SAMPLE_RATES, column)) for column in (_ALPHAS, _CEPSTRA))
     return Analysis(sample_rate, round(cepstra), round(alpha, 2), bandwidth)
 
 
-def _wide_bandwidth(take: Take) -> float:
+def _wide_bandwidth(clip: Clip) -> float:
     """At twice the survey's sampling rate, the same test finds recordings that once had a rate of 16, 22 or 24 kHz."""
-    found = find_bandwidth(np.trim_zeros(take.samples(2 * RATE, 0, _PROBE_SECONDS)))
+    found = find_bandwidth(np.trim_zeros(clip.samples(2 * RATE, 0, _PROBE_SECONDS)))
     return max(2 * found, FULL_BAND) if found < FULL_BAND else _HIGHEST_SAMPLE_RATE / 2
 
 

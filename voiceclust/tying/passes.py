@@ -12,7 +12,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.hmm.observations import seeded_sample
 from voiceclust.signal.acoustics import frame_spans
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import spans
 from voiceclust.tying.analysis import STATES, Analysis, Observed
@@ -27,7 +27,7 @@ _PHONES_A_TASK = 1500
 class Recording:
     """Each array has an entry for each usable phone of one utterance."""
 
-    take: Take
+    clip: Clip
     phones: np.ndarray
     starts: np.ndarray
     ends: np.ndarray
@@ -39,8 +39,8 @@ class Recording:
         return len(self.indices)
 
 
-def recordings_of(corpus: Corpus, takes: Sequence[Take]) -> list[Recording]:
-    """The recordings that have a usable phone. `takes` has one for each utterance."""
+def recordings_of(corpus: Corpus, clips: Sequence[Clip]) -> list[Recording]:
+    """The recordings that have a usable phone. `clips` has one for each utterance."""
     seconds = [length for length, _ in corpus.require_audio()]
 
     def recording(number: int, utterance: Utterance) -> Recording:
@@ -49,7 +49,7 @@ def recordings_of(corpus: Corpus, takes: Sequence[Take]) -> list[Recording]:
         phones = np.array(tier.labels, str)[indices]
         is_speech = ~np.isin(phones, corpus.phoneset.silences)
         return Recording(
-            takes[number], phones, tier.starts[indices], tier.ends[indices], is_speech, indices, number
+            clips[number], phones, tier.starts[indices], tier.ends[indices], is_speech, indices, number
         )
 
     recordings = [recording(number, utterance) for number, utterance in enumerate(corpus.utterances)]
@@ -176,7 +176,7 @@ def _align(
     recordings, coefficients = task
     sums, first = [], 0
     for recording in recordings:
-        frames = analysis.frames(recording.take)
+        frames = analysis.frames(recording.clip)
         rows = scored.statistics(frames)
         chosen, lengths = _phone_frames(recording, len(rows))
         if coefficients is None:
@@ -197,7 +197,7 @@ def _sum_tied(
     observed, sums, variances = Observed.all_of(analysis.cepstra), [], []
     by_recording = np.split(durations, np.cumsum([len(recording) for recording in recordings])[:-1])
     for recording, own_durations in zip(recordings, by_recording, strict=True):
-        frames = analysis.frames(recording.take)
+        frames = analysis.frames(recording.clip)
         chosen, lengths = _phone_frames(recording, len(frames))
         rows = np.hstack([observed.statistics(frames), frames[:, analysis.cepstra : -1]])
         sums.append(_sum_runs(rows, chosen, own_durations))

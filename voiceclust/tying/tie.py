@@ -74,8 +74,8 @@ class TrainedVoice:
         """
         corpus, executor = as_corpus(corpus, corpus_options)
         corpus = replace(corpus, sound=SoundOptions(**self.record.sound_options))
-        corpus = corpus.without_useless_takes(executor)
-        recordings = recordings_of(corpus, corpus.survey(executor).takes)
+        corpus = corpus.without_useless_clips(executor)
+        recordings = recordings_of(corpus, corpus.survey(executor).clips)
         labels = utterance_labels(corpus.utterances, corpus.phoneset, self.record.own_features)
         scorer = self.hmms.scorer(answer_questions(self.questions, _usable(labels, recordings)))
         sums = Passes(recordings, self.analysis, executor).align(scorer, scorer.observed, label="scoring")
@@ -152,9 +152,9 @@ def tie(
     corpus, executor = as_corpus(corpus, corpus_options)
     corpus = ready_for_voice(corpus, executor)
     survey = corpus.survey(executor)
-    recordings = recordings_of(corpus, survey.takes)
+    recordings = recordings_of(corpus, survey.clips)
     contexts = _contexts(corpus, recordings, questions, classes, executor)
-    record, analysis = TrainingRecord.of(corpus, survey), analysis_for(survey.takes)
+    record, analysis = TrainingRecord.of(corpus, survey), analysis_for(survey.clips)
 
     hmms, sums = train(Passes(recordings, analysis, executor), contexts.answers, stopping, min_occupancy)
     voice = voice_of(hmms, sums, analysis, contexts.settings, contexts.trials)

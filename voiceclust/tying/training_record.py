@@ -45,7 +45,7 @@ class TrainingRecord:
             had_words=any("words" in one.annotations for one in corpus.utterances),
             front_end=corpus.front_end,
             own_features=own_features_of(corpus),
-            sound_digests=sorted({take.sound_digest for take in survey.takes}),
+            sound_digests=sorted({clip.sound_digest for clip in survey.clips}),
             sound_options=asdict(survey.options),
         )
 

@@ -17,7 +17,7 @@ from voiceclust.formats.digests import cache_folder
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import RATE, SHIFT, USUAL_RANGES, Ranges, analyse
 from voiceclust.signal.cache import recording_digest, require_unchanged
-from voiceclust.signal.takes import Span, Take, read_span
+from voiceclust.signal.clips import Clip, Span, read_span
 from voiceclust.units.arrays import Units
 
 if TYPE_CHECKING:
@@ -51,23 +51,23 @@ class Recordings:
 
     @classmethod
     def of(cls, corpus: "Corpus", lengths: list[tuple[float, int]], survey: "Survey") -> "Recordings":
-        takes = survey.takes
+        clips = survey.clips
         # JSON has no infinity, which is the end of a segment that runs to the end of its file.
         spans = [
-            take.span and (take.span[0], take.span[0] + seconds if math.isinf(take.span[1]) else take.span[1])
-            for take, (seconds, _) in zip(takes, lengths, strict=True)
+            clip.span and (clip.span[0], clip.span[0] + seconds if math.isinf(clip.span[1]) else clip.span[1])
+            for clip, (seconds, _) in zip(clips, lengths, strict=True)
         ]
         return cls(
             folder=str(corpus.folder),
             names=[utterance.name for utterance in corpus.utterances],
-            files=[_relative(take.path, corpus.folder) for take in takes],
+            files=[_relative(clip.path, corpus.folder) for clip in clips],
             seconds=[seconds for seconds, _ in lengths],
             sample_rate=median_high(rate for _, rate in lengths),
             is_festvox=(corpus.folder / "festvox").is_dir() and not any(spans),
-            digests=[take.digest for take in takes],
-            sound_digests=[take.sound_digest for take in takes],
-            gains=[take.gain for take in takes],
-            offsets=[take.offset for take in takes],
+            digests=[clip.digest for clip in clips],
+            sound_digests=[clip.sound_digest for clip in clips],
+            gains=[clip.gain for clip in clips],
+            offsets=[clip.offset for clip in clips],
             sound_options=asdict(survey.options),
             spans=spans if any(spans) else [],
         )
@@ -119,7 +119,7 @@ class Recordings:
     def frames(self, number: int) -> np.ndarray:
         """A recording's analysis, as the build had it."""
         path, gain, offset = self.path(number), self.gains[number], self.offsets[number]
-        take = Take(
+        clip = Clip(
             path,
             self._span(number),
             recording_digest(path),
@@ -128,7 +128,7 @@ class Recordings:
             offset=offset,
             gain=gain,
         )
-        frames = take.frames()
+        frames = clip.frames()
         silent_frame = analyse(np.zeros(RATE // 10, np.float32), self.ranges)[0]
         return np.where(self._is_audible(number, 0, len(frames), 1 / SHIFT)[:, None], frames, silent_frame)
 

@@ -14,7 +14,7 @@ from voiceclust.corpus.checking.speakers import find_speakers
 from voiceclust.formats.alignment import Tier
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.labels.praat import format_textgrid
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 
 RATE = 16_000
 
@@ -60,9 +60,9 @@ def test_both_ways_out_pass(two_speakers, tmp_path):
 
 def test_a_second_look_reads_no_frames(two_speakers, monkeypatch):
     corpus = read_corpus(two_speakers)
-    found = find_speakers(corpus.utterances, corpus.survey().takes)
-    monkeypatch.delattr(Take, "frames")
-    assert find_speakers(corpus.utterances, corpus.survey().takes) == found != []
+    found = find_speakers(corpus.utterances, corpus.survey().clips)
+    monkeypatch.delattr(Clip, "frames")
+    assert find_speakers(corpus.utterances, corpus.survey().clips) == found != []
 
 
 def noisy(samples):

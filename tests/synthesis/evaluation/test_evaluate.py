@@ -41,7 +41,7 @@ def test_warping_finds_the_cheapest_path(rows, columns, seed):
 
 def test_known_differences_are_measured():
     corpus = read_corpus(DEMO, only=["demo_001"])
-    frames, phones = corpus.survey().takes[0].frames(), corpus.utterances[0].phones
+    frames, phones = corpus.survey().clips[0].frames(), corpus.utterances[0].phones
     edges, is_speech = np.append(phones.starts, phones.ends[-1]), np.array(phones.labels) != "pau"
     slower = frames.repeat(2, axis=0)
     slower[slower[:, LOG_F0] > 0, LOG_F0] += np.log(2) / 12

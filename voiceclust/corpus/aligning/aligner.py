@@ -24,7 +24,7 @@ from voiceclust.formats.model_file import ModelFile, save_model
 from voiceclust.hmm.gaussians import WORST_MISFIT, SharedCovariance
 from voiceclust.hmm.observations import STEP
 from voiceclust.signal.acoustics import RATE, Ranges, analyse
-from voiceclust.signal.takes import dc_offset
+from voiceclust.signal.clips import dc_offset
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.words import Word, unreadable
 
@@ -96,7 +96,7 @@ class Aligner:
             trial, own_fit, _ = train_and_align(rest, len(phones), executor)
             new_fit = UsualFit.of([fit for _, fit in align_jobs(held_out, trial)])
             usual_fit = usual_fit._replace(misfit=usual_fit.misfit + max(new_fit.misfit - own_fit.misfit, 0))
-        return cls(front_end, phones, model, usual_fit, jobs[0].take.ranges)
+        return cls(front_end, phones, model, usual_fit, jobs[0].clip.ranges)
 
     def align(
         self, recording: StrPath | np.ndarray, text: str, *, sample_rate: int = RATE

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceclust.corpus.aligning.segments import align_segments, takes_of
+from voiceclust.corpus.aligning.segments import align_segments, clips_of
 from voiceclust.corpus.checking.utterance_fit import unexplained_spread
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault
@@ -87,9 +87,9 @@ def _better_fit(
     in_both = [one for one in segments if all(one.name in reading for reading in readings)]
     if sum(readings[0][one.name].phones.ends[-1] for one in in_both) < _LEAST_SECONDS:
         return 0.0
-    takes = takes_of(in_both, executor, sound)
+    clips = clips_of(in_both, executor, sound)
     spreads = [
-        unexplained_spread([reading[one.name] for one in in_both], takes, front_end.phoneset)
+        unexplained_spread([reading[one.name] for one in in_both], clips, front_end.phoneset)
         for reading, front_end in zip(readings, (first, second), strict=True)
     ]
     return spreads[0] - spreads[1]

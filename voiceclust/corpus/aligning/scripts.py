@@ -9,7 +9,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.hmm.observations import STATES_A_PHONE, STEP
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.text.words import Word
 
@@ -50,7 +50,7 @@ class Job(NamedTuple):
     """A recording to align."""
 
     name: str
-    take: Take
+    clip: Clip
     seconds: float
     script: Script
 

@@ -17,8 +17,8 @@ from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.hmm.observations import STEP
 from voiceclust.signal.cache import CacheEntry
+from voiceclust.signal.clips import Clip
 from voiceclust.signal.survey import SoundOptions, survey_recordings
-from voiceclust.signal.takes import Take
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.words import Word, unreadable
@@ -78,28 +78,28 @@ def jobs_for(
             cause = f"cannot read {some_of(list(map(repr, missing)))} in {whose}"
             faults[one.name] = Fault.at("unreadable words", cause, one.file, one.name)
     try:
-        takes = takes_of(usable(), executor, sound)
+        clips = clips_of(usable(), executor, sound)
     except VoiceclustError:
         # A file that is cut off has a good header. Reading all files to find such ones is only worth it now.
         found = sound_faults(usable(), executor)
         faults |= {one.utterance or "": one for one in found if one.kind == UNREADABLE_AUDIO}
-        takes = takes_of(usable(), executor, sound)
+        clips = clips_of(usable(), executor, sound)
     transcripts = [words[one.name] for one in usable()]
     phones, jobs = phones_in(transcripts, front_end.phoneset), []
     scripts = write_scripts(transcripts, front_end.phoneset, phones)
-    for one, take, script in zip(usable(), takes, scripts, strict=True):
-        if take.useless:
-            faults[one.name] = Fault.at("no speech", take.useless, take.path, one.name)
+    for one, clip, script in zip(usable(), clips, scripts, strict=True):
+        if clip.useless:
+            faults[one.name] = Fault.at("no speech", clip.useless, clip.path, one.name)
         elif cause := script.shortage(seconds[one.name]):
-            faults[one.name] = Fault.at(_MISMATCH, cause, take.path, one.name)
+            faults[one.name] = Fault.at(_MISMATCH, cause, clip.path, one.name)
         else:
-            jobs.append(Job(one.name, take, seconds[one.name], script))
+            jobs.append(Job(one.name, clip, seconds[one.name], script))
     return [replace(one, fault=faults.get(one.name)) for one in segments], jobs, phones
 
 
-def takes_of(segments: Sequence[Segment], executor: Executor, sound: SoundOptions) -> list[Take]:
+def clips_of(segments: Sequence[Segment], executor: Executor, sound: SoundOptions) -> list[Clip]:
     paths, spans = [one.recordings[0] for one in segments], [one.span for one in segments]
-    return survey_recordings(paths, executor, spans=spans, options=sound).takes
+    return survey_recordings(paths, executor, spans=spans, options=sound).clips
 
 
 def excess_length(seconds: float) -> str:
@@ -125,8 +125,8 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
     """The model comes from all the jobs, so they share one entry of the cache."""
 
     def content(job: Job) -> bytes:
-        take, script = job.take, job.script
-        facts = [take.digest, take.span, list(take.ranges), take.gain, script.lengths, script.punctuated]
+        clip, script = job.clip, job.script
+        facts = [clip.digest, clip.span, list(clip.ranges), clip.gain, script.lengths, script.punctuated]
         arrays = script.phones, script.stresses, script.is_vowel
         return json.dumps(facts).encode() + b"".join(array.tobytes() for array in arrays)
 

@@ -81,7 +81,7 @@ def train_and_align(
     places = seeded_sample(
         spoken, _ENOUGH_EXAMPLES, _SAMPLE_SECONDS, sizes=seconds, largest=2 * _SAMPLE_SECONDS
     )
-    observed = [observe(jobs[place].take.frames()) for place in places]
+    observed = [observe(jobs[place].clip.frames()) for place in places]
     scripts = [jobs[place].script for place in places]
     model = train_aligner(observed, scripts, phones, executor.workers or available_cores())
     del observed
@@ -96,7 +96,7 @@ def train_and_align(
 
 
 def align_jobs(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, StepFit]]:
-    return align_scripts([job.script for job in jobs], (job.take.frames() for job in jobs), model)
+    return align_scripts([job.script for job in jobs], (job.clip.frames() for job in jobs), model)
 
 
 def align_scripts(

@@ -94,17 +94,17 @@ def check(
     errors += [fault for fault in in_sound if fault.kind == UNREADABLE_AUDIO]
     unreadable = {fault.utterance for fault in in_sound if fault.kind == UNREADABLE_AUDIO}
     heard = corpus.with_utterances(one for name, one in timed.items() if name not in unreadable)
-    takes = heard.survey(executor).takes if heard.utterances else []
+    clips = heard.survey(executor).clips if heard.utterances else []
     silent = [
-        Fault.at("silent", take.useless, take.path, one.name)
-        for one, take in zip(heard.utterances, takes, strict=True)
-        if take.useless
+        Fault.at("silent", clip.useless, clip.path, one.name)
+        for one, clip in zip(heard.utterances, clips, strict=True)
+        if clip.useless
     ]
-    if takes and len(silent) == len(takes):
+    if clips and len(silent) == len(clips):
         errors.append(Fault.at("no speech", "no recording holds speech", corpus.folder))
-    errors += corpus_fit_faults(heard, takes) or speaker_faults(heard, takes)
+    errors += corpus_fit_faults(heard, clips) or speaker_faults(heard, clips)
 
-    fits = fit_utterances(heard, takes, executor)
+    fits = fit_utterances(heard, clips, executor)
     ranked, stopped = ranked_utterances(fits), {fault.utterance for fault in errors}
     phones = Counter(phone for one in corpus.utterances for phone in compress(one.phones.labels, one.usable))
     warnings = [

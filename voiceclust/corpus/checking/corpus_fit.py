@@ -14,7 +14,7 @@ from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import Fault, raise_all
 from voiceclust.executor import Executor
 from voiceclust.hmm.observations import LEVEL, STATIC, STEP, observe, seeded_sample
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import ceil_div, sum_by
 
@@ -45,25 +45,25 @@ class _Example(NamedTuple):
 
 
 def ready_for_voice(corpus: Corpus, executor: Executor) -> Corpus:
-    """The corpus without its useless takes. Stops at any fault that would ruin a voice."""
+    """The corpus without its useless clips. Stops at any fault that would ruin a voice."""
     corpus.require_audio()
-    corpus = corpus.without_useless_takes(executor)
+    corpus = corpus.without_useless_clips(executor)
     require_fitting_labels(corpus, executor)
-    raise_all(speaker_faults(corpus, corpus.survey(executor).takes))
+    raise_all(speaker_faults(corpus, corpus.survey(executor).clips))
     return corpus
 
 
 def require_fitting_labels(corpus: Corpus, executor: Executor) -> None:
     """Stop at a corpus whose labels, or whose transcripts, are wrong throughout."""
-    raise_all(corpus_fit_faults(corpus, corpus.survey(executor).takes))
+    raise_all(corpus_fit_faults(corpus, corpus.survey(executor).clips))
 
 
-def corpus_fit_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
-    """One fault or none. `takes` has one for each of the corpus's utterances."""
-    spoken = [_spoken_places(one, take, corpus) for one, take in zip(corpus.utterances, takes, strict=True)]
+def corpus_fit_faults(corpus: Corpus, clips: Sequence[Clip]) -> list[Fault]:
+    """One fault or none. `clips` has one for each of the corpus's utterances."""
+    spoken = [_spoken_places(one, clip, corpus) for one, clip in zip(corpus.utterances, clips, strict=True)]
     sample = seeded_sample([places.tolist() for places in spoken], 0, _ENOUGH_PHONES)
     examples = [
-        _example(corpus.utterances[number], spoken[number], takes[number], corpus) for number in sample
+        _example(corpus.utterances[number], spoken[number], clips[number], corpus) for number in sample
     ]
     if not examples or not (symptom := _symptom(examples)):
         return []
@@ -74,17 +74,17 @@ def corpus_fit_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
     return [Fault.at("labels wrong throughout", cause, corpus.folder)]
 
 
-def _spoken_places(utterance: Utterance, take: Take, corpus: Corpus) -> np.ndarray:
+def _spoken_places(utterance: Utterance, clip: Clip, corpus: Corpus) -> np.ndarray:
     """The phones to sample: usable ones that are not pauses, and only some of a very long utterance's."""
     is_spoken = np.array([label not in corpus.phoneset.silences for label in utterance.phones.labels], bool)
-    places = np.flatnonzero(utterance.usable & is_spoken & (not take.useless))
+    places = np.flatnonzero(utterance.usable & is_spoken & (not clip.useless))
     return places[:: ceil_div(len(places), _MOST_OF_AN_UTTERANCE) or 1]
 
 
-def _example(utterance: Utterance, spoken: np.ndarray, take: Take, corpus: Corpus) -> _Example:
+def _example(utterance: Utterance, spoken: np.ndarray, clip: Clip, corpus: Corpus) -> _Example:
     tier = utterance.phones
     is_pause = np.isin(tier.labels, corpus.phoneset.silences)
-    observed = observe(take.frames())
+    observed = observe(clip.frames())
     firsts, lasts = (
         np.rint(times[is_pause] / STEP).clip(0).astype(int) for times in (tier.starts, tier.ends)
     )

@@ -19,7 +19,7 @@ from voiceclust.errors import counted
 from voiceclust.formats.digests import digest_of
 from voiceclust.signal.acoustics import ALPHA, LOG_F0, ORDER, POWER, RATE, SHIFT
 from voiceclust.signal.cache import CacheEntry
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import ceil_div, sum_by
 
@@ -66,11 +66,11 @@ class _Examples(NamedTuple):
     spectra: np.ndarray  # log amplitudes in `_BANDS` bands
 
 
-def speaker_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
+def speaker_faults(corpus: Corpus, clips: Sequence[Clip]) -> list[Fault]:
     """A fault for each speaker if there are several, unless the user asked for all of them."""
     if (
         corpus.options.get("speaker") == EVERYONE
-        or len(speakers := find_speakers(corpus.utterances, takes)) < 2
+        or len(speakers := find_speakers(corpus.utterances, clips)) < 2
     ):
         return []
     faults = []
@@ -86,28 +86,28 @@ def speaker_faults(corpus: Corpus, takes: Sequence[Take]) -> list[Fault]:
     return faults
 
 
-def find_speakers(utterances: Sequence[Utterance], takes: Sequence[Take]) -> list[list[int]]:
+def find_speakers(utterances: Sequence[Utterance], clips: Sequence[Clip]) -> list[list[int]]:
     """The places of each speaker's utterances, most first; or nothing, if no second speaker is found.
 
     An utterance with no loud, voiced phone is in no list. The answer is cached, so a rebuild reads no frames.
     """
-    if len(takes) < 2:
+    if len(clips) < 2:
         return []
 
-    def content(one: Utterance, take: Take) -> bytes:
-        text = f"{take.digest} {take.span} {take.useless} {' '.join(one.phones.labels)}"
+    def content(one: Utterance, clip: Clip) -> bytes:
+        text = f"{clip.digest} {clip.span} {clip.useless} {' '.join(one.phones.labels)}"
         arrays = one.phones.starts, one.phones.ends, one.usable
         return text.encode(errors="replace") + b"".join(array.tobytes() for array in arrays)
 
-    key = digest_of(map(content, utterances, takes))
-    entry = CacheEntry(takes[0].cache, "speakers", _VERSION, takes[0].ranges, key)
+    key = digest_of(map(content, utterances, clips))
+    entry = CacheEntry(clips[0].cache, "speakers", _VERSION, clips[0].ranges, key)
     if (speakers := entry.load_json()) is None:
-        entry.store_json(speakers := _find_speakers(utterances, takes))
+        entry.store_json(speakers := _find_speakers(utterances, clips))
     return speakers
 
 
-def _find_speakers(utterances: Sequence[Utterance], takes: Sequence[Take]) -> list[list[int]]:
-    middles = [_middles(one, take) for one, take in zip(utterances, takes, strict=True)]
+def _find_speakers(utterances: Sequence[Utterance], clips: Sequence[Clip]) -> list[list[int]]:
+    middles = [_middles(one, clip) for one, clip in zip(utterances, clips, strict=True)]
     sizes = np.array([len(labels) for labels, _ in middles])
     places = np.flatnonzero(sizes)
     if np.count_nonzero(sizes) < 2 or sizes.sum() < 2 * _LEAST_SHARED_EXAMPLES:
@@ -130,16 +130,16 @@ def _find_speakers(utterances: Sequence[Utterance], takes: Sequence[Take]) -> li
     return sorted(speakers, key=len, reverse=True) if len(speakers) > 1 else []
 
 
-def _middles(utterance: Utterance, take: Take) -> tuple[list[str], np.ndarray]:
+def _middles(utterance: Utterance, clip: Clip) -> tuple[list[str], np.ndarray]:
     """The labels of an utterance's examples, and the frames at their middles, at a common level."""
-    frames, tier = take.frames(), utterance.phones
+    frames, tier = clip.frames(), utterance.phones
     loud = np.percentile(frames[:, POWER], 95)
     middles = ((tier.starts + tier.ends) / 2 / SHIFT).astype(np.intp)
     before, at, after = (frames.take(middles + step, axis=0, mode="clip") for step in (-2, 0, 2))
     smooth = (before + at + after) / 3
     smooth[:, LOG_F0] = at[:, LOG_F0]
     smooth[:, 0] -= loud / 2
-    is_clear = (at[:, LOG_F0] > 0) & (smooth[:, POWER] > loud + _QUIETEST_LEVEL) & (not take.useless)
+    is_clear = (at[:, LOG_F0] > 0) & (smooth[:, POWER] > loud + _QUIETEST_LEVEL) & (not clip.useless)
     chosen = np.flatnonzero(is_clear & utterance.usable & (tier.ends - tier.starts > _SHORTEST_PHONE))
     chosen = _thinned(chosen, _MOST_OF_AN_UTTERANCE)
     return [tier.labels[place] for place in chosen], smooth[chosen]

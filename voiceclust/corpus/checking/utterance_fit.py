@@ -16,7 +16,7 @@ from voiceclust.corpus.corpus import Corpus
 from voiceclust.executor import Executor, batches
 from voiceclust.hmm.gaussians import WORST_MISFIT, SharedCovariance, phone_misfits
 from voiceclust.hmm.observations import STATES_A_PHONE, STEP, WIDTH, observe
-from voiceclust.signal.takes import Take
+from voiceclust.signal.clips import Clip
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import sum_by
@@ -53,7 +53,7 @@ class _Scores(NamedTuple):
 class _Labelled(NamedTuple):
     """What a worker needs of an utterance. The arrays have an entry a phone."""
 
-    take: Take
+    clip: Clip
     phones: np.ndarray  # their numbers
     starts: np.ndarray
     ends: np.ndarray
@@ -69,9 +69,9 @@ class _Labelled(NamedTuple):
         return np.where(is_judged, phone * STATES_A_PHONE + third, _UNJUDGED)
 
 
-def fit_utterances(corpus: Corpus, takes: Sequence[Take], executor: Executor) -> list[UtteranceFit]:
+def fit_utterances(corpus: Corpus, clips: Sequence[Clip], executor: Executor) -> list[UtteranceFit]:
     """The fit of each utterance, which must have times; none if no label covers any sound."""
-    names, labelled = _numbered(corpus.utterances, takes, corpus.phoneset)
+    names, labelled = _numbered(corpus.utterances, clips, corpus.phoneset)
     tasks, states = batches(labelled, _UTTERANCES_A_TASK), len(names) * STATES_A_PHONE
     sums, products = np.zeros((states, WIDTH)), np.zeros((WIDTH, WIDTH))
     for own_sums, own_products in executor.map(partial(_tally, states=states), tasks, label="phones"):
@@ -94,12 +94,12 @@ def fit_utterances(corpus: Corpus, takes: Sequence[Take], executor: Executor) ->
     ]
 
 
-def unexplained_spread(utterances: Sequence[Utterance], takes: Sequence[Take], phoneset: PhoneSet) -> float:
+def unexplained_spread(utterances: Sequence[Utterance], clips: Sequence[Clip], phoneset: PhoneSet) -> float:
     """How widely the steps scatter around the means of their states, as the logarithm of a volume.
 
     Of two labellings of the same sound, the one with the smaller spread fits better.
     """
-    names, labelled = _numbered(utterances, takes, phoneset)
+    names, labelled = _numbered(utterances, clips, phoneset)
     sums, products = _tally(labelled, len(names) * STATES_A_PHONE)
     sums = sums[sums[:, 0] > 0]
     scatter = (products - (sums.T / sums[:, 0]) @ sums)[1:, 1:]
@@ -109,7 +109,7 @@ def unexplained_spread(utterances: Sequence[Utterance], takes: Sequence[Take], p
 
 
 def _numbered(
-    utterances: Sequence[Utterance], takes: Sequence[Take], phoneset: PhoneSet
+    utterances: Sequence[Utterance], clips: Sequence[Clip], phoneset: PhoneSet
 ) -> tuple[list[str], list[_Labelled]]:
     """The phones' names, with the pause first, and the utterances with their phones as places in that list."""
     spoken = {phone for one in utterances for phone in one.phones.labels} - set(phoneset.silences)
@@ -117,12 +117,12 @@ def _numbered(
     numbers = {name: number for number, name in enumerate(names)} | dict.fromkeys(phoneset.silences, _PAUSE)
     labelled = [
         _Labelled(
-            take,
+            clip,
             np.where(one.usable, [numbers[phone] for phone in one.phones.labels], _UNJUDGED),
             one.phones.starts,
             one.phones.ends,
         )
-        for one, take in zip(utterances, takes, strict=True)
+        for one, clip in zip(utterances, clips, strict=True)
     ]
     return names, labelled
 
@@ -131,7 +131,7 @@ def _tally(utterances: Sequence[_Labelled], states: int) -> tuple[np.ndarray, np
     """The sums and products that `SharedCovariance.fit` takes."""
     sums, products = np.zeros((states, WIDTH)), np.zeros((WIDTH, WIDTH))
     for one in utterances:
-        observed = observe(one.take.frames())
+        observed = observe(one.clip.frames())
         state = one.states(len(observed))
         judged = observed[state != _UNJUDGED].astype(float)
         sums += sum_by(state[state != _UNJUDGED], judged, states)
@@ -140,7 +140,7 @@ def _tally(utterances: Sequence[_Labelled], states: int) -> tuple[np.ndarray, np
 
 
 def _score_all(utterances: Sequence[_Labelled], model: SharedCovariance) -> list[_Scores]:
-    return [_score(one, phone_misfits(observe(one.take.frames()), model)) for one in utterances]
+    return [_score(one, phone_misfits(observe(one.clip.frames()), model)) for one in utterances]
 
 
 def _score(one: _Labelled, heard: np.ndarray) -> _Scores:

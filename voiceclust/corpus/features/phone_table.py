@@ -47,7 +47,7 @@ def phone_table(
             check_writable(f"{output}{suffix}", WAGON_TABLE)
     if prosody:
         corpus.require_audio()
-        corpus = corpus.without_useless_takes(executor)
+        corpus = corpus.without_useless_clips(executor)
     corpus = with_learned_classes(corpus, executor=executor)
     usable = np.flatnonzero(np.concatenate([one.usable for one in corpus.utterances]))
     if not len(usable):
@@ -84,8 +84,8 @@ def _places(corpus: Corpus) -> Table:
 def _prosody(corpus: Corpus, executor: Executor) -> Table:
     """Each phone's pitch and loudness. As in Festvox, the pitch is drawn straight across unvoiced stretches."""
     rows = []
-    for utterance, take in zip(corpus.utterances, corpus.survey(executor).takes, strict=True):
-        frames, phones = take.frames(), utterance.phones
+    for utterance, clip in zip(corpus.utterances, corpus.survey(executor).clips, strict=True):
+        frames, phones = clip.frames(), utterance.phones
         times = np.linspace(phones.starts, phones.ends, 3, axis=1)
         f0 = np.exp(np.interp(times / SHIFT, np.arange(len(frames)), continuous_log_f0(frames)))
         first, last = frame_spans(phones.starts, phones.ends, len(frames))

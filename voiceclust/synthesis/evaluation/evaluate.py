@@ -14,8 +14,8 @@ from voiceclust.formats.audio import resample
 from voiceclust.formats.digests import trained_on
 from voiceclust.formats.files import StrPath
 from voiceclust.signal.acoustics import RATE, SHIFT, analyse
+from voiceclust.signal.clips import Clip
 from voiceclust.signal.survey import SoundOptions
-from voiceclust.signal.takes import Take
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 from voiceclust.synthesis.evaluation.comparison import Sentence, compare, jumps
 from voiceclust.synthesis.evaluation.opinion import opinion_model, predicted_opinion
@@ -105,22 +105,22 @@ def evaluate(
             )
         corpus = replace(corpus, sound=SoundOptions(**voice.sound_options))
     corpus.require_audio()
-    corpus = corpus.without_useless_takes(executor)
-    takes = corpus.survey(executor).takes
-    _require_held_out(voice, corpus, takes)
+    corpus = corpus.without_useless_clips(executor)
+    clips = corpus.survey(executor).clips
+    _require_held_out(voice, corpus, clips)
     builder = UtteranceBuilder(voice.phoneset)
     plans = [plan_of_utterance(voice, builder.respelt(one, corpus.phoneset)) for one in corpus.utterances]
 
     sentences = []
-    for plan, take in zip(plans, takes, strict=True):
+    for plan, clip in zip(plans, clips, strict=True):
         utterance = plan.utterance
         is_scored = utterance.usable & ~np.isin(utterance.phones.labels, voice.phoneset.silences)
         if is_scored.any():
             speech = Speech.joined(list(voice.render(predicted(plan, predictors), settings)))
-            sentences.append(_score(speech, utterance, is_scored, take, opinion))
+            sentences.append(_score(speech, utterance, is_scored, clip, opinion))
     if not sentences:
         raise VoiceclustError("has no phones to score", corpus.folder)
-    held_out = ((plan.utterance, take.frames()) for plan, take in zip(plans, takes, strict=True))
+    held_out = ((plan.utterance, clip.frames()) for plan, clip in zip(plans, clips, strict=True))
     return _summed_up(sentences, voice.candidate_distances(held_out, count))
 
 
@@ -139,10 +139,10 @@ def _aligned_with_the_rest(chosen: Corpus, executor: Executor) -> Corpus:
     return whole.with_utterances(one for one in whole.utterances if one.name in names)
 
 
-def _require_held_out(voice: Synthesiser, corpus: Corpus, takes: list[Take]) -> None:
-    rows = zip(corpus.utterances, takes, corpus.require_audio(), strict=True)
+def _require_held_out(voice: Synthesiser, corpus: Corpus, clips: list[Clip]) -> None:
+    rows = zip(corpus.utterances, clips, corpus.require_audio(), strict=True)
     digests = {
-        one.name: [take.sound_digest, stand_in_digest(one.name, seconds)] for one, take, (seconds, _) in rows
+        one.name: [clip.sound_digest, stand_in_digest(one.name, seconds)] for one, clip, (seconds, _) in rows
     }
     seen = set(trained_on(voice.sound_digests, digests))
     for utterance in corpus.utterances:
@@ -154,18 +154,18 @@ def _require_held_out(voice: Synthesiser, corpus: Corpus, takes: list[Take]) -> 
 
 
 def _score(
-    speech: Speech, utterance: Utterance, is_scored: np.ndarray, take: Take, opinion: bool
+    speech: Speech, utterance: Utterance, is_scored: np.ndarray, clip: Clip, opinion: bool
 ) -> dict[str, Any]:
     edges = np.append(utterance.phones.starts, utterance.phones.ends[-1])
     # The utterance may be a stretch of a long recording.
     first, last = (max(round(time / SHIFT), 0) for time in (edges[0], edges[-1]))
-    frames = take.frames()
+    frames = clip.frames()
     recorded = Sentence(frames[min(first, len(frames) - 1) : last + 1], edges - first * SHIFT)
     unit_edges = np.append(speech.units.starts, speech.units.ends[-1])
     rough_edges = np.interp(
         np.linspace(0, len(speech.units), len(edges)), np.arange(len(unit_edges)), unit_edges
     )
-    spoken = Sentence(analyse(resample(speech.samples, speech.sample_rate, RATE), take.ranges), rough_edges)
+    spoken = Sentence(analyse(resample(speech.samples, speech.sample_rate, RATE), clip.ranges), rough_edges)
 
     scores = {
         "utterance": utterance.name,
@@ -180,7 +180,7 @@ def _score(
         scores["natural_jump_db"], scores["natural_jump_semitones"] = natural
     if opinion:
         scores["opinion"] = predicted_opinion(speech.samples, speech.sample_rate)
-        scores["natural_opinion"] = predicted_opinion(take.samples(RATE, max(edges[0], 0), edges[-1]), RATE)
+        scores["natural_opinion"] = predicted_opinion(clip.samples(RATE, max(edges[0], 0), edges[-1]), RATE)
     # A score is NaN where there was nothing to measure.
     return {name: value for name, value in scores.items() if value == value}
 

@@ -43,4 +43,4 @@ class CutCorpus:
     def measured(
         self, distance: Distance | None, frames: list[OwnFrames] | None, executor: Executor
     ) -> AbstractContextManager[Store]:
-        return measure_units(self.inventory, self.corpus.survey(executor).takes, frames, distance, executor)
+        return measure_units(self.inventory, self.corpus.survey(executor).clips, frames, distance, executor)

@@ -14,9 +14,9 @@ from voiceclust.corpus.own_frames import OwnFrames
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.signal.acoustics import LOG_F0, SHIFT, frame_spans
+from voiceclust.signal.clips import Clip
 from voiceclust.signal.distances import Distance
 from voiceclust.signal.embedding import PARTS, duration_term, join_frames, part_means, weighted_channels
-from voiceclust.signal.takes import Take
 from voiceclust.trees.arrays import spans
 from voiceclust.units.building.store import Cuts, Measures, Store
 from voiceclust.units.inventory import Inventory
@@ -27,13 +27,13 @@ _RECORDINGS_A_TASK = 16
 @contextmanager
 def measure_units(
     inventory: Inventory,
-    takes: list[Take],
+    clips: list[Clip],
     own_frames: list[OwnFrames] | None,
     distance: Distance | None,
     executor: Executor,
 ) -> Iterator[Store]:
-    """`takes` and `own_frames` have one entry for each of the inventory's utterances."""
-    tasks = list(_tasks(inventory, takes, own_frames, distance))
+    """`clips` and `own_frames` have one entry for each of the inventory's utterances."""
+    tasks = list(_tasks(inventory, clips, own_frames, distance))
     try:
         with tempfile.TemporaryFile() as file:  # it has no name, so a killed build cannot leave it behind
             store = Store(file, len(inventory.types))
@@ -50,7 +50,7 @@ def measure_units(
 class _Task:
     """A few recordings, and their units in the order in which they were spoken."""
 
-    takes: list[Take]
+    clips: list[Clip]
     own_frames: list[OwnFrames] | None
     cuts: int  # places in a unit where it may be joined, evenly spaced from its start to its end
     left_context: float | None  # None if the distance compares no frames
@@ -67,14 +67,14 @@ class _Task:
 
 
 def _tasks(
-    inventory: Inventory, takes: list[Take], own_frames: list[OwnFrames] | None, distance: Distance | None
+    inventory: Inventory, clips: list[Clip], own_frames: list[OwnFrames] | None, distance: Distance | None
 ) -> Iterator[_Task]:
-    for first in range(0, len(takes), _RECORDINGS_A_TASK):
+    for first in range(0, len(clips), _RECORDINGS_A_TASK):
         files = slice(first, first + _RECORDINGS_A_TASK)
         units = slice(*np.searchsorted(inventory.utterance, [files.start, files.stop]))
         if units.stop > units.start:
             yield _Task(
-                takes=takes[files],
+                clips=clips[files],
                 own_frames=own_frames and own_frames[files],
                 cuts=3 if inventory.has_whole_phones else 2,
                 left_context=None if distance is None else distance.left_context,
@@ -131,10 +131,10 @@ def _cut_recordings(task: _Task) -> tuple[_Spans, _Spans | None, Cuts]:
     """Our frames; those that the distance compares, unless it is the plain embedding; and the cuts."""
     standard, compared, cuts = [], [], []
     early_start = task.start_with_context()
-    for take, numbers in groupby(
-        range(len(task.takes)), task.takes.__getitem__
+    for clip, numbers in groupby(
+        range(len(task.clips)), task.clips.__getitem__
     ):  # utterances may share a file
-        frames, recordings = take.frames(), list(numbers)
+        frames, recordings = clip.frames(), list(numbers)
         channels, units = weighted_channels(frames), np.isin(task.recording, recordings)
         start, end = task.start[units], task.end[units]
         standard.append(_Spans(channels, *frame_spans(start, end, len(frames))))

@@ -1,4 +1,4 @@
-"""One utterance's recording: its samples and its cached frames, at the corpus's level and ranges."""
+"""A clip is the sound of one utterance: its samples and its cached frames, at the corpus's level and ranges."""
 
 import io
 from collections.abc import Callable
@@ -45,8 +45,8 @@ class Probe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Take:
-    """A whole file or a span of one. Times run from the take's start. It is cheap to send to a worker."""
+class Clip:
+    """A whole file or a span of one. Times run from the clip's start. It is cheap to send to a worker."""
 
     path: Path
     span: Span | None
@@ -76,9 +76,9 @@ class Take:
         return frames
 
     def cached_array(self, kind: str, settings: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        """The result of another analysis of this take, which `compute` gives if the cache lacks it.
+        """The result of another analysis of this clip, which `compute` gives if the cache lacks it.
 
-        `settings`, which JSON can hold, is all that it depends on beside the take.
+        `settings`, which JSON can hold, is all that it depends on beside the clip.
         """
         entry = self._entry([kind, settings, self.offset, self.gain])
         if (stored := entry.load()) is not None:

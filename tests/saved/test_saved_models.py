@@ -26,6 +26,11 @@ def answers(path):
         return voiceclust.speak(path, text="The baker.").units.ends.tolist()
     if path.suffix == ".durations":
         return voiceclust.durations.predict(path, PHONES).seconds.tolist()
+    if path.suffix == ".aligner":
+        found = voiceclust.open_aligner(path).align(
+            DEMO / "demo_001.flac", "the baker opened her shop before the sun came up."
+        )
+        return [found.fits, *found.words.ends.tolist()]
     if path.suffix == ".lts":
         return [
             " ".join(word.pronunciations[0])
@@ -42,7 +47,7 @@ def name_of(path):
 def test_a_saved_model_answers_as_it_did(path):
     assert ModelFile(path).version == int(path.parent.name)
     assert answers(path) == pytest.approx(json.loads((path.parent / "answers.json").read_text())[path.name])
-    assert path.suffix == ".lts" or voiceclust.tree_text(path).count("\n") > 2
+    assert path.suffix in (".lts", ".aligner") or voiceclust.tree_text(path).count("\n") > 2
 
 
 @pytest.mark.parametrize("path", [path for path in SAVED if path.suffix == ".voice"], ids=name_of)

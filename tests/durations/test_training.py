@@ -146,5 +146,5 @@ def test_backfitting_approaches_ridge_regression():
     targets -= targets.mean()
     terms, fitted = fit_terms(Table(map(Column.numeric, "abc", codes)), targets)
     design = np.hstack([np.eye(6)[column] for column in codes])
-    effects = np.linalg.solve(design.T @ design + terms[0].damping * np.eye(18), design.T @ targets)
+    effects = np.linalg.solve(design.T @ design + terms[0].penalty * np.eye(18), design.T @ targets)
     np.testing.assert_allclose(fitted, design @ effects, atol=0.01)

@@ -1,9 +1,11 @@
 import pickle
+from dataclasses import replace
 
 import pytest
+import soundfile
 
-from tests.support import DEMO, demo_names, peer
-from voiceclust import make_front_end, read_corpus
+from tests.support import DEMO, ROOT, demo_names, peer, voiceclust
+from voiceclust import VoiceclustError, make_front_end, open_voice, pack, read_corpus, speak
 from voiceclust.errors import VoiceclustWarning
 
 
@@ -98,3 +100,29 @@ def test_corrections_for_espeak_ng_and_for_letters(lexicon):
     assert [word.spelling for word in french.read("1≠2")] == ["1", "diffère", "de", "2"]
     letters = make_front_end(transcripts=["kia ora"]).with_lexicon(lexicon("Q\tk i o", "7\tkoa ra"))
     assert said(letters, "Q 7") == ["k i o", "k o a", "r a"]
+
+
+@pytest.mark.parametrize("is_packed", [True, False])
+def test_speak_corrects_packed_voices_and_hts_voices(is_packed, demo_voice, lexicon, tmp_path):
+    voice, words = ROOT / "tests/saved/2/demo.htsvoice", lexicon("Siobhan,B EY1 K ER0", "Hbf.,the shop")
+    if is_packed:
+        pack(demo_voice, voice := tmp_path / "packed.voice")
+    voiceclust("speak", voice, "--text", "Hbf. Siobhan", "--lexicon", words, "-o", tmp_path / "listed.wav")
+    voiceclust("speak", voice, "--text", "the shop baker", "-o", tmp_path / "plain.wav")
+    assert (
+        soundfile.read(tmp_path / "listed.wav")[0].tolist()
+        == soundfile.read(tmp_path / "plain.wav")[0].tolist()
+    )
+
+
+def test_a_lexicon_lets_a_voice_without_a_front_end_read(demo_voice, lexicon):
+    voice = replace(open_voice(demo_voice), front_end_header=None)
+    speech = speak(voice, text="Xu", lexicon=lexicon("Xu SH UW1"))
+    assert speech.phones.labels == ["pau", "SH", "UW", "pau"]
+    with pytest.raises(VoiceclustError, match="a lexicon is for text"):
+        speak(voice, "SH UW", lexicon=lexicon("Xu SH UW1"))
+
+
+def test_a_corpus_is_told_the_language_of_its_numbers():
+    corpus = read_corpus(DEMO, only=demo_names(1, 3), numbers="es")
+    assert [word.spelling for word in corpus.front_end.read("2")] == ["dos"]

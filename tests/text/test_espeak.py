@@ -107,6 +107,8 @@ def test_letters_have_their_names():
     front_end = make_front_end("cs")
     names = ["".join(front_end.letter_name(one)[0].pronunciations[0]) for one in "sz,"]
     assert names == ["ˈes", "zˈet", "tʃˈaːrka"]
+    assert front_end.spelt("z", front_end.phoneset).utterance.phones.labels == ["pau", "z", "e", "t", "pau"]
+    assert front_end.spelt("\u16a0", front_end.phoneset) is None
 
 
 def test_another_version_is_named_when_it_gives_phones_that_the_voice_lacks(recwarn):

@@ -160,12 +160,11 @@ def unseen_phones(model: DurationModel, phones: Iterable[str]) -> list[str]:
 
 def _front_end_of(model: DurationModel, front_end: "FrontEnd | None", lexicon: StrPath | None) -> "FrontEnd":
     """A model from labels keeps no front end, so one is made for its phones from the lexicon or CMUdict."""
-    from voiceclust.text.front_end import learn_front_end
+    from voiceclust.text.front_end import front_end_for_phones
 
     if front_end is not None:
         return front_end if lexicon is None else front_end.with_lexicon(lexicon)
-    phones = Alignment("phones", Path("phones"), Tier.untimed(list(model.lengths.phones)), timed=False)
-    front_end = learn_front_end(None, [UtteranceBuilder(model.phoneset)(phones)], model.phoneset, lexicon)
+    front_end = front_end_for_phones(list(model.lengths.phones), model.phoneset, lexicon)
     if front_end is None:
         raise VoiceclustError("the model was trained on labels, so it needs --lexicon to read text")
     return front_end

@@ -27,14 +27,22 @@ _ADDED_PAUSE = 0.2  # seconds
 _VALUES_SHOWN = 10
 
 
-def front_end_of(voice: Synthesiser) -> "FrontEnd":
-    if voice.front_end is None:
+def front_end_of(voice: Synthesiser, lexicon: StrPath | None = None) -> "FrontEnd":
+    """A lexicon corrects the voice's own front end. For a voice that has none, it is the source of all words."""
+    front_end = voice.front_end
+    if lexicon is not None and front_end is not None:
+        front_end = front_end.with_lexicon(lexicon)
+    elif lexicon is not None:
+        from voiceclust.text.front_end import front_end_for_phones
+
+        front_end = front_end_for_phones(list(voice.phones), voice.phoneset, lexicon)
+    if front_end is None:
         raise VoiceclustError(
-            "cannot read text, as it has no front end; "
-            "build it again, with --language or --lexicon if its labels have no words",
+            "cannot read text, as it has no front end; give --lexicon with a dictionary in its phones, "
+            "or build it again with --language",
             voice.path,
         )
-    return voice.front_end
+    return front_end
 
 
 def plans_of_text(

@@ -42,6 +42,7 @@ def speak(
     output: StrPath | None = None,
     *,
     text: str | Iterable[str] | None = None,
+    lexicon: StrPath | None = None,
     textgrid: StrPath | None = None,
     rate: float = 1,
     pitch: float = 0,
@@ -62,6 +63,7 @@ def speak(
             `durations.predict` gave.
         output: A sound file to write, in the format of its extension.
         text: In place of labels, a string, or lines as they come.
+        lexicon: A file that corrects how words of `text` are said, with phones or respellings.
         textgrid: A TextGrid to write, with each unit and where it was recorded.
         rate: The speed, from 0.5 to 3.
         pitch: Semitones above the speaker's own pitch, from -6 to 6.
@@ -74,7 +76,7 @@ def speak(
         speaker: The speaker's name before " - phones", in a TextGrid that has several.
         audio: The folder of the voice's corpus, if it has moved.
         on_unreadable: Is given each word of `text` that the voice cannot read, and the rest is spoken. Without it,
-            such a word is an error.
+            such a word is an error, but an emoji or a stray letter is only named in a warning.
 
     Returns:
         The `samples` and their `sample_rate`, with the times of the `words` and `phones`, and the pieces of
@@ -89,7 +91,7 @@ def speak(
     pieces = speak_pieces(
         voice, labels, text=text, rate=rate, pitch=pitch, features=features, durations=durations,
         follow_times=follow_times, join_weight=join_weight, tier=tier, speaker=speaker, audio=audio,
-        on_unreadable=on_unreadable,
+        lexicon=lexicon, on_unreadable=on_unreadable,
     )  # fmt: skip
     speech = Speech.joined(list(pieces))
     save_speech([speech], output, textgrid=textgrid)
@@ -101,6 +103,7 @@ def speak_pieces(
     labels: "Labels | None" = None,
     *,
     text: str | Iterable[str] | None = None,
+    lexicon: StrPath | None = None,
     rate: float = 1,
     pitch: float = 0,
     features: Mapping[str, Any] | None = None,
@@ -115,7 +118,7 @@ def speak_pieces(
     """Speak a phrase at a time, in bounded memory.
 
     Args:
-        voice, labels, text, tier, speaker, audio, on_unreadable: What to say and with which voice, as for `speak`.
+        voice, labels, text, lexicon, tier, speaker, audio, on_unreadable: What to say, as for `speak`.
         rate, pitch, features, durations, follow_times, join_weight: How to say it, as for `speak`.
 
     Returns:
@@ -134,6 +137,8 @@ def speak_pieces(
         raise VoiceclustError("give either a duration model or the labels' times to follow, not both")
     if follow_times and text is not None:
         raise VoiceclustError("text has no times to follow")
+    if lexicon is not None and text is None:
+        raise VoiceclustError("a lexicon is for text; labels have their phones already")
     voice = synthesiser_of(voice, audio)
     check_features(voice, features or {})
     plans: Iterable[Plan]
@@ -145,7 +150,7 @@ def speak_pieces(
         ]
     else:
         tell = None if on_unreadable is None else lambda word: on_unreadable(word.spelling)
-        sentences = plans_of_text(front_end_of(voice), voice.phoneset, text or "", tell)
+        sentences = plans_of_text(front_end_of(voice, lexicon), voice.phoneset, text or "", tell)
         plans = (replace(plan, utterance=with_features(plan.utterance, features)) for plan in sentences)
     return _spoken(
         voice, plans, predictors_for(voice, durations), settings_for(voice, rate, pitch, join_weight)

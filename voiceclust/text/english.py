@@ -20,7 +20,7 @@ SIGNS = {
     "≈": "approximately", "±": "plus or minus", "−": "minus", "*": "star", "^": "caret", "~": "tilde", "|": "bar",
     "_": "underscore", "&&": "and", "||": "or", "→": "arrow", "←": "left arrow", "$": "dollar", "£": "pound",
     "€": "euro", "¥": "yen", "¢": "cents", "©": "copyright", "®": "registered", "™": "trademark", "²": "squared",
-    "³": "cubed", "№": "number", "′": "prime", ".": "dot", "'": "apostrophe", '"': "quote", "-": "dash",
+    "³": "cubed", "№": "number", "′": "prime", '"': "quote", "-": "dash",
     "`": "backtick", "[": "left bracket", "]": "right bracket", "{": "left brace", "}": "right brace",
 }  # fmt: skip
 UNITS = {

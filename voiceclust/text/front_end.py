@@ -128,6 +128,11 @@ class FrontEnd:
             if words := _readable(words, on_unreadable):
                 yield self._sentence(f"text_{number:04d}", words, builder)
 
+    def spelt(self, character: str, phoneset: PhoneSet) -> Sentence | None:
+        """Give the name of one character as a sentence, or None if it has no name that can be read."""
+        words = self.letter_name(character)
+        return None if unreadable(words) else self._sentence("letter", words, UtteranceBuilder(phoneset))
+
     def letter_name(self, character: str) -> list[Word]:
         """Give the words that name one letter, digit or sign, as a screen reader asks for them.
 
@@ -342,6 +347,14 @@ def _espeak_front_end(language: str, lexicon: StrPath | None, transcripts: Itera
     reader.check_transcripts(words)
     labels = Counter(label for word in words for labels in word.pronunciations for label in labels)
     return replace(front_end, phoneset=choose_phoneset(labels, None, IPA))
+
+
+def front_end_for_phones(
+    phones: Sequence[str], phoneset: PhoneSet, lexicon: StrPath | None
+) -> FrontEnd | None:
+    """Make a front end for a model that has none, from a lexicon in its phones, or from CMUdict if they suit it."""
+    alignment = Alignment("phones", Path("phones"), Tier.untimed(list(phones)), timed=False)
+    return learn_front_end(None, [UtteranceBuilder(phoneset)(alignment)], phoneset, lexicon)
 
 
 def learn_front_end(

@@ -22,6 +22,9 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("--text", help="text to read in place of LABELS; - is standard input, in UTF-8")
     parser.add_argument(
+        "--lexicon", metavar="FILE", help="words with their phones or respellings, to correct the text"
+    )
+    parser.add_argument(
         "-o",
         "--output",
         required=True,
@@ -54,6 +57,7 @@ def main(arguments: list[str]) -> None:
         options.voice,
         options.labels,
         text=_standard_input() if is_stream else options.text,
+        lexicon=options.lexicon,
         rate=options.rate,
         pitch=options.pitch,
         features=parse_settings(options.feature),

@@ -81,8 +81,7 @@ def add_to_speechd(
 def _listed(voice: Synthesiser, file: Path, name: str | None, language: str | None) -> ListedVoice:
     if language is None:
         assert voice.front_end is not None
-        header = voice.front_end.saved()[0]
-        language = "en" if header.get("from_cmudict") else header.get("language") or header.get("numbers")
+        language = voice.front_end.reader.language
     language = (language or _NO_LANGUAGE).replace("_", "-")
     if not re.fullmatch(r"[A-Za-z0-9+-]+", language):
         raise VoiceclustError(f"the language must be a code such as en or pt-BR, not {language!r}")

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from voiceclust.synthesis.speaking import NothingToSayError, speak
 from voiceclust.synthesis.speech import Speech
 from voiceclust.synthesis.synthesiser import Synthesiser
 from voiceclust.synthesis.voices import synthesiser_of
+from voiceclust.text.tokens import is_sign
 from voiceclust.text.words import Word
 
 Event = np.ndarray | Mark  # samples from -1 to 1, or a mark that has been reached
@@ -83,7 +84,9 @@ class Narrator:
             if passage.is_spelt or self.settings.is_spelling:
                 yield from self._spell(passage)
             else:
-                yield from self._prose(_with_punctuation_named(passage, self.settings.punctuation))
+                yield from self._prose(
+                    _with_punctuation_named(passage, self.settings.punctuation, self._name)
+                )
             yield np.zeros(round(passage.silence * self.voice.sample_rate), np.float32)
 
     def key(self, name: str) -> Iterator[np.ndarray]:
@@ -95,21 +98,27 @@ class Narrator:
             yield from self.character(part) if len(part) == 1 else self._briefly(part.replace("-", " "))
 
     def character(self, character: str) -> Iterator[np.ndarray]:
-        """Say one character. One that the voice cannot read is called by its Unicode name."""
+        """Say a character's name. If the voice's language has none for it, its name in Unicode is read."""
         if character.isupper() and self.settings.capitals == "spell" and self.is_english:
             yield from self._briefly("capital")
         elif character.isupper() and self.settings.capitals != "none":
             yield self.tone(CAPITAL_HERTZ)
-        unreadable: list[Word] = []
-        plans = list(self._plans(character, unreadable.append))
-        if plans and not unreadable:
-            yield from self._without_last_pause(plans)
+        if name := front_end_of(self.voice).spelt(character, self.voice.phoneset):
+            yield from self._without_last_pause([Plan(name.utterance)])
         else:
             yield from self._briefly(unicodedata.name(character, "") if len(character) == 1 else character)
 
     def tone(self, hertz: float) -> np.ndarray:
         times = np.arange(round(_TONE_SECONDS * self.voice.sample_rate)) / self.voice.sample_rate
         return _TONE_LEVEL * np.hanning(len(times)) * np.sin(2 * np.pi * hertz * times)
+
+    def _name(self, sign: str) -> str:
+        """Give text that the voice reads as the name of a sign or a mark of punctuation."""
+        words = front_end_of(self.voice).letter_name(sign)
+        name = " ".join(spelling for spelling, _ in groupby(word.spelling for word in words))
+        # A mark of punctuation that stood for itself would be silent again.
+        is_said = all(word.pronunciations for word in words) and (name != sign or is_sign(sign))
+        return name if is_said else unicodedata.name(sign).lower()
 
     def _spell(self, passage: Passage) -> Iterator[Event]:
         marks = deque(passage.marks)
@@ -199,7 +208,7 @@ def _marks_up_to(marks: deque[Mark], offset: int) -> Iterator[Mark]:
         yield marks.popleft()
 
 
-def _with_punctuation_named(passage: Passage, mode: str) -> Passage:
+def _with_punctuation_named(passage: Passage, mode: str, name_of: Callable[[str], str]) -> Passage:
     """Replace punctuation by its names. The server usually does this itself, unless its `SymbolsPreproc` is off."""
     if mode not in _UNNAMED:
         return passage
@@ -207,7 +216,7 @@ def _with_punctuation_named(passage: Passage, mode: str) -> Passage:
     def named(character: str) -> str:
         if unicodedata.category(character)[0] not in "PS" or character in _UNNAMED[mode]:
             return character
-        return f" {unicodedata.name(character).lower()} "
+        return f" {name_of(character)} "
 
     parts = [named(character) for character in passage.text]
     offsets = np.cumsum([0, *map(len, parts)]).tolist()

@@ -52,7 +52,7 @@ EDITED_IN_PLACE = {"hts/untied.mmf", "hts/full.list"}  # as HHEd's users expect
 VICTIMS = [
     "c/demo_001.flac", "c/demo_001.TextGrid", "c/demo_001.txt", "elsewhere.wav", "elsewhere.lab", "some.txt",
     "transcripts.csv", "banned-units.tsv", "words.dict", "my.hed", "thesis.docx", "other.htsvoice", "page.html",
-    "anna.voice", "festival/voiceclust/anna.voice",
+    "f0.scm", "durs.scm", "anna.voice", "festival/voiceclust/anna.voice",
 ]  # fmt: skip
 # What voiceclust wrote, and the commands that may write it again.
 OURS = {
@@ -97,6 +97,8 @@ def pristine(tmp_path_factory):
             "my.hed": 'QS "mine" {*-a+*}\n',
             "thesis.docx": "PK and years of work",
             "other.htsvoice": "[GLOBAL]\nHTS_VOICE_VERSION:1.0\n",
+            "f0.scm": "((0.0 120) (0.5 110) (1.0 90))",
+            "durs.scm": "((a 0.08 0.02) (t 0.05 0.01))",
             "page.html": "<!DOCTYPE html>",
             "some.txt": "\n".join(demo_names(1, 8)),
             "words.dict": "".join(
@@ -194,6 +196,12 @@ def test_a_packed_voice_gives_way_only_to_one_from_the_same_recordings(home, tmp
     packed = shutil.copy("anna.voice", tmp_path)
     assert run("pack some.voice --durations d.durations -o FILE", FILE=packed) == 0
     assert Path(packed).read_bytes() != Path("anna.voice").read_bytes()
+    whole, trimmed = str(tmp_path / "whole.voice"), str(tmp_path / "trimmed.voice")
+    assert run("pack v.voice -o FILE", FILE=whole) == 0
+    smaller = f"--size {Path(whole).stat().st_size - 100_000}"
+    assert run(f"pack v.voice {smaller} -o FILE", FILE=trimmed) == 0
+    assert run("pack TRIMMED -o FILE", TRIMMED=trimmed, FILE=whole) == 1, "the rest may exist nowhere else"
+    assert run(f"pack v.voice {smaller} -o FILE", FILE=whole) == 0
     assert run("export festival v.voice --name anna --engine voiceclust -o festival") == 1
     assert not home()
 

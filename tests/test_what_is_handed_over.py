@@ -26,7 +26,7 @@ def private(tmp_path_factory):
             shutil.copy(path, folder / path.name.replace("demo_003", "dear_diary"))
     names = [name.replace("demo_003", "dear_diary") for name in NAMES]
     rows = [
-        f"{name},{'calm' if n % 2 else 'brisk'},SECRET {n // 2},{70123 + 7 * n}\n"
+        f"{name},{'calm' if n % 2 else 'brisk'},SECRET {n // 4},{70123 + 7 * n}\n"
         for n, name in enumerate(names)
     ]
     (table := folder.parent / "table.csv").write_text("name,style,note,patient\n" + "".join(rows))
@@ -75,13 +75,13 @@ def test_a_packed_voice_has_no_notes_and_no_name_of_a_banned_recording(private, 
     assert not {*packed.features()["patient"].data.tolist()} >= {*voice.features()["patient"].data.tolist()}
     leaves = route(packed.tree, packed.features(), roots=packed.roots[packed.units.type])
     np.testing.assert_array_equal(leaves, voice.units.leaf)
-    for features in ({}, {"style": "calm", "patient": 70170}):
+    for features in ({}, {"style": "calm", "patient": 70170}, {"note": "SECRET 1"}):
         whole = speak(voice, text="The boat leaves at nine.", features=features, durations=model)
         same = speak(packed, text="The boat leaves at nine.", features=features)
         np.testing.assert_array_equal(same.samples, whole.samples)
         assert same.sources == whole.sources
-    with pytest.raises(VoiceclustError, match="has no note 'SECRET 1'"):
-        speak(packed, text="No.", features={"note": "SECRET 1"})
+    with pytest.raises(VoiceclustError, match="has no note 'SECRET 9'"):
+        speak(packed, text="No.", features={"note": "SECRET 9"})
 
 
 @pytest.mark.parametrize(("target", "engine"), EXPORTS)
@@ -111,3 +111,20 @@ def test_a_borrowed_front_end_is_named_by_no_path_that_shows_the_home_folder(pri
     assert '"../theirs"' in beside and "anna" not in beside
     with pytest.warns(UserWarning, match="set v_voiceclust::front_end"):
         assert "anna" not in export("festival", private[1], tmp_path / "usb", **options)[0].read_text()
+
+
+@pytest.mark.parametrize("target", ["festival", "flite"])
+def test_a_withdrawn_recording_leaves_the_export_unless_another_voice_there_uses_it(target, tmp_path):
+    export(target, build(DEMO, only=NAMES[:3], workers=1), tmp_path, name="a", workers=1)
+    export(target, build(DEMO, only=NAMES[:2], workers=1), tmp_path, name="b", workers=1)
+    export(target, build(DEMO, only=NAMES[:1], workers=1), tmp_path, name="a", workers=1)
+    assert {path.stem for path in tmp_path.rglob("demo_*")} == set(NAMES[:2])
+
+
+def test_a_tied_voice_learns_no_banned_word(small_corpus):
+    words = read_labels(grid := small_corpus / "demo_002.TextGrid")[0].words
+    word, start, end = max((row for row in words.rows() if row[0]), key=lambda row: row[2] - row[1])
+    grid.write_text(grid.read_text().replace(f'"{word}"', '"zorblax"'))
+    assert b"zorblax" in tie(small_corpus, only=NAMES[:3], leaves=5, workers=1).voice.appendix
+    (small_corpus / "banned-units.tsv").write_text(f"demo_002\t{start}\t{end}\n")
+    assert b"zorblax" not in tie(small_corpus, only=NAMES[:3], leaves=5, workers=1).voice.appendix

@@ -9,7 +9,18 @@ import numpy as np
 import pytest
 
 from tests.support import DEMO, ROOT, demo_names, voiceclust
-from voiceclust import VoiceclustWarning, build, open_any_voice, open_voice, read_corpus, speak, speak_pieces
+from voiceclust import (
+    VoiceclustWarning,
+    build,
+    open_any_voice,
+    open_voice,
+    read_corpus,
+    read_htsvoice,
+    speak,
+    speak_pieces,
+    tie,
+    tree_text,
+)
 from voiceclust.synthesis.plan import SpeechSettings
 from voiceclust.synthesis.planning import plan_of_labels
 from voiceclust.synthesis.voices import synthesiser_of
@@ -122,3 +133,12 @@ def test_speaking_does_not_keep_a_voice_open(demo_voice):
     del voice
     gc.collect()
     assert still_there() is None
+
+
+def test_a_tied_voice_speaks_alike_from_memory_and_from_its_file(tmp_path):
+    tied = tie(DEMO, path := tmp_path / "a.htsvoice", only=demo_names(1, 3), leaves=5, workers=1)
+    for voice in (tied, read_htsvoice(path), open_any_voice(path)):
+        np.testing.assert_array_equal(
+            speak(voice, text="The sea.").samples, speak(path, text="The sea.").samples
+        )
+    assert tree_text(open_any_voice(path)) == tree_text(path)

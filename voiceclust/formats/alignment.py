@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,6 +51,14 @@ class NoLabelsError(VoiceclustError):
     """The file is plain text, such as a transcript."""
 
     text = ""
+
+
+class BannedSound(NamedTuple):
+    """A stretch of a recording that the user banned, in seconds."""
+
+    recording: str
+    start: float
+    end: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import xxhash
 
 _BYTES_AT_A_TIME = 1 << 20
+_NOTE = "(note "
 
 FileState = tuple[int, ...]
 
@@ -79,3 +80,14 @@ def trained_on(training: Collection[str], utterances: Mapping[str, Iterable[str]
     """
     known = set(training)
     return [name for name, digests in utterances.items() if not known.isdisjoint(digests)]
+
+
+def concealed(value: str) -> str:
+    """What a packed voice keeps of a note. The note cannot be read from it, but is recognised when it is given."""
+    return value if value.startswith(_NOTE) else f"{_NOTE}{digest_of([value.encode(errors='replace')])})"
+
+
+def as_known(value: Any, known: Collection[str] | None) -> Any:
+    """A given value in the form in which a voice knows it, which for a note is concealed."""
+    is_unknown_text = known and isinstance(value, str) and value not in known
+    return concealed(value) if is_unknown_text and concealed(value) in (known or ()) else value

@@ -101,11 +101,14 @@ def restored_tree(header: Mapping[str, Any], load_array: Callable[[str], np.ndar
 class ModelFile:
     """An open model. Arrays are read, and their checksums checked, when they are asked for."""
 
-    def __init__(self, path: StrPath, kinds: Sequence[str] = ()):
+    def __init__(self, path: StrPath, kinds: Sequence[str] = (), content: bytes | None = None):
+        """`content` is the model's bytes, if they have been read already. `path` is then only for messages."""
         self.path = path
         try:
-            self._content = _content_of(path)
-            self._archive = zipfile.ZipFile(io.BytesIO(self._content) if _LOCKS_OPEN_FILES else path)
+            self._content = content or _content_of(path)
+            self._archive = zipfile.ZipFile(
+                io.BytesIO(self._content) if isinstance(self._content, bytes) else path
+            )
         except OSError as error:
             raise VoiceclustError(f"cannot be read: {error.strerror}", path) from None
         except Exception:

@@ -74,8 +74,8 @@ def _of_object(model: Any) -> OutlinedModel:
         return own_models.outline_durations(model)
     if isinstance(model, TrainedVoice):
         return hts_models.outline_tied(model)
-    # The results of c45 and cart, and scikit-learn's searches and pipelines, hold their model.
-    for holder in ("model", "best_estimator_"):
+    # The results of c45 and cart, scikit-learn's searches and pipelines, and open HTS voices hold their model.
+    for holder in ("model", "best_estimator_", "contents"):
         if hasattr(model, holder):
             return _of_object(getattr(model, holder))
     if hasattr(model, "steps"):

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from voiceclust.corpus.bans import BAN_FILE, Ban, ban_lists_in, read_bans
 from voiceclust.errors import VoiceclustError
+from voiceclust.formats.alignment import BannedSound
 from voiceclust.report.clips import CLIP_RATE, CONTEXT_SECONDS, LONGEST_SECONDS, Clips
 from voiceclust.report.own_models import phone_wording
 from voiceclust.signal.embedding import squared_distances
 from voiceclust.speech.context import NEIGHBOURS
 from voiceclust.trees.table import Column, Table
-from voiceclust.units.building.bans import BAN_FILE, Ban, ban_lists_in, read_bans
 from voiceclust.units.inventory import UnitType
 from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.packed_recordings import PackedRecordings
-from voiceclust.units.voice import BannedSound, Voice, pause_types
+from voiceclust.units.voice import Voice, pause_types
 
 CANDIDATES = 10  # as many as `lookup` lists by default
 _FEW_UNITS = 20

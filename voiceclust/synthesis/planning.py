@@ -10,6 +10,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.alignment import Tier
+from voiceclust.formats.digests import as_known
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
@@ -113,7 +114,7 @@ def plan_of_labels(
         )
     if follow_times and not utterance.timed:
         raise VoiceclustError("has no times to follow", utterance.path)
-    plan = plan_of_utterance(voice, with_features(utterance, features))
+    plan = plan_of_utterance(voice, with_features(voice, utterance, features))
     phones = plan.utterance.phones
     return replace(plan, seconds=phones.ends - phones.starts, is_timed_by_user=True) if follow_times else plan
 
@@ -131,12 +132,14 @@ def plan_of_utterance(voice: Synthesiser, utterance: Utterance) -> Plan:
     return Plan(utterance, words)
 
 
-def with_features(utterance: Utterance, features: Mapping[str, Any] | None) -> Utterance:
+def with_features(voice: Synthesiser, utterance: Utterance, features: Mapping[str, Any] | None) -> Utterance:
     if not features:
         return utterance
     from voiceclust.corpus.features.user_values import with_own_features
 
-    return with_own_features([utterance], features)[0]
+    given = with_own_features([utterance], features)[0].own
+    known = {name: [as_known(value, voice.own_features[name]) for value in given[name]] for name in features}
+    return with_own_features([utterance], known)[0]
 
 
 def check_features(voice: Synthesiser, features: Mapping[str, Any]) -> None:
@@ -149,7 +152,7 @@ def check_features(voice: Synthesiser, features: Mapping[str, Any]) -> None:
             raise VoiceclustError(f"the voice has no feature of its own called {name!r}{known}")
         seen = voice.own_features[name]
         for value in given if isinstance(given, list | tuple) else [given]:
-            if seen and isinstance(value, str) and value not in seen:
+            if seen and isinstance(value, str) and as_known(value, seen) not in seen:
                 from voiceclust.corpus.faults import some_of
 
                 raise VoiceclustError(

@@ -151,7 +151,9 @@ def speak_pieces(
     else:
         tell = None if on_unreadable is None else lambda word: on_unreadable(word.spelling)
         sentences = plans_of_text(front_end_of(voice, lexicon), voice.phoneset, text or "", tell)
-        plans = (replace(plan, utterance=with_features(plan.utterance, features)) for plan in sentences)
+        plans = (
+            replace(plan, utterance=with_features(voice, plan.utterance, features)) for plan in sentences
+        )
     return _spoken(
         voice, plans, predictors_for(voice, durations), settings_for(voice, rate, pitch, join_weight)
     )

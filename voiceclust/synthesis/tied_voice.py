@@ -33,11 +33,12 @@ class TiedVoice(Synthesiser):
 
     joins_recordings = False
 
-    def __init__(self, path: StrPath):
-        self.path, self.contents = Path(path), read_htsvoice(path)
+    def __init__(self, source: HtsVoice | StrPath):
+        self.contents = source if isinstance(source, HtsVoice) else read_htsvoice(source)
+        self.path = None if isinstance(source, HtsVoice) else Path(source)
         if cause := _why_unplayable(self.contents):
-            raise VoiceclustError(cause, path)
-        self.record = record = read_training_record(self.contents, path)
+            raise VoiceclustError(cause, self.path)
+        self.record = record = read_training_record(self.contents, self.path or "the HTS voice")
         self.sample_rate, self.phoneset, self.phones = self.contents.rate, record.phoneset, record.phones
         self.sound_digests, self.sound_options = record.sound_digests, record.sound_options
         # The record has a feature once for each neighbour that it is asked of, as in "n.tone".

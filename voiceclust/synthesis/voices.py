@@ -1,7 +1,7 @@
 """Opening either kind of voice: one of recorded units, or one of tied HMM states."""
 
 import os
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.files import StrPath
@@ -10,7 +10,11 @@ from voiceclust.synthesis.concatenation.unit_voice import UnitVoice
 from voiceclust.synthesis.synthesiser import Synthesiser
 from voiceclust.units.voice import Voice, open_voice
 
-AnyVoice: TypeAlias = Voice | Synthesiser | StrPath
+if TYPE_CHECKING:
+    from voiceclust.formats.htsvoice import HtsVoice
+    from voiceclust.tying.tie import TrainedVoice
+
+AnyVoice: TypeAlias = Union[Voice, Synthesiser, "TrainedVoice", "HtsVoice", StrPath]
 
 
 def open_any_voice(path: StrPath, *, audio: StrPath | None = None) -> Voice | Synthesiser:
@@ -44,6 +48,12 @@ def synthesiser_of(voice: AnyVoice, audio: StrPath | None = None) -> Synthesiser
         raise VoiceclustError("the voice is already open; give `audio` where you open it")
     if isinstance(voice, Voice):
         return UnitVoice(voice)
-    if not isinstance(voice, Synthesiser):
+    if isinstance(voice, Synthesiser):
+        return voice
+    from voiceclust.formats.htsvoice import HtsVoice
+    from voiceclust.synthesis.tied_voice import TiedVoice
+
+    contents = getattr(voice, "voice", voice)  # The result of `tie` holds its voice.
+    if not isinstance(contents, HtsVoice):
         raise VoiceclustError(f"a voice must be open or a file's name, not a {type(voice).__name__}")
-    return voice
+    return TiedVoice(contents)

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from voiceclust.corpus.bans import without_banned
 from voiceclust.corpus.checking.corpus_fit import ready_for_voice
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
@@ -104,6 +105,7 @@ def tie(
     corpus: Corpus | StrPath,
     output: StrPath | None = None,
     *,
+    ban: StrPath | None = None,
     questions: StrPath | Sequence[Question] | None = None,
     classes: ClassSource = "auto",
     folds: int | None = None,
@@ -121,6 +123,7 @@ def tie(
     Args:
         corpus: a folder, or what `read_corpus` gave. Full-context labels are used as they are.
         output: the .htsvoice file.
+        ban: a file of phones to leave out, as for `build`. The corpus's banned-units.tsv is read anyway.
         questions: a file in HTS's or Merlin's dialect, or a list. By default they are made from the corpus.
         classes: where the phone classes of the default questions come from; see `make_questions`.
         folds: stop by cross-validation with this many folds.
@@ -150,7 +153,7 @@ def tie(
         check_writable(output, HTS_VOICE_FILE)
     require_at_least(0, min_occupancy or 0, "the least occupancy")
     corpus, executor = as_corpus(corpus, corpus_options)
-    corpus = ready_for_voice(corpus, executor)
+    corpus = ready_for_voice(without_banned(corpus, ban)[0], executor)
     survey = corpus.survey(executor)
     recordings = recordings_of(corpus, survey.clips)
     contexts = _contexts(corpus, recordings, questions, classes, executor)

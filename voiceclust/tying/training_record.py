@@ -60,7 +60,7 @@ def read_training_record(voice: HtsVoice, path: StrPath) -> TrainingRecord:
     """Read the record of `voice`, whose file is `path`."""
     if not voice.appendix:
         return _from_questions(voice)
-    file = ModelFile(path, [_KIND])
+    file = ModelFile(path, [_KIND], voice.appendix)
     with file.reading():
         header, front_end = file.header, None
         if header["front_end"] is not None:

@@ -76,6 +76,9 @@ class Units:
     def __len__(self) -> int:
         return len(self.type)
 
+    def __repr__(self) -> str:
+        return f"<Units: {len(self):,}>"
+
     @cached_property
     def follows(self) -> np.ndarray:
         """(units,): whether each starts where the one before it ends, in one recording."""

@@ -1,14 +1,16 @@
 """A built voice: its trees, its units, and the file that holds them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.formats.alignment import BannedSound
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.model_file import ModelFile, model_bytes, save_model
 from voiceclust.formats.protection import FileKind
@@ -33,14 +35,6 @@ if TYPE_CHECKING:
 
 KIND = "voice"
 _FEW_UNITS = 5
-
-
-class BannedSound(NamedTuple):
-    """A stretch of a recording that the user banned, in seconds."""
-
-    recording: str
-    start: float
-    end: float
 
 
 @dataclass(eq=False, repr=False)
@@ -215,16 +209,22 @@ class Voice:
         return f"<Voice: {len(self.types)} {self.unit} types from {len(self.recordings.names):,} recordings>"
 
 
-def packed_kind(voice: Voice) -> FileKind:
-    """This voice, packed. It replaces no other packed voice, which may be the only copy of someone's recordings."""
+def packed_kind(voice: Voice, most_units: float = math.inf) -> FileKind:
+    """This voice, packed. It replaces no other packed voice, which may be the only copy of someone's recordings.
+
+    It also leaves alone one of the same recordings that has more than `most_units`.
+    """
 
     def recognises(path: Path) -> bool:
         file = ModelFile(path, [KIND])
         with file.reading():
             digests = upgraded_header(file.header)["recordings"]["sound_digests"]
-        return file.holds_sound and {*digests} == {*voice.recordings.sound_digests}
+        is_same = file.holds_sound and {*digests} == {*voice.recordings.sound_digests}
+        return is_same and len(file.array("type")) <= most_units
 
-    return FileKind("packed-voice", "a voice that was packed from the same recordings", recognises)
+    return FileKind(
+        "packed-voice", "a voice that was packed from the same recordings and can be made again", recognises
+    )
 
 
 def pause_types(types: list[UnitType], phoneset: PhoneSet) -> np.ndarray:

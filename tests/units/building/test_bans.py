@@ -84,7 +84,7 @@ NAMES = ["a1", "take", "take 2", "take #3", "#4", "=1+2", "'tis", 'say "hi"', "c
 
 
 def read(tmp_path, text):
-    from voiceclust.units.building.bans import read_bans
+    from voiceclust.corpus.bans import read_bans
 
     (tmp_path / "bans").write_text(text, encoding="utf-8")
     return [ban[:3] for ban in read_bans(tmp_path / "bans", {one: Path(f"wav/{one}.wav") for one in NAMES})]

@@ -15,6 +15,7 @@ def main(arguments: Sequence[str]) -> None:
     add_corpus_arguments(parser)
     add = parser.add_argument
     add("-o", "--output", required=True, metavar="NAME.htsvoice")
+    add("--ban", metavar="FILE", help="phones to leave out, by recording and time")
     questions = parser.add_mutually_exclusive_group()
     questions.add_argument(
         "--questions", metavar="FILE", help="your own questions, in HTS's or Merlin's dialect"

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from voiceclust.formats.digests import concealed
 from voiceclust.trees.table import Field
 from voiceclust.trees.tree import LESS
 from voiceclust.units.arrays import read_only
 from voiceclust.units.voice import Voice
 
-# A speaking style is shared by many recordings. A text that fewer than this have is a note about them.
+# A speaking style is one word that at least this many recordings share. Any other text is taken for a note about them.
 _FEWEST_RECORDINGS = 3
 
 
 def without_notes(voice: Voice) -> Voice:
-    """The voice with its notes replaced by numbers, and its numeric cells by the trees' own thresholds.
+    """The voice with its notes replaced by their digests, and its numeric cells by the trees' own thresholds.
 
     Every unit still reaches the same leaf, so the voice chooses the same units as before.
     """
@@ -33,14 +34,14 @@ def without_notes(voice: Voice) -> Voice:
             of_recordings = cells[np.append(True, ~in_one_recording)].astype(np.intp)
             counts = np.bincount(of_recordings[of_recordings >= 0], minlength=len(field.values))
             public[field.name] = {field.values[code] for code in np.flatnonzero(counts >= _FEWEST_RECORDINGS)}
-            fields[column] = Field(field.name, _numbered(field.values, public[field.name]))
+            fields[column] = Field(field.name, _with_digests(field.values, public[field.name]))
 
     durations = voice.durations_header
     if durations is not None:
         # `speak` takes no feature that the voice lacks, so none of the values of such a feature is needed.
         public |= {name: set() for name in durations["own_features"] if name not in voice.own_features}
         saved_fields = [
-            [name, _numbered(values, public[name]) if values and name in public else values, classes]
+            [name, _with_digests(values, public[name]) if values and name in public else values, classes]
             for name, values, classes in durations["fields"]
         ]
         durations = {**durations, "fields": saved_fields}
@@ -51,8 +52,10 @@ def without_notes(voice: Voice) -> Voice:
     return replace(voice, tree=tree, arrays=arrays, durations_header=durations)
 
 
-def _numbered(values: tuple[str, ...], public: set[str]) -> tuple[str, ...]:
-    return tuple(value if value in public else f"(note {code + 1})" for code, value in enumerate(values))
+def _with_digests(values: tuple[str, ...], public: set[str]) -> tuple[str, ...]:
+    return tuple(
+        value if value in public and len(value.split()) == 1 else concealed(value) for value in values
+    )
 
 
 def _rounded_to_thresholds(voice: Voice, column: int) -> np.ndarray:

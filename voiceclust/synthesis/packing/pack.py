@@ -57,7 +57,9 @@ def pack(
         'packed.voice'
     """
     voice, budget = as_voice(voice, audio), None if size is None else parse_size(size)
-    check_writable(output, packed_kind(voice), [voice.path])
+    # A voice that is itself packed and trimmed cannot bring back the sound that it has lost.
+    most_units = len(voice.units) if isinstance(voice.recordings, PackedRecordings) else np.inf
+    check_writable(output, packed_kind(voice, most_units), [voice.path])
     if durations is not None:
         header, arrays = fitting_duration_model(synthesiser_of(voice), durations).saved()
         own = {name: array for name, array in voice.arrays.items() if not name.startswith("durations.")}

@@ -18,7 +18,11 @@ from voiceclust.tabular.wagon.scores import Summary
 from voiceclust.trees.routing import route
 
 # Like the original, we replace any wagon tree. One begins with a question, or is a single leaf.
-_TREE_START = rb"(?:\s|;.*\n)*+\(\s*\(\s*(?:\(|[-+.0-9]|nan\s|\S+\s+(?:is|=|<|>|in|matches)\s)"
+_QUESTION = rb"[^\s()]+\s+(?:is|=|<|>|in|matches)\s"
+_ONLY_LEAF = rb"[^\s()]+\s+[^\s()]+\s*\)\s*\)|\(.*\)\s*[^\s()]+\s*\)\s*\)\s*(?:;.*\s*)?\Z"
+_TREE_START = (
+    rb"(?:\s|;.*\n)*+\(\s*\(\s*(?:" + _QUESTION + b"|" + _ONLY_LEAF + rb")|(?s:.*)\n;; (?:RMSE|entropy) "
+)
 _TREE_FILE = FileKind("wagon", "a wagon tree", starts_like(_TREE_START))
 
 

@@ -147,9 +147,11 @@ def _as_class(column: Column) -> Column:
 
 
 # Festvox's scripts edit a description after they make it, and make it anew on the next run.
-_DESCRIPTION_FILE = FileKind(
-    "desc", "a wagon description", starts_like(rb"\s*\(\s*(?:\([^()]+\)\s*)++(?:\)\s*|\([^()]*)?\Z")
+# It has one word a line, as the original writes it, or else gives a field one of wagon's types.
+_DESCRIPTION_START = (
+    rb"\(\s*\n\( \S+\s*\n|\s*\((?:\s*\([^()]+\))*?\s*\(\s*\S+\s+(?:float|ignore|cluster|vector)\s*\)"
 )
+_DESCRIPTION_FILE = FileKind("desc", "a wagon description", starts_like(_DESCRIPTION_START))
 
 
 def make_wagon_desc(data: StrPath, names: StrPath, output: StrPath) -> None:

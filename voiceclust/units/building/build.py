@@ -7,6 +7,7 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
+from voiceclust.corpus.bans import without_banned
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.own_frames import GivenFrames
@@ -18,7 +19,6 @@ from voiceclust.formats.model_file import model_kind
 from voiceclust.signal.distances import EMBEDDING, Distance, DistanceChoice, choose_distance
 from voiceclust.trees.table import Table
 from voiceclust.units.arrays import Units, read_only
-from voiceclust.units.building.bans import without_banned
 from voiceclust.units.building.clustering import (
     ClusterSettings,
     TypeClusters,

@@ -75,7 +75,7 @@ def export_festival(
             write_sound(voice.recordings, used, partial, executor or Executor())
         for file, text in texts.items():
             write_text(partial / file, text)
-    remove_unused_sound(folder, {*catalogue.files} - {*used.values()}, FESTIVAL_EXPORT)
+    remove_unused_sound(folder, FESTIVAL_EXPORT)
     _warn_of_limits(voice, has_definition=is_english or is_festvox)
     return [folder / file for file in texts]
 

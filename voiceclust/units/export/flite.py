@@ -105,7 +105,7 @@ def export_flite(voice: Voice, folder: StrPath, name: str, *, executor: Executor
         for file, text in texts.items():
             write_text(partial / file, text)
         (partial / _LPC_SCRIPT).chmod(0o755)
-    remove_unused_sound(folder, {*ids} - {*used.values()}, FLITE_EXPORT)
+    remove_unused_sound(folder, FLITE_EXPORT)
     _warn_of_limits(voice, {*phones})
     return [folder / file for file in texts]
 

@@ -1,7 +1,6 @@
 """A voice's sound as a Festvox folder has it: wav/, and mcep/ with a join frame at each pitch mark."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
 from voiceclust.formats.audio_output import write_audio
 from voiceclust.formats.festival.est_track import write_track
+from voiceclust.formats.files import read_text
 from voiceclust.formats.protection import FileKind, written_as
 from voiceclust.signal.acoustics import LOG_F0, SHIFT
 from voiceclust.signal.embedding import join_frames, weighted_channels
@@ -67,11 +67,16 @@ def write_sound(
     list(executor.map(_write_recordings, tasks, label="recordings"))
 
 
-def remove_unused_sound(folder: Path, unused: Iterable[str], kind: FileKind) -> None:
-    """Delete what an earlier export wrote for these file ids, such as those of recordings that are now banned."""
-    for file in unused:
-        for path in (folder / part / f"{file}.{part}" for part in ("wav", "mcep", "lpc")):
-            if written_as(path) == kind.name:
+def remove_unused_sound(folder: Path, kind: FileKind) -> None:
+    """Delete the sound that an earlier export wrote and that no catalogue in the folder now names.
+
+    Otherwise a recording that has since been banned or withdrawn would still be handed over.
+    """
+    catalogues = (read_text(path, errors="replace") for path in folder.glob("festival/clunits/*.catalogue"))
+    named = set(re.findall(r"^\S+ (\S+) ", "\n".join(catalogues), re.MULTILINE))
+    for part in ("wav", "mcep", "lpc"):
+        for path in folder.glob(f"{part}/*.{part}"):
+            if path.stem not in named and written_as(path) == kind.name:
                 path.unlink()
 
 

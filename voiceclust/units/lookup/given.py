@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from voiceclust.errors import VoiceclustError, suggestion, warn
+from voiceclust.formats.digests import as_known
 from voiceclust.speech.context import NEIGHBOURS, standard_features
 from voiceclust.speech.phoneset import PhoneSet
 from voiceclust.trees.table import Column, Field, Table
@@ -69,7 +70,7 @@ class GivenFeatures:
                 return np.nan
             return self._implied_by(neighbour, str(phone)).get(column, np.nan)
         if field.values is not None:
-            return field.codes.get(_as_text(value), np.nan)
+            return field.codes.get(as_known(_as_text(value), field.codes), np.nan)
         try:
             return float(value)
         except (TypeError, ValueError):

@@ -13,8 +13,8 @@ import numpy as np
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError, suggestion, warn
+from voiceclust.formats.alignment import BannedSound
 from voiceclust.formats.files import StrPath, read_text
-from voiceclust.units.voice import BannedSound
 
 BAN_FILE = "banned-units.tsv"  # Every build reads this file if it is in the corpus's folder.
 

@@ -44,6 +44,11 @@ def programs_own(language, lines):
     return [[label for word in spoken_words(answer) for label in word.labels] for answer in answers]
 
 
+def varies(language, line):
+    """Version 1.51 puts a stray phoneme, chosen by chance, into some Arabic numbers."""
+    return len({tuple(programs_own(language, [line])[0]) for _ in range(10)}) > 1
+
+
 def differences(front_end, line, theirs):
     """Yield the reason for each place where our labels are not the program's, with the words there."""
     words = front_end.read(line)
@@ -103,6 +108,8 @@ def compare_sentences(folder, languages, count, shown):
         front_end, counts = make_front_end(language), Counter()
         for line, theirs in zip(lines, programs_own(language, lines), strict=True):
             found = list(differences(front_end, line, theirs))
+            if any(why == UNEXPLAINED for why, _ in found) and varies(language, line):
+                found = [("the program varies from run to run", line)]
             counts.update({why for why, _ in found} or ["equal"])
             for why, example in found:
                 if why in shown:

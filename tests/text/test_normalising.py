@@ -59,6 +59,7 @@ def test_english(text, words):
         ("es", "1.021,5", "mil veintiuno coma cinco"),
         ("es", "-8 °C", "menos ocho grados Celsius"),
         ("es", "$2 y 3 €", "dos dólares y tres euros"),
+        ("es", "-€2 mil", "menos dos mil euros"),
         ("es", "2020-05-04", "cuatro de mayo de dos mil veinte"),
         ("de", "9% & 🐈", "neun Prozent und katze"),
         ("ru", "25", "двадцать пять"),

@@ -54,9 +54,11 @@ def _codes(language: str) -> list[str]:
 
 @cache
 def _locale(language: str) -> Any:
-    from babel import Locale, localedata
+    from babel import Locale, localedata, parse_locale
 
-    return next((Locale.parse(code) for code in _codes(language) if localedata.exists(code)), None)
+    code = next(filter(localedata.exists, _codes(language)), None)
+    # `Locale.parse` would first load a large table of all languages.
+    return code and Locale(*parse_locale(code)[:3])
 
 
 def script(language: str) -> str | None:
@@ -196,7 +198,7 @@ def _currency_of(language: str) -> dict[str, str]:
 
 def is_magnitude(language: str, word: str) -> bool:
     """Whether a word is one such as "million", which stands between an amount and its currency."""
-    if (locale := _locale(language)) is None:
+    if not word or (locale := _locale(language)) is None:
         return False
     from babel.numbers import format_compact_decimal
 

@@ -8,10 +8,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
-from typing import NamedTuple
 
 from voiceclust.text import cldr
-from voiceclust.text.tokens import Pronunciation, Token, has_sign_or_digit
+from voiceclust.text.tokens import Place, Pronunciation, Token, has_sign_or_digit, places
 
 SIGNS = {
     "%": "percent", "&": "and", "@": "at", "+": "plus", "=": "equals", "#": "hash", "/": "slash", "\\": "backslash",
@@ -93,28 +92,6 @@ _SIBILANTS = frozenset(["s", "z", "sh", "zh", "ch", "jh", "ʃ", "ʒ", "tʃ", "d�
 _VOICELESS = frozenset(["p", "t", "k", "f", "th", "θ"])
 # No other word in small letters has a rule.
 _SMALL_WORDS = frozenset(["a", "am", "pm", *_SHORT_FORMS, *_BEFORE_NUMBERS, *_MAGNITUDES.values()])
-_NOTHING = Token("")
-
-
-class _Place(NamedTuple):
-    """A token with its neighbours. At either end of the sentence, the neighbour has no text."""
-
-    previous: Token
-    token: Token
-    following: Token
-
-    @property
-    def text(self) -> str:
-        return self.token.text
-
-    @property
-    def word_before(self) -> str:
-        """This is empty if punctuation stands between the two."""
-        return "" if self.previous.punctuation else self.previous.text
-
-    @property
-    def word_after(self) -> str:
-        return "" if self.token.punctuation else self.following.text
 
 
 def normalised(tokens: list[Token]) -> list[Token]:
@@ -125,7 +102,7 @@ def normalised(tokens: list[Token]) -> list[Token]:
     'Henry the 8th owed 3 dollars and 50 cents on March 1st 20 24'
     """
     rewritten: list[Token] = []
-    for place in map(_Place, [_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING]):
+    for place in places(tokens):
         token = place.token
         if (
             token.text.isalpha()
@@ -173,7 +150,7 @@ def plural_ending(stem: Pronunciation, say: Callable[[str], Pronunciation]) -> P
     return say(model + ("es" if model == "box" else "s"))[len(say(model)) :]
 
 
-def _short_form(place: _Place) -> str | None:
+def _short_form(place: Place) -> str | None:
     text, is_short = place.text, place.token.is_abbreviation
     is_before_name = place.word_after[:1].isupper()
     is_after_name = place.word_before[:1].isupper() or place.word_before[:1].isdecimal()
@@ -189,7 +166,7 @@ def _short_form(place: _Place) -> str | None:
     return _SHORT_FORMS.get(text) or (_SHORT_FORMS.get(text.lower()) if "." in text else None)
 
 
-def _half_of_day(place: _Place) -> str | None:
+def _half_of_day(place: Place) -> str | None:
     found = re.fullmatch(_HALF_OF_DAY, place.text)
     return (
         f"{found[1].upper()} M"
@@ -198,7 +175,7 @@ def _half_of_day(place: _Place) -> str | None:
     )
 
 
-def _roman_numeral(place: _Place) -> str | None:
+def _roman_numeral(place: Place) -> str | None:
     numeral = place.text.removesuffix("'s").removesuffix("’s")
     ending = place.text[len(numeral) :]
     if not numeral.isupper() or not re.fullmatch(_ROMAN, numeral):
@@ -220,13 +197,13 @@ def _roman_numeral(place: _Place) -> str | None:
     return None
 
 
-def _magnitude_of_price(place: _Place) -> str | None:
+def _magnitude_of_price(place: Place) -> str | None:
     """The currency of "$1.5 million" is said last."""
     price = _price_in(place.word_before) if place.text.lower() in _MAGNITUDES.values() else None
     return price and f"{place.text} {_currency(price, is_one=False)}"
 
 
-def _price(place: _Place) -> str | None:
+def _price(place: Place) -> str | None:
     first, *others = re.split(r"(?<=\w)[-–](?=\W?\d)", place.text, maxsplit=1)
     if (price := _price_in(first)) is None:
         return None
@@ -271,7 +248,7 @@ def _currency(price: re.Match[str], is_one: bool) -> str:
     return (cldr.currency_name("en", sign, amount) or sign).split()[-1]
 
 
-def _time(place: _Place) -> str | None:
+def _time(place: Place) -> str | None:
     ends = [re.fullmatch(f"{_CLOCK}(?:{_HALF_OF_DAY})?", end) for end in re.split("[-–]", place.text)]
     if len(ends) > 2 or not all(ends) or not any(end and (end[2] or end[4]) for end in ends):
         return None
@@ -291,7 +268,7 @@ def _time_words(time: re.Match[str], has_half: bool) -> str:
     return " ".join([*words, f"{half.upper()} M"] if half else words)
 
 
-def _date(place: _Place) -> str | None:
+def _date(place: Place) -> str | None:
     if found := re.fullmatch(r"(\d{4})([-/])(\d\d)\2(\d\d)(?:T(\d.*))?", place.text):
         year, month, day, time = found[1], int(found[3]), int(found[4]), found[5] or ""
     elif found := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", place.text):
@@ -311,7 +288,7 @@ def _date(place: _Place) -> str | None:
     return f"{_MONTHS[month - 1]} {_ordinal(day)} {_year_words(year)} {time}"
 
 
-def _year(place: _Place) -> str | None:
+def _year(place: Place) -> str | None:
     if decade := re.fullmatch(r"(1\d|20)?([1-9]0|00)['’]?s", place.text):
         year = cldr.number_words("en", int(decade[0].rstrip("'’s")), "YEAR") or ""
         return re.sub("y$", "ie", year) + "s" if year != "zero" else None
@@ -331,7 +308,7 @@ def _pair(digits: str) -> str:
     return f"oh {digits[1]}" if digits[0] == "0" else digits
 
 
-def _telephone(place: _Place) -> str | None:
+def _telephone(place: Place) -> str | None:
     is_area_code = re.fullmatch(r"\d{3}", place.text) and re.fullmatch(r"\d{3}-\d{4}", place.following.text)
     if is_area_code or re.fullmatch(
         r"(\+?\d{1,2}-)?(\d{3}[-.])?\d{3}-(?!\d000)\d{4}|\d{3}\.\d{3}\.\d{4}", place.text
@@ -340,12 +317,12 @@ def _telephone(place: _Place) -> str | None:
     return None
 
 
-def _range(place: _Place) -> str | None:
+def _range(place: Place) -> str | None:
     found = re.fullmatch(rf"({_AMOUNT})(%?)[-–]((?:{_AMOUNT})%?)", place.text)
     return found and f"{_year_words(found[1])}{found[2]} to {_year_words(found[3])}"
 
 
-def _fraction(place: _Place) -> str | None:
+def _fraction(place: Place) -> str | None:
     text = unicodedata.normalize("NFKC", re.sub("(?<=\\d)(?=[¼-¾⅐-⅞])", " ", place.text))
     found = re.fullmatch(r"(?:(\d+) )?([1-9])[/⁄]([2-9]|10|16)", text)
     if not found or int(found[2]) >= int(found[3]):
@@ -357,7 +334,7 @@ def _fraction(place: _Place) -> str | None:
     return f"{whole}{found[2]} {name}{'' if found[2] == '1' else 's'}"
 
 
-def _notation(place: _Place) -> str | None:
+def _notation(place: Place) -> str | None:
     """Read the signs of addresses, versions and arithmetic, whose names depend on what stands around them."""
     text = place.text
     if text in ("*", "^") and all(_is_term(one) for one in (place.previous.text, place.following.text)):
@@ -378,7 +355,7 @@ def _is_term(text: str) -> bool:
     return len(text) == 1 or text[-1:].isdecimal()
 
 
-def _is_letter(place: _Place) -> bool:
+def _is_letter(place: Place) -> bool:
     """Whether an "a" or "A" is the letter, as in "Plan A" and "a = b", and not the article."""
     if place.text not in ("a", "A") or place.token.pronunciations:
         return False
@@ -390,7 +367,7 @@ def _is_letter(place: _Place) -> bool:
     return place.text == "A" and (after in ("and", "or", "is") or bool(place.word_before and after.islower()))
 
 
-def _opening_sign(place: _Place) -> str | None:
+def _opening_sign(place: Place) -> str | None:
     """Name the punctuation that means something at the start of a word, as in `!done`, `-x` and `.txt`."""
     before, text = place.token.before.lstrip("([{"), place.text
     if before == "!" and text[0].isalpha():

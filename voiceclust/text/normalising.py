@@ -13,10 +13,11 @@ from functools import cache
 from typing import Protocol
 
 from voiceclust.text import cldr, english
-from voiceclust.text.tokens import Token, has_sign_or_digit, is_punctuation, is_sign, tokenize
+from voiceclust.text.tokens import Place, Token, has_sign_or_digit, is_punctuation, is_sign, places, tokenize
 
 MINUS = "−"
 NUMBER = r"\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
+_PRICE = rf"(?P<minus>[-–{MINUS}]?)(?P<sign>\W)(?P<number>-?(?:{NUMBER}))"
 _MOST_DIGITS = 15  # A longer number is read digit by digit.
 # These are CLDR's units by their international symbols. Symbols that are also common words are left out.
 _UNITS = {
@@ -133,35 +134,46 @@ def _with_subtraction(tokens: list[Token]) -> Iterator[Token]:
 
 
 def _with_amounts(tokens: list[Token], reader: Vocabulary, language: str) -> Iterator[Token]:
-    """Name units, currencies and the months of dates."""
-    currency = None  # It waits for the word "million" to pass.
-    for place, token in enumerate(tokens):
-        previous = tokens[place - 1] if place and not tokens[place - 1].punctuation else None
-        following = tokens[place + 1] if place + 1 < len(tokens) and not token.punctuation else None
-        words = token.text
-        if currency:
-            words, currency = f"{words} {currency}", None
-        elif token.pronunciations:
-            pass
-        elif not reader.is_english and (day := _iso_date(words)):
-            parts = tokenize(cldr.date_words(language, day) or words)
+    """Name the units and currencies beside numbers, and the months of dates."""
+    for place in places(tokens):
+        token = place.token
+        if token.pronunciations:
+            yield token
+        elif reader.is_english:  # It has its own rules for prices and dates.
+            yield from token.said_as(_measure(place, reader, language) or token.text)
+        elif day := _iso_date(token.text):
+            parts = tokenize(cldr.date_words(language, day) or token.text)
             yield from token.replaced_by([part._replace(start=token.start, end=token.end) for part in parts])
-            continue
-        elif not reader.is_english and (price := re.fullmatch(f"([-–{MINUS}]?)(\\W)(-?(?:{NUMBER}))", words)):
-            minus, sign, number = price.groups()
-            is_large = (
-                following is not None and _is_currency(sign) and cldr.is_magnitude(language, following.text)
+        else:
+            yield from token.said_as(
+                _price(place, language) or _measure(place, reader, language) or token.text
             )
-            amount = Decimal(10**6) if is_large else _value(number, language)
-            if _is_currency(sign) and (name := cldr.currency_name(language, sign, amount)):
-                words, currency = (minus + number, name) if is_large else (f"{minus}{number} {name}", None)
-        elif measure := re.fullmatch(f"(.*?)({NUMBER})(\\D{{1,4}})", words):
-            is_price = any(map(_is_currency, measure[1]))  # The m of €5m is a million.
-            if not is_price and (name := _measure_name(measure[3], measure[2], reader, language)):
-                words = f"{measure[1]}{measure[2]} {name}"
-        elif previous and len(words) <= 4 and (count := re.search(f"(?:{NUMBER}|[¼-¾])$", previous.text)):
-            words = _measure_name(words, count[0], reader, language) or words
-        yield from token.said_as(words)
+
+
+def _price(place: Place, language: str) -> str | None:
+    """Say a currency after its number, or after a word such as "million" that follows the number."""
+    earlier = re.fullmatch(_PRICE, place.word_before)
+    if earlier and _is_currency(earlier["sign"]) and cldr.is_magnitude(language, place.text):
+        name = cldr.currency_name(language, earlier["sign"], Decimal(10**6))
+        return name and f"{place.text} {name}"
+    price = re.fullmatch(_PRICE, place.text)
+    if not price or not _is_currency(price["sign"]):
+        return None
+    name = cldr.currency_name(language, price["sign"], _value(price["number"], language))
+    amount = price["minus"] + price["number"]
+    return name and (amount if cldr.is_magnitude(language, place.word_after) else f"{amount} {name}")
+
+
+def _measure(place: Place, reader: Vocabulary, language: str) -> str | None:
+    """Name a symbol that follows a number, in the same token or as the next."""
+    if place.text.isalpha() or not (joined := re.fullmatch(f"(.*?)({NUMBER})(\\D{{1,4}})", place.text)):
+        count = len(place.text) <= 4 and re.search(f"(?:{NUMBER}|[¼-¾])$", place.word_before)
+        return _measure_name(place.text, count[0], reader, language) if count else None
+    start, number, symbol = joined.groups()
+    if any(map(_is_currency, start)):  # The m of €5m is a million.
+        return None
+    name = _measure_name(symbol, number, reader, language)
+    return name and f"{start}{number} {name}"
 
 
 def _measure_name(symbol: str, number: str, reader: Vocabulary, language: str) -> str | None:

@@ -101,6 +101,31 @@ class Token(NamedTuple):
         return [*parts[:-1], parts[-1]._replace(after=after or " ", punctuation=self.punctuation)]
 
 
+class Place(NamedTuple):
+    """A token with its neighbours. At either end of the sentence, the neighbour has no text."""
+
+    previous: Token
+    token: Token
+    following: Token
+
+    @property
+    def text(self) -> str:
+        return self.token.text
+
+    @property
+    def word_before(self) -> str:
+        """This is empty if punctuation stands between the two."""
+        return "" if self.previous.punctuation else self.previous.text
+
+    @property
+    def word_after(self) -> str:
+        return "" if self.token.punctuation else self.following.text
+
+
+def places(tokens: list[Token]) -> Iterator[Place]:
+    return map(Place, [Token(""), *tokens], tokens, [*tokens[1:], Token("")])
+
+
 @lru_cache(maxsize=4096)
 def is_sign(character: str) -> bool:
     """Whether a character means something but is neither a letter nor a digit, as `%`, `≠`, `½` and emoji are."""
@@ -138,7 +163,7 @@ def tokenize(text: str, offset: int = 0, is_listed: Callable[[str], object] | No
     >>> [(token.text, token.punctuation) for token in tokenize('Dr. Lee paid -$3.50 - "twice"!')]
     [('Dr', ''), ('Lee', ''), ('paid', ''), ('-$3.50', '-"'), ('twice', '"!')]
     """
-    text, places = _visible(text)
+    text, origins = _visible(text)
     text = _without_layout(text)
     spans = [span for chunk in _CHUNK.finditer(text) for span in _spans(text, *chunk.span())]
     tokens: list[Token] = []
@@ -147,7 +172,7 @@ def tokenize(text: str, offset: int = 0, is_listed: Callable[[str], object] | No
         own, gap = text[start:end], text[end:next_start]
         after, opening = _parted(gap, is_last=next_start == next_end)
         token = Token(
-            own, offset + places[start], offset + places[end - 1] + 1, before, after, "".join(gap.split())
+            own, offset + origins[start], offset + origins[end - 1] + 1, before, after, "".join(gap.split())
         )
         if token.punctuation == "." and _is_abbreviation(
             own, text[next_start:next_end], not tokens, is_listed

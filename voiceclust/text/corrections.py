@@ -13,7 +13,7 @@ from voiceclust.text.lexicon import RESPELLING, Lexicon, read_entries
 from voiceclust.text.lts.training import open_lexicon
 
 _MOST_SLIPS = 3  # A file with more bad rows than this, and than good ones, is for another voice.
-_STRESS_MARKS = {"0": "", "1": "ˈ", "2": "ˌ"}
+STRESS_MARKS = {"0": "", "1": "ˈ", "2": "ˌ"}  # These are IPA's marks for the digits of stress.
 _REDUCED_VOWELS = {"AH0": "AX0", "ER0": "AXR0"}  # CMUdict does not tell these from the full vowels.
 _CLOSURES = {"B": "BCL", "D": "DCL", "G": "GCL", "P": "PCL", "T": "TCL", "K": "KCL", "CH": "TCL", "JH": "DCL"}
 _ONLY_IN_PHONES = re.compile(
@@ -44,8 +44,8 @@ class VoiceSpelling:
 
     def _respelt(self, label: str) -> str:
         forms = [label]
-        if len(label) > 1 and label[-1] in _STRESS_MARKS:
-            forms += [_STRESS_MARKS[label[-1]] + label[:-1], label[:-1]]
+        if len(label) > 1 and label[-1] in STRESS_MARKS:
+            forms += [STRESS_MARKS[label[-1]] + label[:-1], label[:-1]]
         if self.phoneset.notation != IPA:  # Capitals in place of IPA are some other alphabet.
             forms += [change(form) for change in (str.lower, str.upper) for form in forms]
         return next(chain(filter(self.is_known, forms), [label]))

@@ -198,12 +198,14 @@ class FrontEnd:
 
     def _sentence(self, name: str, words: list[Word], builder: UtteranceBuilder) -> Sentence:
         pause = builder.phoneset.pause
+        # A pause inside a word could merge with the next one, and move all later phones.
+        used = {label for word in words for label in word.pronunciations[0]}
+        silent = {label for label in used if builder.phoneset.read(label)[0] == pause}
         labels, phones = [pause], []
         rows, punctuation = [("", 0.0, 1.0)], [""]
         for word, has_pause in zip(words, [*self.pauses.pauses(words), True], strict=True):
             start = len(labels)
-            # A pause inside a word could merge with the next one, and move all later phones.
-            labels += [label for label in word.pronunciations[0] if builder.phoneset.read(label)[0] != pause]
+            labels += [label for label in word.pronunciations[0] if label not in silent]
             phones.append(range(start, len(labels)))
             rows.append((word.spelling, start, len(labels)))
             punctuation.append(word.punctuation)

@@ -11,14 +11,13 @@ from voiceclust.speech.phoneset import UNALIGNED, PhoneSet
 from voiceclust.speech.phoneset.english import TIMIT
 from voiceclust.speech.utterance import Utterance
 from voiceclust.text import cldr, cmudict
-from voiceclust.text.corrections import VoiceSpelling, read_corrections
+from voiceclust.text.corrections import STRESS_MARKS, VoiceSpelling, read_corrections
 from voiceclust.text.lexicon import RESPELLING, Lexicon, key_of
 from voiceclust.text.lexicon_reader import LexiconReader
 from voiceclust.text.tokens import Pronunciation, tokenize
 
 _ENOUGH = 0.9  # This share of the labels must be of one phone set.
 _WORDS_TO_TELL_ENGLISH = 100
-_STRESS_MARKS = {"0": "", "1": "ˈ", "2": "ˌ"}
 
 
 def reader_for_labels(
@@ -94,6 +93,6 @@ def _labels_with_stress(utterance: Utterance, phoneset: PhoneSet) -> list[str]:
         if stresses and syllable >= 0 and labels[place] in vowels:
             stress, vowel = stresses[syllable], labels[place]
             labels[place] = (
-                vowel + digits[stress] if stress in digits else _STRESS_MARKS.get(stress, "") + vowel
+                vowel + digits[stress] if stress in digits else STRESS_MARKS.get(stress, "") + vowel
             )
     return labels

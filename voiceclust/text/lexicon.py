@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.digests import digest_of
@@ -27,6 +27,7 @@ class Lexicon:
 
     def __init__(self, lines: bytes = b""):
         self.lines = lines
+        self._line_from = lru_cache(maxsize=4096)(self._search)  # Most words of a text are common ones.
 
     @classmethod
     def of(cls, words: Mapping[str, Sequence[Pronunciation]]) -> "Lexicon":
@@ -94,7 +95,7 @@ class Lexicon:
     def _has_dotless_i(self) -> bool:
         return "ı".encode() in self.lines and self.lines.count("ı".encode()) > _LEAST_DOTLESS * len(self)
 
-    def _line_from(self, wanted: bytes) -> bytes:
+    def _search(self, wanted: bytes) -> bytes:
         """Find, by halving, the first line that does not sort before `wanted`."""
         lines, found = self.lines, b""
         low, high = 0, len(lines)  # Each is the start of a line, or the end of all.

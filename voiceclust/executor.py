@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -54,7 +54,9 @@ class Executor:
         if workers is not None and workers < 1:
             raise VoiceclustError(f"workers must be at least 1, not {workers}")
         executor = executor or cls()
-        return cls(workers or executor.workers, scheduler or executor.scheduler, executor.progress)
+        return replace(
+            executor, workers=workers or executor.workers, scheduler=scheduler or executor.scheduler
+        )
 
     def map(
         self,

@@ -20,8 +20,12 @@ from voiceclust.formats.labels.festival_utt import parse_utterance
 from voiceclust.speech.context import IN_SYLLABLE, IN_WORD
 from voiceclust.speech.festival_questions import festival_names
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
-from voiceclust.synthesis.plan import FASTEST, SLOWEST
+from voiceclust.synthesis.plan import FASTEST, SLOWEST, SpeechSettings
+from voiceclust.synthesis.planning import plan_of_labels
+from voiceclust.synthesis.predictors import predicted, predictors_for
 from voiceclust.synthesis.speaking import NothingToSayError, speak, warn_of_unreadable
+from voiceclust.synthesis.speech import Speech
+from voiceclust.synthesis.voices import synthesiser_of
 from voiceclust.units.voice import Voice, as_voice
 
 UTTERANCE, TEXT = "sentence.utt", "sentence.txt"  # what Festival may send
@@ -61,18 +65,20 @@ def _spoken(voice: Voice, path: Path, speed: float) -> tuple[np.ndarray, list[fl
     silence = np.zeros(round(_SILENCE * voice.recordings.sample_rate), np.float32)
     if path.name == TEXT:
         try:
-            return speak(
-                voice, text=read_text(path), rate=speed, on_unreadable=warn_of_unreadable
-            ).samples, []
+            speech = speak(voice, text=read_text(path), rate=speed, on_unreadable=warn_of_unreadable)
+            return speech.samples, []
         except NothingToSayError:
             return silence, []
     alignment = parse_utterance(read_text(path), path)
     if {*alignment.phones.labels} <= {*voice.phoneset.silences}:
         return silence, [_SILENCE for _ in alignment.phones.labels]
     utterance = as_in_corpus(voice, alignment)
-    speech = speak(voice, utterance, rate=speed)
+    # Festival's phones are not the user's choice, so this does not warn of stand-ins for them, as `speak` would.
+    synthesiser = synthesiser_of(voice)
+    plan = predicted(plan_of_labels(synthesiser, utterance), predictors_for(synthesiser))
+    speech = Speech.joined(list(synthesiser.render(plan, SpeechSettings(speed))))
     ends = speech.phones.ends.tolist()
-    # `speak` may have added a pause at either end.
+    # The plan may have a pause at either end.
     added = int(len(ends) > len(utterance.phones) and utterance.phones.labels[0] != voice.phoneset.pause)
     return speech.samples, ends[added : added + len(utterance.phones)]
 

@@ -1,13 +1,11 @@
 """The options of every command that reads a corpus."""
 
 import argparse
-from typing import Any
 
-from voiceclust.cli.parser import positive
+from voiceclust.cli.parser import keywords, positive
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import read_corpus
-from voiceclust.executor import Executor
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,45 +14,47 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CORPUS",
         help="recordings with transcripts or label files, or a Festvox voice folder",
     )
-    _add_text_arguments(parser.add_argument_group("from transcripts"))
-    _add_file_arguments(parser.add_argument_group("corpus and workers"))
-    _add_feature_arguments(parser.add_argument_group("what trees ask about"))
-    _add_sound_arguments(parser.add_argument_group("recordings (default: found from the corpus)"))
-
-
-def _add_text_arguments(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
-        "--language", metavar="CODE", help="pronounce the text as espeak-ng does: es, ru, en-us"
-    )
-    group.add_argument(
+    add = parser.add_argument_group("from transcripts").add_argument
+    add("--language", metavar="CODE", help="pronounce the text as espeak-ng does: es, ru, en-us")
+    add(
         "--lexicon", metavar="FILE", help="a pronouncing dictionary (with neither option, letters are phones)"
     )
-    group.add_argument(
+    add(
         "--numbers", metavar="CODE", help="without --language, the language in which to say numbers and signs"
     )
-    group.add_argument(
-        "--keep-language", action="store_true", help="use --language even if another fits better"
-    )
-    group.add_argument("--align", action="store_true", help="align afresh, even if there are labels")
-    group.add_argument(
-        "--transcripts", metavar="PATH", help="the file or folder of transcripts, if not found"
-    )
+    add("--keep-language", action="store_true", help="use --language even if another fits better")
+    add("--align", action="store_true", help="align afresh, even if there are labels")
+    add("--transcripts", metavar="PATH", help="the file or folder of transcripts, if not found")
 
-
-def _add_file_arguments(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--only", metavar="LIST", help="utterance names, one a line, or a Festvox prompt file")
+    group = parser.add_argument_group("corpus and workers")
+    add = group.add_argument
+    add("--only", metavar="LIST", help="utterance names, one a line, or a Festvox prompt file")
     add_label_arguments(group)
-    group.add_argument(
+    add(
         "--phoneset",
         metavar="SET",
         help="arpabet, radio, timit, ipa, xsampa, learned, or a table or Scheme file (default: recognised)",
     )
-    group.add_argument("--labels", metavar="PATH", help="the folder or file of labels, if not in CORPUS")
-    group.add_argument("--audio", metavar="DIR", help="the folder of recordings, likewise")
-    group.add_argument("--workers", type=positive, metavar="N", help="local processes (default: one a core)")
-    group.add_argument(
-        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, over a shared folder"
+    add("--labels", metavar="PATH", help="the folder or file of labels, if not in CORPUS")
+    add("--audio", metavar="DIR", help="the folder of recordings, likewise")
+    add("--workers", type=positive, metavar="N", help="local processes (default: one a core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, over a shared folder")
+
+    add = parser.add_argument_group("what trees ask about").add_argument
+    add("--utterance-features", metavar="TABLE", help="your own features, such as style: a row an utterance")
+    add("--phone-classes", metavar="FILE", help="your own classes, in rows of `name: phones`")
+    add(
+        "--ask",
+        action="append",
+        metavar="FEATURES",
+        help="only these standard features, between commas; * matches anything",
     )
+    add("--ignore", action="append", metavar="FEATURES", help="not these features")
+
+    add = parser.add_argument_group("recordings (default: found from the corpus)").add_argument
+    add("--pitch-range", nargs=2, type=float, metavar=("LOW", "HIGH"), help="in Hz")
+    add("--bandwidth", type=float, metavar="HZ", help="above which they hold nothing")
+    add("--keep-levels", action="store_true", help="do not even out their loudness")
 
 
 def add_label_arguments(group: argparse._ActionsContainer) -> None:
@@ -63,35 +63,7 @@ def add_label_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument("--speaker", metavar="NAME", help="a speaker's folder or name, or `all`")
 
 
-def _add_feature_arguments(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
-        "--utterance-features", metavar="TABLE", help="your own features, such as style: a row an utterance"
-    )
-    group.add_argument("--phone-classes", metavar="FILE", help="your own classes, in rows of `name: phones`")
-    group.add_argument(
-        "--ask",
-        action="append",
-        metavar="FEATURES",
-        help="only these standard features, between commas; * matches anything",
-    )
-    group.add_argument("--ignore", action="append", metavar="FEATURES", help="not these features")
-
-
-def _add_sound_arguments(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--pitch-range", nargs=2, type=float, metavar=("LOW", "HIGH"), help="in Hz")
-    group.add_argument("--bandwidth", type=float, metavar="HZ", help="above which they hold nothing")
-    group.add_argument("--keep-levels", action="store_true", help="do not even out their loudness")
-
-
-def executor_from(options: argparse.Namespace) -> Executor:
-    return Executor(options.workers, options.scheduler, progress=True)
-
-
-def corpus_from(options: argparse.Namespace, **others: Any) -> Corpus:
-    """`others` are keywords of read_corpus, which take the place of the options."""
-    return read_corpus(options.corpus, **corpus_options_from(options) | others)
-
-
-def corpus_options_from(options: argparse.Namespace) -> dict[str, Any]:
-    given = {name: value for name, value in vars(options).items() if name in CorpusOptions.__optional_keys__}
-    return {**given, "executor": executor_from(options)}
+def corpus_from(options: argparse.Namespace) -> Corpus:
+    """Read the corpus for a command that prints its summary. The corpus remembers where its work runs."""
+    others = vars(options).keys() - CorpusOptions.__optional_keys__
+    return read_corpus(options.corpus, **keywords(options, *others))

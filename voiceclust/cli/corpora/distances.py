@@ -1,4 +1,4 @@
-from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from
 from voiceclust.cli.parser import command_parser
 from voiceclust.cli.voices.unit_options import add_unit_arguments
 from voiceclust.units.tables import distances
@@ -17,12 +17,7 @@ def main(arguments: list[str]) -> None:
 
     corpus = corpus_from(options)
     stems = distances(
-        corpus,
-        options.output,
-        unit=options.unit,
-        distance=options.distance,
-        frames=options.frames,
-        executor=executor_from(options),
+        corpus, options.output, unit=options.unit, distance=options.distance, frames=options.frames
     )
     print(corpus.aligned().summary())
     print(f"wrote {len(stems):,} unit types in {options.output}; units.tsv lists their files and rows")

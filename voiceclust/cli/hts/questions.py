@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Sequence
 
-from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from, executor_from
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_from
 from voiceclust.cli.parser import command_parser
 from voiceclust.tying.questions import make_questions
 
@@ -27,7 +27,5 @@ def main(arguments: Sequence[str]) -> None:
     add_classes_argument(parser)
     options = parser.parse_args(arguments)
     corpus = corpus_from(options)
-    questions = make_questions(
-        corpus, options.output, classes=options.classes, executor=executor_from(options)
-    )
+    questions = make_questions(corpus, options.output, classes=options.classes)
     print(f"{corpus.aligned().summary()}\n{len(questions):,} questions in {options.output}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from voiceclust.cli.parser import command_parser
-from voiceclust.cli.tables.table_options import add_c45_options, add_table_options, given
+from voiceclust.cli.parser import command_parser, keywords
+from voiceclust.cli.tables.table_options import add_c45_options, add_table_options
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -12,23 +12,20 @@ def main(arguments: Sequence[str]) -> None:
         "Grow and prune a C4.5 tree, print Release 8's report, and save the tree as STEM.c45.",
         "voiceclust c45 -f vote -u -s\n  voiceclust c45 -f breaks.csv --target break --test new.csv",
     )
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "-f",
         dest="stem",
         help="STEM.names and STEM.data, STEM.desc and STEM.data, or a CSV or TSV file (default: DF)",
     )
-    parser.add_argument("-u", dest="unseen", action="store_true", help="also evaluate on STEM.test")
+    add("-u", dest="unseen", action="store_true", help="also evaluate on STEM.test")
     add_c45_options(parser)
-    parser.add_argument(
-        "-p", dest="soft_thresholds", action="store_true", help="print bounds for the thresholds"
-    )
-    parser.add_argument(
-        "-v", dest="verbosity", type=int, metavar="LEVEL", help="1: trace tests and pruning; 2: and rivals"
-    )
-    parser.add_argument("--test", metavar="FILE", help="also evaluate on these cases")
-    parser.add_argument("-o", "--output", metavar="MODEL", help="where to save the tree")
+    add("-p", dest="soft_thresholds", action="store_true", help="print bounds for the thresholds")
+    add("-v", dest="verbosity", type=int, metavar="LEVEL", help="1: trace tests and pruning; 2: and rivals")
+    add("--test", metavar="FILE", help="also evaluate on these cases")
+    add("-o", "--output", metavar="MODEL", help="where to save the tree")
     add_table_options(parser)
-    options = given(parser.parse_args(arguments))
+    options = keywords(parser.parse_args(arguments))
 
     from voiceclust.tabular.c45_run import run_c45
 

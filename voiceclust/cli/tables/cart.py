@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from voiceclust.cli.parser import command_parser, positive
-from voiceclust.cli.tables.table_options import TABLE_HELP, add_cart_options, add_table_options, given
+from voiceclust.cli.parser import command_parser, keywords, positive
+from voiceclust.cli.tables.table_options import TABLE_HELP, add_cart_options, add_table_options
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str]) -> None:
         "--group", metavar="NAME", help="a column, such as the utterance, whose rows share a fold"
     )
     add_table_options(parser)
-    options = given(parser.parse_args(arguments))
+    options = keywords(parser.parse_args(arguments))
 
     from voiceclust.tabular.cart import run_cart
 

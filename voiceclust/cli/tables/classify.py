@@ -12,15 +12,12 @@ def main(arguments: Sequence[str]) -> None:
         "Predict each case with a tree that `c45` or `cart` saved, and write the predictions as CSV.",
         "voiceclust classify vote.c45 vote.test -o predictions.csv",
     )
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument(
-        "cases", metavar="CASES", help="CSV or TSV with a header, or laid out as the training data"
-    )
-    parser.add_argument(
-        "--desc", metavar="FILE", help="a wagon description or a .names file for another layout"
-    )
-    parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("cases", metavar="CASES", help="CSV or TSV with a header, or laid out as the training data")
+    add("--desc", metavar="FILE", help="a wagon description or a .names file for another layout")
+    add("--probabilities", action="store_true", help="add a column for each class")
+    add("-o", "--output", metavar="FILE", help="default: standard output")
     options = parser.parse_args(arguments)
 
     from voiceclust.tabular.model import classify_cases

@@ -38,20 +38,15 @@ def add_table_options(parser: argparse.ArgumentParser, *, vectors: bool = False)
 
 def add_c45_options(parser: Any) -> None:
     switch = {"action": "store_true", "default": None}
-    parser.add_argument("-s", dest="subsets", **switch, help="group the values of discrete attributes")
-    parser.add_argument("-g", dest="use_gain", **switch, help="choose tests by gain, not gain ratio")
-    parser.add_argument(
-        "-m", dest="min_cases", type=float, metavar="CASES", help="least in two branches (default: 2)"
-    )
-    parser.add_argument(
-        "-c", dest="confidence", type=percent, metavar="PERCENT", help="lower prunes more (default: 25)"
-    )
-    parser.add_argument("-t", dest="trials", type=positive, help="windowing: trees to try (default: 10)")
-    parser.add_argument("-w", dest="window", type=positive, help="windowing: cases in the first window")
-    parser.add_argument("-i", dest="increment", type=positive, help="windowing: cases added in a cycle")
-    parser.add_argument(
-        "-b", action=_NoWindowing, nargs=0, default=argparse.SUPPRESS, help="no windowing (the default)"
-    )
+    add = parser.add_argument
+    add("-s", dest="subsets", **switch, help="group the values of discrete attributes")
+    add("-g", dest="use_gain", **switch, help="choose tests by gain, not gain ratio")
+    add("-m", dest="min_cases", type=float, metavar="CASES", help="least in two branches (default: 2)")
+    add("-c", dest="confidence", type=percent, metavar="PERCENT", help="lower prunes more (default: 25)")
+    add("-t", dest="trials", type=positive, help="windowing: trees to try (default: 10)")
+    add("-w", dest="window", type=positive, help="windowing: cases in the first window")
+    add("-i", dest="increment", type=positive, help="windowing: cases added in a cycle")
+    add("-b", action=_NoWindowing, nargs=0, default=argparse.SUPPRESS, help="no windowing (the default)")
 
 
 class _NoWindowing(argparse.Action):
@@ -79,8 +74,3 @@ def percent(text: str) -> float:
 
 def pruning(text: str) -> str | float:
     return text.lower() if text.lower() in ("1se", "min", "none") else float(text)
-
-
-def given(options: argparse.Namespace) -> dict[str, Any]:
-    """The options that the user set; the functions have the defaults."""
-    return {name: value for name, value in vars(options).items() if value is not None}

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from voiceclust.cli.parser import command_parser, positive
+from voiceclust.cli.parser import command_parser, keywords, positive
 from voiceclust.cli.tables.table_options import (
     TABLE_HELP,
     add_c45_options,
     add_cart_options,
     add_table_options,
-    given,
 )
 
 
@@ -37,7 +36,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     add_cart_options(parser.add_argument_group("CART and cluster trees"))
     add_c45_options(parser.add_argument_group("C4.5"))
-    options = given(parser.parse_args(arguments))
+    options = keywords(parser.parse_args(arguments))
     as_json = options.pop("json")
 
     from voiceclust.tabular.cross_validation import cross_validate

@@ -1,7 +1,7 @@
 import json
 
-from voiceclust.cli.corpora.corpus_options import add_corpus_arguments, corpus_options_from
-from voiceclust.cli.parser import command_parser, positive
+from voiceclust.cli.corpora.corpus_options import add_corpus_arguments
+from voiceclust.cli.parser import command_parser, keywords, positive
 from voiceclust.cli.voices.voice_options import add_voice_arguments
 from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate
 from voiceclust.synthesis.voices import synthesiser_of
@@ -30,9 +30,7 @@ def main(arguments: list[str]) -> None:
     )
     add_voice_arguments(parser, "--voice-audio")  # --audio is for the held-out corpus
     add_corpus_arguments(parser)
-    parser.add_argument(
-        "--count", type=positive, default=20, metavar="N", help="candidates to score (default: 20)"
-    )
+    parser.add_argument("--count", type=positive, metavar="N", help="candidates to score (default: 20)")
     parser.add_argument("--durations", metavar="MODEL", help="speak with this duration model")
     parser.add_argument(
         "--opinion", action="store_true", help="also predict listeners' opinion (the `opinion` extra)"
@@ -43,15 +41,7 @@ def main(arguments: list[str]) -> None:
     voice = synthesiser_of(options.voice, options.voice_audio)
     if voice.front_end is not None and (options.language or options.lexicon):
         parser.error("the voice has its own way to read transcripts; give no --language or --lexicon")
-    scores = evaluate(
-        voice,
-        options.corpus,
-        count=options.count,
-        join_weight=options.join_weight,
-        durations=options.durations,
-        opinion=options.opinion,
-        **corpus_options_from(options),
-    )
+    scores = evaluate(voice, **keywords(options, "voice", "voice_audio", "json"))
     print(json.dumps(vars(scores)) if options.json else _as_text(scores))
 
 
@@ -61,8 +51,7 @@ def _as_text(scores: VoiceScores) -> str:
     ]
     for name, title in _TITLES.items():
         if (mean := getattr(scores, name)) is not None:
-            interval = (
-                " ({:.2f} to {:.2f})".format(*scores.intervals[name]) if name in scores.intervals else ""
-            )
-            lines.append(f"{title:<34}{mean:6.2f}{interval}")
+            lines.append(f"{title:<34}{mean:6.2f}")
+            if name in scores.intervals:
+                lines[-1] += " ({:.2f} to {:.2f})".format(*scores.intervals[name])
     return "\n".join(lines)

@@ -17,7 +17,6 @@ def main(arguments: list[str]) -> None:
     add(
         "--engine",
         choices=ENGINES,
-        default="festival",
         help="what makes a voice's sound in Festival: its own clunits (default), or voiceclust, as in `speak`",
     )
     add(

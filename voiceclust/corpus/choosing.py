@@ -100,9 +100,7 @@ def _distinctive(folders: Iterable[Path]) -> dict[Path, str]:
     """Each folder by the parts of its path that not all share, or "." if it has none."""
     parts = {folder: [plain_name(part) for part in folder.parts] for folder in set(folders)}
     common = set.intersection(*map(set, parts.values())) if parts else set()
-    return {
-        folder: "/".join(part for part in own if part not in common) or "." for folder, own in parts.items()
-    }
+    return {path: "/".join(part for part in own if part not in common) or "." for path, own in parts.items()}
 
 
 def _in_speakers_folder(segments: list[Segment], corpus: Corpus) -> list[Segment]:
@@ -171,9 +169,8 @@ def chosen_by(
     is_file = isinstance(only, str | os.PathLike)
     if isinstance(only, str | os.PathLike):
         lines = read_text(only, limit=MAX_LIST_BYTES).split("\n")
-        table = parse_named_rows(
-            "\n".join(_PROMPT.sub(r"\1", line) for line in lines), lambda cell: bool(find(cell))
-        )
+        names = "\n".join(_PROMPT.sub(r"\1", line) for line in lines)
+        table = parse_named_rows(names, lambda cell: bool(find(cell)))
         if not any(lines[row.line - 1].strip(',; \t"') for row in table.rows):
             raise VoiceclustError("lists no utterances", only)
     else:

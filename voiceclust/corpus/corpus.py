@@ -185,15 +185,11 @@ class Corpus:
         if len(kept) == len(self.utterances):
             return self
         if not kept:
-            first = survey.clips[0]
-            raise VoiceclustError(
-                f"no recording holds speech: {first.path.name} {first.useless}", self.folder
-            )
+            cause = f"no recording holds speech: {survey.clips[0].path.name} {survey.clips[0].useless}"
+            raise VoiceclustError(cause, self.folder)
         corpus = self.with_utterances(self.utterances[place] for place in kept)
-        clips = [survey.clips[place] for place in kept]
-        self.surveys[corpus._survey_key()] = replace(
-            survey, clips=clips, analysed=min(survey.analysed, len(clips))
-        )
+        clips, analysed = [survey.clips[place] for place in kept], min(survey.analysed, len(kept))
+        self.surveys[corpus._survey_key()] = replace(survey, clips=clips, analysed=analysed)
         return corpus
 
     def _survey_key(self) -> object:
@@ -210,10 +206,8 @@ class Corpus:
         if len(self.unlabelled) > len(self.utterances) and not self.from_transcripts:
             lines.append("most recordings have no labels; if they have transcripts, --align uses them all")
         for kind, faults in by_kind(self.left_out).items():
-            names = [fault.utterance or fault.message for fault in faults]
-            lines.append(
-                f"left out {counted(len(names), 'utterance')} ({kind}): {some_of(names, _NAMES_SHOWN)}"
-            )
+            names = some_of([fault.utterance or fault.message for fault in faults], _NAMES_SHOWN)
+            lines.append(f"left out {counted(len(faults), 'utterance')} ({kind}): {names}")
         if self.surveys:
             lines.append(next(iter(self.surveys.values())).summary())  # The first survey saw every recording.
         return "\n".join(lines)
@@ -233,9 +227,7 @@ class Corpus:
     def _silence(self) -> list[str]:
         if not self.labels or self.from_transcripts:
             return []
-        pauses = [
-            label for label in sorted(self.labels) if self.phoneset.read(label)[0] == self.phoneset.pause
-        ]
+        pauses = sorted(label for label in self.labels if self.phoneset.read(label)[0] == self.phoneset.pause)
         clauses = ["no label is a known name for silence"]
         if pauses:
             clauses = ["silence is " + " ".join(label or '""' for label in pauses)]
@@ -260,13 +252,12 @@ class Corpus:
     def _counts_left_out(self) -> list[str]:
         unusable = sum(len(one.phones) - int(one.usable.sum()) for one in self.utterances)
         unaligned = sum(one.phones.labels.count(UNALIGNED) for one in self.utterances)
+        lacking = "untranscribed" if self.from_transcripts else "unlabelled"
         counts = {
             "unaligned word": unaligned,
             "empty or ignored phone": unusable - unaligned,
             "unaligned transcript": len(self.transcripts),
-            "untranscribed recording" if self.from_transcripts else "unlabelled recording": len(
-                self.unlabelled
-            ),
+            f"{lacking} recording": len(self.unlabelled),
             "synthetic utterance": self.listing.generated,
         }
         return [counted(count, noun) for noun, count in counts.items() if count]
@@ -293,11 +284,8 @@ def _faults_in_times(
     if isinstance(length, Fault):
         return
     seconds = length[0]
-    if (
-        not seconds
-        or phones.starts[last] > seconds + _LATEST_START
-        or phones.ends[last] > seconds + _LATEST_END
-    ):
+    is_late = phones.starts[last] > seconds + _LATEST_START or phones.ends[last] > seconds + _LATEST_END
+    if is_late or not seconds:
         sound = segment.audio.name if segment.audio and not segment.span else f"the segment {name}"
         cause = f"the labels run to {phones.ends[-1]:.2f} s, but {sound} lasts only {seconds:.2f} s"
         yield Fault.at("labels longer than audio", cause, path, name)

@@ -61,17 +61,12 @@ def with_label_files(corpus: Corpus) -> Corpus:
     """The corpus with a segment for each chosen label file and each speaker in it."""
     listing, tier = corpus.listing, corpus.options.get("tier")
     corpus = with_chosen(corpus, list(kaldi.completed(label_files.segments(listing, tier), listing)))
-    is_read = [bool(one.alignment or one.fault) for one in corpus.segments]
-    unread = [
-        (one.file, next(iter(one.recordings), None))
-        for one, done in zip(corpus.segments, is_read, strict=True)
-        if not done
-    ]
+    unread = [(one.file, next(iter(one.recordings), None)) for one in corpus.segments if not _is_read(one)]
     tasks = batches(unread, _FILES_A_TASK if len(unread) > _WORTH_WORKERS else _WORTH_WORKERS)
     results = list(executor_of(corpus.options).map(partial(_read_batch, tier=tier), tasks, label="labels"))
     reads, segments = chain.from_iterable(results), []
-    for segment, done in zip(corpus.segments, is_read, strict=True):
-        segments += [segment] if done else _with_labels(segment, next(reads))
+    for segment in corpus.segments:
+        segments += [segment] if _is_read(segment) else _with_labels(segment, next(reads))
     segments, transcripts = _without_transcripts(segments)
     # Copied to another folder, an output of `speak` is still known by its content.
     recorded = [one for one in segments if not (one.alignment and one.alignment.format == SPOKEN)]
@@ -95,6 +90,10 @@ def with_checked_labels(corpus: Corpus) -> Corpus:
         else:
             segments.append(one)
     return replace(corpus, segments=sorted(segments, key=lambda one: one.name), faults=faults)
+
+
+def _is_read(segment: Segment) -> bool:
+    return bool(segment.alignment or segment.fault)
 
 
 def _with_labels(segment: Segment, read: list[Alignment] | Fault) -> list[Segment]:
@@ -171,11 +170,9 @@ def without_generated(listing: Listing, folder: Path) -> Listing:
     labels = [path for path in listing.labels if path not in generated]
 
     # Files of `align` that the user has corrected go with the rest of their folder.
-    aligned_kinds = {
-        (path.parent, suffix_of(path)) for path, origin in origins.items() if origin == ALIGNED.name
-    }
-    if aligned_kinds:
-        own = [path for path in labels if (path.parent, suffix_of(path)) not in aligned_kinds]
+    aligned = {(path.parent, suffix_of(path)) for path, origin in origins.items() if origin == ALIGNED.name}
+    if aligned:
+        own = [path for path in labels if (path.parent, suffix_of(path)) not in aligned]
         if holds_labels(own):
             labels = own
     return replace(

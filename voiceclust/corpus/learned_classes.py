@@ -125,9 +125,8 @@ def phone_examples(
         follows.append(np.diff(places, prepend=-2) == 1)
         chosen.append(_Intervals(clips[number], tier.starts[places], tier.ends[places]))
     sounds = executor.map(_measure, batches(chosen, _CLIPS_A_TASK), label="phone classes")
-    return PhoneExamples(
-        phones, np.concatenate([np.zeros((0, 3, _CHANNELS)), *sounds]), np.concatenate(follows)
-    )
+    sound = np.concatenate([np.zeros((0, 3, _CHANNELS)), *sounds])
+    return PhoneExamples(phones, sound, np.concatenate(follows))
 
 
 def phone_statistics(corpus: Corpus, phones: set[str], *, executor: Executor) -> PhoneStatistics | None:
@@ -171,9 +170,7 @@ def _vowels(utterances: Sequence[Utterance], statistics: PhoneStatistics) -> set
     """
     code = {phone: number for number, phone in enumerate(statistics.phones)}
     size = len(code)
-    codes = np.array(
-        [code.get(phone, size) for one in utterances for phone in (*one.phones.labels, UNALIGNED)]
-    )
+    codes = np.array([code.get(name, size) for one in utterances for name in (*one.phones.labels, UNALIGNED)])
     # pairs[a, b] counts b after a. The last code stands for pauses and for the ends of utterances.
     pairs = np.bincount(codes[:-1] * (size + 1) + codes[1:], minlength=(size + 1) ** 2).reshape(size + 1, -1)
     beside = (pairs + pairs.T)[:size, :size] * (1 - np.eye(size))

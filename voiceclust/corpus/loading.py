@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from voiceclust.corpus.choosing import of_one_speaker, with_chosen
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.faults import Fault, raise_all
+from voiceclust.corpus.faults import Fault, raise_all, some_of
 from voiceclust.corpus.features.user_tables import read_utterance_features, with_phone_classes
 from voiceclust.corpus.labelled import are_words, collector_paused, with_checked_labels, with_label_files
 from voiceclust.corpus.layouts.pairing import RecordingIndex
@@ -61,9 +61,8 @@ def with_segments(corpus: Corpus, *, strict: bool) -> Corpus:
     elif language is not None:  # a voice must be labelled with the phones that it will read new text as
         if listing.are_labels_chosen:
             cause = f"--language gives IPA, but these labels are in the phone set {phoneset.name}"
-            raise VoiceclustError(
-                f"{cause}; give --lexicon instead, or --align to replace them", corpus.folder
-            )
+            advice = "give --lexicon instead, or --align to replace them"
+            raise VoiceclustError(f"{cause}; {advice}", corpus.folder)
         texts = with_chosen(corpus, transcripts()) if transcripts() else _with_words_as_text(labelled)
         return _ready_to_align(texts, strict)
     labelled = _with_utterances(labelled)
@@ -101,14 +100,8 @@ def _ready_to_align(corpus: Corpus, strict: bool) -> Corpus:
         else:
             segments.append(one)
     raise_all(faults)
-    listing = replace(corpus.listing, generated=generated)
-    return replace(
-        corpus,
-        listing=listing,
-        segments=segments,
-        from_transcripts=True,
-        pending=partial(_align, strict=strict),
-    )
+    listing, pending = replace(corpus.listing, generated=generated), partial(_align, strict=strict)
+    return replace(corpus, listing=listing, segments=segments, from_transcripts=True, pending=pending)
 
 
 def _with_words_as_text(corpus: Corpus) -> Corpus:
@@ -129,9 +122,8 @@ def _words(alignment: Alignment) -> list[str]:
     if not words and are_words(Counter(alignment.phones.labels)):
         words = alignment.phones.labels
     marks = alignment.punctuation or [""] * len(words)
-    return [
-        word + mark for word, mark in zip(words, marks, strict=True) if UNKNOWN.read(word)[0] != UNKNOWN.pause
-    ]
+    pairs = zip(words, marks, strict=True)
+    return [word + mark for word, mark in pairs if UNKNOWN.read(word)[0] != UNKNOWN.pause]
 
 
 def _align(corpus: Corpus, executor: Executor, *, strict: bool) -> Corpus:
@@ -164,9 +156,8 @@ def _with_phoneset(corpus: Corpus, phoneset: PhoneSet | None = None) -> Corpus:
                 f"the phones or, if they are the units you want, --phoneset {LEARNED}",
                 corpus.folder,
             )
-    return replace(
-        corpus, labels=counts, formats=Counter(one.format for one in alignments), labels_phoneset=phoneset
-    )
+    formats = Counter(one.format for one in alignments)
+    return replace(corpus, labels=counts, formats=formats, labels_phoneset=phoneset)
 
 
 @collector_paused()
@@ -241,5 +232,4 @@ def _what_was_seen(listing: Listing) -> list[str]:
     seen = f"found {counted(len(listing.audio), 'recording')}{example}"
     if not lines:
         return [f"{seen}, and no other file"]
-    shown = lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], "..."]
-    return [f"{seen}, and passed over:", *(f"  {line}" for line in shown)]
+    return [f"{seen}, and passed over:", "  " + some_of(lines, _MOST_LINES, "\n  ")]

@@ -43,8 +43,7 @@ class CorpusOptions(TypedDict, total=False):
 
 def executor_of(options: CorpusOptions) -> Executor:
     """Where the work runs. A keyword that is no option is refused here, as Python itself would refuse it."""
-    for name in options.keys() - CorpusOptions.__optional_keys__:
-        raise TypeError(
-            f"unexpected keyword argument {name!r}{suggestion(name, CorpusOptions.__optional_keys__)}"
-        )
+    known = CorpusOptions.__optional_keys__
+    for name in options.keys() - known:
+        raise TypeError(f"unexpected keyword argument {name!r}{suggestion(name, known)}")
     return Executor.of(options.get("executor"), options.get("workers"), options.get("scheduler"))

@@ -46,9 +46,7 @@ class OwnFrames(NamedTuple):
 
     def open(self) -> tuple[np.ndarray | None, np.ndarray]:
         """The times, if there are any, and the frames: (frames, channels)."""
-        times, frames = (
-            (None, self.source) if isinstance(self.source, np.ndarray) else _read_file(self.source)
-        )
+        times, frames = _read_file(self.source) if isinstance(self.source, Path) else (None, self.source)
         if frames.ndim != 2 or not frames.size or frames.dtype.kind not in "fiub":
             cause = f"must hold numbers, one row a frame; it has {frames.dtype} of shape {frames.shape}"
             raise VoiceclustError(cause, self.place)

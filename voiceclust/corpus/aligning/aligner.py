@@ -85,10 +85,8 @@ class Aligner:
         segments, jobs, phones = jobs_for(corpus.segments, front_end, executor, corpus.sound)
         require_some(segments, corpus.folder)
         if (seconds := sum(job.seconds for job in jobs)) < _LEAST_SECONDS:
-            warn(
-                f"has only {seconds:.0f} s of speech, so the aligner will judge badly; give it a minute",
-                corpus.folder,
-            )
+            cause = f"has only {seconds:.0f} s of speech, so the aligner will judge badly; give it a minute"
+            warn(cause, corpus.folder)
         model, usual_fit, _ = train_and_align(jobs, len(phones), executor)
         # A model fits its own few recordings better than new ones. A trial without some of them shows how much.
         if seconds < _AMPLE_SECONDS and (held_out := jobs[_FOLDS - 1 :: _FOLDS]):
@@ -123,13 +121,9 @@ class Aligner:
         samples = samples - np.float32(dc_offset(samples.mean(), np.abs(samples - samples.mean()).max()))
         ((timing, fit),) = align_scripts([script], [analyse(samples, self.ranges)], self.model)
         alignment = alignment_of("", Path(), seconds, script, timing)
-        wrong = [
-            (round(start * STEP, 2), round(end * STEP, 2))
-            for start, end in self.usual_fit.wrong_stretches(fit)
-        ]
-        return AlignedRecording(
-            alignment.words or Tier.of([]), alignment.phones, fit.mean - self.usual_fit.misfit, wrong
-        )
+        stretches, misfit = self.usual_fit.wrong_stretches(fit), fit.mean - self.usual_fit.misfit
+        wrong = [(round(start * STEP, 2), round(end * STEP, 2)) for start, end in stretches]
+        return AlignedRecording(alignment.words or Tier.of([]), alignment.phones, misfit, wrong)
 
     def save(self, path: StrPath) -> None:
         """Write a file that `open_aligner` opens."""
@@ -169,9 +163,8 @@ def open_aligner(path: StrPath) -> Aligner:
         monophones = SharedCovariance(array("whitening"), array("monophones"))
         model = AcousticModel(monophones, ContextTrees(file.tree(), array("positions")), array("tied_states"))
         front_end = FrontEnd.restored(header["front_end"], array)
-        aligner = Aligner(
-            front_end, header["phones"], model, UsualFit(*header["usual_fit"]), Ranges(*header["ranges"])
-        )
+        usual_fit, ranges = UsualFit(*header["usual_fit"]), Ranges(*header["ranges"])
+        aligner = Aligner(front_end, header["phones"], model, usual_fit, ranges)
     front_end.prepare()
     aligner._align(np.zeros(RATE // 4, np.float32), [Word("", ((aligner.phones[-1],),))])
     return aligner

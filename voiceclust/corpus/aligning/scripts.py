@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +66,7 @@ class SlotTimes(NamedTuple):
 
 def phones_in(transcripts: Sequence[Sequence[Word]], phoneset: PhoneSet) -> list[str]:
     """The phones that some transcripts need, without stress and with the pause first."""
-    labels = {
-        label for words in transcripts for word in words for one in word.pronunciations for label in one
-    }
+    labels = {label for word in chain(*transcripts) for one in word.pronunciations for label in one}
     phones = [phoneset.pause, *sorted({phoneset.read(label)[0] for label in labels} - {phoneset.pause})]
     if len(phones) > MOST_PHONES:
         raise VoiceclustError(

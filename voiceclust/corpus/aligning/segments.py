@@ -44,9 +44,8 @@ def align_segments(
         job, timing = results[segment.name]
         if cause := _mismatch(timing, segment.span[0] if segment.span else 0):
             return segment.with_fault(_MISMATCH, cause, segment.audio)
-        return replace(
-            segment, alignment=alignment_of(job.name, segment.recordings[0], job.seconds, job.script, timing)
-        )
+        alignment = alignment_of(job.name, segment.recordings[0], job.seconds, job.script, timing)
+        return replace(segment, alignment=alignment)
 
     return [one if one.fault else aligned(one) for one in segments]
 
@@ -65,10 +64,8 @@ def jobs_for(
     def usable() -> list[Segment]:
         return [one for one in segments if one.name not in faults]
 
-    too_long = [(one, cause) for one in usable() if (cause := excess_length(seconds[one.name]))]
-    raise_all(
-        [Fault.at("too long to align", why, one.recordings[0]) for one, why in too_long], "the recordings"
-    )
+    excesses = [(excess_length(seconds[one.name]), one.recordings[0]) for one in usable()]
+    raise_all([Fault.at("too long to align", why, path) for why, path in excesses if why], "the recordings")
     words = {}
     for one, own in zip(usable(), front_end.read_all([one.text or "" for one in usable()]), strict=True):
         words[one.name], whose = own, f"the transcript of {one.name!r}"
@@ -114,10 +111,8 @@ def excess_length(seconds: float) -> str:
 
 def require_some(segments: Sequence[Segment], folder: Path) -> None:
     """Stop, with each segment's cause, if all are left out."""
-    if all(one.fault for one in segments):
-        raise_all(
-            [one.fault for one in segments if one.fault], "the transcripts, of which none could be aligned"
-        )
+    if len(faults := [one.fault for one in segments if one.fault]) == len(segments):
+        raise_all(faults, "the transcripts, of which none could be aligned")
         raise VoiceclustError("has no transcripts of recorded speech", folder)
 
 

@@ -49,11 +49,7 @@ class AlignedFiles:
         return "\n".join([*lines, f"wrote {counted(len(self.written), 'TextGrid')} to {self.folder}"])
 
 
-def align(
-    corpus: Corpus | StrPath,
-    output: StrPath,
-    **corpus_options: Unpack[CorpusOptions],
-) -> AlignedFiles:
+def align(corpus: Corpus | StrPath, output: StrPath, **corpus_options: Unpack[CorpusOptions]) -> AlignedFiles:
     """Align each recording with its transcript, and write a TextGrid with its words and phones.
 
     Args:
@@ -69,36 +65,26 @@ def align(
         <AlignedFiles: 20 TextGrids in aligned; 0 left out>
     """
     folder = Path(output)
-    check_output_folder(folder)
+    check_writable(folder / _SUFFIX, ALIGNED)
     corpus, executor = corpus_to_align(corpus, corpus_options)
     corpus = corpus.aligned(executor)
     require_fitting_labels(corpus, executor)
 
     alignments = _by_recording(corpus)
-    paths = {alignment.name: _path(folder, alignment.name) for alignment in alignments}
-    kept = {path for path in paths.values() if path.exists() and written_as(path) != ALIGNED.name}
-    if len(kept) == len(paths):
+    paths = [_path(folder, alignment.name) for alignment in alignments]
+    kept = {path for path in paths if path.exists() and written_as(path) != ALIGNED.name}
+    if not (written := [path for path in paths if path not in kept]):
         raise VoiceclustError("already has TextGrids that align did not write; choose another folder", output)
     with atomic_folder(folder, ALIGNED) as partial:
-        for alignment in alignments:
-            if paths[alignment.name] not in kept:
-                _path(partial, alignment.name).write_text(
-                    _textgrid(alignment, corpus.phoneset.pause), "utf-8"
-                )
+        for alignment, path in zip(alignments, paths, strict=True):
+            if path not in kept:
+                (partial / path.name).write_text(_textgrid(alignment, corpus.phoneset.pause), "utf-8")
     # A build would otherwise take an earlier run's labels for an utterance that has since been found wrong.
-    stale = {_path(folder, fault.utterance) for fault in corpus.left_out if fault.utterance}
-    stale -= set(paths.values())
+    stale = {_path(folder, fault.utterance) for fault in corpus.left_out if fault.utterance} - set(paths)
     removed = sorted(path for path in stale if written_as(path) == ALIGNED.name)
     for path in removed:
         path.unlink()
-    return AlignedFiles(
-        corpus, folder, [path for path in paths.values() if path not in kept], sorted(kept), removed
-    )
-
-
-def check_output_folder(folder: StrPath) -> None:
-    """Refuse a folder that cannot take TextGrids, before the long work."""
-    check_writable(Path(folder, _SUFFIX), ALIGNED)
+    return AlignedFiles(corpus, folder, written, sorted(kept), removed)
 
 
 def _path(folder: Path, name: str) -> Path:

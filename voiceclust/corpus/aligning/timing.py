@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import accumulate, pairwise, starmap
+from itertools import accumulate, chain, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -53,11 +53,8 @@ class UsualFit(NamedTuple):
     @classmethod
     def of(cls, fits: Sequence[StepFit]) -> "UsualFit":
         usual = float(np.median([fit.mean for fit in fits]))
-        sentences = (
-            part
-            for fit in fits
-            for part in np.array_split(fit.misfits, max(len(fit.misfits) // _SENTENCE_STEPS, 1))
-        )
+        parts = (np.array_split(fit.misfits, max(len(fit.misfits) // _SENTENCE_STEPS, 1)) for fit in fits)
+        sentences = chain.from_iterable(parts)
         worst = np.median([_worst(misfits.astype(float) - (usual + _ALLOWANCE))[0] for misfits in sentences])
         return cls(usual, max(_LEAST_EXCESS, _TIMES_THE_USUAL * float(worst)))
 

@@ -76,7 +76,7 @@ def train_aligner(
         sums = sum_by(np.concatenate(list(map(_flat_start, observed, scripts))), np.vstack(observed), states)
         monophones = SharedCovariance.fit(sums, products)
         for _ in range(_SHARED_ROUNDS):
-            sums = sample.sums(observed, monophones.coefficients, untied, bins=untied, count=states)
+            sums = sample.sums(observed, monophones.coefficients, untied, states)
             monophones = SharedCovariance.fit(sums, products)
 
         statistics = [monophones.statistics(steps) for steps in observed]
@@ -84,19 +84,15 @@ def train_aligner(
         means = sums @ monophones.whitening / np.maximum(sums[:, :1], 1)
         coefficients = own_variances(sums[:, :1] * np.hstack([np.ones((states, 1)), means, means**2 + 1]))
         for _ in range(_OWN_ROUNDS):
-            coefficients = own_variances(
-                sample.sums(statistics, coefficients, untied, bins=untied, count=states)
-            )
+            coefficients = own_variances(sample.sums(statistics, coefficients, untied, states))
 
         every = np.arange(len(untied))
-        of_contexts = sample.sums(statistics, coefficients, untied, bins=every, count=len(every))
+        of_contexts = sample.sums(statistics, coefficients, untied, len(every), bins=every)
         trees = _tie_contexts(sample.contexts, of_contexts[:, :WIDTH], states, workers)
         tied = trees.tied_states(sample.contexts)
         coefficients = own_variances(sum_by(tied, of_contexts, trees.leaves))
         for _ in range(_TIED_ROUNDS):
-            coefficients = own_variances(
-                sample.sums(statistics, coefficients, tied, bins=tied, count=trees.leaves)
-            )
+            coefficients = own_variances(sample.sums(statistics, coefficients, tied, trees.leaves))
     return AcousticModel(monophones, trees, coefficients)
 
 
@@ -135,15 +131,14 @@ class _Sample:
         rows: Sequence[np.ndarray],
         coefficients: np.ndarray,
         states: np.ndarray,
-        *,
-        bins: np.ndarray,
         count: int,
+        bins: np.ndarray | None = None,
     ) -> np.ndarray:
         """One round: each utterance's `rows`, added up in `count` bins by how likely each is at each step.
 
-        For each of `contexts`, `states` has its row of `coefficients` and `bins` its bin.
+        For each of `contexts`, `states` has its row of `coefficients` and `bins` its bin, which is by default the same.
         """
-        tempered = TEMPER * coefficients
+        tempered, bins = TEMPER * coefficients, states if bins is None else bins
 
         def in_bins(number: int) -> csr_array:
             contexts = self._context_of_node[number]
@@ -153,9 +148,8 @@ class _Sample:
             )
 
         def of_piece(numbers: Sequence[int]) -> np.ndarray:
-            return vstack([in_bins(number) for number in numbers]).T @ np.vstack(
-                [rows[number] for number in numbers]
-            )
+            shares = vstack([in_bins(number) for number in numbers])
+            return shares.T @ np.vstack([rows[number] for number in numbers])
 
         pieces = batches(range(len(rows)), _UTTERANCES_A_PIECE)
         return sum(in_threads(of_piece, pieces, self._workers), np.zeros((count, rows[0].shape[1])))

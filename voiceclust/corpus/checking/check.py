@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, pairwise
+from itertools import compress, pairwise, product
 from pathlib import Path
 from typing import Unpack
 
@@ -120,16 +120,8 @@ def check(
     units = worst_units(fits, corpus.phoneset.silences, top)
     if textgrids is not None:
         write_suspects(units, corpus.utterances, textgrids)
-    return Findings(
-        corpus,
-        seconds=sum(length for length, _ in lengths.values()),
-        errors=errors,
-        warnings=warnings,
-        phones=phones,
-        diphones=_count_diphones(corpus, phones),
-        utterances=ranked,
-        units=units,
-    )
+    seconds, diphones = sum(length for length, _ in lengths.values()), _count_diphones(corpus, phones)
+    return Findings(corpus, seconds, errors, warnings, phones, diphones, ranked, units)
 
 
 def _unpaired_faults(corpus: Corpus) -> Iterable[Fault]:
@@ -181,9 +173,8 @@ def _phone_faults(corpus: Corpus, phones: Counter[str]) -> Iterable[Fault]:
         yield Fault("unknown phone set", cause)
     for phone, count in sorted(phones.items(), key=lambda item: item[::-1]):
         one = first_in[phone]
-        where = (
-            f"{counted(count, 'example')}, first at {one.phones.starts[one.phones.labels.index(phone)]:.2f} s"
-        )
+        start = one.phones.starts[one.phones.labels.index(phone)]
+        where = f"{counted(count, 'example')}, first at {start:.2f} s"
         if phoneset.phones and not phoneset.describes(phone):
             cause = f"{phone!r} is not in the phone set {phoneset.name} ({where})"
             yield Fault.at("unknown phone", cause, one.path, one.name)
@@ -196,11 +187,9 @@ def _count_diphones(corpus: Corpus, phones: Counter[str]) -> Diphones:
     pairs: Counter[tuple[str, str]] = Counter()
     for one in corpus.utterances:
         pairs.update(pairwise(one.phones.labels))
-    silences = corpus.phoneset.silences
+    silences = set(corpus.phoneset.silences)
     common = [phone for phone, _ in phones.most_common(_MOST_PHONES) if phone != UNALIGNED]
-    possible = [
-        (one, other) for one in common for other in common if not (one in silences and other in silences)
-    ]
+    possible = [pair for pair in product(common, common) if not silences.issuperset(pair)]
     counts = [pairs[pair] for pair in possible if pair in pairs]
     missing = [pair for pair in possible if pair not in pairs]
     missing.sort(key=lambda pair: -phones[pair[0]] * phones[pair[1]])

@@ -62,9 +62,7 @@ def corpus_fit_faults(corpus: Corpus, clips: Sequence[Clip]) -> list[Fault]:
     """One fault or none. `clips` has one for each of the corpus's utterances."""
     spoken = [_spoken_places(one, clip, corpus) for one, clip in zip(corpus.utterances, clips, strict=True)]
     sample = seeded_sample([places.tolist() for places in spoken], 0, _ENOUGH_PHONES)
-    examples = [
-        _example(corpus.utterances[number], spoken[number], clips[number], corpus) for number in sample
-    ]
+    examples = [_example(corpus.utterances[place], spoken[place], clips[place], corpus) for place in sample]
     if not examples or not (symptom := _symptom(examples)):
         return []
     if corpus.from_transcripts:
@@ -85,10 +83,8 @@ def _example(utterance: Utterance, spoken: np.ndarray, clip: Clip, corpus: Corpu
     tier = utterance.phones
     is_pause = np.isin(tier.labels, corpus.phoneset.silences)
     observed = observe(clip.frames())
-    firsts, lasts = (
-        np.rint(times[is_pause] / STEP).clip(0).astype(int) for times in (tier.starts, tier.ends)
-    )
-    in_pauses = [observed[first:last, LEVEL] for first, last in zip(firsts, lasts, strict=True)]
+    pauses = np.rint(np.column_stack([tier.starts, tier.ends])[is_pause] / STEP).clip(0).astype(int)
+    in_pauses = [observed[first:last, LEVEL] for first, last in pauses]
     return _Example(
         observed,
         [tier.labels[place] for place in spoken],

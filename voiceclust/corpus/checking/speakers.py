@@ -68,11 +68,7 @@ class _Examples(NamedTuple):
 
 def speaker_faults(corpus: Corpus, clips: Sequence[Clip]) -> list[Fault]:
     """A fault for each speaker if there are several, unless the user asked for all of them."""
-    if (
-        corpus.options.get("speaker") == EVERYONE
-        or len(speakers := find_speakers(corpus.utterances, clips)) < 2
-    ):
-        return []
+    speakers = [] if corpus.options.get("speaker") == EVERYONE else find_speakers(corpus.utterances, clips)
     faults = []
     for number, places in enumerate(speakers, 1):
         names = tuple(corpus.utterances[place].name for place in places)
@@ -219,12 +215,8 @@ def _excess_difference(examples: _Examples, *groups: np.ndarray) -> float:
     difference = _pattern_difference(phones, cepstra, np.flatnonzero(is_shared), weights / weights.sum())
     shares = counts / counts.sum(axis=1, keepdims=True)
     other_phones = np.abs(shares[0] - shares[1]).sum() / 2
-    return (
-        difference
-        - _ALLOWED
-        - _ALLOWED_FOR_OTHER_PHONES * other_phones
-        - _ALLOWED_FOR_CHANCE / shared_examples
-    )
+    allowed = _ALLOWED + _ALLOWED_FOR_OTHER_PHONES * other_phones + _ALLOWED_FOR_CHANCE / shared_examples
+    return difference - allowed
 
 
 def _on_equal_terms(spectra: list[np.ndarray]) -> list[np.ndarray]:
@@ -239,18 +231,16 @@ def _pattern_difference(
     phones: list[np.ndarray], cepstra: list[np.ndarray], shared: np.ndarray, weights: np.ndarray
 ) -> float:
     """One less the correlation between two groups' means of the `shared` phones, corrected for chance."""
-    patterns, variances, errors = [], [], []
+    patterns, variances, corrected_squares = [], [], []
     for own_phones, own in zip(phones, cepstra, strict=True):
         means, counts = _means(own_phones, own), np.bincount(own_phones)[shared, None]
         squares = _means(own_phones, (own - means[own_phones]) ** 2)[shared]
         patterns.append(means[shared] - weights @ means[shared])
         variances.append(weights @ squares)
         # The sampling error of the means adds this much to their squares.
-        errors.append((1 - weights[:, None]) * squares / (counts - 1))
+        corrected_squares.append(patterns[-1] ** 2 - (1 - weights[:, None]) * squares / (counts - 1))
     scales = 1 / (np.mean(variances, axis=0) + _RIDGE)
-    spreads = [
-        weights @ (pattern**2 - error) @ scales for pattern, error in zip(patterns, errors, strict=True)
-    ]
+    spreads = [weights @ squares @ scales for squares in corrected_squares]
     if min(spreads) < _LEAST_CLARITY * _PATTERN_CEPSTRA:
         return np.nan
     return float(1 - weights @ (patterns[0] * patterns[1]) @ scales / np.sqrt(spreads[0] * spreads[1]))
@@ -277,7 +267,6 @@ def _likeliest_groups(examples: _Examples, residuals: np.ndarray, groups: list[n
         is_own = group[examples.utterances]
         centred = residuals - residuals[is_own].mean(axis=0)
         means = _means(examples.phones[is_own], centred[is_own], phone_count, _PRIOR_EXAMPLES)
-        distances.append(
-            np.bincount(examples.utterances, ((centred - means[examples.phones]) ** 2).sum(axis=1))
-        )
+        squares = ((centred - means[examples.phones]) ** 2).sum(axis=1)
+        distances.append(np.bincount(examples.utterances, squares))
     return np.argmin(distances, axis=0)

@@ -78,18 +78,10 @@ def worst_units(fits: Sequence[UtteranceFit], silences: Collection[str], top: in
         if listed[number] <= _UNITS_AN_UTTERANCE:
             utterance, place = fits[number].utterance, unit - firsts[number]
             phone = utterance.phones.labels[place]
-            units.append(
-                SuspectUnit(
-                    utterance.name,
-                    utterance.path,
-                    phone,
-                    start=float(utterance.phones.starts[place]),
-                    end=float(utterance.phones.ends[place]),
-                    score=round(float(scores[unit]), 2),
-                    sounds_like=fits[number].sounds_like[place],
-                    usual_duration=round(usual_durations[phone], 4),
-                )
-            )
+            start, end = float(utterance.phones.starts[place]), float(utterance.phones.ends[place])
+            score, usual = round(float(scores[unit]), 2), round(usual_durations[phone], 4)
+            heard = fits[number].sounds_like[place]
+            units.append(SuspectUnit(utterance.name, utterance.path, phone, start, end, score, heard, usual))
     return units
 
 

@@ -40,14 +40,8 @@ class UtteranceFit:
     sounds_like: list[str]  # for each phone
 
 
-class _Scores(NamedTuple):
-    """What a worker sends back of an `UtteranceFit`."""
-
-    misfit: float
-    shift: float
-    unlabelled_speech: float
-    phone_misfits: np.ndarray
-    likeliest_phones: np.ndarray
+# A worker sends back the fields of an `UtteranceFit` that follow its utterance.
+_Scores = tuple[float, float, float, np.ndarray, list[str]]
 
 
 class _Labelled(NamedTuple):
@@ -80,17 +74,9 @@ def fit_utterances(corpus: Corpus, clips: Sequence[Clip], executor: Executor) ->
     if not sums[:, 0].any():
         return []
     model = SharedCovariance.fit(sums, products)
-    results = executor.map(partial(_score_all, model=model), tasks, label="alignments")
+    results = executor.map(partial(_score_all, model=model, names=names), tasks, label="alignments")
     return [
-        UtteranceFit(
-            utterance,
-            scores.misfit,
-            scores.shift,
-            scores.unlabelled_speech,
-            scores.phone_misfits,
-            [names[number] for number in scores.likeliest_phones],
-        )
-        for utterance, scores in zip(corpus.utterances, chain.from_iterable(results), strict=True)
+        UtteranceFit(one, *scores) for one, scores in zip(corpus.utterances, chain(*results), strict=True)
     ]
 
 
@@ -115,15 +101,10 @@ def _numbered(
     spoken = {phone for one in utterances for phone in one.phones.labels} - set(phoneset.silences)
     names = [phoneset.pause, *sorted(spoken)]
     numbers = {name: number for number, name in enumerate(names)} | dict.fromkeys(phoneset.silences, _PAUSE)
-    labelled = [
-        _Labelled(
-            clip,
-            np.where(one.usable, [numbers[phone] for phone in one.phones.labels], _UNJUDGED),
-            one.phones.starts,
-            one.phones.ends,
-        )
-        for one, clip in zip(utterances, clips, strict=True)
-    ]
+    labelled = []
+    for one, clip in zip(utterances, clips, strict=True):
+        phones = np.where(one.usable, [numbers[phone] for phone in one.phones.labels], _UNJUDGED)
+        labelled.append(_Labelled(clip, phones, one.phones.starts, one.phones.ends))
     return names, labelled
 
 
@@ -139,11 +120,11 @@ def _tally(utterances: Sequence[_Labelled], states: int) -> tuple[np.ndarray, np
     return sums, products
 
 
-def _score_all(utterances: Sequence[_Labelled], model: SharedCovariance) -> list[_Scores]:
-    return [_score(one, phone_misfits(observe(one.clip.frames()), model)) for one in utterances]
+def _score_all(utterances: Sequence[_Labelled], model: SharedCovariance, names: list[str]) -> list[_Scores]:
+    return [_score(one, phone_misfits(observe(one.clip.frames()), model), names) for one in utterances]
 
 
-def _score(one: _Labelled, heard: np.ndarray) -> _Scores:
+def _score(one: _Labelled, heard: np.ndarray, names: list[str]) -> _Scores:
     """`heard` is (steps, phones): each phone's misfit at each step of the recording."""
     # Labels may run past the recording, or be shifted out of it. There is only silence there.
     steps = max(len(heard), min(round(one.ends[-1] / STEP), 2 * len(heard)))
@@ -159,7 +140,7 @@ def _score(one: _Labelled, heard: np.ndarray) -> _Scores:
 
     as_pause = np.concatenate([heard[: firsts[0], _PAUSE], heard[lasts[-1] :, _PAUSE]])
     unlabelled_speech = float(np.count_nonzero(as_pause > _UNLIKE_A_PAUSE) * STEP)
-    return _Scores(misfit, shift, unlabelled_speech, own, means.argmin(axis=1))
+    return misfit, shift, unlabelled_speech, own, [names[phone] for phone in means.argmin(axis=1)]
 
 
 def _misfit_and_shift(padded: np.ndarray, phone_of_step: np.ndarray) -> tuple[float, float]:
@@ -170,9 +151,6 @@ def _misfit_and_shift(padded: np.ndarray, phone_of_step: np.ndarray) -> tuple[fl
     shifts = range(-_LARGEST_SHIFT, _LARGEST_SHIFT + 1)
     sums = [padded[_LARGEST_SHIFT + shift :].ravel()[cells].sum() for shift in shifts]
     unshifted, best = sums[_LARGEST_SHIFT], shifts[int(np.argmin(sums))]
-    is_shifted = (
-        abs(best) >= _SMALLEST_SHIFT
-        and min(sums) < _CLEARLY_BETTER * unshifted
-        and len(steps) >= _LEAST_STEPS_TO_SHIFT
-    )
+    is_better = len(steps) >= _LEAST_STEPS_TO_SHIFT and min(sums) < _CLEARLY_BETTER * unshifted
+    is_shifted = is_better and abs(best) >= _SMALLEST_SHIFT
     return float(unshifted / max(len(steps), 1)), best * STEP if is_shifted else 0.0

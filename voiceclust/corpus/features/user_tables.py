@@ -56,9 +56,8 @@ def read_utterance_features(
     unknown = {cell for column in sheet.columns for cell in column.texts if cell.lower() in _UNKNOWN_CELLS}
     wanted = dict.fromkeys(headings, ReadAs.INFER)
     features = {}
-    for column in typed_columns(
-        sheet, path, wanted, unknown=unknown, remedy="put a letter before each"
-    ).columns:
+    table = typed_columns(sheet, path, wanted, unknown=unknown, remedy="put a letter before each")
+    for column in table.columns:
         if (feature := _feature_name(column.field.name, path, sheet.header_line)) in features:
             raise VoiceclustError(f"two columns give the feature {feature!r}", path, sheet.header_line)
         words = Counter(value.casefold() for value in column.field.values or () if len(value) > 2)
@@ -78,10 +77,8 @@ def _refuse_mistyped_names(strangers: list[tuple[int, str]], without_row: list[s
         if near := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
             cause = f"the corpus has no utterance {name!r}; did you mean {by_lower_case[near[0]]!r}, which has no row?"
             raise VoiceclustError(f"{cause} If not, delete the row", path, line)
-    line, name = strangers[0]
-    warn(
-        f"the corpus has no utterance {name!r}, and there is no row for {some_of(without_row, 3)}", path, line
-    )
+    (line, name), lacking = strangers[0], some_of(without_row, 3)
+    warn(f"the corpus has no utterance {name!r}, and there is no row for {lacking}", path, line)
 
 
 def _feature_name(heading: str, path: StrPath, line: int) -> str:
@@ -113,9 +110,8 @@ def with_phone_classes(phoneset: PhoneSet, classes: PhoneClasses | StrPath, spok
                 f"a class needs a name of letters and digits that the phone set does not use, unlike {name!r}"
             )
             raise VoiceclustError(cause, path)
-        members = {
-            phoneset.read(label)[0] for label in (labels.split() if isinstance(labels, str) else labels)
-        }
+        listed = labels.split() if isinstance(labels, str) else labels
+        members = {phoneset.read(label)[0] for label in listed}
         strange = sorted(phone for phone in members if phone not in rows and not phoneset.describes(phone))
         if strange and (lists_all_phones or len(strange) == len(members)):
             raise VoiceclustError(f"the class {name!r} has phones that are unknown: {some_of(strange)}", path)
@@ -123,12 +119,8 @@ def with_phone_classes(phoneset: PhoneSet, classes: PhoneClasses | StrPath, spok
             raise VoiceclustError(f"the class {name!r} has no phones", path)
         for phone, row in rows.items():
             row.append("+" if phone in members else "-")
-    return replace(
-        phoneset,
-        features=(*phoneset.features, *members_of),
-        phones={phone: tuple(row) for phone, row in rows.items()},
-        in_festival=False,
-    )
+    features, values = (*phoneset.features, *members_of), {phone: tuple(row) for phone, row in rows.items()}
+    return replace(phoneset, features=features, phones=values, in_festival=False)
 
 
 def _read_classes(path: StrPath) -> dict[str, list[str]]:

@@ -55,11 +55,8 @@ class _NotTranscriptsError(Exception):
 
 def segments(listing: Listing) -> list[Segment]:
     recordings = RecordingIndex(listing.audio)
-    files = [
-        path
-        for path in listing.texts
-        if suffix_of(path) in _SUFFIXES and utterance_name(path.stem) not in recordings
-    ]
+    tables = (path for path in listing.texts if suffix_of(path) in _SUFFIXES)
+    files = [path for path in tables if utterance_name(path.stem) not in recordings]
     is_alone = len(listing.texts) == 1 and suffix_of(listing.texts[0]) != ".data"
     if is_alone:
         files = files or [path for path in listing.texts if path.name not in kaldi.FILE_NAMES]
@@ -97,9 +94,8 @@ def _read_table(file: Path, recordings: RecordingIndex, is_certain: bool) -> lis
     name_column = table.name_column
     named = [row for row in table.rows if is_name(row.cell(name_column))]
     if not named:
-        example = (
-            f"; line {table.rows[0].line} has {table.rows[0].cell(name_column)[:40]!r}" if table.rows else ""
-        )
+        first = next(iter(table.rows), None)
+        example = f"; line {first.line} has {first.cell(name_column)[:40]!r}" if first else ""
         raise _NotTranscriptsError(f"no row names a recording{example}")
     if not is_certain and 2 * len(named) < min(len(table.rows), len(recordings), 2 * _ENOUGH_ROWS):
         raise _NotTranscriptsError(f"only {len(named)} of its {len(table.rows):,} rows name recordings")
@@ -121,12 +117,9 @@ def _read_table(file: Path, recordings: RecordingIndex, is_certain: bool) -> lis
     found = []
     for row in table.rows:
         written = row.cell(name_column)
-        segment = Segment(
-            listed_name(written),
-            text=next(filter(None, map(row.cell, texts)), ""),
-            speaker="" if speaker is None else row.cell(speaker),
-            text_file=file,
-        )
+        words = next(filter(None, map(row.cell, texts)), "")
+        who = "" if speaker is None else row.cell(speaker)
+        segment = Segment(listed_name(written), text=words, speaker=who, text_file=file)
         found.append(segment.with_recordings(recordings.listed_as(written, file.parent)))
     if not is_certain and _lists_times(table, [segment.text or "" for segment in found]):
         raise _NotTranscriptsError("its rows hold times, as a list of banned units does")
@@ -209,15 +202,10 @@ def _columns_by_content(table: NamedRows, is_certain: bool) -> tuple[list[int], 
         for column, filled in cells.items()
         if len(filled) == len(rows) and 2 * len(set(filled)) <= len(rows) and " " not in "".join(filled)
     }
-    letters = {
-        column: sum(map(str.isalpha, "".join(filled))) / len(filled)
-        for column, filled in cells.items()
-        if filled
-    }
-    longest = max((letters[column] for column in letters if column not in repeating), default=0)
-    texts = [
-        one for one in reversed(letters) if one not in repeating and letters[one] >= _AS_LONG * longest > 0
-    ]
+    letters = {column: sum(map(str.isalpha, "".join(own))) / len(own) for column, own in cells.items() if own}
+    varied = [column for column in reversed(letters) if column not in repeating]
+    longest = max((letters[column] for column in varied), default=0)
+    texts = [column for column in varied if letters[column] >= _AS_LONG * longest > 0]
     if not texts and (worded := [column for column in repeating if letters[column]]):
         # In a list of single words with several takes of each, the text repeats too.
         words = max(reversed(worded), key=repeating.__getitem__)

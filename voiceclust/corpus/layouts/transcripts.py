@@ -57,10 +57,9 @@ def _without_remarks(rows: list[Segment], earlier: list[Segment], listing: Listi
         if 2 * len(unlike) > len(shared):
             other, its_weight = unlike[0]
             if its_weight >= _CLEARLY_MORE * weight(file):
-                listing.passed_over[file] = (
-                    f"it says other things about the recordings than {other.file.name}"
-                )
-                warn(f"is not read as transcripts: {listing.passed_over[file]}", file)
+                cause = f"it says other things about the recordings than {other.file.name}"
+                listing.passed_over[file] = cause
+                warn(f"is not read as transcripts: {cause}", file)
                 continue
             if other.file in tables:
                 cause = f"gives the recordings other texts than {other.file}; choose one with --transcripts"

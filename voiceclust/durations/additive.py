@@ -74,9 +74,8 @@ def _cells(table: Table, features: Sequence[str]) -> np.ndarray:
     for name in features:
         codes = table[name].data
         if codes.dtype.kind == "f" or codes.min() < 0:
-            codes = np.searchsorted(
-                np.quantile(codes, np.arange(1, _QUANTILES) / _QUANTILES, method="lower"), codes
-            )
+            limits = np.quantile(codes, np.arange(1, _QUANTILES) / _QUANTILES, method="lower")
+            codes = np.searchsorted(limits, codes)
         cells *= int(codes.max()) + 1
         cells += codes
         if cells.max() > len(cells):  # Most combinations never occur, so number only those that do.

@@ -47,9 +47,8 @@ class Examples:
         return Examples(self.table.take(rows), self.seconds[rows], self.utterance[rows], self.phoneset)
 
     def lengths(self) -> PhoneLengths:
-        return PhoneLengths.measure(
-            self.table["name"].field.values or (), self.codes, self.seconds, self.phoneset
-        )
+        phones = self.table["name"].field.values or ()
+        return PhoneLengths.measure(phones, self.codes, self.seconds, self.phoneset)
 
     def held_out(self) -> list[np.ndarray]:
         """A mask for each fold. Folds hold whole utterances or, if there are too few, stretches of phones."""
@@ -75,10 +74,8 @@ def training_set(corpus: Corpus) -> TrainingSet:
     seconds, usable = timed_seconds(corpus.utterances)
     phoneset, context = corpus.phoneset, DurationContext(corpus.utterances, corpus.phoneset)
     is_pause, utterance = context.is_pause, context.items.segments.utterance.astype(np.int32)
-    met = context.names.field.values or ()
-    names = context.names.recoded(
-        Field("name", tuple(sorted({*met, *phoneset.silences}))), unseen_is_unknown=False
-    )
+    phones = tuple(sorted({*(context.names.field.values or ()), *phoneset.silences}))
+    names = context.names.recoded(Field("name", phones), unseen_is_unknown=False)
 
     def columns(features: list[str], rows: np.ndarray) -> list[Column]:
         whole = (names if feature == "name" else context.column(feature) for feature in features)
@@ -93,10 +90,8 @@ def training_set(corpus: Corpus) -> TrainingSet:
 
     spoken = np.flatnonzero(usable & ~is_pause)
     if len(spoken) < _FEWEST_PHONES:
-        raise VoiceclustError(
-            f"has {len(spoken)} aligned phones that are not pauses; a model needs {_FEWEST_PHONES}",
-            corpus.folder,
-        )
+        cause = f"has {len(spoken)} aligned phones that are not pauses; a model needs {_FEWEST_PHONES}"
+        raise VoiceclustError(cause, corpus.folder)
     silent = np.flatnonzero(usable & is_pause)
     # Festvox cuts up every long pause in a corpus, but synthesis asks for it in one piece. Without further
     # examples of whole pauses, a single one would always come out short.
@@ -108,16 +103,12 @@ def training_set(corpus: Corpus) -> TrainingSet:
     if PAUSES_IN_A_ROW in of_pauses:
         pause_columns[of_pauses.index(PAUSES_IN_A_ROW)].data[len(silent) :] = 1
     is_unaligned = names.data == names.field.codes.get(UNALIGNED, -1)
+    counts = {"utterances": len(corpus.utterances), "phones": len(spoken), "pauses": len(silent)}
     return TrainingSet(
         examples(columns(of_speech, spoken), seconds[spoken], spoken),
         examples(pause_columns, np.append(seconds[silent], runs.seconds[was_cut]), rows),
         seconds[is_unaligned],
-        {
-            "utterances": len(corpus.utterances),
-            "phones": len(spoken),
-            "pauses": len(silent),
-            **count_left_out(is_unaligned, seconds, usable),
-        },
+        counts | count_left_out(is_unaligned, seconds, usable),
     )
 
 

@@ -79,10 +79,8 @@ def timed_seconds(utterances: Sequence[Utterance]) -> tuple[np.ndarray, np.ndarr
     for utterance in utterances:
         if not utterance.timed:
             raise VoiceclustError("has no times, so there are no durations to learn or test", utterance.path)
-    return (
-        np.concatenate([one.phones.ends - one.phones.starts for one in utterances]),
-        np.concatenate([one.usable for one in utterances]),
-    )
+    seconds = np.concatenate([one.phones.ends - one.phones.starts for one in utterances])
+    return seconds, np.concatenate([one.usable for one in utterances])
 
 
 class WholePauses(NamedTuple):

@@ -61,9 +61,8 @@ class DurationModel:
     training: dict[str, Any]
     held_out: Sample
     own_features: tuple[str, ...] = ()  # These are the user's features that training was given.
-    digests: frozenset[str] = (
-        frozenset()
-    )  # These identify the training utterances, except in format version 1.
+    # These identify the training utterances, except in format version 1.
+    digests: frozenset[str] = frozenset()
     front_end: "FrontEnd | None" = None  # Only a model from transcripts has one.
 
     @property
@@ -88,9 +87,7 @@ class DurationModel:
     def other_names(self) -> dict[str, str]:
         """Maps other names to the model's phones. A model from ARPAbet takes AX for AH, as its export does."""
         names = festival_names(self.phoneset, set(self.lengths.phones))
-        return {
-            self.phoneset.read(other)[0]: phone for phone, (_, *others) in names.items() for other in others
-        }
+        return {self.phoneset.read(other)[0]: phone for phone in names for other in names[phone][1:]}
 
     def importance(self) -> dict[str, float]:
         """Each feature's share of the gain on phones that are not pauses, largest first."""
@@ -117,9 +114,7 @@ class DurationModel:
 
     def summary(self) -> str:
         counts, score = self.training, Score(**self.training["held_out"])
-        corpus = (
-            f"{counts['utterances']:,} utterances, {counts['phones']:,} phones, {counts['pauses']:,} pauses"
-        )
+        corpus = "{utterances:,} utterances, {phones:,} phones, {pauses:,} pauses".format_map(counts)
         lines = [f"{corpus}, phone set {self.phoneset.name}", *describe_left_out(counts), self._size()]
         return "\n".join([*lines, f"{score.phones:,} held-out phones: {score}"])
 
@@ -216,9 +211,8 @@ def utterance_digests(corpus: Corpus, *, by_recording: bool) -> dict[str, list[s
         digests[one.name] = [labels_digest(one.phones.labels, one.phones.starts, one.phones.ends)]
         if by_recording and segment.audio:
             # Another segment of the same recording is not the same utterance.
-            digests[one.name].append(
-                recording_digest(segment.audio) + (f" {segment.span}" if segment.span else "")
-            )
+            span = f" {segment.span}" if segment.span else ""
+            digests[one.name].append(recording_digest(segment.audio) + span)
     return digests
 
 

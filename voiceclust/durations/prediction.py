@@ -90,16 +90,8 @@ def predict(
     format, shift = format_and_shift(format, frame_shift)
     # Path refuses a long string of phones, where os.path answers False.
     if isinstance(labels, str | os.PathLike) and os.path.isdir(labels):  # noqa: PTH112
-        timings = predict_all(
-            model,
-            labels,
-            rate=rate,
-            only=only,
-            tier=tier,
-            speaker=speaker,
-            features=features,
-            phoneset=phoneset,
-        )
+        reading = CorpusOptions(only=only, tier=tier, speaker=speaker, features=features, phoneset=phoneset)
+        timings = predict_all(model, labels, rate=rate, **reading)
         if output is not None:
             save_all(timings, output, format or "textgrid", shift=shift)
         return timings
@@ -185,9 +177,8 @@ def _joined(timings: Sequence[Timing], phoneset: PhoneSet) -> Timing:
         words += [(word, start + offset, end + offset) for word, start, end in one.words.rows()][1:]
         labels += one.spellings[1:]
         punctuation += one.punctuation[1:]
-    text = Alignment(
-        "text", Path("text"), Tier.untimed(labels), Tier.of(words), timed=False, punctuation=punctuation
-    )
+    phones = Tier.untimed(labels)
+    text = Alignment("text", Path("text"), phones, Tier.of(words), timed=False, punctuation=punctuation)
     seconds = np.concatenate([timings[0].seconds[:1], *(timing.seconds[1:] for timing in timings)])
     deviations = np.concatenate([timings[0].deviations[:1], *(timing.deviations[1:] for timing in timings)])
     return Timing(UtteranceBuilder(phoneset)(text), seconds, deviations)
@@ -204,9 +195,7 @@ def _predict_rows(model: DurationModel, frame: Any, rate: float) -> Any:
         )
     fields = [field for field in model.fields if field.name in frame.columns]
     names = [field.name for field in fields]
-    table = to_table(
-        frame[names], names, [ReadAs.TEXT if field.values else ReadAs.NUMBER for field in fields]
-    )
+    table = to_table(frame[names], names, list(map(ReadAs.like, fields)))
     if "name" not in table or not table["name"].known.all():
         raise VoiceclustError("the data frame needs a column `name`, with a phone in every row")
 
@@ -263,11 +252,8 @@ def _check(model: DurationModel, rate: float, paths: Mapping[str, Path | None]) 
 def _timings(model: DurationModel, utterances: Sequence[Utterance], rate: float) -> list[Timing]:
     _check(model, rate, {phone: one.path for one in reversed(utterances) for phone in one.phones.labels})
     seconds, deviations = segment_seconds(model, utterances, rate)
-    ends = np.cumsum([len(utterance.phones) for utterance in utterances]).tolist()
-    return [
-        Timing(utterance, seconds[start:end], deviations[start:end])
-        for utterance, start, end in zip(utterances, [0, *ends], ends, strict=False)
-    ]
+    cuts = np.cumsum([len(utterance.phones) for utterance in utterances])[:-1]
+    return list(map(Timing, utterances, np.split(seconds, cuts), np.split(deviations, cuts)))
 
 
 def segment_seconds(
@@ -279,13 +265,8 @@ def segment_seconds(
         context = DurationContext(batch, model.phoneset)
         context.rename(lambda phone: model.other_names.get(phone, phone))
         table = context.table_for(model.fields)
-        if as_single_pauses:
-            table = Table(
-                replace(column, data=np.ones_like(column.data))
-                if column.field.name == PAUSES_IN_A_ROW
-                else column
-                for column in table.columns
-            )
+        if as_single_pauses and PAUSES_IN_A_ROW in table:
+            table[PAUSES_IN_A_ROW].data[:] = 1
         results.append(model.run(table, context.names, rate))
     seconds, deviations = np.concatenate(results, axis=1)
     return seconds, deviations

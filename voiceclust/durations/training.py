@@ -73,9 +73,8 @@ def train(
 
     # The two tables share some features, and each of those has the same field in both.
     fields = tuple({field.name: field for field in (*speech.table.fields, *pauses.table.fields)}.values())
-    tree = _pauses_apart(
-        _with_fields(fields, _pause_tree(pauses, executor)), _with_fields(fields, speech_tree), speech
-    )
+    pause_tree = _with_fields(fields, _pause_tree(pauses, executor))
+    tree = _pauses_apart(pause_tree, _with_fields(fields, speech_tree), speech)
     trees, roots = Tree.join([tree, *(_with_fields(fields, member) for member in ensemble)])
     phones, actual = speech.table["name"].decoded()[held_out.rows].astype(str), speech.seconds[held_out.rows]
     by_phone = scores_by_phone(phones, held_out.seconds, actual)

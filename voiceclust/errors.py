@@ -29,13 +29,14 @@ def _located(cause: str, path: StrPath | None, line: int | None) -> str:
     return f"{path}: {cause}" if line is None else f"{path}:{line}: {cause}"
 
 
-def counted(count: int, noun: str) -> str:
-    """A number with its noun, for a message.
+def counted(count: float, noun: str) -> str:
+    """A number with its noun, which is given in the singular.
 
-    >>> counted(1, "phone"), counted(1200, "phone")
-    ('1 phone', '1,200 phones')
+    >>> counted(1, "phone"), counted(1200, "phone"), counted(2.5, "leaf")
+    ('1 phone', '1,200 phones', '2.5 leaves')
     """
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    plural = "leaves" if noun == "leaf" else f"{noun}s"
+    return f"{count:,.1f}".removesuffix(".0") + f" {noun if count == 1 else plural}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

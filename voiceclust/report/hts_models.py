@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from voiceclust.errors import counted
 from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.hts_trees import HtsTree
 from voiceclust.formats.htsvoice import HtsVoice, VoiceStream
-from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText, quantity
+from voiceclust.report.outline import LeafText, Outline, OutlinedModel, QuestionText
 from voiceclust.report.own_models import vector_words
 from voiceclust.report.wording import PHONE, Worded, Wording
 from voiceclust.speech.context import NEXT_SYLLABLE, PREVIOUS_SYLLABLE
@@ -73,14 +74,12 @@ def _hts_outlines(trees: Mapping[str, tuple[HtsTree, Describer | None]]) -> list
     asked, outlines = cache(hts_question), []
     for name, (named, describe) in trees.items():
         tree, nodes = named.tree, list[QuestionText | LeafText]()
-        for node, (column, is_leaf) in enumerate(
-            zip(tree.column.tolist(), tree.is_leaf.tolist(), strict=True)
-        ):
+        for node, is_leaf in enumerate(tree.is_leaf.tolist()):
             if is_leaf:
                 words, detail = describe(tree.value[node].tolist()) if describe else ("", "")
                 nodes.append(LeafText(": ".join(filter(None, [named.names[node], words])), detail))
             else:
-                question = tree.fields[column]
+                question = tree.fields[tree.column.item(node)]
                 assert isinstance(question, Question)
                 nodes.append(asked(question))
         outlines.append(Outline(name, tree, nodes))
@@ -131,7 +130,7 @@ def outline_htsvoice(voice: HtsVoice) -> OutlinedModel:
         for stem, model in voice.models().items()
         for name, one in _named(stem, model.trees).items()
     }
-    facts = {"sampling rate": f"{voice.rate / 1000:g} kHz", "a phone": quantity(voice.states, "state")}
+    facts = {"sampling rate": f"{voice.rate / 1000:g} kHz", "a phone": counted(voice.states, "state")}
     note = "A leaf is a tied state. The number in a tree's name is its state, counted from 2 as in HTK."
     return OutlinedModel("HTS voice", _hts_outlines(trees), facts=facts, note=note, raw_form="HTS's form")
 
@@ -143,9 +142,8 @@ def outline_tied(tied: "TrainedVoice") -> OutlinedModel:
     """
     outlined, hmms = outline_htsvoice(tied.voice), tied.hmms
     outlines, gains = [], Counter[str]()
-    for outline, states in zip(
-        outlined.outlines, [hmms.duration, *hmms.spectrum.trees, *hmms.pitch.trees], strict=False
-    ):
+    trained = [hmms.duration, *hmms.spectrum.trees, *hmms.pitch.trees]
+    for outline, states in zip(outlined.outlines, trained, strict=False):
         grown = np.empty(len(outline.tree), np.intp)  # The file numbers the nodes differently.
         grown[[node for node, _ in outline.tree.preorder()]] = [node for node, _ in states.tree.preorder()]
         noun = "phone" if states is hmms.duration else "frame"

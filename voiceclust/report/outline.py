@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, suggestion
+from voiceclust.corpus.faults import some_of
+from voiceclust.errors import VoiceclustError, counted, suggestion
 from voiceclust.trees.tree import Tree
 
 _MOST_NAMES = 60  # A message lists at most this many trees.
@@ -32,16 +33,6 @@ class OutlineRow(NamedTuple):
     branch: str  # the answer that leads here
 
 
-def quantity(number: float, noun: str) -> str:
-    """A number with its noun, which is given in the singular.
-
-    >>> quantity(1, "unit"), quantity(1200, "leaf")
-    ('1 unit', '1,200 leaves')
-    """
-    plural = "leaves" if noun == "leaf" else noun + "s"
-    return f"{number:,.1f}".removesuffix(".0") + " " + (noun if number == 1 else plural)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Outline:
     """One tree in words. `tree` gives only the shape; `sizes` count each node's `noun`s, if that is known."""
@@ -58,10 +49,10 @@ class Outline:
 
     @property
     def heading(self) -> str:
-        return ", ".join(filter(None, [f"{self.name}: {quantity(self.leaves, 'leaf')}", self.size(0)]))
+        return ", ".join(filter(None, [f"{self.name}: {counted(self.leaves, 'leaf')}", self.size(0)]))
 
     def size(self, node: int) -> str:
-        return "" if self.sizes is None else quantity(self.sizes.item(node), self.noun)
+        return "" if self.sizes is None else counted(self.sizes.item(node), self.noun)
 
     def branch(self, node: int, raw: bool) -> str:
         """The answer that leads to a node. It answers the parent's `source` if `raw`, and its `words` otherwise."""
@@ -102,10 +93,7 @@ class OutlinedModel:
         return self.outlines if name is None else [self.outlines[names.index(name)]]
 
     def choices(self) -> str:
-        names = [outline.name for outline in self.outlines]
-        if len(names) > _MOST_NAMES:
-            names[_MOST_NAMES:] = ["..."]
-        return "the trees are " + ", ".join(names)
+        return "the trees are " + some_of([outline.name for outline in self.outlines], _MOST_NAMES)
 
     def question_shares(self) -> dict[str, float]:
         """Each feature's share of the questions on the paths to all leaves, largest first."""

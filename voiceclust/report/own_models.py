@@ -50,9 +50,8 @@ def _question_text(tree: Tree, node: int, wording: Wording, at_most: bool) -> Qu
         return QuestionText(words, source, about, is_reversed=is_reversed)
     if tree.child_count[node] == 2 and not at_most:
         words, is_reversed = wording.question(name, "is", tree.branch_values(node))
-        return QuestionText(
-            words, format_question(tree, node, portable=False), about, is_reversed=is_reversed
-        )
+        source = format_question(tree, node, portable=False)
+        return QuestionText(words, source, about, is_reversed=is_reversed)
     members: list[list[str]] = [[] for _ in tree.children(node)]
     for value, branch in zip(field.values, tree.branches(node)[:-1].tolist(), strict=True):
         if branch >= 0:
@@ -101,14 +100,11 @@ def outline_voice(voice: "Voice") -> OutlinedModel:
         "units": f"{kept.sum():,}",
         "pruned": f"{(~kept).sum():,}",
     }
-    note = (
-        "A leaf's candidates are its own units."
-        if voice.is_partition
-        else "A leaf offers the units nearest its predicted sound, whether or not they are its own."
-    )
-    return OutlinedModel(
-        "Unit-selection voice", outlines, voice, facts, note, _titled(tree.importance(), wording)
-    )
+    note = "A leaf offers the units nearest its predicted sound, whether or not they are its own."
+    if voice.is_partition:
+        note = "A leaf's candidates are its own units."
+    importance = _titled(tree.importance(), wording)
+    return OutlinedModel("Unit-selection voice", outlines, voice, facts, note, importance)
 
 
 def outline_durations(model: "DurationModel") -> OutlinedModel:
@@ -132,9 +128,8 @@ def outline_durations(model: "DurationModel") -> OutlinedModel:
             "boosted trees, which the scores and the importance describe."
         )
     outline = Outline("durations", tree, _nodes(tree, wording, leaf), tree.weight, "phone")
-    return OutlinedModel(
-        "Duration model", [outline], model, facts, note, _titled(model.importance(), wording)
-    )
+    importance = _titled(model.importance(), wording)
+    return OutlinedModel("Duration model", [outline], model, facts, note, importance)
 
 
 def class_leaf(name: str, shares: Mapping[str, float]) -> LeafText:
@@ -167,9 +162,8 @@ def outline_tree(
     def leaf(node: int) -> LeafText:
         if classes is not None and shares is not None:
             best = classes[likeliest(shares[node : node + 1])[0]]
-            present = {
-                classes[code]: shares.item(node, code) for code in np.flatnonzero(shares[node]).tolist()
-            }
+            codes = np.flatnonzero(shares[node]).tolist()
+            present = {classes[code]: shares.item(node, code) for code in codes}
             return class_leaf(best, present if tree.weight[node] > 0 else {})
         if are_clusters or not tree.value.shape[1]:
             return LeafText(f"cluster {numbers[node]}")
@@ -183,10 +177,9 @@ def outline_tree(
 
 
 def outline_table_model(model: "TableModel") -> OutlinedModel:
-    kind = "C4.5 tree" if model.kind == "c45" else "CART tree"
-    outlined = outline_tree(
-        model.tree, model.target, kind=kind, classes=model.classes, at_most=model.kind == "c45"
-    )
+    is_c45 = model.kind == "c45"
+    kind = "C4.5 tree" if is_c45 else "CART tree"
+    outlined = outline_tree(model.tree, model.target, kind=kind, classes=model.classes, at_most=is_c45)
     facts = {}
     if model.cases and model.errors is not None:
         facts[f"errors on {model.evaluated_on} data"] = f"{model.errors / model.cases:.1%}"

@@ -110,9 +110,8 @@ def page_html(
         blobs = [_packed(data | voice.for_page())]
         if sound:
             room = PAGE_BYTES - _MARKUP_BYTES - len(blobs[0]) - _BYTES_A_TREE * len(outlines)
-            clips = make_clips(
-                model.units, recordings, voice.in_order_of_sound(), max(room, _LEAST_SOUND_BYTES)
-            )
+            room = max(room, _LEAST_SOUND_BYTES)
+            clips = make_clips(model.units, recordings, voice.in_order_of_sound(), room)
         blobs.append(_packed(clips.for_page()))
         warnings = (*voice.warnings, *clips.warnings)
         values["voice"] = voice_section(voice, clips, sound)
@@ -168,11 +167,9 @@ def duration_section(model: DurationModel) -> dict[str, Any] | None:
     rows = []
     for phone in np.unique(sample.phones).tolist():
         predicted, actual = sample.predicted[sample.phones == phone], sample.actual[sample.phones == phone]
-        score = Score.of(predicted, actual)
+        rmse = Score.of(predicted, actual).rmse_ms
         bias, mean = 1000 * (predicted - actual).mean(), 1000 * actual.mean()
-        rows.append(
-            {"phone": phone, "count": score.phones, "rmse": score.rmse_ms, "bias": bias, "mean": mean}
-        )
+        rows.append({"phone": phone, "count": len(actual), "rmse": rmse, "bias": bias, "mean": mean})
     return {
         "count": len(sample.phones),
         "plot": predicted_against_actual(sample.predicted, sample.actual),
@@ -219,9 +216,7 @@ def duration_data(model: DurationModel) -> dict[str, Any]:
 def _reaches(model: DurationModel, phones: list[str]) -> np.ndarray:
     """(nodes, phones): whether the questions about a phone's own name and features let it reach a node."""
     tree, phoneset = model.tree, model.phoneset
-    of_phones = {
-        f"ph_{name}": [phoneset.value(phone, name) for phone in phones] for name in phoneset.features
-    }
+    of_phones = {f"ph_{name}": [phoneset.value(one, name) for one in phones] for name in phoneset.features}
     of_phones["name"] = phones
     reaches = np.ones((len(tree), len(phones)), bool)
     for node in np.flatnonzero(~tree.is_leaf).tolist():  # A node's children come after it.

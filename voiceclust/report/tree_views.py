@@ -4,13 +4,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError
+from voiceclust.errors import VoiceclustError, counted
 from voiceclust.report.opening import as_outlined
-from voiceclust.report.outline import Outline, QuestionText, quantity
+from voiceclust.report.outline import Outline, QuestionText
 
 _DEEPEST_INDENT = 60  # With no limit, the text of a very deep tree would grow with its depth squared.
 _BOX_WIDTH, _BOX_LINES = 32, 8
@@ -51,22 +51,16 @@ def tree_text(model: Any, *, tree: str | None = None, depth: int | None = None, 
     return "\n".join(_outline_text(outline, depth, raw) for outline in as_outlined(model).pick(tree))
 
 
-class _Line(NamedTuple):
-    node: int
-    depth: int
-    branch: str  # the answer that leads here
-    words: str
-
-
-def _lines(outline: Outline, depth: int | None, raw: bool) -> Iterator[_Line]:
+def _lines(outline: Outline, depth: int | None, raw: bool) -> Iterator[tuple[int, int, str, str]]:
+    """Each of the outline's `rows`, followed by its node's words."""
     below = None if depth is None else outline.leaves_below()
     for node, level, branch in outline.rows(depth, raw):
         words = (entry := outline.nodes[node]).words
         if isinstance(entry, QuestionText) and below is not None and level == depth:
-            words = f"... {quantity(below[node], 'leaf')}"
+            words = f"... {counted(below[node], 'leaf')}"
         elif isinstance(entry, QuestionText) and raw:
             words = entry.source
-        yield _Line(node, level, _printable(branch), _printable(words))
+        yield node, level, _printable(branch), _printable(words)
 
 
 def _outline_text(outline: Outline, depth: int | None, raw: bool) -> str:
@@ -155,9 +149,8 @@ class FoldingTrees:
         if self.depth is not None:
             return min(self.depth, _DEEPEST_FOLD)
         nodes = np.cumsum([len(level) for level in outline.tree.levels()])
-        return int(
-            np.clip(np.searchsorted(nodes, _MOST_NODES / len(self.outlines), "right") - 1, 1, _DEEPEST_FOLD)
-        )
+        levels = np.searchsorted(nodes, _MOST_NODES / len(self.outlines), "right")
+        return int(np.clip(levels - 1, 1, _DEEPEST_FOLD))
 
     def _rows(self, outline: Outline) -> list[dict[str, Any]]:
         depth, below = self._depth(outline), outline.leaves_below()
@@ -166,7 +159,7 @@ class FoldingTrees:
             entry, opens = outline.nodes[node], following > level
             words, hint = entry.words, entry.source if isinstance(entry, QuestionText) else entry.detail
             if isinstance(entry, QuestionText) and not opens:
-                words, hint = f"… {quantity(below[node], 'leaf')}", "Use tree= and depth= to see more"
+                words, hint = f"… {counted(below[node], 'leaf')}", "Use tree= and depth= to see more"
             elif isinstance(entry, QuestionText) and self.raw:
                 words, hint = hint, words
             shown.append({
@@ -180,7 +173,7 @@ class FoldingTrees:
 
     def __repr__(self) -> str:
         leaves = sum(one.leaves for one in self.outlines)
-        return f"<FoldingTrees: {quantity(len(self.outlines), 'tree')}, {quantity(leaves, 'leaf')}>"
+        return f"<FoldingTrees: {counted(len(self.outlines), 'tree')}, {counted(leaves, 'leaf')}>"
 
     def __str__(self) -> str:
         return "\n".join(_outline_text(one, self._depth(one), self.raw) for one in self.outlines)

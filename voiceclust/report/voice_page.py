@@ -128,10 +128,7 @@ class VoiceData:
             "points": units.points,
             "distances": self.distances,
             "suspects": self.suspects,
-            **{
-                name: getattr(units, name)
-                for name in ("utterance", "leaf", "kept", "start", "end", "follows")
-            },
+            **{key: getattr(units, key) for key in ("utterance", "leaf", "kept", "start", "end", "follows")},
         }
 
     def _recordings_and_bans(self) -> dict[str, Any]:
@@ -237,9 +234,8 @@ def _bans_in_force(voice: Voice, rows: list[Ban]) -> tuple[list[BannedSound], np
         own = np.arange(*np.searchsorted(units.utterance, [number, number + 1]))
         covered = own[np.isin(phones[own], phones[own][row.covers(units.start[own], units.end[own])])]
         was_built = row.recording in built and row.covers(*np.array(built[row.recording]).T).any()
-        if (ban := BannedSound(row.recording, row.start, row.end)) not in known and (
-            len(covered) or not was_built
-        ):
+        ban = BannedSound(row.recording, row.start, row.end)
+        if ban not in known and (len(covered) or not was_built):
             ban_of[covered] = len(bans)
             bans.append(ban)
             known.add(ban)

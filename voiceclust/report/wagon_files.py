@@ -52,20 +52,15 @@ def _wagon_leaf(leaf: Any, members: Pairs, are_clusters: bool) -> LeafText:
     if members and are_clusters:
         return LeafText(f"cluster, score {leaf[1]}", _cut("Units: " + " ".join(pair[0] for pair in members)))
     if members:
-        return LeafText(
-            "means " + vector_words([to_number(pair[0]) for pair in members]), _cut(written(leaf))
-        )
+        means = vector_words([to_number(pair[0]) for pair in members])
+        return LeafText(f"means {means}", _cut(written(leaf)))
     if isinstance(leaf, list) and leaf and isinstance(leaf[-1], str):
         if shares := _pairs(leaf[:-1]):
             return class_leaf(str(leaf[-1]), {name: to_number(share) for name, share in shares})
-        if (
-            len(leaf) == 2
-            and isinstance(leaf[0], str)
-            and all(math.isfinite(to_number(word)) for word in leaf)
-        ):
-            return LeafText(
-                f"{to_number(leaf[1]):.4g} ± {to_number(leaf[0]):.3g}", f"Mean {leaf[1]}, deviation {leaf[0]}"
-            )
+        if len(leaf) == 2 and isinstance(leaf[0], str):
+            deviation, mean = map(to_number, leaf)
+            if math.isfinite(deviation) and math.isfinite(mean):
+                return LeafText(f"{mean:.4g} ± {deviation:.3g}", f"Mean {leaf[1]}, deviation {leaf[0]}")
     text = written(leaf[0] if isinstance(leaf, list) and len(leaf) == 1 else leaf)
     return LeafText(_cut(text, _LONGEST_WORDS), _cut(text) if len(text) > _LONGEST_WORDS else "")
 

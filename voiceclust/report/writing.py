@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from voiceclust.errors import VoiceclustError, warn
+from voiceclust.errors import VoiceclustError, counted, warn
 from voiceclust.formats.files import StrPath, atomic_output, check_writable
 from voiceclust.formats.protection import FileKind
 from voiceclust.report.opening import as_outlined, is_path
-from voiceclust.report.outline import quantity
 from voiceclust.report.tree_views import tree_graphviz, tree_text
 
 _REPORT_FILE = FileKind("report", "a report")
@@ -22,7 +21,7 @@ class WrittenReport(NamedTuple):
     warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<WrittenReport: {self.path}, {quantity(len(self.warnings), 'warning')}>"
+        return f"<WrittenReport: {self.path}, {counted(len(self.warnings), 'warning')}>"
 
 
 def write_report(

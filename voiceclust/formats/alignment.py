@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -133,10 +134,7 @@ class Structure:
         words: dict[str, list[str]],
     ) -> "Structure":
         """Festival's breaks follow from the phrases: B ends each, and BB the last."""
-        following = [*phrase_of_word[1:], -1]
-        breaks = [
-            "NB" if own == other else "B" for own, other in zip(phrase_of_word, following, strict=False)
-        ]
+        breaks = ["NB" if own == following else "B" for own, following in pairwise([*phrase_of_word, -1])]
         names = ["B"] * breaks.count("B")
         if breaks:
             breaks[-1] = names[-1] = "BB"

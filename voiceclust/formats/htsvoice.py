@@ -196,12 +196,9 @@ class _Reader:
 
     def _stream(self, name: str, states: int) -> VoiceStream:
         length, is_msd = self._number(f"VECTOR_LENGTH[{name}]"), self._number(f"IS_MSD[{name}]", 0) > 0
+        blocks = self._blocks(f"STREAM_WIN[{name}]")
         try:
-            windows = [
-                [float(word) for word in text.split()[1:]] for text in self._blocks(f"STREAM_WIN[{name}]")
-            ]
-        except VoiceclustError:
-            raise
+            windows = [[float(word) for word in text.split()[1:]] for text in blocks]
         except ValueError:
             raise VoiceclustError(f"STREAM_WIN[{name}] must hold numbers") from None
         if len(windows) != self._number(f"NUM_WINDOWS[{name}]"):
@@ -266,9 +263,8 @@ def _data_blocks(voice: HtsVoice) -> dict[str, list[bytes]]:
 
     def model_blocks(key: str, models: dict[str, TiedModel]) -> dict[str, list[bytes]]:
         pdfs = {f"{key}_PDF{name}": [_pack(model.pdfs)] for name, model in models.items()}
-        return pdfs | {
-            f"{key}_TREE{name}": [m.tree_text.encode(errors=_KEEP_BYTES)] for name, m in models.items()
-        }
+        texts = {f"{key}_TREE{name}": [m.tree_text.encode(errors=_KEEP_BYTES)] for name, m in models.items()}
+        return pdfs | texts
 
     streams = voice.streams
     blocks = model_blocks("DURATION", {"": voice.duration})

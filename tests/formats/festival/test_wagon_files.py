@@ -50,6 +50,12 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("files")
 
 
+def write_ascii_matrix(path, matrix):
+    rows, columns = matrix.shape
+    header = f"EST_File fmatrix\nversion 1\nDataType ascii\nrows {rows}\ncolumns {columns}\nEST_Header_End"
+    np.savetxt(path, matrix, "%.9g", header=header, comments="")
+
+
 def saved(folder, name, content):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder / name
@@ -83,8 +89,8 @@ def test_the_real_wagon_accepts_our_tables_and_matrices(tmp_path):
     write_wagon_table(
         table, tmp_path / "desc", tmp_path / "data", kinds={"id": "cluster", "unused": "ignore"}
     )
-    for binary in (True, False):
-        write_matrix(tmp_path / "matrix", 2.5 - 2.5 * np.eye(len(labels)), binary=binary)
+    for write in (write_matrix, write_ascii_matrix):
+        write(tmp_path / "matrix", 2.5 - 2.5 * np.eye(len(labels)))
         command = [peer("wagon"), "-desc", "desc", "-data", "data", "-distmatrix", "matrix"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
         assert "bad value" not in done.stdout
@@ -197,7 +203,7 @@ def test_matrices_in_every_form(folder, seed, size, part, form):
         np.savetxt(path, part(lower + lower.T), form)
     else:
         path.unlink(missing_ok=True)
-        write_matrix(path, part(lower + lower.T), binary=form == "binary")
+        (write_matrix if form == "binary" else write_ascii_matrix)(path, part(lower + lower.T))
     assert np.array_equal(read_matrix(path), lower + lower.T)
 
 
@@ -242,7 +248,7 @@ def test_tracks_pass_through_the_speech_tools(tmp_path, form):
 @pytest.fixture(scope="module")
 def samples(folder):
     write_matrix(folder / "m1", 1 - np.eye(3))
-    write_matrix(folder / "m2", np.tri(3, k=-1), binary=False)
+    write_ascii_matrix(folder / "m2", np.tri(3, k=-1))
     np.save(folder / "m3.npy", 1 - np.eye(3))
     write_track(folder / "t1", np.arange(3), np.eye(3))
     desc = saved(folder, "whole.desc", DESC)

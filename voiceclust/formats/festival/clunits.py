@@ -28,18 +28,14 @@ def format_leaf(numbers: Iterable[int], costs: Iterable[float]) -> str:
     return f"(({members}) 0)"
 
 
-def format_selection_trees(trees: Mapping[str, str]) -> str:
-    body = "".join(f"({sexpr.atom(type_)}\n{tree})\n" for type_, tree in trees.items())
-    return f"(set! clunits_selection_trees '(\n{body}))\n"
-
-
 def format_params(params: Mapping[str, object]) -> str:
     return "".join(f"({name} {value})\n" for name, value in params.items())
 
 
 def index_texts(name: str, trees: Mapping[str, str], entries: Sequence[CatalogueEntry]) -> dict[str, str]:
     """The trees and the catalogue, by their paths in a Festvox folder."""
+    body = "".join(f"({sexpr.atom(type_)}\n{tree})\n" for type_, tree in trees.items())
     return {
-        f"festival/trees/{name}.tree": format_selection_trees(trees),
+        f"festival/trees/{name}.tree": f"(set! clunits_selection_trees '(\n{body}))\n",
         f"festival/clunits/{name}.catalogue": format_catalogue(name, entries),
     }

@@ -46,19 +46,15 @@ def read_matrix(source: FileOrArray, option: str = "distances") -> np.ndarray:
         return _symmetric(_in_memory(np.memmap(stream, dtype, "r", header.size, (size, size)), path), path)
 
 
-def write_matrix(path: StrPath, matrix: np.ndarray, *, binary: bool = True) -> None:
-    """Write EST's fmatrix form, which wagon reads."""
+def write_matrix(path: StrPath, matrix: np.ndarray) -> None:
+    """Write EST's binary fmatrix form, which wagon reads."""
     rows, columns = matrix.shape
-    form = "binary\nByteOrder LittleEndian" if binary else "ascii"
+    form = "binary\nByteOrder LittleEndian"
     header = f"EST_File fmatrix\nversion 1\nDataType {form}\nrows {rows}\ncolumns {columns}\nEST_Header_End\n"
     with atomic_output(path, FileKind("matrix", "a matrix")) as stream:
         stream.write(header.encode())
         for start in range(0, rows, _TILE):
-            block = matrix[start : start + _TILE].astype("<f4")
-            if binary:
-                stream.write(block.tobytes())
-            else:
-                np.savetxt(stream, block, "%.9g")
+            stream.write(matrix[start : start + _TILE].astype("<f4").tobytes())
 
 
 def _is_npy(path: StrPath) -> bool:

@@ -19,10 +19,9 @@ class _Relation:
 
     def __init__(self, text: str, name: str):
         start = text.find(f"\nRelation {name} ")
-        rows = (
-            text[text.index("\n", start + 1) : text.index("\nEnd_of_Relation", start)] if start >= 0 else ""
-        )
-        cells = rows.split()
+        cells = []
+        if start >= 0:
+            cells = text[text.index("\n", start + 1) : text.index("\nEnd_of_Relation", start)].split()
         nodes = cells[0::6]
         self._item, self._down, self._next = (dict(zip(nodes, cells[k::6], strict=True)) for k in (1, 3, 4))
         heads = zip(nodes, cells[2::6], cells[5::6], strict=True)
@@ -96,14 +95,8 @@ def _parse(text: str, path: Path) -> Alignment:
         places(segments, above, syllables),
         places(syllables, above, words),
         places(words, phrases.parents(), phrases.items()),
-        {
-            **features(syllables, "stress"),
-            "accented": ["1" if item in accented else "0" for item in syllables],
-        },
-        {
-            **features(words, "name", "pos", "pbreak"),
-            **features([tokens.get(word, "") for word in words], "punc"),
-        },
+        features(syllables, "stress") | {"accented": ["1" if one in accented else "0" for one in syllables]},
+        features(words, "name", "pos", "pbreak") | features([tokens.get(word, "") for word in words], "punc"),
         features(phrases.items(), "name")["name"],
         len(stray),
     )

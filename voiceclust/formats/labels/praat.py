@@ -165,9 +165,7 @@ def format_textgrid(tiers: Mapping[str, Tier]) -> str:
     for name, tier in tiers.items():
         written = textgrid.IntervalTier(name.replace('"', '""'), begin, end)
         # Not `add`, which searches for the place of each interval: these are in order already.
-        written.intervals = [
-            textgrid.Interval(start, stop, label) for label, start, stop in _with_length(tier)
-        ]
+        written.intervals = [textgrid.Interval(*times, label) for label, *times in _with_length(tier)]
         grid.append(written)
     grid.write(file := Kept())
     return file.getvalue()

@@ -76,11 +76,10 @@ def alignments_of(tiers: Sequence[NamedTier], path: Path, kind: str, wanted: str
                 name = own_name(one.name.rpartition(SPEAKER_MARK)[2])
                 if name in own:
                     name = f"{name}_{other + 1}"
-                own[name] = (
-                    _at_points(one.tier, phones)
-                    if one.is_points
-                    else list(map(own_value, _in_intervals(one.tier, phones)))
-                )
+                if one.is_points:
+                    own[name] = _at_points(one.tier, phones)
+                else:
+                    own[name] = list(map(own_value, _in_intervals(one.tier, phones)))
         timed = not untimed or len(untimed) < len(phones)
         alignments.append(
             Alignment(

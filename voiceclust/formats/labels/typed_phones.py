@@ -51,18 +51,10 @@ def parse_phone_string(
     phones, starts = Tier.untimed(labels), sorted(firsts - {len(labels)})
     spellings = [" ".join(labels[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=False)]
     names = dict.fromkeys(feature for given in features for feature in given)
-    path = Path(name)
-    return without_word_places(
-        Alignment(
-            path.stem,
-            path,
-            phones,
-            phones.runs(starts, spellings) if len(starts) > 1 or not word_places(labels) else None,
-            timed=False,
-            format="phone string",
-            own={feature: [given.get(feature) for given in features] for feature in names},
-        )
-    )
+    own = {feature: [given.get(feature) for given in features] for feature in names}
+    words = phones.runs(starts, spellings) if len(starts) > 1 or not word_places(labels) else None
+    typed = Alignment(Path(name).stem, Path(name), phones, words, timed=False, format="phone string", own=own)
+    return without_word_places(typed)
 
 
 def _without_punctuation(label: str, is_phone: Callable[[str], bool]) -> tuple[str, bool]:

@@ -16,6 +16,8 @@ MMF_FILE = FileKind("mmf", "a file of HTK models", starts_like(rb'\s*~(?:[oO]\s*
 _AT_ONCE = 2048  # macros
 _LEAST_VARIANCE = 1e-30  # keeps the logarithm in GCONST finite
 
+_LayOut = Callable[[np.ndarray], None]  # a method that lays out one part, for the given rows
+
 
 def write_mmf(path: StrPath, models: ModelSet, *, byte_order: str | None = None) -> None:
     """As text or, with a `byte_order` of "<" or ">", in binary. Macros that no model uses are left out."""
@@ -81,12 +83,7 @@ class _Writer:
         yield from self._runs("h", names, np.arange(len(lengths)), self._model, shapes)
 
     def _macros(
-        self,
-        kind: str,
-        pool: Pool,
-        used: np.ndarray,
-        lay_out: Callable[[np.ndarray], None],
-        shapes: np.ndarray | None = None,
+        self, kind: str, pool: Pool, used: np.ndarray, lay_out: _LayOut, shapes: np.ndarray | None = None
     ) -> Iterator[Macros]:
         """The definitions of the `used` rows of `pool` that have names."""
         rows = np.unique(used[self._is_named[pool][used]])
@@ -94,12 +91,7 @@ class _Writer:
         return self._runs(kind, self._names[pool][rows], rows, lay_out, shapes)
 
     def _runs(
-        self,
-        kind: str,
-        names: np.ndarray,
-        rows: np.ndarray,
-        lay_out: Callable[[np.ndarray], None],
-        shapes: np.ndarray,
+        self, kind: str, names: np.ndarray, rows: np.ndarray, lay_out: _LayOut, shapes: np.ndarray
     ) -> Iterator[Macros]:
         changes = np.flatnonzero((shapes[1:] != shapes[:-1]).any(axis=1)) + 1
         edges = sorted({*changes.tolist(), *range(0, len(rows), _AT_ONCE), len(rows)})
@@ -115,7 +107,7 @@ class _Writer:
         if values is not None:
             self._values.append(values)
 
-    def _part(self, tag: str, pool: Pool, rows: np.ndarray, lay_out: Callable[[np.ndarray], None]) -> None:
+    def _part(self, tag: str, pool: Pool, rows: np.ndarray, lay_out: _LayOut) -> None:
         """A reference to a part that has a name, and otherwise the part itself."""
         if self._is_named[pool][rows[0]]:
             self._put(tag)

@@ -87,10 +87,9 @@ def parse_names(text: str, path: StrPath) -> Names:
         name, colon, rest = entry.partition(":")
         name, words = _plain(name), rest.lower().split()
         if not (colon and name and words) or ":" in rest:
-            cause = (
-                f"{shown(_plain(entry))} is not `name: continuous`, `name: value, value`, `name: discrete N` "
-            )
-            raise VoiceclustError(cause + "or `name: ignore`; write \\: or \\. inside a name", path, line)
+            forms = "`name: continuous`, `name: value, value`, `name: discrete N` or `name: ignore`"
+            cause = f"{shown(_plain(entry))} is not {forms}; write \\: or \\. inside a name"
+            raise VoiceclustError(cause, path, line)
         if name in attributes:
             raise VoiceclustError(f"attribute {name!r} is declared twice", path, line)
         if words in (["continuous"], ["ignore"]):
@@ -130,12 +129,12 @@ def _column(
     for place in np.flatnonzero(~np.isfinite(meanings)).tolist():
         cell = cells.texts[place]
         try:
-            if cell.strip() == "?" and not may_be_unknown:
+            if cell.strip() != "?":
+                meanings[place] = _meaning(_plain(cell), attribute, codes, owner)
+            elif may_be_unknown:
+                meanings[place] = np.nan if is_numeric else UNKNOWN
+            else:
                 raise VoiceclustError(f"{owner} is unknown")
-            unknown = np.nan if is_numeric else UNKNOWN
-            meanings[place] = (
-                unknown if cell.strip() == "?" else _meaning(_plain(cell), attribute, codes, owner)
-            )
         except VoiceclustError as error:
             raise VoiceclustError(str(error), path, lines[cells.first_row(place)]) from None
     if is_numeric:

@@ -79,11 +79,8 @@ def symbol_columns(sheet: Sheet) -> set[str]:
             return False
         return any(not text.isalnum() or (text.isupper() and text.lower() in short) for text in short)
 
-    return {
-        name
-        for name, cells in zip(sheet.header, sheet.columns, strict=True)
-        if "?" in cells.texts and holds_symbols(cells.texts)
-    }
+    named = zip(sheet.header, sheet.columns, strict=True)
+    return {name for name, cells in named if "?" in cells.texts and holds_symbols(cells.texts)}
 
 
 def typed_columns(
@@ -165,12 +162,12 @@ def require_header(sheet: Sheet, path: StrPath) -> None:
     names = [name for name in sheet.header if name]
     if names == [str(number) for number in range(len(names))]:  # a data frame without names
         return
+    named = list(zip(sheet.header, sheet.columns, strict=True))
     alike = [
         name in column.texts or np.isfinite([_number(name, "."), _number(name, ",")]).any()
-        for name, column in zip(sheet.header, sheet.columns, strict=True)
+        for name, column in named
     ]
-    if all(name in column.texts for name, column in zip(sheet.header, sheet.columns, strict=True)):
-        named = zip(sheet.header, sheet.columns, strict=True)
+    if all(name in column.texts for name, column in named):
         rows = np.logical_and.reduce([cells.places == cells.texts.index(name) for name, cells in named])
         if rows.any():
             cause = f"repeats line {sheet.header_line}; the table needs one header, in its first row"

@@ -23,10 +23,8 @@ from voiceclust.trees.table import UNKNOWN, Column, Field, Table, code_type
 OTHER = "_other_"
 INDEX_KINDS = ("cluster", "vector", "trajectory")
 _OVERRIDING = ("ignore", "count")  # as a field's first word, these decide its type whatever follows
-_KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS, *_OVERRIDING)} | {
-    "int": "float",
-    "matrix": "ignore",
-}
+_KINDS = {kind: kind for kind in ("float", "binary", "ols", *INDEX_KINDS, *_OVERRIDING)}
+_KINDS |= {"int": "float", "matrix": "ignore"}
 _BARE = re.compile(r"""(?!nil$|[-+]?[0-9.])[^\0- ()"';`,\\]+""")
 
 

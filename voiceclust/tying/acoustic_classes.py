@@ -18,9 +18,8 @@ _START, _MIDDLE, _END = range(3)
 # Each phone needs many examples, because its effect on a neighbour is small beside the neighbour's own variation.
 _EXAMPLES = 200
 _PRIOR_COUNT = 5  # Effects are shrunk as if so many more examples had shown no effect.
-_LEAST_SPREAD = (
-    0.3  # The spread within a phone counts as at least this share of the spread among all examples.
-)
+# The spread within a phone counts as at least this share of the spread among all examples.
+_LEAST_SPREAD = 0.3
 _AXES, _CUTS = 4, (0.2, 0.4, 0.6, 0.8)
 
 

@@ -107,9 +107,7 @@ def _onsets() -> dict[str, list[str]]:
         structure = syllabifier.structure(Tier.untimed(word), [None] * len(word), None, None, None)
         return structure.syllable_of_phone[1] == 1
 
-    consonants = [
-        phone for phone in RADIO.phones if not RADIO.is_vowel(phone) and phone not in RADIO.silences
-    ]
+    consonants = [one for one in RADIO.phones if not RADIO.is_vowel(one) and one not in RADIO.silences]
     return {
         first: ["vowel", *(second for second in consonants if is_onset(first, second))]
         for first in consonants

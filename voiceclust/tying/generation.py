@@ -88,9 +88,8 @@ def _equations(stream: VoiceStream, pdfs: np.ndarray, is_present: np.ndarray) ->
         before, after = len(window) // 2, (len(window) - 1) // 2
         precisions = 1 / np.maximum(variances[number], _LEAST_VARIANCE)
         if number:  # A delta says nothing where its window leaves the utterance or the voiced stretch.
-            covered = np.lib.stride_tricks.sliding_window_view(
-                np.pad(is_present, (before, after)), len(window)
-            )
+            padded = np.pad(is_present, (before, after))
+            covered = np.lib.stride_tricks.sliding_window_view(padded, len(window))
             precisions *= covered[is_present].all(axis=1)
         for tap, coefficient in enumerate(window):
             reached = slice(reach + tap - before, reach + tap - before + frames)

@@ -13,7 +13,6 @@ from voiceclust.executor import Executor
 from voiceclust.hmm.observations import seeded_sample
 from voiceclust.signal.acoustics import frame_spans
 from voiceclust.signal.clips import Clip
-from voiceclust.speech.utterance import Utterance
 from voiceclust.trees.arrays import spans
 from voiceclust.tying.analysis import STATES, Analysis, Observed
 from voiceclust.tying.envelope import band_hertz
@@ -43,16 +42,13 @@ def recordings_of(corpus: Corpus, clips: Sequence[Clip]) -> list[Recording]:
     """The recordings that have a usable phone. `clips` has one for each utterance."""
     seconds = [length for length, _ in corpus.require_audio()]
 
-    def recording(number: int, utterance: Utterance) -> Recording:
+    recordings = []
+    for number, (utterance, clip) in enumerate(zip(corpus.utterances, clips, strict=True)):
         tier = utterance.phones
         indices = np.flatnonzero(utterance.usable & (tier.starts < seconds[number]) & (tier.ends > 0))
-        phones = np.array(tier.labels, str)[indices]
+        phones, starts, ends = np.array(tier.labels, str)[indices], tier.starts[indices], tier.ends[indices]
         is_speech = ~np.isin(phones, corpus.phoneset.silences)
-        return Recording(
-            clips[number], phones, tier.starts[indices], tier.ends[indices], is_speech, indices, number
-        )
-
-    recordings = [recording(number, utterance) for number, utterance in enumerate(corpus.utterances)]
+        recordings.append(Recording(clip, phones, starts, ends, is_speech, indices, number))
     if not any(one.is_speech.any() for one in recordings):
         raise VoiceclustError("has no aligned phone to train on", corpus.folder)
     return [one for one in recordings if len(one)]
@@ -202,9 +198,8 @@ def _sum_tied(
         rows = np.hstack([observed.statistics(frames), frames[:, analysis.cepstra : -1]])
         sums.append(_sum_runs(rows, chosen, own_durations))
         speech = frames[chosen[np.repeat(recording.is_speech, lengths)]]
-        variances.append(
-            np.append(_variance(speech[:, : analysis.cepstra]), _variance(speech[speech[:, -1] > 0, -1:]))
-        )
+        log_f0 = speech[speech[:, -1] > 0, -1:]
+        variances.append(np.append(_variance(speech[:, : analysis.cepstra]), _variance(log_f0)))
     states, counts = np.unique(tied, return_counts=True)
     rows = np.concatenate(sums).reshape(tied.size, -1)
     pooled = _sum_runs(rows, np.argsort(tied, axis=None, kind="stable"), counts)

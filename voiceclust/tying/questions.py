@@ -171,17 +171,11 @@ def _their_single_phones(spellings: dict[str, list[str]], phoneset: PhoneSet) ->
     """The phones of the user's own labels, which may spell a phone with each of its tones or stresses."""
     texts = list(chain(*spellings.values()))
     tones = sorted(set(filter(None, map(phoneset.tone, texts))))
+    of_tones = {tone: [text for text in texts if phoneset.tone(text) == tone] for tone in tones}
     return [
         _PhoneClass("Edge", NOT_APPLICABLE),
-        *(
-            _PhoneClass(f"{TONE}={tone}", [t for t in texts if phoneset.tone(t) == tone], (TONE,))
-            for tone in tones
-        ),
-        *(
-            _PhoneClass(f"any_{phone}", of_phone)
-            for phone, of_phone in spellings.items()
-            if len(of_phone) > 1
-        ),
+        *(_PhoneClass(f"{TONE}={tone}", own, (TONE,)) for tone, own in of_tones.items()),
+        *(_PhoneClass(f"any_{phone}", own) for phone, own in spellings.items() if len(own) > 1),
         *(_PhoneClass(text, [text]) for text in texts),
     ]
 
@@ -225,12 +219,9 @@ def _classes(
     if source != "acoustics":
         by_feature = _by_feature(phoneset, features)
         broad += by_feature
-        fine += [
-            _PhoneClass(
-                f"{a.name}&{b.name}", {*a.members} & {*b.members}, a.features + b.features, is_fine=True
-            )
-            for a, b in combinations(by_feature, 2)
-        ]
+        for a, b in combinations(by_feature, 2):
+            both = {*a.members} & {*b.members}
+            fine.append(_PhoneClass(f"{a.name}&{b.name}", both, a.features + b.features, is_fine=True))
     if source in ("acoustics", "both") or (source == "auto" and described != spoken and corpus.audio):
         wide, narrow = acoustic_classes(corpus, executor)
         broad += [_PhoneClass(name, members) for name, members in wide.items()]
@@ -240,15 +231,12 @@ def _classes(
 
 def _by_feature(phoneset: PhoneSet, features: list[str]) -> list[_PhoneClass]:
     spoken = [phone for phone in phoneset.phones if phone not in phoneset.silences]
-    return [
-        _PhoneClass(
-            f"{feature}={value}",
-            frozenset(phone for phone in spoken if phoneset.value(phone, feature) == value),
-            (f"ph_{feature}",),
-        )
-        for feature in features
-        for value in sorted({phoneset.value(phone, feature) for phone in spoken} - {"0"})
-    ]
+    classes = []
+    for feature in features:
+        for value in sorted({phoneset.value(phone, feature) for phone in spoken} - {"0"}):
+            members = frozenset(phone for phone in spoken if phoneset.value(phone, feature) == value)
+            classes.append(_PhoneClass(f"{feature}={value}", members, (f"ph_{feature}",)))
+    return classes
 
 
 def slot_question(name: str, slot: LabelSlot, values: Iterable[str]) -> Question:
@@ -269,12 +257,9 @@ def field_questions(slot: LabelSlot, values: Collection[str], *, is_escaped: boo
     listed = sorted((number, value) for value, number in (unseen | numbers).items())
     limits = sorted(set(numbers.values()))[:-1]
     for limit in limits[:: math.ceil(len(limits) / _MOST_THRESHOLDS) or 1]:
-        yield slot_question(
-            f"{slot.name}<={limit}", slot, (value for number, value in listed if number <= limit)
-        )
-    single = [
-        value for value in values if (number := numbers.get(value, 0)) <= _SMALL_NUMBER and number % 1 == 0
-    ]
+        up_to_limit = [value for number, value in listed if number <= limit]
+        yield slot_question(f"{slot.name}<={limit}", slot, up_to_limit)
+    single = [one for one in values if (number := numbers.get(one, 0)) <= _SMALL_NUMBER and number % 1 == 0]
     if len(single) <= _MOST_NAMES:
         yield from value_questions(slot, single)
 

@@ -16,7 +16,7 @@ from voiceclust.trees.gaussian import Streams
 from voiceclust.trees.yes_no import YesNoTable
 from voiceclust.tying.analysis import BROAD_SHAPE, PITCH_COLUMNS, STATES, Observed
 from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, TiedStates, tie_states
-from voiceclust.tying.passes import Passes, Recording, Scorer, StateSums, TiedSums, fair_sample
+from voiceclust.tying.passes import Passes, Scorer, StateSums, TiedSums, fair_sample
 
 _FLOOR_SHARE, _LEAST_VARIANCE = 0.01, 1e-8  # As in HTS, a floor is a share of the corpus's variance.
 
@@ -94,9 +94,7 @@ class TiedHmms:
         """Fit the spectrum's Gaussians again. `statistics` has all the cepstra, and a row for each tied state."""
         streams = _frame_streams(statistics)[0]
         by_tree = np.split(statistics[:, :-PITCH_COLUMNS], self.spectrum.firsts[1:])
-        trees = [
-            tied.refitted(streams, sums) for tied, sums in zip(self.spectrum.trees, by_tree, strict=True)
-        ]
+        trees = [one.refitted(streams, sums) for one, sums in zip(self.spectrum.trees, by_tree, strict=True)]
         observed = Observed.all_of(streams.size // len(WINDOWS))
         return replace(self, spectrum=TiedStream(streams, trees), observed=observed)
 
@@ -133,9 +131,8 @@ class _TreeGrower:
         tasks.append(_TreeTask(duration_streams, lengths, self.min_phones))
         grow = partial(_tie, answers=self.answers, groups=self.utterances, stopping=self.stopping)
         *trees, duration = self.executor.map(grow, tasks, label="trees")
-        return TiedHmms(
-            TiedStream(spectrum, trees[:STATES]), TiedStream(pitch, trees[STATES:]), duration, sums.observed
-        )
+        streams = TiedStream(spectrum, trees[:STATES]), TiedStream(pitch, trees[STATES:])
+        return TiedHmms(*streams, duration, sums.observed)
 
 
 def _tie(task: _TreeTask, answers: YesNoTable, groups: np.ndarray, stopping: Stopping) -> TiedStates:
@@ -188,19 +185,12 @@ def _aligning_scorer(passes: Passes, grower: _TreeGrower) -> Scorer:
     """Scores for every phone, from small tied models. They have few parameters, so a sample trains them."""
     chosen = fair_sample(passes.recordings)
     sample = replace(passes, recordings=[passes.recordings[number] for number in chosen])
-    phones = _phone_numbers(sample.recordings)
+    phones = np.unique(np.concatenate([one.phones for one in sample.recordings]), return_inverse=True)[1]
+    own_states = phones[:, None] * STATES + np.arange(STATES)
     sums = sample.align(None, BROAD_SHAPE, label="analysis")
     for _ in range(_MONOPHONE_PASSES):
-        scorer = Scorer(BROAD_SHAPE, [(monophone_coefficients(sums, phones), _own_states(phones))])
+        scorer = Scorer(BROAD_SHAPE, [(monophone_coefficients(sums, phones), own_states)])
         sums = sample.align(scorer, BROAD_SHAPE, label="monophones")
     rows = np.flatnonzero(np.isin(grower.utterances, chosen))
     on_sample = replace(grower, answers=grower.answers.take(rows), utterances=grower.utterances[rows])
     return on_sample.hmms(sums).scorer(grower.answers)
-
-
-def _phone_numbers(recordings: Sequence[Recording]) -> np.ndarray:
-    return np.unique(np.concatenate([recording.phones for recording in recordings]), return_inverse=True)[1]
-
-
-def _own_states(phones: np.ndarray) -> np.ndarray:
-    return phones[:, None] * STATES + np.arange(STATES)

@@ -82,9 +82,8 @@ def _log_f0(stream: TiedStream, variances: np.ndarray) -> VoiceStream:
         # A state at the edge of voicing buzzes if it gets pulses throughout. Squared, the share passes the
         # engine's threshold of a half only if seven frames in ten were voiced.
         rows[:, -1] **= 2
-    return VoiceStream(
-        "LF0", 1, True, WINDOWS, _model("lf0", stream.trees, pdfs), _global_variance("lf0", variances)
-    )
+    model, variance = _model("lf0", stream.trees, pdfs), _global_variance("lf0", variances)
+    return VoiceStream("LF0", 1, True, WINDOWS, model, variance)
 
 
 def _low_pass(spectrum: TiedStream, sums: TiedSums, sample_rate: int) -> VoiceStream:
@@ -137,10 +136,8 @@ def _trial(voice: HtsVoice, sentences: Sequence[Sequence[str]]) -> list[Trajecto
         for labels in sentences
     ]
     return [
-        Trajectory(
-            np.vstack([one.values for one in stream]), np.concatenate([one.is_present for one in stream])
-        )
-        for stream in zip(*tracks, strict=True)
+        Trajectory(np.vstack([one.values for one in own]), np.concatenate([one.is_present for one in own]))
+        for own in zip(*tracks, strict=True)
     ]
 
 

@@ -85,9 +85,8 @@ class Editor:
             case "ST":
                 if not self.trees:
                     raise VoiceclustError("there are no trees yet; use TB or LT first")
-                self.pending_writes.append(
-                    partial(write_text, command.text, format_trees(self.trees), TREES_FILE)
-                )
+                text = format_trees(self.trees)
+                self.pending_writes.append(partial(write_text, command.text, text, TREES_FILE))
             case "LT":
                 self.trees += read_trees(command.text)
             case "AU":

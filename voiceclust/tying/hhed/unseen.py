@@ -30,9 +30,7 @@ def add_unseen_models(
     unseen = [name for name in dict.fromkeys(listed.values()) if name not in physical]
     if unseen:
         # Trees hold no transitions or stream weights: those come from a model of the same phone, if any.
-        first_of_phone = {
-            phone_of_model(name): number for number, name in reversed(list(enumerate(models.names)))
-        }
+        first_of_phone = {phone_of_model(name): at for at, name in reversed(list(enumerate(models.names)))}
         like = np.array([first_of_phone.get(phone_of_model(name), 0) for name in unseen])
         models.add_models(unseen, _states(models, trees, unseen, like), models.model_transitions[like])
     resolved = {logical: physical.get(name, name) for logical, name in listed.items()}

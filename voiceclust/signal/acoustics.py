@@ -69,9 +69,8 @@ def without_cliff(log_power: np.ndarray, edge: int, trusted: int, fallen: np.nda
     The cliff at a band's edge would make a vocoder's filter unstable. But a vocoder should not fill an empty band
     with buzz either, so each new bin is lowered by its share `fallen` of 20 dB.
     """
-    log_power[:, trusted:] = (
-        log_power[:, edge:trusted].mean(axis=1, keepdims=True) - fallen * _EMPTY_BAND_DROP
-    )
+    level = log_power[:, edge:trusted].mean(axis=1, keepdims=True)
+    log_power[:, trusted:] = level - fallen * _EMPTY_BAND_DROP
     return log_power
 
 

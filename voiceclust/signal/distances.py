@@ -71,9 +71,11 @@ class TimeWarping:
         from voiceclust.signal.warping import warped
 
         durations = duration_term(units.seconds)
-        return (
-            warped(units.frames, units.edges, ones, others) ** 2 + (durations[ones] - durations[others]) ** 2
-        )
+        spectral = warped(units.frames, units.edges, ones, others)
+        return spectral**2 + (durations[ones] - durations[others]) ** 2
+
+
+_BUILT_IN: dict[str, Distance | None] = {EMBEDDING: None, "black-taylor": BlackTaylor(), "dtw": TimeWarping()}
 
 
 class _Checked:
@@ -118,30 +120,23 @@ class _Checked:
 
 def choose_distance(name: DistanceChoice) -> Distance | None:
     """A distance by name; None stands for the embedding."""
-    built_in: dict[str, Distance | None] = {
-        EMBEDDING: None,
-        "black-taylor": BlackTaylor(),
-        "dtw": TimeWarping(),
-    }
     if not isinstance(name, str):
         return _Checked(name, getattr(name, "__name__", type(name).__name__))
-    if name in built_in:
-        return built_in[name]
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
     added = load_plugins(DISTANCES)
     if name not in added:
-        known = [*built_in, *added]
-        raise VoiceclustError(
-            f"no distance {name!r}{suggestion(name, known) or '; there are ' + ', '.join(known)}"
-        )
+        known = [*_BUILT_IN, *added]
+        advice = suggestion(name, known) or f"; there are {', '.join(known)}"
+        raise VoiceclustError(f"no distance {name!r}{advice}")
     return _Checked(added[name], name)
 
 
 def distance_rows(distance: Distance, units: UnitFrames, rows: np.ndarray) -> np.ndarray:
     """The distances from the units `rows` to all: (rows, units)."""
     count = len(units.seconds)
-    return distance(units, np.repeat(rows, count), np.tile(np.arange(count), len(rows))).reshape(
-        len(rows), count
-    )
+    ones, others = np.repeat(rows, count), np.tile(np.arange(count), len(rows))
+    return distance(units, ones, others).reshape(len(rows), count)
 
 
 def distance_matrix(distance: Distance, units: UnitFrames) -> np.ndarray:

@@ -33,9 +33,8 @@ def part_means(frames: np.ndarray, first: np.ndarray, last: np.ndarray, parts: i
 
 def weighted_channels(frames: np.ndarray) -> np.ndarray:
     """One recording's cepstrum, power and log F0, at their weights in the embedding."""
-    return np.column_stack(
-        [frames[:, CEPSTRUM], _POWER * frames[:, POWER], _LOG_F0 * continuous_log_f0(frames)]
-    )
+    power, log_f0 = _POWER * frames[:, POWER], _LOG_F0 * continuous_log_f0(frames)
+    return np.column_stack([frames[:, CEPSTRUM], power, log_f0])
 
 
 def duration_term(seconds: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The whole of `voiceclust c45`: it reads a table, learns and saves a tree, and writes Release 8's report."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -188,7 +188,7 @@ def evaluation_text(result: C45Result, cases: Dataset, name: str, best_errors: i
 def trace_text(trial: Trial, search: GainRatio, data: Dataset, verbosity: int) -> str:
     """Level 1 shows each test and each pruning decision; level 2 adds the rival attributes at each test."""
     names = data.features.names
-    lines = ["Tests, level by level:", *_tests(trial.unpruned.tree, search, data, names, verbosity)]
+    lines = ["Tests, level by level:", *_tests(trial.unpruned.tree, search, data, verbosity)]
     lines += ["", "Pruning, from the leaves up (estimated errors):"]
     lines += [
         f"\t{names[step.column]} ({step.weight:.1f} cases): as a tree {step.as_tree:.2f}, "
@@ -198,10 +198,8 @@ def trace_text(trial: Trial, search: GainRatio, data: Dataset, verbosity: int) -
     return "\n".join(lines) + "\n\n"
 
 
-def _tests(
-    tree: Tree, search: GainRatio, data: Dataset, names: Sequence[str], verbosity: int
-) -> Iterator[str]:
-    criterion = Entropy(data.target, tree.value.shape[1])
+def _tests(tree: Tree, search: GainRatio, data: Dataset, verbosity: int) -> Iterator[str]:
+    criterion, names = Entropy(data.target, tree.value.shape[1]), data.features.names
     # A window's tree was chosen on other cases than these, so its rivals' scores would mislead.
     shows_rivals = verbosity > 1 and np.isclose(tree.weight[0], data.cases)
     everything = Frontier.of_root(np.arange(len(data)), data.weights)

@@ -16,18 +16,8 @@ IPA_ACCENTS = {
 }  # fmt: skip
 _HOOK_ABOVE = "\u0309"  # only Vietnamese spelling has it; there a circumflex makes another vowel
 _VIETNAMESE = {"\u0300": "huyen", "\u0301": "sac", _HOOK_ABOVE: "hoi", "\u0303": "nga", "\u0323": "nang"}
-_SAMPA = {
-    "_": "",
-    "T": "5",
-    "H": "4",
-    "M": "3",
-    "L": "2",
-    "B": "1",
-    "R": "15",
-    "/": "15",
-    "F": "51",
-    "\\": "51",
-}
+_SAMPA_LEVELS = {"T": "5", "H": "4", "M": "3", "L": "2", "B": "1"}
+_SAMPA = {"_": "", **_SAMPA_LEVELS, "R": "15", "/": "15", "F": "51", "\\": "51"}
 _VOWELS = "aeiouyæɐɑɒɔəɘɛɜɞɤɨɪɯɵøœɶʉʊʌʏɿʅ"
 _NASALS = "mnŋ"  # these take a tone only where vowels do: Polish has ń
 # An accent on another letter, as in č, makes another phone.

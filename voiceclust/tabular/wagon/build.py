@@ -129,18 +129,16 @@ def wagon(
         max_questions=(max_questions, math.inf), dof=(dof, 1), dos=(dos, 1), seed=(seed, math.inf),
         omp_nthreads=(omp_nthreads, math.inf),
     )  # fmt: skip
-    for is_wrong, cause in [
-        (0 < frs <= 1, "-frs must be above 1, or 0 to try every threshold"),
-        (not math.isfinite(swlimit), "-swlimit must be a number"),
-        (vertex_output not in ("mean", "best"), "-vertex_output is mean or best"),
-        (swopt and swopt not in SIGNS, f"-swopt is one of: {', '.join(SIGNS)}"),
-        (
-            dlist and (stepwise or held_out or dof or dos),
-            "-dlist takes no -stepwise, -held_out, -dof or -dos",
-        ),
-    ]:
-        if is_wrong:
-            raise VoiceclustError(cause)
+    if 0 < frs <= 1:
+        raise VoiceclustError("-frs must be above 1, or 0 to try every threshold")
+    if not math.isfinite(swlimit):
+        raise VoiceclustError("-swlimit must be a number")
+    if vertex_output not in ("mean", "best"):
+        raise VoiceclustError("-vertex_output is mean or best")
+    if swopt and swopt not in SIGNS:
+        raise VoiceclustError(f"-swopt is one of: {', '.join(SIGNS)}")
+    if dlist and (stepwise or held_out or dof or dos):
+        raise VoiceclustError("-dlist takes no -stepwise, -held_out, -dof or -dos")
     if output is not None:
         check_writable(output, _TREE_FILE, [desc, data, test])
     inputs = load_input(desc, data, test, predictee, ignore, count_field)

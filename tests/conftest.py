@@ -6,7 +6,7 @@ import tarfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import DEMO, demo_names, peer, shared
+from tests.support import DEMO, QUIET_CHROMIUM, demo_names, peer, shared
 from voiceclust import build
 
 settings.register_profile(
@@ -63,3 +63,14 @@ def small_corpus(tmp_path):
         for path in DEMO.glob(f"{name}.*"):
             shutil.copy(path, folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=peer("chromium"), args=QUIET_CHROMIUM)
+        yield launched
+        launched.close()

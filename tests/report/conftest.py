@@ -3,24 +3,10 @@ import csv
 import pytest
 
 from tests.report.listening import LISTENER
-from tests.support import DEMO, demo_names, peer
+from tests.support import DEMO, demo_names
 from voiceclust import build
 from voiceclust.report import write_report
 from voiceclust.tabular.c45_run import run_c45
-
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync"]  # fmt: skip
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=peer("chromium"), args=QUIET)
-        yield launched
-        launched.close()
 
 
 @pytest.fixture

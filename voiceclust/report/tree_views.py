@@ -119,11 +119,12 @@ def tree_graphviz(model: Any, *, tree: str | None = None, depth: int | None = No
 
 
 @cache
-def _environment() -> Any:
+def templates_of(*packages: str) -> Any:
+    """The Jinja templates in the assets/ folders of some packages. Every value is escaped."""
     import jinja2
 
     return jinja2.Environment(
-        loader=jinja2.PackageLoader("voiceclust.report", "assets"),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package, "assets") for package in packages]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -132,8 +133,8 @@ def _environment() -> Any:
 
 
 def render(template: str, /, **values: Any) -> str:
-    """Fill in one of the Jinja templates in assets/. Every value is escaped."""
-    return _environment().get_template(template).render(values)
+    """Fill in one of the Jinja templates in assets/."""
+    return templates_of("voiceclust.report").get_template(template).render(values)
 
 
 @dataclass(frozen=True, repr=False)

@@ -80,12 +80,19 @@ def _trusted_bins(bandwidth: float) -> int:
 
 def analyse(samples: np.ndarray, ranges: Ranges = USUAL_RANGES) -> np.ndarray:
     """The frames of samples at RATE, as (frames, CHANNELS)."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::HOP]
-    frames = np.empty((len(windows), CHANNELS), np.float32)
+    frames = analyse_spectra(samples, ranges.bandwidth)
+    frames[:, LOG_F0] = track_log_f0(samples, len(frames), ranges)
+    return frames
+
+
+def analyse_spectra(samples: np.ndarray, bandwidth: float, hop: int = HOP) -> np.ndarray:
+    """A frame every `hop` samples, with its cepstra and power but no pitch."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::hop]
+    frames = np.zeros((len(windows), CHANNELS), np.float32)
     # NumPy transforms in single precision, several times faster, only if it also divides by the length.
     taper = (np.blackman(_WINDOW) * _FFT).astype(np.float32)
     padded = np.zeros((_FRAMES_AT_A_TIME, _FFT), np.float32)
-    trusted = _trusted_bins(ranges.bandwidth)
+    trusted = _trusted_bins(bandwidth)
     warp, slope = _warp(trusted)
     for start in range(0, len(windows), len(padded)):
         block = frames[start : start + len(padded)]
@@ -95,7 +102,6 @@ def analyse(samples: np.ndarray, ranges: Ranges = USUAL_RANGES) -> np.ndarray:
         power += np.float32(_FLOOR)
         block[:, POWER] = np.log(power.sum(axis=1) / _trusted_bins(FULL_BAND))
         block[:, : ORDER + 1] = np.log(power, out=power) @ warp + slope
-    frames[:, LOG_F0] = track_log_f0(samples, len(frames), ranges)
     return frames
 
 

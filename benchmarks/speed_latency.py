@@ -18,7 +18,7 @@ import voiceclust as vc
 from benchmarks.corpora import prompts
 from benchmarks.harness import Job, places_from_arguments
 from benchmarks.transcribed import with_metadata
-from voiceclust.synthesis.screen_reader.narration import warmed_up
+from voiceclust.synthesis.speaking import warmed_up
 
 SENTENCES, WORDS, FOR_SPEED = 40, 100, 20
 PIPER_MODEL = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

@@ -17,6 +17,7 @@ build c --only some.txt -o FILE
 speak v.voice c/demo_001.TextGrid -o FILE
 speak v.voice --durations d.durations --text hello -o spoken.wav --textgrid FILE
 speak t.htsvoice "HH AH0 L OW1" -o FILE
+speak v.voice --text-file c/demo_001.txt -o FILE
 pack letters.voice -o FILE
 export festival v.voice -o DIR
 export festival v.voice --engine voiceclust -o DIR

@@ -22,6 +22,13 @@ class PlannedWord(NamedTuple):
     text: str
     offsets: tuple[int, int] | None  # Its start and end in the text, in characters. Labels have no text.
     phones: range  # Its phones' places in the utterance.
+    caption: str = ""  # The word with the punctuation and the space around it.
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The offsets of a word that came from a text."""
+        assert self.offsets is not None
+        return self.offsets
 
 
 @dataclass(frozen=True, eq=False)

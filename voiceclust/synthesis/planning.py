@@ -19,13 +19,15 @@ from voiceclust.synthesis.synthesiser import Synthesiser
 
 if TYPE_CHECKING:
     from voiceclust.durations.timing import Timing
-    from voiceclust.text.front_end import FrontEnd
+    from voiceclust.text.front_end import FrontEnd, Sentence
+    from voiceclust.text.ssml.marked_text import MarkedText
     from voiceclust.text.words import Word
 
 Labels: TypeAlias = "StrPath | Utterance | Timing"
 
 _ADDED_PAUSE = 0.2  # seconds
 _VALUES_SHOWN = 10
+_LOOK_AHEAD = 200  # A sentence's last punctuation lies within so many characters of its last word.
 
 
 def front_end_of(voice: Synthesiser, lexicon: StrPath | None = None) -> "FrontEnd":
@@ -54,17 +56,38 @@ def plans_of_text(
 ) -> Iterator[Plan]:
     """A plan for each sentence, as soon as its last line has come. The arguments are as for `FrontEnd.sentences`."""
     recent = _RecentText(text)
-    for sentence in front_end.sentences(
-        text if isinstance(text, str) else recent.lines(), phoneset, on_unreadable
-    ):
-        words = []
+    lines = text if isinstance(text, str) else recent.lines()
+    for plan in _plans(front_end.sentences(lines, phoneset, on_unreadable), recent.between):
+        recent.forget_before(plan.words[-1].span[0])
+        yield plan
+
+
+def plans_of_markup(
+    front_end: "FrontEnd",
+    phoneset: PhoneSet,
+    marked: "MarkedText",
+    on_unreadable: "Callable[[Word], object] | None" = None,
+) -> Iterator[Plan]:
+    """The same for SSML, in which the words' offsets then count."""
+    return _plans(front_end.sentences(marked.text, phoneset, on_unreadable, marked), marked.script.between)
+
+
+def _plans(sentences: "Iterable[Sentence]", written: Callable[[int, int], str]) -> Iterator[Plan]:
+    """`written` gives the text between two offsets."""
+    from voiceclust.text.tokens import closing_marks
+
+    previous_end, shown = 0, 0  # The previous word's caption has so many characters from after its end.
+    for sentence in sentences:
         pairs = zip(sentence.words, sentence.phones, strict=True)
-        for offsets, group in groupby(pairs, lambda pair: (pair[0].start, pair[0].end)):
-            phones = [own for _, own in group]
-            words.append(
-                PlannedWord(recent.between(*offsets), offsets, range(phones[0].start, phones[-1].stop))
-            )
-        recent.forget_before(sentence.words[-1].start)
+        groups = groupby(pairs, lambda pair: (pair[0].start, pair[0].end))
+        spans = [(offsets, [phones for _, phones in group]) for offsets, group in groups]
+        limits = [*(start for (start, _), _ in spans[1:]), spans[-1][0][1] + _LOOK_AHEAD]
+        words = []
+        for ((start, end), phones), limit in zip(spans, limits, strict=True):
+            text, closing = written(start, end), closing_marks(written(end, limit))
+            caption = written(previous_end, start)[shown:] + text + closing
+            words.append(PlannedWord(text, (start, end), range(phones[0].start, phones[-1].stop), caption))
+            previous_end, shown = end, len(closing)
         yield Plan(sentence.utterance, words)
 
 

@@ -1,8 +1,9 @@
 """From text or labels to sound, with any kind of voice."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError, warn
 from voiceclust.formats.audio_output import STANDARD_OUTPUT, audio_output, check_audio_output
-from voiceclust.formats.files import StrPath, check_writable, write_text
+from voiceclust.formats.files import StrPath, check_writable, read_text, write_text
 from voiceclust.formats.protection import FileKind
 from voiceclust.synthesis.plan import Plan, SpeechSettings
 from voiceclust.synthesis.planning import (
@@ -18,18 +19,23 @@ from voiceclust.synthesis.planning import (
     check_features,
     front_end_of,
     plan_of_labels,
+    plans_of_markup,
     plans_of_text,
     with_features,
 )
-from voiceclust.synthesis.predictors import Predictor, predicted, predictors_for
-from voiceclust.synthesis.speech import Speech
+from voiceclust.synthesis.predictors import predicted, predictors_for
+from voiceclust.synthesis.speech import Speech, Timeline
 from voiceclust.synthesis.synthesiser import Synthesiser
 from voiceclust.synthesis.voices import AnyVoice, synthesiser_of
 
 if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
+    from voiceclust.text.front_end import FrontEnd
+    from voiceclust.text.ssml.marked_text import MarkedText
 
 _TEXTGRID_FILE = FileKind("spoken", "a TextGrid from `speak`")
+_MOST_WARNINGS = 10
+_TRIAL_PHONES = 8
 
 
 class NothingToSayError(VoiceclustError):
@@ -42,8 +48,12 @@ def speak(
     output: StrPath | None = None,
     *,
     text: str | Iterable[str] | None = None,
+    text_file: StrPath | None = None,
+    ssml: bool = False,
     lexicon: StrPath | None = None,
     textgrid: StrPath | None = None,
+    timings: StrPath | None = None,
+    play: bool = False,
     rate: float = 1,
     pitch: float = 0,
     features: Mapping[str, Any] | None = None,
@@ -63,8 +73,12 @@ def speak(
             `durations.predict` gave.
         output: A sound file to write, in the format of its extension.
         text: In place of labels, a string, or lines as they come.
+        text_file: In place of labels, a file of text.
+        ssml: The text is SSML.
         lexicon: A file that corrects how words of `text` are said, with phones or respellings.
         textgrid: A TextGrid to write, with each unit and where it was recorded.
+        timings: A file to write, with subtitles (.srt or .vtt) or with each word's times and offsets (.json).
+        play: Send the sound to the speakers as it is made.
         rate: The speed, from 0.5 to 3.
         pitch: Semitones above the speaker's own pitch, from -6 to 6.
         features: Values for the voice's own features, such as {"style": "calm"}. Give one value for all phones, a
@@ -87,14 +101,14 @@ def speak(
         >>> [(word.text, word.offsets) for word in speech.words]
         [('Good', (0, 4)), ('morning', (5, 12))]
     """
-    _check_outputs(output, textgrid)
+    _check_outputs(output, textgrid, timings)
     pieces = speak_pieces(
         voice, labels, text=text, rate=rate, pitch=pitch, features=features, durations=durations,
         follow_times=follow_times, join_weight=join_weight, tier=tier, speaker=speaker, audio=audio,
-        lexicon=lexicon, on_unreadable=on_unreadable,
+        text_file=text_file, ssml=ssml, lexicon=lexicon, on_unreadable=on_unreadable,
     )  # fmt: skip
-    speech = Speech.joined(list(pieces))
-    save_speech([speech], output, textgrid=textgrid)
+    speech = Speech.joined(list(_sent(pieces, None, play)))
+    save_speech([speech], output, textgrid=textgrid, timings=timings)
     return speech
 
 
@@ -103,6 +117,8 @@ def speak_pieces(
     labels: "Labels | None" = None,
     *,
     text: str | Iterable[str] | None = None,
+    text_file: StrPath | None = None,
+    ssml: bool = False,
     lexicon: StrPath | None = None,
     rate: float = 1,
     pitch: float = 0,
@@ -118,7 +134,7 @@ def speak_pieces(
     """Speak a phrase at a time, in bounded memory.
 
     Args:
-        voice, labels, text, lexicon, tier, speaker, audio, on_unreadable: What to say, as for `speak`.
+        voice, labels, text, text_file, ssml, lexicon, tier, speaker, audio, on_unreadable: What to say, as for `speak`.
         rate, pitch, features, durations, follow_times, join_weight: How to say it, as for `speak`.
 
     Returns:
@@ -129,6 +145,12 @@ def speak_pieces(
         >>> [len(piece.words) for piece in pieces]
         [1, 2]
     """
+    if text_file is not None:
+        if text is not None:
+            raise VoiceclustError("give either text or a text file, not both")
+        text = read_text(text_file)
+    if ssml and text is None:
+        raise VoiceclustError("SSML is a kind of text; give it as text or as a text file")
     if (labels is None) == (text is None):
         raise VoiceclustError("give either labels or text to speak")
     if isinstance(text, bytes):
@@ -141,22 +163,74 @@ def speak_pieces(
         raise VoiceclustError("a lexicon is for text; labels have their phones already")
     voice = synthesiser_of(voice, audio)
     check_features(voice, features or {})
-    plans: Iterable[Plan]
+    predictors, settings = predictors_for(voice, durations), settings_for(voice, rate, pitch, join_weight)
+
+    def rendered(plan: Plan) -> Iterator[Speech]:
+        return voice.render(predicted(plan, predictors), settings)
+
     if labels is not None:
-        plans = [
-            plan_of_labels(
-                voice, labels, features=features, follow_times=follow_times, tier=tier, speaker=speaker
-            )
-        ]
-    else:
-        tell = None if on_unreadable is None else lambda word: on_unreadable(word.spelling)
-        sentences = plans_of_text(front_end_of(voice, lexicon), voice.phoneset, text or "", tell)
-        plans = (
-            replace(plan, utterance=with_features(voice, plan.utterance, features)) for plan in sentences
+        plan = plan_of_labels(
+            voice, labels, features=features, follow_times=follow_times, tier=tier, speaker=speaker
         )
-    return _spoken(
-        voice, plans, predictors_for(voice, durations), settings_for(voice, rate, pitch, join_weight)
-    )
+        return _spoken([plan], rendered)
+    assert text is not None
+    front_end = front_end_of(voice, lexicon)
+    tell = None if on_unreadable is None else lambda word: on_unreadable(word.spelling)
+
+    def completed(plans: Iterator[Plan]) -> Iterator[Plan]:
+        for plan in plans if text_file is None else _naming_lines(plans, text, text_file):
+            yield replace(plan, utterance=with_features(voice, plan.utterance, features))
+
+    if not ssml:
+        return _spoken(completed(plans_of_text(front_end, voice.phoneset, text, tell)), rendered)
+    from voiceclust.synthesis.performance import Performance
+
+    marked = _checked_ssml(text if isinstance(text, str) else "".join(text), front_end, text_file)
+    performance = Performance(voice, marked.script, predictors, settings)
+    plans = completed(plans_of_markup(front_end, voice.phoneset, marked, tell))
+    return chain(_spoken(plans, performance.sentence), performance.up_to())
+
+
+def _checked_ssml(ssml: str, front_end: "FrontEnd", path: StrPath | None) -> "MarkedText":
+    """All of it is checked before the first sound."""
+    from voiceclust.text.ssml.marked_text import MarkedText
+    from voiceclust.text.ssml.reader import read_ssml
+
+    script = read_ssml(ssml)
+    marked = MarkedText(script, front_end)
+    if faults := script.faults + marked.faults:
+        offset, cause = min(faults)
+        raise VoiceclustError(cause, path or "SSML", _line_at(ssml, offset))
+    first_places = {cause: offset for offset, cause in reversed(script.ignored)}
+    for cause, offset in list(first_places.items())[-_MOST_WARNINGS:]:
+        warn(cause, path or "SSML", _line_at(ssml, offset))
+    return marked
+
+
+def _naming_lines(plans: Iterator[Plan], text: Any, path: StrPath) -> Iterator[Plan]:
+    """In a book, a word that cannot be read must be found again."""
+    from voiceclust.text.words import UnreadableError
+
+    try:
+        yield from plans
+    except UnreadableError as error:
+        raise VoiceclustError(str(error), path, _line_at(text, error.offset)) from None
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def warmed_up(file: StrPath) -> Synthesiser:
+    """Open a voice, and speak a little so that its first text need not wait. One that cannot speak fails here."""
+    voice = synthesiser_of(file)
+    front_end_of(voice)
+    voice.prepare()
+    phones = [phone for phone in voice.phones if phone not in voice.phoneset.silences]
+    with suppress(NothingToSayError):  # Not every voice reads numbers.
+        speak(voice, text="1, 2", rate=1.5, pitch=1, on_unreadable=lambda word: None)
+    speak(voice, " ".join(phones[:_TRIAL_PHONES]), rate=1.5, pitch=1)
+    return voice
 
 
 def warn_of_unreadable(word: str) -> None:
@@ -170,13 +244,11 @@ def settings_for(voice: Synthesiser, speed: float, semitones: float, join_weight
     return SpeechSettings(speed, semitones, join_weight)
 
 
-def _spoken(
-    voice: Synthesiser, plans: Iterable[Plan], predictors: list[Predictor], settings: SpeechSettings
-) -> Iterator[Speech]:
+def _spoken(plans: Iterable[Plan], rendered: Callable[[Plan], Iterator[Speech]]) -> Iterator[Speech]:
     named: set[str] = set()
     plan = None
     for plan in plans:
-        for piece in voice.render(predicted(plan, predictors), settings):
+        for piece in rendered(plan):
             for missing in sorted(piece.substitutes.keys() - named):
                 warn(f"{missing} has no units; used {piece.substitutes[missing]}")
                 named.add(missing)
@@ -193,14 +265,19 @@ class Saved(NamedTuple):
 
 
 def save_speech(
-    pieces: Iterable[Speech], output: StrPath | None, *, textgrid: StrPath | None = None
+    pieces: Iterable[Speech],
+    output: StrPath | None,
+    *,
+    textgrid: StrPath | None = None,
+    timings: StrPath | None = None,
+    play: bool = False,
 ) -> Saved:
     """Write speech as it comes, and keep none of it.
 
     Args:
         pieces: What `speak_pieces` gave.
         output: A sound file, in the format of its extension, or "-" for a WAV stream on standard output.
-        textgrid: A TextGrid to write, with each unit and where it was recorded.
+        textgrid, timings, play: As for `speak`.
 
     Returns:
         The number of units and of seconds.
@@ -209,12 +286,18 @@ def save_speech(
         >>> voiceclust.save_speech(voiceclust.speak_pieces("demo.voice", text="No."), "no.flac").units
         4
     """
-    _check_outputs(output, textgrid)
-    units, seconds, silenced = 0, 0.0, []
-    for piece in _written(iter(pieces), output):
+    _check_outputs(output, textgrid, timings)
+    units, seconds, silenced, timeline = 0, 0.0, [], Timeline()
+    for piece in _sent(iter(pieces), output, play):
         units, seconds = units + len(piece.units), seconds + piece.seconds
         if textgrid is not None:
             silenced.append(replace(piece, samples=np.zeros(0, np.float32)))
+        if timings is not None:
+            timeline.add(piece)
+    if timings is not None:
+        from voiceclust.synthesis.timings import write_timings
+
+        write_timings(timings, timeline)
     if textgrid is not None:
         from voiceclust.formats.labels.praat import format_textgrid
 
@@ -225,22 +308,36 @@ def save_speech(
     return Saved(units, seconds)
 
 
-def _written(pieces: Iterator[Speech], output: StrPath | None) -> Iterator[Speech]:
-    if output is None:
-        yield from pieces
-    elif (first := next(pieces, None)) is not None:
-        with audio_output(output, first.sample_rate, synthetic=True) as write:
-            for piece in chain([first], pieces):
+def _sent(pieces: Iterator[Speech], output: StrPath | None, play: bool) -> Iterator[Speech]:
+    """Pass on each piece, once it has gone to the file and to the speakers."""
+    if (first := next(pieces, None)) is None:
+        return
+    with ExitStack() as outputs:
+        writers = []
+        if output is not None:
+            writers.append(outputs.enter_context(audio_output(output, first.sample_rate, synthetic=True)))
+        if play:
+            from voiceclust.synthesis.playback import speakers
+
+            writers.append(outputs.enter_context(speakers(first.sample_rate)))
+        for piece in chain([first], pieces):
+            for write in writers:
                 write(piece.samples)
-                yield piece
+            yield piece
 
 
-def _check_outputs(output: StrPath | None, textgrid: StrPath | None) -> None:
+def _check_outputs(output: StrPath | None, textgrid: StrPath | None, timings: StrPath | None) -> None:
     if output is not None:
         check_audio_output(output)
     if textgrid is not None:
         check_writable(textgrid, _TEXTGRID_FILE)
+    if timings is not None:
+        from voiceclust.synthesis.timings import check_timings_output
+
+        check_timings_output(timings)
     if textgrid == STANDARD_OUTPUT:
         raise VoiceclustError("only the sound can go to standard output; give the TextGrid a name")
-    if output and textgrid and Path(output).resolve() == Path(textgrid).resolve():
-        raise VoiceclustError("cannot be both the sound and the TextGrid", output)
+    paths = {"the sound": output, "the TextGrid": textgrid, "the timings": timings}
+    for (one, path), (other, other_path) in combinations(paths.items(), 2):
+        if path and other_path and Path(path).resolve() == Path(other_path).resolve():
+            raise VoiceclustError(f"cannot be both {one} and {other}", path)

@@ -29,6 +29,11 @@ _ARPABET = _CONSONANTS | {
     mark + vowel: name + digit for vowel, name in _VOWELS.items() for mark, digit in _STRESS.items()
 }
 LABELS = sorted(set(_ARPABET.values()))
+# Other dictionaries write English with these symbols too. Each has the nearest of CMUdict's.
+_OTHER_SYMBOLS = {
+    "ɒ": "ɑ", "a": "ɑ", "ɐ": "ʌ", "ɜ": "ɚ", "ɝ": "ɚ", "e": "ɛ", "o": "oʊ", "əʊ": "oʊ", "ᵻ": "ɪ", "ɨ": "ɪ", "r": "ɹ",
+    "ɾ": "t", "ʔ": "t", "ɫ": "l", "ʍ": "w", "x": "k", "l̩": "ə l", "m̩": "ə m", "n̩": "ə n",
+}  # fmt: skip
 
 
 @cache
@@ -45,6 +50,29 @@ def cmudict() -> Lexicon:
     lexicon = Lexicon.of(words)
     entry.store(lexicon.lines)
     return lexicon
+
+
+def nearest_arpabet(phones: Sequence[str]) -> list[str]:
+    """Give CMUdict's labels for phones in IPA. A phone that English lacks stays as it is.
+
+    >>> nearest_arpabet(["tʃ", "ˈɜː", "r", "tʃ", "ɬ"])
+    ['CH', 'ER1', 'CH', 'ɬ']
+    """
+    from voiceclust.speech.phoneset.ipa import spelling
+
+    others = {spelling(symbol): own.split() for symbol, own in _OTHER_SYMBOLS.items()}
+    known = {spelling(symbol): label for symbol, label in _ARPABET.items()}
+    labels: list[str] = []
+    for phone in phones:
+        symbol = spelling(phone.lstrip("ˈˌ")).rstrip("ːˑʰ")
+        stress = phone[0] if phone[0] in _STRESS else ""
+        for part in others.get(symbol, [symbol]):
+            label = known.get(stress + spelling(part)) or known.get(spelling(part), phone)
+            if not (
+                label == "R" and labels and labels[-1].startswith("ER")
+            ):  # The vowel holds the R already.
+                labels.append(label)
+    return labels
 
 
 def are_english(words: Sequence[str]) -> bool:

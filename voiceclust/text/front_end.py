@@ -10,16 +10,16 @@ A sentence passes through these steps:
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
-from voiceclust.errors import VoiceclustError, warn
+from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import IPA, PhoneSet
@@ -32,9 +32,22 @@ from voiceclust.text.matching import Matcher
 from voiceclust.text.normalising import Vocabulary, normalised, sign_words
 from voiceclust.text.pauses import PauseModel, learn_pauses
 from voiceclust.text.tokens import Pronunciation, Token, ends_sentence, has_sign_or_digit, stretches
-from voiceclust.text.words import Word, unreadable, words_of_token
+from voiceclust.text.words import Word, readable_words, unreadable, words_of_token
+
+if TYPE_CHECKING:
+    from voiceclust.text.corrections import VoiceSpelling
 
 _CORRECTIONS = "text.corrections"
+
+
+class Markup(Protocol):
+    """What a text's markup settles, which comes before every rule."""
+
+    def settled(self, tokens: list[Token]) -> list[Token]:
+        """Give a sentence's tokens as they are to be read."""
+
+    def has_pause(self, word: Word, next_word: Word) -> bool | None:
+        """None leaves it to the speaker's habits."""
 
 
 class Reader(Vocabulary, Protocol):
@@ -113,6 +126,7 @@ class FrontEnd:
         text: str | Iterable[str],
         phoneset: PhoneSet,
         on_unreadable: Callable[[Word], object] | None = None,
+        markup: Markup | None = None,
     ) -> Iterator[Sentence]:
         """Read a text one sentence at a time. A very long sentence comes in parts.
 
@@ -122,11 +136,12 @@ class FrontEnd:
             on_unreadable: This is given each word that cannot be read, before that word's sentence is yielded
                 without it. If there is no callback, such a word is an error, but an emoji or a stray
                 letter is only named in a warning.
+            markup: What SSML has settled about the text.
         """
         builder = UtteranceBuilder(phoneset)
-        for number, words in enumerate(self._words_by_sentence(text), 1):
-            if words := _readable(words, on_unreadable):
-                yield self._sentence(f"text_{number:04d}", words, builder)
+        for number, words in enumerate(self._words_by_sentence(text, markup), 1):
+            if words := readable_words(words, on_unreadable):
+                yield self._sentence(f"text_{number:04d}", words, builder, markup)
 
     def spelt(self, character: str, phoneset: PhoneSet) -> Sentence | None:
         """Give the name of one character as a sentence, or None if it has no name that can be read."""
@@ -157,17 +172,24 @@ class FrontEnd:
         Args:
             path: A lexicon. Each entry has the voice's phones, or other words to read in place of the listed one.
         """
-        from voiceclust.text.corrections import VoiceSpelling, read_corrections
+        from voiceclust.text.corrections import read_corrections
 
-        # A phone set that was not recognised lists no phones, so the reader's labels stand for them.
-        phones = {self.phoneset.read(label)[0] for label in self.reader.labels()}
-        added = read_corrections(path, VoiceSpelling(self.phoneset, phones))
+        added = read_corrections(path, self.voice_spelling())
         return replace(self, corrections=Lexicon.of(dict(self.corrections) | dict(added)))
 
-    def _words_by_sentence(self, text: str | Iterable[str]) -> Iterator[list[Word]]:
-        for tokens in stretches(text, self._is_abbreviation):
+    def voice_spelling(self) -> "VoiceSpelling":
+        """Give what turns the phones that a user writes into this front end's labels."""
+        from voiceclust.text.corrections import VoiceSpelling
+
+        # A phone set that was not recognised lists no phones, so the reader's labels stand for them.
+        return VoiceSpelling(self.phoneset, {self.phoneset.read(label)[0] for label in self.reader.labels()})
+
+    def _words_by_sentence(
+        self, text: str | Iterable[str], markup: Markup | None = None
+    ) -> Iterator[list[Word]]:
+        for tokens in stretches(text, self.is_abbreviation):
             sentence: list[Word] = []
-            for word in self._words(tokens):
+            for word in self._words(markup.settled(tokens) if markup else tokens):
                 sentence.append(word)
                 if ends_sentence(word.punctuation):
                     yield sentence
@@ -175,7 +197,7 @@ class FrontEnd:
             if sentence:
                 yield sentence
 
-    def _is_abbreviation(self, word: str) -> bool:
+    def is_abbreviation(self, word: str) -> bool:
         return bool(self.corrections.lookup(word)) or (
             self.reader.is_english and english.is_abbreviation(word)
         )
@@ -196,14 +218,20 @@ class FrontEnd:
         words = self.reader.read([Token(text)])
         return tuple(label for word in words for variant in word.pronunciations[:1] for label in variant)
 
-    def _sentence(self, name: str, words: list[Word], builder: UtteranceBuilder) -> Sentence:
+    def _sentence(
+        self, name: str, words: list[Word], builder: UtteranceBuilder, markup: Markup | None = None
+    ) -> Sentence:
+        pauses = self.pauses.pauses(words)
+        for place, pair in enumerate(pairwise(words)):
+            if markup and (marked := markup.has_pause(*pair)) is not None:
+                pauses[place] = marked
         pause = builder.phoneset.pause
         # A pause inside a word could merge with the next one, and move all later phones.
         used = {label for word in words for label in word.pronunciations[0]}
         silent = {label for label in used if builder.phoneset.read(label)[0] == pause}
         labels, phones = [pause], []
         rows, punctuation = [("", 0.0, 1.0)], [""]
-        for word, has_pause in zip(words, [*self.pauses.pauses(words), True], strict=True):
+        for word, has_pause in zip(words, [*pauses, True], strict=True):
             start = len(labels)
             labels += [label for label in word.pronunciations[0] if label not in silent]
             phones.append(range(start, len(labels)))
@@ -254,43 +282,6 @@ class FrontEnd:
     def __reduce__(self) -> tuple[Any, ...]:
         header, arrays = self.saved()
         return FrontEnd.restored, (header, arrays.__getitem__)
-
-
-def _readable(words: list[Word], on_unreadable: Callable[[Word], object] | None) -> list[Word]:
-    """Report the words that cannot be read, and leave them out. The word before each takes over its punctuation."""
-    if on_unreadable is None and (missing := unreadable(words)):
-        cause = f"this voice cannot read {', '.join(map(repr, missing))}"
-        if _loses_meaning(words):
-            raise VoiceclustError(f"{cause}; a lexicon can say how")
-        warn(cause)
-    readable: list[Word] = []
-    for word in words:
-        if word.pronunciations:
-            readable.append(word)
-            continue
-        if on_unreadable is not None:
-            on_unreadable(word)
-        if readable:
-            readable[-1] = readable[-1]._replace(punctuation=readable[-1].punctuation + word.punctuation)
-    return readable
-
-
-def _loses_meaning(words: list[Word]) -> bool:
-    """Whether a sentence lacks a whole word, a number, a currency or a sign of mathematics.
-
-    Without an emoji, or one stray letter of a word, it is still worth saying.
-    """
-    said = [word for word in words if word.pronunciations]
-
-    def is_needed(word: Word) -> bool:
-        categories = {unicodedata.category(character) for character in word.spelling}
-        is_stray = len(word.spelling) <= 2 and any(
-            one.start <= word.end and word.start <= one.end for one in said
-        )
-        has_letters = any(category[0] == "L" for category in categories)
-        return not categories.isdisjoint(("Nd", "Sm", "Sc")) or (has_letters and not is_stray)
-
-    return not said or any(is_needed(word) for word in words if not word.pronunciations)
 
 
 def make_front_end(

@@ -218,6 +218,21 @@ def ends_sentence(punctuation: str) -> bool:
     return not SENTENCE_ENDS.isdisjoint(punctuation)
 
 
+def closing_marks(following: str) -> str:
+    """Of the text that follows a word, give the punctuation and the space that belong with that word.
+
+    >>> closing_marks('!" (Yes'), closing_marks(" ? » Oui"), closing_marks(",2")
+    ('!" ', ' ? » ', ',')
+    """
+    length = 0
+    while length < len(following) and (following[length].isspace() or is_punctuation(following[length])):
+        length += 1
+        if following[length - 1] == "\n":
+            break
+    marks = following[:length]
+    return marks[: marks.rfind(" ") + 1] if " " in marks and not marks.endswith("\n") else marks
+
+
 def may_be_ordinal(token: Token) -> bool:
     return token.punctuation == "." and re.fullmatch(r"\d{1,3}|[IVX]{2,5}", token.text) is not None
 

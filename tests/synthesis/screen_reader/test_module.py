@@ -106,6 +106,8 @@ def hertz(tone):
         ('Dr.<mark name="__spd_0"/> Lee came.<mark name="__spd_1"/> Why?</speak>', "Dr. Lee came. Why?"),
         ("A heading\n.5 of it\n.\nAnd so\u00adft", "A heading\n.5 of it\n.\nAnd soft"),
         ('<voice name="x"><sub alias="world wide">WW</sub> web', "world wide web"),
+        ('<speak>Good <sub alias="evening">morning. Come in.</speak>', "Good morning. Come in."),
+        ('<prosody rate="quick">Good <phoneme ph="ɬ">morning</phoneme>', "Good morning"),
     ],
 )
 def test_the_sound_is_that_of_the_plain_text(module, spoken, ssml, text):
@@ -125,9 +127,9 @@ def test_a_mark_comes_where_its_word_begins(module, spoken):
     assert marks["end"] == len(samples)
 
 
-def test_a_break_is_silence(module, spoken):
-    expected = spoken("one").samples, np.zeros(4000), spoken("two").samples
-    assert is_same(module.say('one<break time="250ms"/>two'), *expected)
+def test_ssml_sounds_as_it_does_in_speak(module, demo_voice):
+    ssml = 'one<break time="250ms"/><prosody rate="slow">two <phoneme ph="θɹi">3</phoneme></prosody><break/>'
+    assert is_same(module.say(ssml), speak(demo_voice, text=ssml, ssml=True).samples)
 
 
 def test_a_tone_stands_for_a_word_that_cannot_be_read(module, spoken):
@@ -144,7 +146,8 @@ def test_characters_keys_and_spelling(module, spoken):
     assert is_same(
         module.say("shift_kp-enter", "KEY"), *(brief(spoken(w)) for w in ("shift", "keypad", "enter"))
     )
-    assert is_same(module.say(".", "CHAR"), brief(spoken("full stop")))
+    # Its name depends on whether the system has CLDR's annotations.
+    assert any(is_same(module.say(".", "CHAR"), brief(spoken(name))) for name in ("full stop", "period"))
     assert is_same(module.say("space", "CHAR"), module.say(" ", "CHAR"))
     assert is_same(module.say("bc", spelling_mode="on"), b, c)
     assert is_same(module.say('<say-as interpret-as="characters">bc</say-as>'), b, c)

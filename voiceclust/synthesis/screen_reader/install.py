@@ -11,8 +11,8 @@ from pathlib import Path
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, atomic_output, check_writable, read_bytes, read_text
 from voiceclust.formats.protection import FileKind, starts_like
-from voiceclust.synthesis.screen_reader.narration import warmed_up
 from voiceclust.synthesis.screen_reader.voice_list import ListedVoice, read_voice_list, voice_list_with
+from voiceclust.synthesis.speaking import warmed_up
 from voiceclust.synthesis.synthesiser import Synthesiser
 
 MODULE = "voiceclust"

@@ -22,11 +22,13 @@ from voiceclust.synthesis.screen_reader.narration import (
     Event,
     Narrator,
     Settings,
-    warmed_up,
 )
-from voiceclust.synthesis.screen_reader.ssml import Mark, Passage, parse_ssml
 from voiceclust.synthesis.screen_reader.voice_list import ListedVoice, choose_voice, read_voice_list
+from voiceclust.synthesis.speaking import warmed_up
+from voiceclust.synthesis.speech import SpokenMark
 from voiceclust.synthesis.synthesiser import Synthesiser
+from voiceclust.text.ssml.reader import read_ssml
+from voiceclust.text.ssml.script import Script
 
 _MESSAGES = ("SPEAK", "CHAR", "KEY", "SOUND_ICON")
 _BLOCK_SECONDS = 0.05
@@ -157,7 +159,7 @@ class OutputModule:
             yield _encoded(f"706-{_SOUND_ICONS / text}", "706 ICON")
         else:
             for event in _narrated(narrator, kind, text):
-                if not isinstance(event, Mark):
+                if not isinstance(event, SpokenMark):
                     yield from _audio_events(event * settings.gain, narrator.voice.sample_rate)
                     continue
                 yield _encoded(f"700-{event.name}", "700 INDEX MARK")
@@ -198,9 +200,10 @@ class OutputModule:
 def _narrated(narrator: Narrator, kind: str, text: str) -> Iterator[Event]:
     try:
         if kind == "SPEAK":
-            yield from narrator.read(parse_ssml(text))
+            # The server wraps plain text in SSML too, so its lines still count.
+            yield from narrator.read(read_ssml(text, keeps_lines=True))
         elif kind == "SOUND_ICON":
-            yield from narrator.read([Passage(text.replace("_", " "))])
+            yield from narrator.read(Script.of_text(text.replace("_", " ")))
         elif text:
             yield from narrator.key(text) if kind == "KEY" else narrator.character(text)
     except Exception:  # whatever one message does, the user needs the next

@@ -2,30 +2,27 @@
 
 import logging
 import unicodedata
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
 import numpy as np
 
-from voiceclust.formats.files import StrPath
+from voiceclust.synthesis.performance import Performance
 from voiceclust.synthesis.plan import FASTEST, MOST_SEMITONES, SLOWEST, Plan, SpeechSettings
-from voiceclust.synthesis.planning import front_end_of, plans_of_text
+from voiceclust.synthesis.planning import front_end_of, plans_of_markup
 from voiceclust.synthesis.predictors import predicted, predictors_for
-from voiceclust.synthesis.screen_reader.ssml import Mark, Passage
-from voiceclust.synthesis.speaking import NothingToSayError, speak
-from voiceclust.synthesis.speech import Speech
+from voiceclust.synthesis.speech import Speech, SpokenMark
 from voiceclust.synthesis.synthesiser import Synthesiser
-from voiceclust.synthesis.voices import synthesiser_of
+from voiceclust.text.ssml.marked_text import MarkedText
+from voiceclust.text.ssml.reader import spelt
+from voiceclust.text.ssml.script import Reading, Run, Script
 from voiceclust.text.tokens import is_sign
 from voiceclust.text.words import Word
 
-Event = np.ndarray | Mark  # samples from -1 to 1, or a mark that has been reached
+Event = np.ndarray | SpokenMark  # samples from -1 to 1, or a mark that has been reached
 
 UNREADABLE_HERTZ, CAPITAL_HERTZ = 330, 1320
-_TRIAL_PHONES = 8
 _TONE_SECONDS, _TONE_LEVEL = 0.08, 0.25
 # The punctuation that each mode leaves unnamed.
 _UNNAMED = {"all": "", "most": ".,!?'’", "some": ".,!?'’;:\"“”‘«»()-–—…"}
@@ -79,15 +76,22 @@ class Narrator:
     settings: Settings
     is_english: bool
 
-    def read(self, passages: list[Passage]) -> Iterator[Event]:
-        for passage in passages:
-            if passage.is_spelt or self.settings.is_spelling:
-                yield from self._spell(passage)
+    def read(self, script: Script) -> Iterator[Event]:
+        performance = Performance(self.voice, script, predictors_for(self.voice), self._speech_settings)
+        runs = (
+            [part for run in script.runs for part in _spelt_out(run)]
+            if self.settings.is_spelling
+            else script.runs
+        )
+        for is_spelt, group in groupby(runs, lambda run: run.reading is Reading.CHARACTER):
+            if is_spelt:
+                for run in group:
+                    yield from _events(performance.up_to(run.start))
+                    yield from self.character(" " if run.text.isspace() else run.text)
             else:
-                yield from self._prose(
-                    _with_punctuation_named(passage, self.settings.punctuation, self._name)
-                )
-            yield np.zeros(round(passage.silence * self.voice.sample_rate), np.float32)
+                named = [part for run in group for part in self._with_punctuation_named(run)]
+                yield from self._prose(replace(script, runs=named), performance)
+        yield from _events(performance.up_to())
 
     def key(self, name: str) -> Iterator[np.ndarray]:
         """A key as the server names it: `a`, `kp-enter`, `control_alt_delete`."""
@@ -120,16 +124,21 @@ class Narrator:
         is_said = all(word.pronunciations for word in words) and (name != sign or is_sign(sign))
         return name if is_said else unicodedata.name(sign).lower()
 
-    def _spell(self, passage: Passage) -> Iterator[Event]:
-        marks = deque(passage.marks)
-        for offset, character in enumerate(passage.text):
-            yield from _marks_up_to(marks, offset)
-            yield from self.character(" " if character.isspace() else character)
-        yield from marks
+    def _with_punctuation_named(self, run: Run) -> Iterator[Run]:
+        """Replace punctuation by its names. The server usually does this itself, unless `SymbolsPreproc` is off."""
+        unnamed = _UNNAMED.get(self.settings.punctuation)
+        if unnamed is None or run.reading is not Reading.TEXT:
+            yield run
+            return
+        for part in spelt(run):
+            is_named = unicodedata.category(part.text[0])[0] in "PS" and part.text not in unnamed
+            yield part._replace(
+                text=f" {self._name(part.text[0])} " if is_named else part.text, reading=Reading.TEXT
+            )
 
     def _briefly(self, name: str) -> Iterator[np.ndarray]:
         unreadable: list[Word] = []
-        plans = list(self._plans(name.lower(), unreadable.append))
+        plans = list(self._plans(Script.of_text(name.lower()), unreadable.append))
         yield from self._without_last_pause(plans)
         if unreadable or not plans:
             yield self._in_place_of(name)
@@ -137,53 +146,37 @@ class Narrator:
     def _without_last_pause(self, plans: list[Plan]) -> Iterator[np.ndarray]:
         return (np.trim_zeros(piece.samples, "b") for plan in plans for piece in self._pieces(plan))
 
-    def _prose(self, passage: Passage) -> Iterator[Event]:
+    def _prose(self, script: Script, performance: Performance) -> Iterator[Event]:
         """A word that cannot be read parts its sentence, and a tone takes its place."""
-        text, marks = passage.text, deque(passage.marks)
         unreadable: list[Word] = []
-        for plan in chain(self._plans(text, unreadable.append), [None]):
+        for plan in chain(self._plans(script, unreadable.append), [None]):
             if plan is not None and not unreadable:
-                yield from self._with_marks(plan, 0, marks)
+                yield from _events(performance.sentence(plan), plan.words[0].span[0])
                 continue
-            offsets = [word.offsets for word in plan.words if word.offsets] if plan else []
-            start, end = (offsets[0][0], offsets[-1][1]) if offsets else (0, 0)
+            start, end = (plan.words[0].span[0], plan.words[-1].span[1]) if plan else (0, 0)
             for word in unreadable:
-                yield from self._part(text, start, min(word.start, end), marks)
-                yield from _marks_up_to(marks, word.start)
+                yield from self._part(script.part(start, min(word.start, end)), performance)
+                yield from _events(performance.up_to(word.start))
                 yield self._in_place_of(word.spelling)
                 start = max(start, word.end)
-            yield from self._part(text, start, end, marks)
+            yield from self._part(script.part(start, end), performance)
             unreadable.clear()
-        yield from marks
 
-    def _part(self, text: str, start: int, end: int, marks: deque[Mark]) -> Iterator[Event]:
+    def _part(self, script: Script, performance: Performance) -> Iterator[Event]:
         """A part of a sentence, spoken as a sentence of its own."""
-        for plan in self._plans(text[start:end], lambda word: None):
-            yield from self._with_marks(plan, start, marks)
+        for plan in self._plans(script, lambda word: None):
+            yield from _events(performance.sentence(plan), plan.words[0].span[0])
 
-    def _with_marks(self, plan: Plan, origin: int, marks: deque[Mark]) -> Iterator[Event]:
-        """Orca marks every word. To keep the sentence whole, its sound is cut at the marks, and not its text.
-
-        The plan's offsets count from `origin` in the passage.
-        """
-        assert plan.words[0].offsets is not None
-        yield from _marks_up_to(marks, origin + plan.words[0].offsets[0])
-        for piece in self._pieces(plan):
-            played = 0
-            for word in piece.words:
-                if marks and word.offsets and marks[0].offset <= origin + word.offsets[0]:
-                    start = round(word.start * piece.sample_rate)
-                    yield piece.samples[played:start]
-                    yield from _marks_up_to(marks, origin + word.offsets[0])
-                    played = start
-            yield piece.samples[played:]
-
-    def _plans(self, text: str, on_unreadable: Callable[[Word], object]) -> Iterator[Plan]:
-        return plans_of_text(front_end_of(self.voice), self.voice.phoneset, text, on_unreadable)
+    def _plans(self, script: Script, on_unreadable: Callable[[Word], object]) -> Iterator[Plan]:
+        front_end = front_end_of(self.voice)
+        return plans_of_markup(front_end, self.voice.phoneset, MarkedText(script, front_end), on_unreadable)
 
     def _pieces(self, plan: Plan) -> Iterator[Speech]:
-        settings = SpeechSettings(self.settings.speed, self.settings.semitones)
-        return self.voice.render(predicted(plan, predictors_for(self.voice)), settings)
+        return self.voice.render(predicted(plan, predictors_for(self.voice)), self._speech_settings)
+
+    @property
+    def _speech_settings(self) -> SpeechSettings:
+        return SpeechSettings(self.settings.speed, self.settings.semitones)
 
     def _in_place_of(self, word: str) -> np.ndarray:
         _log.warning("a word could not be read, and a tone took its place")
@@ -191,33 +184,22 @@ class Narrator:
         return self.tone(UNREADABLE_HERTZ)
 
 
-def warmed_up(file: StrPath) -> Synthesiser:
-    """Open a voice, and speak a little so that its first message need not wait. One that cannot speak fails here."""
-    voice = synthesiser_of(file)
-    front_end_of(voice)
-    voice.prepare()
-    phones = [phone for phone in voice.phones if phone not in voice.phoneset.silences]
-    with suppress(NothingToSayError):  # Not every voice reads numbers.
-        speak(voice, text="1, 2", rate=1.5, pitch=1, on_unreadable=lambda word: None)
-    speak(voice, " ".join(phones[:_TRIAL_PHONES]), rate=1.5, pitch=1)
-    return voice
+def _spelt_out(run: Run) -> Iterable[Run]:
+    """The tags of a break and of a sentence leave white space, which is not the user's."""
+    is_from_tag = run.text.isspace() and run.text != run.written
+    return () if is_from_tag else spelt(run)
 
 
-def _marks_up_to(marks: deque[Mark], offset: int) -> Iterator[Mark]:
-    while marks and marks[0].offset <= offset:
-        yield marks.popleft()
+def _events(pieces: Iterable[Speech], sentence_start: int = -1) -> Iterator[Event]:
+    """Orca marks every word. To keep a sentence whole, its sound is cut at the marks, and not its text.
 
-
-def _with_punctuation_named(passage: Passage, mode: str, name_of: Callable[[str], str]) -> Passage:
-    """Replace punctuation by its names. The server usually does this itself, unless its `SymbolsPreproc` is off."""
-    if mode not in _UNNAMED:
-        return passage
-
-    def named(character: str) -> str:
-        if unicodedata.category(character)[0] not in "PS" or character in _UNNAMED[mode]:
-            return character
-        return f" {name_of(character)} "
-
-    parts = [named(character) for character in passage.text]
-    offsets = np.cumsum([0, *map(len, parts)]).tolist()
-    return Passage("".join(parts), [Mark(offsets[mark.offset], mark.name) for mark in passage.marks])
+    A mark before a sentence comes before all of its sound, because the server may pause there.
+    """
+    for piece in pieces:
+        played = 0
+        for mark in piece.marks:
+            reached = 0 if mark.offset <= sentence_start else round(mark.time * piece.sample_rate)
+            yield piece.samples[played:reached]
+            yield mark
+            played = reached
+        yield piece.samples[played:]

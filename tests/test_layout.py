@@ -22,6 +22,7 @@ from voiceclust.errors import warn
 ROWS = [
     ["__main__"],
     ["cli"],
+    ["server"],
     ["web"],
     ["report", "estimators"],
     ["models", "corpus_features"],

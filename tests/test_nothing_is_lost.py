@@ -47,7 +47,7 @@ make_wagon_desc w.data w.names FILE
 estdir DIR
 speechd letters.voice --language en --home DIR
 """.splitlines()
-ONLY_PRINT = {"lookup", "evaluate", "xval", "serve_festival"}
+ONLY_PRINT = {"lookup", "evaluate", "xval", "serve", "serve_festival"}
 
 EDITED_IN_PLACE = {"hts/untied.mmf", "hts/full.list"}  # as HHEd's users expect
 VICTIMS = [

@@ -17,6 +17,7 @@ from .report import show as show
 from .report import tree_graphviz as tree_graphviz
 from .report import tree_text as tree_text
 from .report import write_report as write_report
+from .server.serving import serve as serve
 from .synthesis.evaluation.evaluate import evaluate as evaluate
 from .synthesis.packing.pack import pack as pack
 from .synthesis.screen_reader.install import add_to_speechd as add_to_speechd

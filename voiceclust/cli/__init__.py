@@ -22,6 +22,7 @@ _GROUPS = {
         "evaluate": "score a voice on held-out utterances",
         "pack": "one file that speaks without the corpus",
         "export": "write a model for Festival or Flite",
+        "serve": "offer voices to other programs and to Home Assistant",
         "speechd": "offer a voice to screen readers, through Speech Dispatcher",
         "serve_festival": "make the sound for Festival; an exported voice starts it",
         "report": "a page, a text or a graph that shows a model",

@@ -128,14 +128,21 @@ def as_16_bit(samples: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2")
 
 
+def wav_header(rate: int, data_bytes: int = _UNKNOWN_SIZE, bytes_after: int = 0) -> bytes:
+    whole = _WAV_HEADER.size - 8 + data_bytes + bytes_after
+    pcm_mono_16_bit = (1, 1, rate, 2 * rate, 2, 16)
+    return _WAV_HEADER.pack(b"RIFF", whole, b"WAVE", b"fmt ", 16, *pcm_mono_16_bit, b"data", data_bytes)
+
+
+def nearest_rate(subtype: str, rate: int) -> int:
+    """The lowest sampling rate that an encoding takes and that loses nothing, or else its highest."""
+    allowed = _ONLY_RATES.get(subtype, (rate,))
+    return min((one for one in allowed if one >= rate), default=allowed[-1])
+
+
 @contextmanager
 def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[WriteSamples]:
     """libsndfile will not write WAV to a pipe, where the header must go out before the length is known."""
-
-    def header(data_bytes: int, bytes_after: int = 0) -> bytes:
-        whole = _WAV_HEADER.size - 8 + data_bytes + bytes_after
-        pcm_mono_16_bit = (1, 1, rate, 2 * rate, 2, 16)
-        return _WAV_HEADER.pack(b"RIFF", whole, b"WAVE", b"fmt ", 16, *pcm_mono_16_bit, b"data", data_bytes)
 
     def write(samples: np.ndarray) -> None:
         data = as_16_bit(samples).tobytes()
@@ -145,7 +152,7 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
 
     digest = new_digest()
     start = stream.tell() if _can_go_back(stream) else None
-    stream.write(header(_UNKNOWN_SIZE))
+    stream.write(wav_header(rate))
     yield write
     if start is not None:
         data_bytes = stream.tell() - start - _WAV_HEADER.size
@@ -153,7 +160,7 @@ def _wav_encoder(stream: BinaryIO, rate: int, synthetic: bool) -> Iterator[Write
             raise VoiceclustError("a WAV file holds at most 4 GB; write a .flac")
         # The comment follows the samples, so that the header stays the plain one of 44 bytes. Its digest of the
         # samples and the header shows later whether the file has been edited.
-        final_header = header(data_bytes, len(_wav_comment(digest.hexdigest())) if synthetic else 0)
+        final_header = wav_header(rate, data_bytes, len(_wav_comment(digest.hexdigest())) if synthetic else 0)
         if synthetic:
             digest.update(final_header)
             stream.write(_wav_comment(digest.hexdigest()))
@@ -186,8 +193,7 @@ def _encoder(
     import soundfile
     import soxr
 
-    allowed = _ONLY_RATES.get(subtype, (rate,))
-    file_rate = min((one for one in allowed if one >= rate), default=allowed[-1])
+    file_rate = nearest_rate(subtype, rate)
     resampler = soxr.ResampleStream(rate, file_rate, 1)
 
     def write(samples: np.ndarray, *, last: bool = False) -> None:

@@ -164,7 +164,7 @@ def tokenize(text: str, offset: int = 0, is_listed: Callable[[str], object] | No
     [('Dr', ''), ('Lee', ''), ('paid', ''), ('-$3.50', '-"'), ('twice', '"!')]
     """
     text, origins = _visible(text)
-    text = _without_layout(text)
+    text = without_layout(text)
     spans = [span for chunk in _CHUNK.finditer(text) for span in _spans(text, *chunk.span())]
     tokens: list[Token] = []
     before = "".join(text[: spans[0][0]].split()) if spans else ""
@@ -283,7 +283,7 @@ def _visible_character(character: str) -> str:
     return "" if category == "Cf" and character not in _JOINERS and not is_part_of_flag else character
 
 
-def _without_layout(text: str) -> str:
+def without_layout(text: str) -> str:
     """Turn the signs that only lay a text out into spaces. Every character keeps its place."""
 
     def blanked(match: re.Match[str]) -> str:

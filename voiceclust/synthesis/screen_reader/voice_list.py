@@ -33,15 +33,16 @@ def voice_list_with(path: Path, new: ListedVoice) -> str:
 
 def choose_voice(voices: Sequence[ListedVoice], name: str, language: str) -> ListedVoice:
     """The one of that name, or else the first of that dialect, or of that language, or of all."""
-    dialect = language.lower().replace("_", "-")
+    # The server may change the case of a name.
     return max(
-        voices,
-        key=lambda voice: (
-            voice.name.lower() == name.lower(),  # the server may change the case
-            voice.language.lower() == dialect,
-            voice.language.lower().partition("-")[0] == dialect.partition("-")[0],
-        ),
+        voices, key=lambda voice: (voice.name.lower() == name.lower(), language_fit(voice.language, language))
     )
+
+
+def language_fit(own: str, wanted: str) -> int:
+    """2 for the same dialect, 1 for the same language, and 0 for another."""
+    own, wanted = (code.lower().replace("_", "-") for code in (own, wanted))
+    return (own == wanted) + (own.partition("-")[0] == wanted.partition("-")[0])
 
 
 def _lines(path: Path) -> list[tuple[str, ListedVoice | None]]:

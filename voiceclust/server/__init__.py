@@ -1,0 +1,1 @@
+"""`voiceclust serve`. One process talks to the clients, and worker processes make the sound."""

@@ -109,6 +109,14 @@ def test_other_front_ends_take_given_phones(language, ssml, expected):
     assert (marked.faults, " ".join(plan.utterance.phones.labels[1:-1])) == ([], expected)
 
 
+def test_many_given_phones_do_not_make_one_endless_sentence(voice):
+    marked = MarkedText(read_ssml(f"<phoneme ph='{'mɑ' * 50}'>a</phoneme>" * 40), voice.front_end)
+    lengths = [
+        len(plan.utterance.phones) for plan in plans_of_markup(voice.front_end, voice.phoneset, marked)
+    ]
+    assert sum(lengths) > 4000 > 7 * max(lengths)
+
+
 @pytest.mark.parametrize(
     ("between", "seconds"),
     [
@@ -186,7 +194,7 @@ def test_prosody_changes_only_its_own_words_and_adds_no_pause(any_voice):
         ("<!DOCTYPE a [<!ENTITY b 'c'>]>", "this tag lacks its >"),
         ("<mark/>", "<mark> needs the attribute name"),
         ("<phoneme ph='aɬ'>b</phoneme>", "the voice has no phone 'ɬ'"),
-        ("<phoneme ph=''>b</phoneme>", "must have 1 to 300"),
+        ("<phoneme ph=''>b</phoneme>", "must have 1 to 200"),
         ("<say-as interpret-as='date' format='mdy'>13/1/2020</say-as>", "is not a date in the order mdy"),
         ("<say-as interpret-as='ordinal'>b</say-as>", "cannot say 'b' as an ordinal"),
         ("<emphasis>" * 51 + "</emphasis>" * 51, "nested 50 deep"),

@@ -103,7 +103,8 @@ def test_the_speakers_get_the_sound_while_the_text_still_comes(demo_voice, tmp_p
         with (tmp_path / "card").open("rb") as sound:
             heard = b""
             while not any(heard):
-                heard += sound.read(1000)
+                heard += (block := sound.read(1000))
+                assert block
             process.stdin.write(b"Come in.\n")
             process.stdin.close()
             heard += sound.read()

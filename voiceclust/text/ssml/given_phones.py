@@ -10,7 +10,7 @@ from voiceclust.text.cmudict import nearest_arpabet
 from voiceclust.text.corrections import VoiceSpelling
 from voiceclust.text.tokens import Pronunciation
 
-_MOST_CHARACTERS = 300
+_MOST_CHARACTERS = 200
 _XSAMPA_STRESS = {'"': "ˈ", "%": "ˌ"}
 
 

@@ -10,7 +10,7 @@ from voiceclust.text.corrections import VoiceSpelling
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.ssml.given_phones import given_phones
 from voiceclust.text.ssml.script import Reading, Remark, Run, Script
-from voiceclust.text.tokens import Token
+from voiceclust.text.tokens import MAX_TOKEN_LETTERS, Token
 from voiceclust.text.words import Word, unreadable
 
 # In the text, this stands for a run whose phones are settled. No rule takes it for a number or an abbreviation.
@@ -68,7 +68,9 @@ class MarkedText:
                 self._settled[number] = [
                     Token(word.spelling, pronunciations=word.pronunciations) for word in words
                 ]
-                return f" {_PLACEHOLDER} "
+                # Sentences are cut by their number of letters, so many phones need a long placeholder.
+                phones = sum(len(word.pronunciations[0]) for word in words)
+                return f" {_PLACEHOLDER.ljust(min(phones, MAX_TOKEN_LETTERS), 'd')} "
         except VoiceclustError as error:
             self.faults.append(Remark(run.start, str(error)))
             return run.written

@@ -25,6 +25,8 @@ from voiceclust.speech.utterance import Utterance
 if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
+CORRECTED_WORDS = "corrected-words.tsv"  # Every build reads this lexicon if it is in the corpus's folder.
+
 _NAMES_SHOWN = 10
 # An aligner may stretch its last phone past the end, but no phone can start well after it. These are seconds.
 _LATEST_START, _LATEST_END = 0.25, 2.0
@@ -101,7 +103,13 @@ class Corpus:
 
         front_end, lexicon = self.aligned().labels_front_end, self.options.get("lexicon")
         numbers = self.options.get("numbers")
-        return learn_front_end(front_end, self.utterances, self.phoneset, lexicon, self._texts(), numbers)
+        learned = learn_front_end(front_end, self.utterances, self.phoneset, lexicon, self._texts(), numbers)
+        return self.with_corrected_words(learned) if learned and front_end is None else learned
+
+    def with_corrected_words(self, front_end: "FrontEnd") -> "FrontEnd":
+        """A new front end of this corpus, with the corrections in its folder on top."""
+        file = self.folder / CORRECTED_WORDS
+        return front_end.with_lexicon(file) if file.is_file() else front_end
 
     def _texts(self) -> dict[str, str]:
         """Each utterance's transcript. Beside labels they only give punctuation, so faulty ones stop nothing."""

@@ -79,7 +79,7 @@ def front_end_for(corpus: Corpus) -> "FrontEnd":
     numbers = corpus.options.get("numbers")
     if (front_end := corpus.labels_front_end or corpus.options.get("front_end")) is None:
         texts = [one.text for one in corpus.segments if one.text and not one.fault]
-        return make_front_end(language, lexicon, texts, numbers=numbers)
+        return corpus.with_corrected_words(make_front_end(language, lexicon, texts, numbers=numbers))
     if (language or lexicon or numbers) and corpus.labels_front_end is None:
         warn("--language, --lexicon and --numbers are not used: the model has its own way to read text")
     return front_end

@@ -32,5 +32,5 @@ def test_the_right_language_passes_in_any_accent(language, count, tmp_path):
 
 @pytest.mark.parametrize("guess", ["de", "zxx"])
 def test_a_wrong_guess_at_the_language_stops_nothing(guess, tmp_path, monkeypatch):
-    monkeypatch.setattr(languages, "_identified", lambda text: guess)
+    monkeypatch.setattr(languages, "identified_language", lambda text: guess)
     assert check(english(tmp_path), language="en-us").errors == []

@@ -36,7 +36,7 @@ def language_faults(corpus: Corpus, front_end: FrontEnd, executor: Executor) -> 
     if not language or corpus.options.get("keep_language") or corpus.options.get("front_end"):
         return []
     sample = _sample_of([one for one in corpus.segments if not one.fault])
-    rival = _identified(" ".join(one.text or "" for one in sample))
+    rival = identified_language(" ".join(one.text or "" for one in sample))
     if _without_accent(rival) == _without_accent(language):
         return []
     try:
@@ -64,7 +64,7 @@ def _without_accent(language: str) -> str:
     return language.replace("_", "-").lower().partition("-")[0]
 
 
-def _identified(text: str) -> str:
+def identified_language(text: str) -> str:
     """The code of the text's likeliest language. It is cached, as the identifier takes a second to load."""
     entry = CacheEntry(cache_folder(), "language", text)
     if (code := entry.load_json()) is None:

@@ -31,7 +31,7 @@ _SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".list", *_JSON_SUFFIXES)
 MAIN_TABLES = ("metadata", "validated")  # beside one of these, other tables hold parts of it or rejects
 # The last three are Common Voice's tables of rejected clips.
 _OTHER_FILES = re.compile(
-    r"banned.units.*|bans?|notes?|read.?me|to.?do|licen[cs]e|invalidated|other|reported"
+    r"banned.units.*|corrected.words|bans?|notes?|read.?me|to.?do|licen[cs]e|invalidated|other|reported"
 )
 _NORMALISED_HEADING = re.compile(
     r"norm(ali[sz]ed)?[-_ ]?(text|sentence|transcript(ion)?)|(text|transcript(ion)?)[-_ ]?norm.*"

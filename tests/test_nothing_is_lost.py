@@ -25,6 +25,7 @@ export flite v.voice -o DIR
 export festival d.durations -o DIR
 export festival b.cart -o DIR
 report b.cart -o FILE
+prompts transcribed/demo_001.txt --minutes 0.01 -o FILE
 align transcribed -o DIR
 lts words.dict --no-test -o FILE
 check c --textgrids DIR
@@ -48,6 +49,7 @@ estdir DIR
 speechd letters.voice --language en --home DIR
 """.splitlines()
 ONLY_PRINT = {"lookup", "evaluate", "xval", "serve", "serve_festival"}
+NO_OUTPUT_TO_AIM = {"studio"}  # It adds to a folder, and tests/studio checks that the files there stay.
 
 EDITED_IN_PLACE = {"hts/untied.mmf", "hts/full.list"}  # as HHEd's users expect
 VICTIMS = [
@@ -150,7 +152,7 @@ def home(pristine, monkeypatch):
 
 
 def test_every_command_is_covered():
-    assert {row.split()[0] for row in ROWS} | ONLY_PRINT == set(COMMANDS)
+    assert {row.split()[0] for row in ROWS} | ONLY_PRINT | NO_OUTPUT_TO_AIM == set(COMMANDS)
 
 
 @pytest.mark.parametrize("row", [row for row in ROWS if "FILE" in row])

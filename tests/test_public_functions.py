@@ -16,9 +16,11 @@ FUNCTIONS = {
     "classify": "classify_cases",
     "estdir": "make_estdir",
     "lookup": "Voice.lookup",
+    "prompts": "choose_prompts",
     "questions": "make_questions",
     "report": "write_report",
     "speechd": "add_to_speechd",
+    "studio": "open_studio",
     "xval": "cross_validate",
 }
 # These options only choose what a command prints. Its function returns all of that.

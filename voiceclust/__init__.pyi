@@ -13,11 +13,14 @@ from .errors import VoiceclustWarning as VoiceclustWarning
 from .executor import Executor as Executor
 from .formats.htsvoice import read_htsvoice as read_htsvoice
 from .models import export as export
+from .prompts.choosing import choose_prompts as choose_prompts
 from .report import show as show
 from .report import tree_graphviz as tree_graphviz
 from .report import tree_text as tree_text
 from .report import write_report as write_report
 from .server.serving import serve as serve
+from .studio.opening import Studio as Studio
+from .studio.opening import open_studio as open_studio
 from .synthesis.evaluation.evaluate import evaluate as evaluate
 from .synthesis.packing.pack import pack as pack
 from .synthesis.screen_reader.install import add_to_speechd as add_to_speechd

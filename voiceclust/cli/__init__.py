@@ -16,6 +16,7 @@ from voiceclust.errors import VoiceclustError, VoiceclustWarning, suggestion
 # Each command is a module of its own name in one of these sub-folders.
 _GROUPS = {
     "voices": {
+        "studio": "record a voice in a browser, hear it grow, and correct it",
         "build": "a voice from recordings, with transcripts or labels",
         "lookup": "candidate units for a phone in a context",
         "speak": "text or labels to sound",
@@ -28,6 +29,7 @@ _GROUPS = {
         "report": "a page, a text or a graph that shows a model",
     },
     "corpora": {
+        "prompts": "choose the sentences to record",
         "align": "time the words and phones of transcripts, as TextGrids",
         "lts": "letter-to-sound trees from a pronouncing dictionary",
         "check": "find what is wrong with a corpus",

@@ -14,11 +14,9 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CORPUS",
         help="recordings with transcripts or label files, or a Festvox voice folder",
     )
-    add = parser.add_argument_group("from transcripts").add_argument
-    add("--language", metavar="CODE", help="pronounce the text as espeak-ng does: es, ru, en-us")
-    add(
-        "--lexicon", metavar="FILE", help="a pronouncing dictionary (with neither option, letters are phones)"
-    )
+    group = parser.add_argument_group("from transcripts")
+    add_pronunciation_arguments(group)
+    add = group.add_argument
     add(
         "--numbers", metavar="CODE", help="without --language, the language in which to say numbers and signs"
     )
@@ -55,6 +53,14 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pitch-range", nargs=2, type=float, metavar=("LOW", "HIGH"), help="in Hz")
     add("--bandwidth", type=float, metavar="HZ", help="above which they hold nothing")
     add("--keep-levels", action="store_true", help="do not even out their loudness")
+
+
+def add_pronunciation_arguments(group: argparse._ActionsContainer) -> None:
+    add = group.add_argument
+    add("--language", metavar="CODE", help="pronounce the text as espeak-ng does: es, ru, en-us")
+    add(
+        "--lexicon", metavar="FILE", help="a pronouncing dictionary (with neither option, letters are phones)"
+    )
 
 
 def add_label_arguments(group: argparse._ActionsContainer) -> None:

@@ -32,7 +32,7 @@ def choices(texts, seconds, front_end, minutes):
     names = {text: name for name, text in texts.items()}
     coverage = Coverage(prompts_of(names, front_end))
     in_order = []
-    for prompt in coverage.best_first(coverage.pool):
+    for prompt in coverage.best_first():
         coverage.recorded.update(prompt.features)
         in_order.append(names[prompt.text])
     orders = {"chosen": in_order}

@@ -1,3 +1,4 @@
+import math
 import random
 from collections import Counter
 
@@ -41,6 +42,7 @@ def test_only_easy_whole_sentences_are_taken_from_prose(content, tmp_path):
     ("text", "expected"),
     [
         ("kia ora\nka kite\n", ["kia ora", "ka kite"]),
+        (f"{'kia ora ' * 6}koe\nka kite\n", [f"{'kia ora ' * 6}koe", "ka kite"]),
         ("今天天气很好。你吃饭了吗？", ["今天天气很好。", "你吃饭了吗？"]),
         ("كيف حالك؟ أنا بخير.", ["كيف حالك؟", "أنا بخير."]),
         ("— ¿Quién es? Soy yo.", ["¿Quién es?", "Soy yo."]),
@@ -49,6 +51,23 @@ def test_only_easy_whole_sentences_are_taken_from_prose(content, tmp_path):
 )
 def test_lists_and_other_scripts(text, expected):
     assert easy_sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "a|{}\nb|{}\n",
+        "name|text|remark\np1|{}|ok\n\np2|{}|\n",
+        '"p1","{}"\n"p2","{}"\n',
+        "p1,{}\np2,{}\n",
+        "text\tfile\n{}\tp1.wav\n{}\tp2.wav\n",
+        "1. {}\n2. {}\n",
+    ],
+)
+def test_named_rows_are_read_however_they_were_saved(form, tmp_path):
+    texts = ["Yes, if you like.", "It is 10 past."]
+    (path := tmp_path / "rows.csv").write_text(form.format(*texts))
+    assert read_texts([path]) == (texts, texts[:1])
 
 
 def test_english_is_told_from_other_languages():
@@ -65,8 +84,16 @@ def test_every_sentence_of_the_pool_is_easy_and_there_once():
 def test_the_order_is_that_of_trying_every_sentence_each_time(texts):
     pool = [Prompt(text, features_of(text, text), 1 + len(text)) for text in texts]
     coverage, left = Coverage(pool), list(pool)
-    for prompt in coverage.best_first(pool):
-        assert coverage.gain(prompt) == pytest.approx(max(map(coverage.gain, left)))
+
+    def worth(counts):
+        capped = {one: min(count, 5) if one[0] == "phone" else count for one, count in counts.items()}
+        return sum(coverage.weights[one] * math.log(1 + count) for one, count in capped.items())
+
+    def gain(prompt):
+        return (worth(coverage.recorded + prompt.features) - worth(coverage.recorded)) / prompt.seconds
+
+    for prompt in coverage.best_first():
+        assert gain(prompt) == pytest.approx(max(map(gain, left)))
         coverage.recorded.update(prompt.features)
         left.remove(prompt)
     assert not left

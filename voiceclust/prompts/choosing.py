@@ -111,7 +111,9 @@ def choose_prompts(
     coverage = Coverage(pool, (prompt.features for prompt in prompts_of(recorded, front_end)))
     known = set(map(sentence_key, recorded))
     chosen, seconds = [], 0.0
-    for prompt in coverage.best_first([one for one in pool if sentence_key(one.text) not in known]):
+    for prompt in coverage.best_first():
+        if sentence_key(prompt.text) in known:
+            continue
         chosen.append(prompt.text)
         coverage.recorded.update(prompt.features)
         if (seconds := seconds + prompt.seconds) >= 60 * minutes:

@@ -5,12 +5,12 @@ question. Each further example of a feature is worth less than the one before. S
 length can be taken again and again, and every start of the resulting list is a good choice for its own length.
 """
 
-import heapq
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from voiceclust.prompts.sentences import is_question
 from voiceclust.speech.phoneset import PhoneSet
@@ -84,31 +84,25 @@ class Coverage:
         totals: dict[str, float] = dict.fromkeys(_WORTH, 0)
         for feature, share in shares.items():
             totals[feature[0]] += share
-        self._weights = {one: _WORTH[one[0]] * share / totals[one[0]] for one, share in shares.items()}
+        self.weights = {one: _WORTH[one[0]] * share / totals[one[0]] for one, share in shares.items()}
 
-    def gain(self, prompt: Prompt) -> float:
-        """What a prompt would add, for each second that it takes."""
-        total = 0.0
-        for feature, count in prompt.features.items():
-            before = self.recorded.get(feature, 0)
-            after = before + count
-            if feature[0] == PHONE:
-                before, after = min(before, ENOUGH_EXAMPLES), min(after, ENOUGH_EXAMPLES)
-            total += self._weights.get(feature, 0) * math.log((1 + after) / (1 + before))
-        return total / prompt.seconds
-
-    def best_first(self, prompts: Sequence[Prompt]) -> Iterator[Prompt]:
-        """Each time, the best of the remaining prompts. Between two, the caller adds to what is `recorded`."""
-        heap = [(-self.gain(prompt), place) for place, prompt in enumerate(prompts)]
-        heapq.heapify(heap)
-        while heap:
-            # Gains only fall, so a prompt that is still ahead of the others' old gains is the best.
-            place = heapq.heappop(heap)[1]
-            renewed = (-self.gain(prompts[place]), place)
-            if heap and renewed > heap[0]:
-                heapq.heappush(heap, renewed)
-            else:
-                yield prompts[place]
+    def best_first(self) -> Iterator[Prompt]:
+        """Each time, the remaining prompt that adds most for its length. The caller adds to `recorded` in between."""
+        # A term is a feature with its count in one prompt. Many prompts share each, and it is valued only once.
+        terms: dict[tuple[Feature, int], int] = {}
+        own = [[terms.setdefault(term, len(terms)) for term in one.features.items()] for one in self.pool]
+        numbers, starts = np.fromiter(chain.from_iterable(own), np.intp), np.cumsum([0, *map(len, own)])[:-1]
+        weights = np.array([self.weights[feature] for feature, _ in terms])
+        counts = np.array([count for _, count in terms])
+        enough = np.array([ENOUGH_EXAMPLES if feature[0] == PHONE else np.inf for feature, _ in terms])
+        seconds, is_given = np.array([one.seconds for one in self.pool]), np.zeros(len(self.pool), bool)
+        while not is_given.all():
+            before = np.array([self.recorded.get(feature, 0) for feature, _ in terms])
+            growth = np.log1p(np.minimum(before + counts, enough)) - np.log1p(np.minimum(before, enough))
+            gains = np.add.reduceat((weights * growth)[numbers], starts) / seconds
+            best = int(np.where(is_given, -1, gains).argmax())
+            is_given[best] = True
+            yield self.pool[best]
 
     def share(self, kind: str) -> float:
         """Of all the pool's examples of a kind, the share whose feature has been recorded."""

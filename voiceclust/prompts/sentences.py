@@ -8,6 +8,7 @@ from typing import NamedTuple
 from voiceclust.corpus.aligning.languages import identified_language
 from voiceclust.errors import StrPath
 from voiceclust.formats.files import read_text
+from voiceclust.formats.tables.delimited import NAME_HEADING, PROSE_MARKS, parse_named_rows
 from voiceclust.text import cmudict
 from voiceclust.text.tokens import (
     MAX_STRETCH_TOKENS,
@@ -22,9 +23,9 @@ from voiceclust.text.tokens import (
 ENGLISH = "en-us"
 ENGLISH_POOL = Path(__file__).with_name("english.txt")
 MAX_TEXT_BYTES = 32 << 20
-MOST_SENTENCES = 20_000  # These last about a day. A longer text is sampled evenly.
+MOST_SENTENCES = 8000  # These last many hours. A longer text is sampled evenly.
 _MOST_WORDS, _MOST_CHARACTERS = 18, 130  # Such a sentence takes one breath.
-_NAMED_ROW = re.compile(r"[^\s|]+\|(?:.*\|)?([^|]*[^\s|])[\s|]*")  # Of several texts, the last is normalised.
+_NUMBERED_NAME = re.compile(r"(?=\D*\d)[\w./-]{1,100}")
 _QUOTES = '"“”„«»‹›「」『』'
 _HARD_MARKS = re.compile(rf"[()\[\]{{}}（）…|{_QUOTES}]|\.\.|--|\w\.\w")
 _LINE_BREAK = re.compile(r"\n[ \t]*(?=(\w))")
@@ -44,14 +45,32 @@ def read_texts(paths: Sequence[StrPath]) -> Texts:
     easy: list[str] = []
     for path in paths:
         text = read_text(path, limit=MAX_TEXT_BYTES)
-        lines = [line.strip() for line in text.split("\n") if line.strip()]
-        rows = [" ".join(row[1].split()) for line in lines if (row := _NAMED_ROW.fullmatch(line))]
-        if 2 * len(rows) > len(lines):
+        if rows := _texts_of_rows(text):
             listed += rows
             text = "\n\n".join(rows)
         easy += easy_sentences(text)
     easy = list({sentence_key(sentence): sentence for sentence in easy}.values())
     return Texts(list(dict.fromkeys(listed)), evenly_sampled(easy, MOST_SENTENCES))
+
+
+def _texts_of_rows(text: str) -> list[str]:
+    """The texts of a table in which most rows have a name, such as prompt_0001. Prose gives none."""
+    before_bars = set(re.findall(r"(?m)^([^\s|]+)\|", text))
+
+    def is_name(cell: str) -> bool:
+        is_heading = NAME_HEADING.fullmatch(cell)
+        return not is_heading and bool(cell in before_bars or _NUMBERED_NAME.fullmatch(cell))
+
+    header, rows, name_column, separator = parse_named_rows(text, is_name)
+    texts = []
+    for row in rows:
+        cells = [cell for place, cell in enumerate(row.cells) if place != name_column and cell.strip()]
+        if separator in PROSE_MARKS and len(cells) >= len(header or ()):  # No quotes protect its commas.
+            cells = [separator.join(cells)]
+        if cells and is_name(row.cell(name_column)):
+            # Of LJ Speech's two texts, the longer has its numbers written out.
+            texts.append(" ".join(max(cells, key=len).split()))
+    return texts if 2 * len(texts) > sum(bool(line.strip(" \t,;|")) for line in text.split("\n")) else []
 
 
 def evenly_sampled(items: list[str], most: int) -> list[str]:
@@ -93,9 +112,13 @@ def easy_sentences(text: str) -> list[str]:
 
 
 def _whole_sentences(text: str) -> Iterator[tuple[str, list[Token]]]:
-    if 4 * sum(map(text.count, SENTENCE_ENDS)) > text.count("\n"):
-        # This is prose. The front end would end a sentence at each line of a narrow column.
+    lines = [line.rstrip(_QUOTES + " \t") for line in text.split("\n") if line.strip()]
+    has_few_stops = 4 * sum(map(text.count, SENTENCE_ENDS)) <= len(lines)
+    if not has_few_stops:
+        # The front end would end a sentence at each line of a narrow column.
         text = _LINE_BREAK.sub(lambda gap: " " if gap[1].islower() else gap[0], text)
+    if has_few_stops or 2 * sum(ends_sentence(line[-1:]) for line in lines) > len(lines):
+        text = text.replace("\n", "\n\n")  # This is a list, in which each line ends a sentence.
     was_cut = False
     for tokens in stretches(text):
         first, last = tokens[0], tokens[-1]

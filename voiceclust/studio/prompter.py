@@ -62,7 +62,7 @@ class Prompter:
             for text in changed.elements():
                 for prompt in self._prompts_of(text):
                     count(prompt.features)
-        if removed:  # Gains have risen, and the order relies on their only falling.
+        if removed:  # The order has passed these sentences, and must offer them again.
             self._order = self._best = None
         self._recorded, self._done = recorded, set(map(self._key, [*recorded, *self._skipped]))
 
@@ -72,7 +72,7 @@ class Prompter:
             return self._wanted[0]
         if listed := next((text for text in self._listed if self._key(text) not in self._done), None):
             return listed
-        self._order = self._order or self._coverage.best_first(self._coverage.pool)
+        self._order = self._order or self._coverage.best_first()
         if self._best is None or self._key(self._best.text) in self._done:
             self._best = next((one for one in self._order if self._key(one.text) not in self._done), None)
         return self._best.text if self._best else None

@@ -27,6 +27,7 @@ export festival b.cart -o DIR
 report b.cart -o FILE
 prompts transcribed/demo_001.txt --minutes 0.01 -o FILE
 align transcribed -o DIR
+align transcribed --clips -o DIR
 lts words.dict --no-test -o FILE
 check c --textgrids DIR
 features c -o DIR/table

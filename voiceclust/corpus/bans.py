@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclust.corpus.choosing import chapter_of
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.errors import VoiceclustError, suggestion, warn
 from voiceclust.formats.alignment import BannedSound
@@ -84,7 +85,9 @@ def without_banned(corpus: Corpus, file: StrPath | None) -> tuple[Corpus, list[B
     banned: list[BannedSound] = []
     for path in lists:
         for ban in read_bans(path, recordings):
-            if ban.recording not in recordings:
+            # The sentences of a long recording that was not chosen have not been cut, so their names are unknown.
+            chapter = chapter_of(ban.recording)
+            if ban.recording not in recordings and (chapter not in recordings or parts.get(chapter)):
                 cause = f"the corpus has no recording {ban.recording!r}"
                 raise VoiceclustError(cause + suggestion(ban.recording, utterances), path, ban.line)
             count = len(banned)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import MAX_LIST_BYTES, plain_name, utterance_name
-from voiceclust.corpus.faults import Fault, some_of
+from voiceclust.corpus.faults import Fault, raise_all, some_of
 from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError, suggestion
 from voiceclust.formats.audio import AUDIO_SUFFIXES
@@ -41,12 +41,51 @@ def with_chosen(corpus: Corpus, found: list[Segment]) -> Corpus:
     faults: list[Fault] = []
     unlabelled = []
     if only is not None:
-        places, faults = chosen_by(only, [(one.name, one.stem, one.folder.name) for one in segments])
-        segments = [segments[place] for place in places]
+        chosen, faults = chosen_among(segments, only)
+        if faults and any(one.text and one.is_long() for one in segments):
+            return replace(corpus, segments=segments, known_names=names, awaits_choice=True)
+        segments = chosen
     elif not in_folder:
         taken = {(path.parent, path.stem) for one in found for path in one.recordings}  # in any audio format
         unlabelled = [path for path in corpus.listing.audio if (path.parent, path.stem) not in taken]
     return replace(corpus, segments=segments, faults=faults, unlabelled=unlabelled, known_names=names)
+
+
+def with_chosen_sentences(corpus: Corpus) -> Corpus:
+    """Once the long recordings are cut, their sentences have names that `only` may select."""
+    names = corpus.known_names | {one.name: Path(one.name) for one in corpus.segments if one.chapter}
+    corpus = replace(corpus, known_names=names)
+    if not corpus.awaits_choice:
+        return corpus
+    segments, faults = chosen_among(corpus.segments, corpus.options.get("only") or ())
+    raise_all(faults)
+    cut_from = {one.chapter or one.name for one in segments}
+    chapters = [one for one in corpus.chapters if one.name in cut_from]
+    return replace(corpus, segments=segments, chapters=chapters, awaits_choice=False)
+
+
+def chosen_among(
+    segments: Sequence[Segment], only: StrPath | Iterable[str]
+) -> tuple[list[Segment], list[Fault]]:
+    """As `chosen_by`, for segments. The name of a long recording stands for all its sentences."""
+    known = [
+        (one.name, one.chapter.removeprefix(one.prefix) or one.stem, one.folder.name) for one in segments
+    ]
+    places, faults = chosen_by(only, known)
+    return [segments[place] for place in places], faults
+
+
+def sentence_name(chapter: str, start: float) -> str:
+    """It tells the sentence's start in tenths of a second, so it stays when the text elsewhere is corrected.
+
+    >>> sentence_name("genesis", 75.06), chapter_of("genesis_000750")
+    ('genesis_000750', 'genesis')
+    """
+    return f"{chapter}_{int(start * 10):06}"
+
+
+def chapter_of(name: str) -> str:
+    return re.sub(r"_\d{6}$", "", name)
 
 
 def uniquely_named(segments: list[Segment], corpus: Corpus) -> list[Segment]:

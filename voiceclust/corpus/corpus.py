@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from voiceclust.corpus.chapters import DIFFERENCE, OTHER_SPEAKER, Chapter, Gap
 from voiceclust.corpus.discovery import Listing
 from voiceclust.corpus.faults import Fault, by_kind, raise_all, some_of
 from voiceclust.corpus.features.user_values import FeatureChoice, with_own_features
@@ -50,6 +51,8 @@ class Corpus:
     transcripts: list[Path] = field(default_factory=list)  # These lie among the labels, and were not aligned.
     known_names: dict[str, Path] = field(default_factory=dict)  # each name's recording, chosen or not
     from_transcripts: bool = False  # whether the phones come from the aligner, and not from label files
+    chapters: list[Chapter] = field(default_factory=list)  # the long recordings, once they have been cut
+    awaits_choice: bool = False  # It is true if `only` may name sentences that have not been cut yet.
     # The step that gives the segments their phones, until it has been taken.
     pending: "Callable[[Corpus, Executor], Corpus] | None" = None
     # These four are known once the segments have phones.
@@ -96,6 +99,17 @@ class Corpus:
         """Why each segment that could not be aligned is left out."""
         return [one.fault for one in self.aligned().segments if one.fault]
 
+    @property
+    def gaps(self) -> list[Gap]:
+        """What is left out of the long recordings and of their texts, in order."""
+        corpus = self.aligned()
+        gaps = [gap for chapter in corpus.chapters for gap in chapter.gaps]
+        for one in corpus.segments:
+            if one.chapter and one.fault and one.audio and one.span:
+                cause = OTHER_SPEAKER if one.fault.kind == OTHER_SPEAKER else DIFFERENCE
+                gaps.append(Gap(one.audio, *one.span, cause, one.text or ""))
+        return sorted(gaps, key=lambda gap: (gap.recording, gap.start))
+
     @cached_property
     def front_end(self) -> "FrontEnd | None":
         """What a model of this corpus keeps to read text; None if nothing tells how its words are said."""
@@ -116,7 +130,7 @@ class Corpus:
         found = self.segments if self.from_transcripts else []
         if not found:
             with suppress(VoiceclustError):
-                found = transcribed_segments(self.listing)
+                found = [one for one in transcribed_segments(self.listing) if not one.is_chapter]
         texts = {(one.audio or one.name, one.span): one.text for one in found}
         return {
             one.name: text
@@ -210,7 +224,7 @@ class Corpus:
         clauses = [self._size(), *self._silence(), *self._own_features()]
         if left_out := self._counts_left_out():
             clauses.append(f"left out: {', '.join(left_out)}")
-        lines = ["; ".join(clauses)]
+        lines = ["; ".join(clauses), *self._minutes_kept()]
         if len(self.unlabelled) > len(self.utterances) and not self.from_transcripts:
             lines.append("most recordings have no labels; if they have transcripts, --align uses them all")
         for kind, faults in by_kind(self.left_out).items():
@@ -231,6 +245,18 @@ class Corpus:
         if unknown and self.phoneset.phones:
             text += f" (which lacks {some_of(unknown, _NAMES_SHOWN, ' ')})"
         return text
+
+    def _minutes_kept(self) -> list[str]:
+        if not self.chapters:
+            return []
+        spans = [one.span for one in self.usable_segments if one.chapter and one.span]
+        kept = sum(end - start for start, end in spans) / 60
+        whole = sum(one.span[1] - one.span[0] for one in self.chapters) / 60
+        line = (
+            f"kept {kept:,.1f} of the {whole:,.1f} minutes of {counted(len(self.chapters), 'long recording')}, "
+            f"as {counted(len(spans), 'sentence')}"
+        )
+        return [f"{line}; `check` lists {counted(len(self.gaps), 'gap')}" if self.gaps else line]
 
     def _silence(self) -> list[str]:
         if not self.labels or self.from_transcripts:

@@ -1,6 +1,7 @@
 """Listing a corpus's files, in a folder as its owner has it. No file is opened here."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,9 +14,10 @@ from voiceclust.formats.labels.any_format import LABEL_SUFFIXES, plugin_suffixes
 
 MAX_LIST_BYTES = 256 << 20  # This limits a list of utterances or transcripts.
 SUSPECTS_SUFFIX = ".suspects.TextGrid"  # what `check` writes is never read back as labels
+CLIPS_TABLE, CLIPS_FOLDER = "metadata.csv", "wavs"  # what `align --clips` writes
 _PHONESET_ENDINGS = ("phoneset.scm", "phoneset.csv", "phoneset.tsv")
 # Looking for plug-ins is slow, so it waits for a file of some other kind than these.
-_EVERYDAY_SUFFIXES = {*AUDIO_SUFFIXES, *LABEL_SUFFIXES, "", ".txt", ".wrd", ".md", ".voice"}
+_EVERYDAY_SUFFIXES = {*AUDIO_SUFFIXES, *LABEL_SUFFIXES, "", ".txt", ".wrd", ".md", ".voice", ".srt", ".vtt"}
 _NOT_CORPUS = ("__MACOSX", "$RECYCLE.BIN", "prompt-lab", "prompt-utt", "prompt-wav")
 
 
@@ -47,6 +49,11 @@ def utterance_name(stem: str) -> str:
     if stem.lower().endswith(AUDIO_SUFFIXES):
         stem = stem.rpartition(".")[0] or stem
     return plain_name(stem)
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts chapter 2 before chapter 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name)
 
 
 def suffix_of(path: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiceclust.errors import VoiceclustError
 
-UNREADABLE_AUDIO = "unreadable audio"  # a kind of fault
+UNREADABLE_AUDIO, MISMATCH = "unreadable audio", "transcript does not match"  # kinds of fault
 _CORPUS = "the corpus"
 _LISTED = 20  # A message lists so many faults of each kind.
 
@@ -25,6 +25,11 @@ class Fault:
     @classmethod
     def at(cls, kind: str, cause: str, file: Path, utterance: str | None = None) -> "Fault":
         return cls(kind, f"{file}: {cause}", utterance, file)
+
+
+def wrong_throughout(folder: Path) -> Fault:
+    cause = "the recordings do not say their transcripts; are they paired rightly, and in that language?"
+    return Fault.at("transcripts do not fit", cause, folder)
 
 
 def some_of(names: Sequence[str], most: int = 12, separator: str = ", ") -> str:

@@ -1,7 +1,7 @@
 """Reading the label files of a corpus's segments."""
 
 import gc
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,10 +11,11 @@ from pathlib import Path
 
 from voiceclust.corpus.choosing import of_one_speaker, uniquely_named, with_chosen
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
+from voiceclust.corpus.discovery import CLIPS_FOLDER, CLIPS_TABLE, Listing, suffix_of, utterance_name
 from voiceclust.corpus.faults import Fault
 from voiceclust.corpus.layouts import kaldi, label_files
 from voiceclust.corpus.layouts.label_files import PLAIN_TEXT, UNREADABLE, holds_labels, read_label_file
+from voiceclust.corpus.layouts.pairing import RecordingIndex
 from voiceclust.corpus.options import executor_of
 from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
@@ -23,7 +24,7 @@ from voiceclust.formats.alignment import Alignment
 from voiceclust.formats.audio_output import is_synthetic
 from voiceclust.formats.labels.any_format import OverlapError, check_times
 from voiceclust.formats.labels.praat import SPOKEN
-from voiceclust.formats.protection import ALIGNED, LEDGER, written_as
+from voiceclust.formats.protection import ALIGNED, CLIPS, LEDGER, written_as
 from voiceclust.speech.phoneset.choice import UNKNOWN
 
 _LONGEST_PHONE_NAMES = 3.5  # Labels with more letters than this on average are words.
@@ -162,8 +163,9 @@ def without_generated(listing: Listing, folder: Path) -> Listing:
     """
     has_outputs = cache(lambda place: (place / LEDGER).exists())
     audio = [path for path in listing.audio if not (has_outputs(path.parent) and is_synthetic(path))]
+    listing = _with_clips_or_their_source(replace(listing, audio=audio))
     if listing.are_labels_chosen or not any(path.is_relative_to(folder) for path in listing.audio):
-        return replace(listing, audio=audio)
+        return listing
     plain = [path for path in listing.maybe_labels if suffix_of(path) == ".txt"]
     origins = {path: written_as(path) for path in listing.labels + plain if has_outputs(path.parent)}
     generated = {path for path, origin in origins.items() if origin not in (None, ALIGNED.name)}
@@ -173,13 +175,46 @@ def without_generated(listing: Listing, folder: Path) -> Listing:
     aligned = {(path.parent, suffix_of(path)) for path, origin in origins.items() if origin == ALIGNED.name}
     if aligned:
         own = [path for path in labels if (path.parent, suffix_of(path)) not in aligned]
-        if holds_labels(own):
+        is_unedited = all(origins[path] for path in set(labels) - set(own))
+        if holds_labels(own) or (is_unedited and _are_of_chapters(labels, listing)):
             labels = own
     return replace(
         listing,
         labels=labels,
         maybe_labels=[path for path in listing.maybe_labels if path not in generated],
-        audio=audio,
         texts=[path for path in listing.texts if path not in generated],
         generated=len(generated),
     )
+
+
+def _are_of_chapters(labels: Sequence[Path], listing: Listing) -> bool:
+    """A chapter's TextGrid would be one long utterance, where its text gives sentences."""
+    names = {utterance_name(path.stem) for path in labels}
+    recordings = (path for path in listing.audio if utterance_name(path.stem) in names)
+    return bool(listing.texts) and any(Segment(path.stem, path).is_long() for path in recordings)
+
+
+def _with_clips_or_their_source(listing: Listing) -> Listing:
+    """What `align --clips` wrote is a corpus by itself, but inside the corpus that it was cut from it is a copy."""
+    sounds = defaultdict(list)
+    for path in listing.audio:
+        sounds[path.parent].append(path)
+    outputs = {
+        folder.parent
+        for folder, paths in sounds.items()
+        if (folder / LEDGER).exists() and any(written_as(path) == CLIPS.name for path in paths)
+    }
+    if not outputs:
+        return listing
+    copies = {folder / CLIPS_FOLDER for folder in outputs}
+    if sources := [path for path in listing.audio if path.parent not in copies]:
+        tables = {folder / CLIPS_TABLE for folder in outputs}
+        return replace(listing, audio=sources, texts=[path for path in listing.texts if path not in tables])
+    # The TextGrids beside the clips are those of whole chapters, which are not here.
+    recordings = RecordingIndex(listing.audio)
+    labels = [
+        path
+        for path in listing.labels
+        if path.parent not in outputs or utterance_name(path.stem) in recordings
+    ]
+    return replace(listing, labels=labels)

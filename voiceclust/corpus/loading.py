@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from voiceclust.corpus.choosing import of_one_speaker, with_chosen
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
-from voiceclust.corpus.faults import Fault, raise_all, some_of
+from voiceclust.corpus.faults import MISMATCH, Fault, raise_all, some_of, wrong_throughout
 from voiceclust.corpus.features.user_tables import read_utterance_features, with_phone_classes
 from voiceclust.corpus.labelled import are_words, collector_paused, with_checked_labels, with_label_files
 from voiceclust.corpus.layouts.pairing import RecordingIndex
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from voiceclust.text.front_end import FrontEnd
 
 _MOST_LINES = 12
+_MANY_MISMATCHES = 8  # If nothing else is left, so many are one fault of the whole corpus.
 
 
 def with_segments(corpus: Corpus, *, strict: bool) -> Corpus:
@@ -78,7 +79,9 @@ def front_end_for(corpus: Corpus) -> "FrontEnd":
     language, lexicon = corpus.options.get("language"), corpus.options.get("lexicon")
     numbers = corpus.options.get("numbers")
     if (front_end := corpus.labels_front_end or corpus.options.get("front_end")) is None:
-        texts = [one.text for one in corpus.segments if one.text and not one.fault]
+        usable = [one for one in corpus.segments if not one.fault]
+        books = dict.fromkeys(one.text for one in usable if one.is_chapter)  # Chapters may share their text.
+        texts = [text for text in (*books, *(one.text for one in usable if not one.is_chapter)) if text]
         return corpus.with_corrected_words(make_front_end(language, lexicon, texts, numbers=numbers))
     if (language or lexicon or numbers) and corpus.labels_front_end is None:
         warn("--language, --lexicon and --numbers are not used: the model has its own way to read text")
@@ -131,15 +134,35 @@ def _align(corpus: Corpus, executor: Executor, *, strict: bool) -> Corpus:
     from voiceclust.corpus.aligning.languages import language_faults
     from voiceclust.corpus.aligning.segments import align_segments, require_some
 
+    corpus = in_sentences(corpus, executor)
     front_end = front_end_for(corpus)
     segments = align_segments(corpus.segments, front_end, executor, corpus.sound)
-    require_some(segments, corpus.folder)
-    faults = language_faults(corpus, front_end, executor)
+    mismatched = sum(one.fault.kind == MISMATCH for one in segments if one.fault and not one.is_chapter)
+    if mismatched >= _MANY_MISMATCHES and all(one.fault for one in segments):
+        faults = language_faults(corpus, front_end, executor) or [wrong_throughout(corpus.folder)]
+    else:
+        require_some(segments, corpus.folder)
+        faults = language_faults(corpus, front_end, executor)
     raise_all(faults if strict else [])
     corpus = replace(corpus, segments=segments, faults=faults, pending=None, labels_front_end=front_end)
     is_given = corpus.options.get("phoneset") not in (None, LEARNED)
     corpus = _with_phoneset(corpus, None if is_given else front_end.phoneset)
-    return _with_users_features(_with_utterances(corpus), executor)
+    corpus = _with_utterances(corpus)
+    if corpus.chapters:
+        from voiceclust.corpus.books.cutting import without_guests
+
+        corpus = without_guests(corpus, executor)
+    return _with_users_features(corpus, executor)
+
+
+def in_sentences(corpus: Corpus, executor: Executor) -> Corpus:
+    """A corpus of transcripts with its long recordings cut into sentences, which are not yet aligned."""
+    segments = [replace(one, is_chapter=one.is_long()) for one in corpus.segments]
+    if not (corpus.awaits_choice or any(one.is_chapter for one in segments)):
+        return corpus
+    from voiceclust.corpus.books.cutting import with_sentences
+
+    return with_sentences(replace(corpus, segments=segments), front_end_for(corpus), executor)
 
 
 def _with_phoneset(corpus: Corpus, phoneset: PhoneSet | None = None) -> Corpus:
@@ -210,7 +233,7 @@ def _nothing_found(corpus: Corpus) -> VoiceclustError:
     else:
         cause = (
             f"holds no label files ({' '.join(LABEL_SUFFIXES)}) and no transcripts of its recordings "
-            "(a metadata.csv with rows of name|text, or a .txt with each recording's name)"
+            "(a metadata.csv with rows of name|text, a .txt with each recording's name, or one for a book)"
         )
     return VoiceclustError("\n".join([cause, *_what_was_seen(listing)]), place)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from voiceclust.corpus.chapters import LONG_SECONDS
 from voiceclust.corpus.faults import UNREADABLE_AUDIO, Fault
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.alignment import Alignment
@@ -28,6 +29,8 @@ class Segment:
     utterance: Utterance | None = field(default=None, repr=False)  # It is in the corpus's phone set.
     rival_audio: tuple[Path, ...] = field(default=(), repr=False)  # recordings that are equally likely
     prefix: str = field(default="", repr=False)  # It starts a name that two folders share.
+    is_chapter: bool = field(default=False, repr=False)  # It is to be cut into sentences.
+    chapter: str = field(default="", repr=False)  # the name of the segment that this sentence was cut from
 
     @property
     def stem(self) -> str:
@@ -59,6 +62,12 @@ class Segment:
 
     def with_fault(self, kind: str, cause: str, file: Path | None = None) -> "Segment":
         return replace(self, fault=Fault.at(kind, cause, file or self.file, self.name))
+
+    def is_long(self) -> bool:
+        """Whether it is to be cut into sentences. This may open the recording."""
+        return self.is_chapter or (
+            not isinstance(length := self.length(), Fault) and length[0] > LONG_SECONDS
+        )
 
     def length(self) -> tuple[float, int] | Fault:
         """Its seconds and its recording's sampling rate, or the reason why there is no sound to read."""

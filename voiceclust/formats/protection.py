@@ -33,6 +33,7 @@ class FileKind(NamedTuple):
 
 
 ALIGNED = FileKind("aligned", "a TextGrid from `align`")
+CLIPS = FileKind("clips", "a sentence or a table from `align --clips`")
 # An export often goes into a Festvox voice, whose trees and catalogue it is meant to replace.
 FESTIVAL_EXPORT = FileKind("festival", "a part of an export for Festival", keeps_copies=True)
 FLITE_EXPORT = FileKind("flite", "a part of an export for Flite", keeps_copies=True)

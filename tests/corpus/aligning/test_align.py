@@ -166,6 +166,17 @@ def test_transcripts_that_are_all_out_of_step_stop_a_build(lexicon, tmp_path):
     for command in align, build:
         with pytest.raises(VoiceclustError, match="do not say their transcripts"):
             command(corpus, tmp_path / "output")
+    assert [fault.kind for fault in check(corpus.folder, lexicon=lexicon).errors] == [
+        "transcripts do not fit"
+    ]
+
+
+@pytest.mark.parametrize(("first_shifted", "has_lexicon"), [(31, True), (16, False)])
+def test_no_row_is_kept_of_many_that_have_slipped(first_shifted, has_lexicon, lexicon, tmp_path):
+    shifted = {name: TEXTS[f"demo_{int(name[-3:]) + 1:03}"] for name in demo_names(first_shifted, 60)}
+    folder = transcribed(tmp_path, 60, **shifted)
+    corpus = read_corpus(folder, lexicon=lexicon if has_lexicon else None, executor=SERIAL)
+    assert [one.name for one in corpus.utterances] == demo_names(1, first_shifted - 1)
 
 
 def test_what_cannot_be_aligned_is_listed_with_its_cause(lexicon, tmp_path):
@@ -182,35 +193,6 @@ def test_what_cannot_be_aligned_is_listed_with_its_cause(lexicon, tmp_path):
         ("4", "transcript does not match"), ("5", "unreadable words"),
     ]  # fmt: skip
     assert "'猫'" in done.summary() and len(contents(done.folder)) == 25
-
-
-def test_a_long_recording_loses_only_what_its_transcript_gets_wrong(lexicon, tmp_path):
-    names = demo_names(1, 40)
-    pieces = [soundfile.read(RECORDINGS[name])[0] for name in names]
-    rate = soundfile.info(RECORDINGS[names[0]]).samplerate
-    soundfile.write(tmp_path / "long.wav", np.concatenate(pieces), rate)
-    texts = [TEXTS[name] for name in names]
-    texts[10], texts[30] = "", texts[30] + " " + TEXTS["demo_100"]
-    (tmp_path / "long.txt").write_text(" ".join(texts))
-    (utterance,) = read_corpus(tmp_path, lexicon=lexicon).utterances
-
-    edges = np.cumsum([0, *map(len, pieces)]) / rate
-    phones = utterance.phones
-    assert not utterance.usable[np.searchsorted(phones.ends, edges[10:12].mean())]
-    untouched = [number for number in range(40) if number not in (9, 10, 11, 30, 31)]
-    true = [
-        edges[number] + row[1] for number in untouched for _, rows in WORDS[names[number]] for row in rows
-    ]
-    assert within(np.abs(phones.starts[utterance.usable, None] - true).min(axis=0), 0.02) > 0.85
-
-
-def test_a_recording_of_over_ten_minutes_is_refused_before_any_analysis(tmp_path, monkeypatch):
-    monkeypatch.setenv("VOICECLUST_CACHE", str(tmp_path / "cache"))
-    folder = with_metadata(tmp_path / "corpus", {"long": tmp_path / "long.flac"}, {"long": "a chapter"})
-    soundfile.write(tmp_path / "long.flac", np.zeros(11 * 60 * 8000, np.int16), 8000)
-    done = voiceclust("align", folder, "-o", tmp_path / "grids", check=False)
-    assert done.returncode and "long.flac: lasts 11.0 minutes" in done.stderr and "cut it" in done.stderr
-    assert not (tmp_path / "cache").exists() and not (tmp_path / "grids").exists()
 
 
 def test_a_second_run_keeps_corrections_and_drops_what_is_now_wrong(lexicon, tmp_path):

@@ -11,4 +11,7 @@ def main(arguments: list[str]) -> None:
     )
     add_corpus_arguments(parser)
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder for the TextGrids")
+    parser.add_argument(
+        "--clips", action="store_true", help="also write each sentence as a sound file, with a metadata.csv"
+    )
     print(align(**keywords(parser.parse_args(arguments))).summary())

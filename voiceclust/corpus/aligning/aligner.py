@@ -8,12 +8,12 @@ from typing import Unpack
 import numpy as np
 
 from voiceclust.corpus.aligning.scripts import write_scripts
-from voiceclust.corpus.aligning.segments import alignment_of, excess_length, jobs_for, require_some
+from voiceclust.corpus.aligning.segments import alignment_of, jobs_for, require_some
 from voiceclust.corpus.aligning.timing import UsualFit, align_jobs, align_scripts, train_and_align
 from voiceclust.corpus.aligning.training import AcousticModel, ContextTrees
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.faults import some_of
-from voiceclust.corpus.loading import front_end_for
+from voiceclust.corpus.loading import front_end_for, in_sentences
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import corpus_to_align
 from voiceclust.errors import VoiceclustError, warn
@@ -31,6 +31,7 @@ from voiceclust.text.words import Word, unreadable
 KIND = "forced-aligner"
 _LEAST_SECONDS, _AMPLE_SECONDS = 30, 900  # of speech to train on
 _FOLDS = 5
+_LONGEST_MINUTES = 10  # of a recording that is aligned in one piece
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +82,7 @@ class Aligner:
             False
         """
         corpus, executor = corpus_to_align(corpus, corpus_options)
+        corpus = corpus if corpus.pending is None else in_sentences(corpus, executor)
         front_end = front_end_for(corpus)
         segments, jobs, phones = jobs_for(corpus.segments, front_end, executor, corpus.sound)
         require_some(segments, corpus.folder)
@@ -173,7 +175,7 @@ def open_aligner(path: StrPath) -> Aligner:
 def _samples_of(recording: StrPath | np.ndarray, sample_rate: int) -> np.ndarray:
     """The samples at the rate of the analysis."""
     if isinstance(recording, str | os.PathLike):
-        if cause := excess_length(audio_length(recording)[0]):
+        if cause := _excess_length(audio_length(recording)[0]):
             raise VoiceclustError(cause, recording)
         return read_audio(recording, RATE)
     samples = np.asarray(recording, np.float32)
@@ -181,6 +183,16 @@ def _samples_of(recording: StrPath | np.ndarray, sample_rate: int) -> np.ndarray
         raise VoiceclustError(
             "the samples must be one channel of numbers between -1 and 1, at a positive rate"
         )
-    if cause := excess_length(len(samples) / sample_rate):
+    if cause := _excess_length(len(samples) / sample_rate):
         raise VoiceclustError(f"the recording {cause}")
     return resample(samples, sample_rate, RATE)
+
+
+def _excess_length(seconds: float) -> str:
+    """Why a recording is too long to align in one piece, or nothing."""
+    if round(seconds) <= _LONGEST_MINUTES * 60:
+        return ""
+    return (
+        f"lasts {seconds / 60:.1f} minutes, and an Aligner takes at most {_LONGEST_MINUTES}; "
+        "give its folder to `voiceclust.align`, which cuts it into sentences"
+    )

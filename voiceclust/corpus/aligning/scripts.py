@@ -40,6 +40,18 @@ class Script:
     def punctuated(self) -> list[bool]:
         return [bool(word.punctuation) for word in self.words]
 
+    def backwards(self) -> "Script":
+        """The same phones in the opposite order, which makes a wrong script that is just as long."""
+        return Script(
+            self.words[::-1],
+            self.labels[::-1],
+            self.phones[::-1],
+            self.stresses[::-1],
+            self.is_vowel[::-1],
+            self.variants[::-1],
+            [own[::-1] for own in reversed(self.lengths)],
+        )
+
     def shortage(self, seconds: float) -> str:
         """Why a recording of this length cannot hold the script, or nothing."""
         if (STATES_A_PHONE * sum(map(min, self.lengths)) + 1) * STEP <= seconds:

@@ -9,7 +9,7 @@ import numpy as np
 
 from voiceclust.corpus.aligning.scripts import Job, Script, SlotTimes, phones_in, write_scripts
 from voiceclust.corpus.checking.sound_faults import sound_faults
-from voiceclust.corpus.faults import UNREADABLE_AUDIO, Fault, raise_all, some_of
+from voiceclust.corpus.faults import MISMATCH, UNREADABLE_AUDIO, Fault, raise_all, some_of
 from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError
 from voiceclust.executor import Executor
@@ -17,19 +17,14 @@ from voiceclust.formats.alignment import Alignment, Tier
 from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.hmm.observations import STEP
 from voiceclust.signal.cache import CacheEntry
-from voiceclust.signal.clips import Clip
+from voiceclust.signal.clips import Clip, Span
 from voiceclust.signal.survey import SoundOptions, survey_recordings
-from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.text.front_end import FrontEnd
 from voiceclust.text.words import Word, unreadable
 
-LONGEST_MINUTES = 10
 FORMAT = "aligned from transcripts"  # as a summary names it
-_LONG_SECONDS, _MOST_WRONG = 60, 0.25  # A recording of over 60 s is kept unless a quarter is wrong.
-_MARGIN_STEPS = 30  # words this near a wrong stretch are not trusted either
 _NO_WORD = Word("", ())
-_VERSION = 5  # This keys the cache. Raise it with any change to the timings.
-_MISMATCH = "transcript does not match"
+_VERSION = 7  # This keys the cache. Raise it with any change to the timings.
 
 
 def align_segments(
@@ -42,8 +37,8 @@ def align_segments(
 
     def aligned(segment: Segment) -> Segment:
         job, timing = results[segment.name]
-        if cause := _mismatch(timing, segment.span[0] if segment.span else 0):
-            return segment.with_fault(_MISMATCH, cause, segment.audio)
+        if cause := _mismatch(timing, segment.span):
+            return segment.with_fault(MISMATCH, cause, segment.audio)
         alignment = alignment_of(job.name, segment.recordings[0], job.seconds, job.script, timing)
         return replace(segment, alignment=alignment)
 
@@ -64,8 +59,6 @@ def jobs_for(
     def usable() -> list[Segment]:
         return [one for one in segments if one.name not in faults]
 
-    excesses = [(excess_length(seconds[one.name]), one.recordings[0]) for one in usable()]
-    raise_all([Fault.at("too long to align", why, path) for why, path in excesses if why], "the recordings")
     words = {}
     for one, own in zip(usable(), front_end.read_all([one.text or "" for one in usable()]), strict=True):
         words[one.name], whose = own, f"the transcript of {one.name!r}"
@@ -88,7 +81,7 @@ def jobs_for(
         if clip.useless:
             faults[one.name] = Fault.at("no speech", clip.useless, clip.path, one.name)
         elif cause := script.shortage(seconds[one.name]):
-            faults[one.name] = Fault.at(_MISMATCH, cause, clip.path, one.name)
+            faults[one.name] = Fault.at(MISMATCH, cause, clip.path, one.name)
         else:
             jobs.append(Job(one.name, clip, seconds[one.name], script))
     return [replace(one, fault=faults.get(one.name)) for one in segments], jobs, phones
@@ -97,16 +90,6 @@ def jobs_for(
 def clips_of(segments: Sequence[Segment], executor: Executor, sound: SoundOptions) -> list[Clip]:
     paths, spans = [one.recordings[0] for one in segments], [one.span for one in segments]
     return survey_recordings(paths, executor, spans=spans, options=sound).clips
-
-
-def excess_length(seconds: float) -> str:
-    """Why a recording is too long to align, or nothing."""
-    if round(seconds) <= LONGEST_MINUTES * 60:
-        return ""
-    return (
-        f"lasts {seconds / 60:.1f} minutes, and the aligner takes at most {LONGEST_MINUTES}; "
-        "cut it at pauses, with a transcript for each part"
-    )
 
 
 def require_some(segments: Sequence[Segment], folder: Path) -> None:
@@ -135,19 +118,19 @@ def _cached_timings(jobs: Sequence[Job], phones: int, executor: Executor) -> lis
     return timings
 
 
-def _mismatch(timing: SlotTimes, origin: float) -> str:
-    """Why the recording is left out, or nothing. A long one loses only its wrong words, if they are few."""
+def _mismatch(timing: SlotTimes, span: Span | None) -> str:
+    """Why the recording is left out, or nothing."""
     steps, wrong_steps = timing.ends[-1], sum(end - start for start, end in timing.wrong)
-    if not wrong_steps or (steps * STEP > _LONG_SECONDS and wrong_steps < _MOST_WRONG * steps):
+    if not wrong_steps:
         return ""
-    if wrong_steps > steps / 2:
+    if wrong_steps > steps / 2 and span is None:
         return "does not say its transcript"
-    start, end = timing.wrong[0]
+    origin, (start, end) = span[0] if span else 0, timing.wrong[0]
     return f"does not say its transcript from {origin + start * STEP:.1f} to {origin + end * STEP:.1f} s"
 
 
 def alignment_of(name: str, path: Path, seconds: float, script: Script, timing: SlotTimes) -> Alignment:
-    """The phones and words of a timing. A word in a wrong stretch gets one unaligned phone."""
+    """The phones and words of a timing."""
     steps = np.array([0, *timing.ends])
     edges = np.round(steps * STEP, 6)
     edges[-1] = round(seconds, 6)
@@ -158,16 +141,5 @@ def alignment_of(name: str, path: Path, seconds: float, script: Script, timing: 
     phones = Tier([script.labels[slot] for slot in timing.slots], edges[:-1], edges[1:])
     words = [script.words[part // 2] if part % 2 else _NO_WORD for part in parts.tolist()]
     word_tier = phones.runs(firsts.tolist(), [word.spelling for word in words])
-    if timing.wrong:
-        is_wrong = np.zeros(len(phones), bool)
-        for start, end in timing.wrong:
-            is_wrong |= (steps[:-1] < end + _MARGIN_STEPS) & (steps[1:] > start - _MARGIN_STEPS)
-        phones = _as_unaligned(phones, np.isin(part_of_phone, part_of_phone[is_wrong]), firsts)
     punctuation = [word.punctuation for word in words]
     return Alignment(name, path, phones, word_tier, format=FORMAT, punctuation=punctuation)
-
-
-def _as_unaligned(phones: Tier, is_wrong: np.ndarray, first_phones: np.ndarray) -> Tier:
-    """With one unaligned phone, which gives no unit, for each wrong word or pause."""
-    kept = np.union1d(np.flatnonzero(~is_wrong), first_phones).tolist()
-    return phones.runs(kept, [UNALIGNED if is_wrong[place] else phones.labels[place] for place in kept])

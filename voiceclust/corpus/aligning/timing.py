@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import accumulate, chain, pairwise, starmap
+from itertools import accumulate, chain, compress, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from voiceclust.executor import Executor
 from voiceclust.hmm.forward_backward import occupancies
 from voiceclust.hmm.gaussians import WORST_MISFIT, phone_misfits
 from voiceclust.hmm.observations import LEVEL, observe, seeded_sample
+from voiceclust.trees.arrays import ceil_div
 from voiceclust.trees.threads import available_cores
 
 _SAMPLE_SECONDS = 25 * 60  # more than this makes the boundaries no better
@@ -28,6 +29,20 @@ _LEAST_EXCESS = 190
 _LEAST_EXCESS_THROUGHOUT = 70  # This lower sum suffices if the whole recording fits badly on average.
 _TIMES_THE_USUAL = 3.5  # In a noisy corpus, the sum must also be this many times a typical sentence's worst.
 _SENTENCE_STEPS = 1000
+
+# A recording's gain is how much better it fits its script than that script backwards. These two are shares of the
+# usual gain: by which a doubtful recording's misfit exceeds the best ones', and which its own gain must then reach.
+_DOUBTFUL_SHARE, _LEAST_GAIN_SHARE = 0.35, 0.55
+_DOUBTFUL_SHARE_AMONG_WRONG = 0.25
+_FEWEST_STEPS_TO_JUDGE = 120  # The gain of a word or two is too much a matter of chance.
+_FEWEST_TO_COMPARE, _MOST_DECOYS = 8, 20
+# With so large a share of wrong scripts, the rest are tried on a model that has not heard them. Right ones keep over
+# half of their gain there, and wrong ones under a fifth.
+_ALARMING_SHARE, _LEAST_HELD_OUT_SHARE = 0.15, 0.3
+_HARMLESS_SHARE, _MOST_TRAININGS = (
+    0.04,
+    4,
+)  # Training is repeated while it had a larger share of wrong scripts.
 
 
 class StepFit(NamedTuple):
@@ -73,23 +88,94 @@ class UsualFit(NamedTuple):
 def train_and_align(
     jobs: Sequence[Job], phones: int, executor: Executor
 ) -> tuple[AcousticModel, UsualFit, list[SlotTimes]]:
-    """Training takes bounded time and memory, so it stays in this process. Aligning runs on the executor."""
+    """Training takes bounded time and memory, so it stays in this process. Aligning runs on the executor.
+
+    Many wrong transcripts blur the model until they seem to fit. It is then trained again without them.
+    """
+    is_trusted = np.ones(len(jobs), bool)
+    for _ in range(_MOST_TRAININGS):
+        model = _trained(list(compress(jobs, is_trusted)), phones, executor)
+        timings, fits = zip(*_align_all(jobs, model, executor), strict=True)
+        is_wrong = _says_another_text(jobs, fits, model, executor)
+        if is_wrong[is_trusted].mean() <= _HARMLESS_SHARE:
+            break
+        is_trusted = ~is_wrong
+    usual = UsualFit.of(list(compress(fits, ~is_wrong)))
+    if is_wrong.mean() > _ALARMING_SHARE and _are_only_memorised(
+        list(compress(jobs, ~is_wrong)), phones, executor
+    ):
+        is_wrong[:] = True
+    judged = [
+        timing._replace(wrong=[(0, len(fit.misfits))] if is_other else usual.wrong_stretches(fit))
+        for timing, fit, is_other in zip(timings, fits, is_wrong, strict=True)
+    ]
+    return model, usual, judged
+
+
+def _trained(jobs: Sequence[Job], phones: int, executor: Executor) -> AcousticModel:
     spoken, seconds = [job.script.phones.tolist() for job in jobs], [job.seconds for job in jobs]
     places = seeded_sample(
         spoken, _ENOUGH_EXAMPLES, _SAMPLE_SECONDS, sizes=seconds, largest=2 * _SAMPLE_SECONDS
     )
     observed = [observe(jobs[place].clip.frames()) for place in places]
     scripts = [jobs[place].script for place in places]
-    model = train_aligner(observed, scripts, phones, executor.workers or available_cores())
-    del observed
-    task_of_job = np.cumsum(seconds) // _SECONDS_A_TASK
+    return train_aligner(observed, scripts, phones, executor.workers or available_cores())
+
+
+def _align_all(
+    jobs: Sequence[Job], model: AcousticModel, executor: Executor
+) -> list[tuple[SlotTimes, StepFit]]:
+    task_of_job = np.cumsum([job.seconds for job in jobs]) // _SECONDS_A_TASK
     edges = [0, *(np.flatnonzero(np.diff(task_of_job)) + 1), len(jobs)]
-    tasks = [jobs[start:end] for start, end in pairwise(edges)]
-    results = executor.map(partial(align_jobs, model=model), tasks, label="aligning")
-    timings, fits = zip(*(one for result in results for one in result), strict=True)
-    usual = UsualFit.of(fits)
-    judged = [one._replace(wrong=usual.wrong_stretches(fit)) for one, fit in zip(timings, fits, strict=True)]
-    return model, usual, judged
+    tasks = [jobs[start:end] for start, end in pairwise(edges) if start < end]
+    return list(chain.from_iterable(executor.map(partial(align_jobs, model=model), tasks, label="aligning")))
+
+
+def _says_another_text(
+    jobs: Sequence[Job], fits: Sequence[StepFit], model: AcousticModel, executor: Executor
+) -> np.ndarray:
+    """Whether each recording fits worse than the best do, and hardly better than it fits its script backwards.
+
+    Unlike a comparison with the median recording, this holds even if most transcripts are wrong.
+    """
+    misfits, is_wrong = np.array([fit.mean for fit in fits]), np.zeros(len(jobs), bool)
+
+    def gains(places: np.ndarray) -> np.ndarray:
+        return _misfits([_backwards(jobs[place]) for place in places], model, executor) - misfits[places]
+
+    judged = np.flatnonzero([fit.is_phone.sum() >= _FEWEST_STEPS_TO_JUDGE for fit in fits])
+    if len(judged) < _FEWEST_TO_COMPARE:
+        return is_wrong
+    best = judged[np.argsort(misfits[judged], kind="stable")[: len(judged) // 4]]
+    usual_gain = np.median(gains(best[:: ceil_div(len(best), _MOST_DECOYS)]))
+    excesses = misfits - np.median(misfits[best])
+    doubtful = judged[excesses[judged] > _DOUBTFUL_SHARE * max(usual_gain, 0)]
+    is_wrong[doubtful] = gains(doubtful) < _LEAST_GAIN_SHARE * usual_gain
+    # The rows of a table slip together, so among wrong neighbours less doubt is enough.
+    is_among_wrong = np.convolve(is_wrong, [1, 1, 0, 1, 1], "same") >= 2
+    is_wrong |= is_among_wrong & (excesses > _DOUBTFUL_SHARE_AMONG_WRONG * max(usual_gain, 0))
+    return is_wrong
+
+
+def _are_only_memorised(jobs: Sequence[Job], phones: int, executor: Executor) -> bool:
+    """Whether scripts fit only a model that was trained on them, as the luckiest of all-wrong ones do."""
+    held_out, rest = jobs[::3], [job for place, job in enumerate(jobs) if place % 3]
+    model = _trained(rest, phones, executor)
+
+    def gain(own: Sequence[Job]) -> float:
+        own = own[:: ceil_div(len(own), _MOST_DECOYS)]
+        backwards = _misfits(list(map(_backwards, own)), model, executor)
+        return float(np.median(backwards - _misfits(own, model, executor)))
+
+    return gain(held_out) < _LEAST_HELD_OUT_SHARE * gain(rest)
+
+
+def _backwards(job: Job) -> Job:
+    return job._replace(script=job.script.backwards())
+
+
+def _misfits(jobs: Sequence[Job], model: AcousticModel, executor: Executor) -> np.ndarray:
+    return np.array([fit.mean for _, fit in _align_all(jobs, model, executor)])
 
 
 def align_jobs(jobs: Sequence[Job], model: AcousticModel) -> list[tuple[SlotTimes, StepFit]]:

@@ -22,6 +22,7 @@ def as_json(findings: Findings) -> str:
         "phoneset": corpus.phoneset.name,
         "errors": list(map(asdict, findings.errors)),
         "warnings": list(map(asdict, findings.warnings)),
+        "gaps": list(map(asdict, corpus.gaps)),
         "phones": dict(findings.phones.most_common()),
         "diphones": vars(findings.diphones),
         "suspect_utterances": list(map(asdict, findings.utterances)),
@@ -42,6 +43,9 @@ def report_text(findings: Findings) -> str:
     if diphones.missing:
         lines.append("  missing, of common phones: " + ", ".join(map(" ".join, diphones.missing[:_LISTED])))
     lines += [*_fault_lines("Error", findings.errors), *_fault_lines("Warning", findings.warnings)]
+    if corpus.gaps:
+        lines += ["", f"Gaps in the long recordings, which are left out ({len(corpus.gaps):,}):"]
+        lines += [f"  {gap.message}" for gap in corpus.gaps]
     if findings.utterances:
         lines += ["", f"Utterances whose labels fit worst (a score under {SUSPECT:g} is ordinary):"]
         lines += [f"  {one.score:5.1f}  {one.utterance}  {one.file}" for one in findings.utterances[:_LISTED]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclust.corpus.checking.speakers import speaker_faults
 from voiceclust.corpus.corpus import Corpus
-from voiceclust.corpus.faults import Fault, raise_all
+from voiceclust.corpus.faults import Fault, raise_all, wrong_throughout
 from voiceclust.executor import Executor
 from voiceclust.hmm.observations import LEVEL, STATIC, STEP, observe, seeded_sample
 from voiceclust.signal.clips import Clip
@@ -66,8 +66,7 @@ def corpus_fit_faults(corpus: Corpus, clips: Sequence[Clip]) -> list[Fault]:
     if not examples or not (symptom := _symptom(examples)):
         return []
     if corpus.from_transcripts:
-        cause = "the recordings do not say their transcripts; are they paired rightly, and in that language?"
-        return [Fault.at("transcripts do not fit", cause, corpus.folder)]
+        return [wrong_throughout(corpus.folder)]
     cause = f"the labels do not fit the recordings: {symptom}; correct them, or give --align to align afresh"
     return [Fault.at("labels wrong throughout", cause, corpus.folder)]
 

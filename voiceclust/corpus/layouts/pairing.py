@@ -28,6 +28,10 @@ class RecordingIndex:
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._named
 
+    def recordings(self) -> list[Path]:
+        """One file for each recording, however many formats it is kept in."""
+        return [path for found in self._named.values() for path in found.values()]
+
     def listed_as(self, written: str, list_folder: Path) -> list[Path]:
         """The recordings that a list in `list_folder` may mean by a name or a path, such as `digits/1`.
 

@@ -1,7 +1,10 @@
-"""A .txt or .lab with the words of each recording, beside it or in a parallel folder."""
+"""A .txt, a .lab or subtitles with the words of each recording, beside it or in a parallel folder."""
 
+import html
+import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing, suffix_of, utterance_name
@@ -13,8 +16,11 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import read_text
 from voiceclust.speech.phoneset import SILENCE_NAMES
 
-MAX_TRANSCRIPT_BYTES = 1 << 20
-_SUFFIXES = (".lab", ".txt")  # a .lab was made ready for an aligner, so it is preferred
+MAX_TRANSCRIPT_BYTES = 16 << 20
+SUBTITLE_SUFFIXES = (".srt", ".vtt")
+_SUFFIXES = (".lab", ".txt", *SUBTITLE_SUFFIXES)  # a .lab was made ready for an aligner, so it is preferred
+_CUE_TIMES = re.compile(r"^.*\d *--> *\d.*$", re.MULTILINE)
+_CUE_MARKUP = re.compile(r"<(?!unk>)[^<>\n]*>|\{\\[^{}\n]*\}")
 
 
 def segments(listing: Listing) -> list[Segment]:
@@ -33,7 +39,7 @@ def segments(listing: Listing) -> list[Segment]:
         texts: list[Segment] = []
         for group in kinds[suffix].values():
             files = [segment.file for segment in group]
-            if not holds_labels(files):
+            if suffix in SUBTITLE_SUFFIXES or not holds_labels(files):
                 texts += map(_with_text, group)
             elif listing.are_transcripts_chosen:
                 texts += map(_with_labelled_words, group)
@@ -41,9 +47,30 @@ def segments(listing: Listing) -> list[Segment]:
     return [segment for segment in found if segment.recordings]
 
 
+def read_transcript(path: Path) -> str:
+    text = read_text(path, limit=MAX_TRANSCRIPT_BYTES)
+    return _words_of_subtitles(text, path) if suffix_of(path) in SUBTITLE_SUFFIXES else text
+
+
+def _words_of_subtitles(subtitles: str, path: Path) -> str:
+    r"""What SubRip or WebVTT cues show, on one line. Their times are too rough to be of use.
+
+    >>> _words_of_subtitles("WEBVTT\n\nfirst\n00:01.000 --> 00:02.000\n<i>Tom</i> &amp;\nAnn", Path())
+    'Tom & Ann'
+    """
+    _, *cues = _CUE_TIMES.split(subtitles)
+    if not cues:
+        raise VoiceclustError("holds no subtitles: no line has times such as 00:01.000 --> 00:02.500", path)
+    # After its text and an empty line, each has the next one's number or name, and perhaps comments.
+    shown = [re.sub(r"\n\d+\n$", "", cue.partition("\n\n")[0]) for cue in cues]
+    lines = (html.unescape(_CUE_MARKUP.sub("", line)).strip() for cue in shown for line in cue.split("\n"))
+    # Captions that roll show each line several times.
+    return " ".join(line for line, _ in groupby(filter(None, lines)))
+
+
 def _with_text(segment: Segment) -> Segment:
     try:
-        return replace(segment, text=read_text(segment.file, limit=MAX_TRANSCRIPT_BYTES))
+        return replace(segment, text=read_transcript(segment.file))
     except VoiceclustError as error:
         return replace(segment, fault=Fault("unreadable transcript", str(error), segment.name, segment.file))
 

@@ -30,7 +30,7 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".list", *_JSON_SUFFIXES)
 MAIN_TABLES = ("metadata", "validated")  # beside one of these, other tables hold parts of it or rejects
 # The last three are Common Voice's tables of rejected clips.
-_OTHER_FILES = re.compile(
+OTHER_FILES = re.compile(
     r"banned.units.*|corrected.words|bans?|notes?|read.?me|to.?do|licen[cs]e|invalidated|other|reported"
 )
 _NORMALISED_HEADING = re.compile(
@@ -67,7 +67,7 @@ def segments(listing: Listing) -> list[Segment]:
         try:
             if not is_certain and file.parent in main_tables:
                 raise _NotTranscriptsError(f"only {main_tables[file.parent].name} is read in its folder")
-            if not is_certain and _OTHER_FILES.fullmatch(file.stem.lower()):
+            if not is_certain and OTHER_FILES.fullmatch(file.stem.lower()):
                 raise _NotTranscriptsError("its name says that it holds something else")
             found += _read_table(file, recordings, is_certain)
         except (_NotTranscriptsError, VoiceclustError) as error:

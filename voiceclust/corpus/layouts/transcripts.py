@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiceclust.corpus.discovery import Listing
 from voiceclust.corpus.faults import Fault
-from voiceclust.corpus.layouts import festvox, kaldi, text_files, transcript_tables
+from voiceclust.corpus.layouts import book, festvox, kaldi, text_files, transcript_tables
 from voiceclust.corpus.segment import Segment
 from voiceclust.errors import VoiceclustError, warn
 
@@ -16,7 +16,7 @@ TRANSCRIPT_LAYOUTS = (festvox.segments, kaldi.segments, text_files.segments, tra
 _TRANSCRIPT_NAME = re.compile("transcri|metadata|validated|prompt|sentence|text", re.IGNORECASE)
 # The main table needs this many times the rows. A name such as `transcripts` doubles them.
 _CLEARLY_MORE = 1.5
-_UNKNOWN_WORD_MARKS = ("<unk>", "<oov>", "[unk]", "[bracketed]")  # as Kaldi and aligners write them
+UNKNOWN_WORD_MARKS = ("<unk>", "<oov>", "[unk]", "[bracketed]")  # as Kaldi and aligners write them
 _ONLY_A_NOTE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\(\s*\w+\s*\)")  # such as [two tones] or (beep)
 
 
@@ -34,6 +34,8 @@ def transcribed_segments(listing: Listing) -> list[Segment]:
             if first.text != segment.text and layout is not text_files.segments:
                 own[key] = replace(first, fault=_disagreement(first, segment))
         found = own | found
+    if book.is_book(list(found.values())) and (chapters := book.segments(listing)):
+        return chapters
     return list(found.values()) if any(segment.recordings for segment in found.values()) else []
 
 
@@ -78,11 +80,15 @@ def tidied(segment: Segment) -> Segment:
     """With its transcript on one line, and with a fault if that does not say what is spoken."""
     if segment.text is None:
         return segment
-    words = segment.text.split()
+    written, words = segment.text, segment.text.split()
     segment, whose = replace(segment, text=(text := " ".join(words))), f"the transcript of {segment.name!r}"
     if not text or _ONLY_A_NOTE.fullmatch(text):
         return segment.with_fault("no words", f"{whose} has no spoken words: {text!r}")
-    if mark := next((word for word in words if word.lower() in _UNKNOWN_WORD_MARKS), None):
+    mark = next((word for word in words if word.lower() in UNKNOWN_WORD_MARKS), None)
+    # In a long text, lines tell headings from sentences, and a missing word spoils only its own phrase.
+    if (mark or "\n" in written.strip()) and segment.is_long():
+        return replace(segment, text=written)
+    if mark:
         return segment.with_fault("words missing", f"{whose} has {mark} in place of a word")
     return segment
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from voiceclust.corpus.choosing import with_chosen_sentences
 from voiceclust.corpus.corpus import Corpus
 from voiceclust.corpus.options import CorpusOptions
 from voiceclust.corpus.reading import corpus_of, read_corpus
@@ -133,6 +134,9 @@ def _aligned_with_the_rest(chosen: Corpus, executor: Executor) -> Corpus:
         options = chosen.options | {"only": None}
         whole = read_corpus(chosen.folder, **options)
     whole = whole.aligned(executor)
+    if whole.chapters:  # Their sentences have names only now.
+        uncut = replace(whole, options=chosen.options, awaits_choice=chosen.options.get("only") is not None)
+        names = {one.name for one in with_chosen_sentences(uncut).segments}
     if sum(one.phones.ends[-1] - one.phones.starts[0] for one in whole.utterances) < _LEAST_ALIGNED_SECONDS:
         cause = "has under a minute of speech, too little to align well; give the whole corpus and --only"
         raise VoiceclustError(cause, whole.folder)

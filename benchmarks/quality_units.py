@@ -19,10 +19,11 @@ from voiceclust.signal.libraries import sptk
 from voiceclust.signal.warping import warped
 from voiceclust.synthesis.concatenation.candidate_distances import cepstra
 from voiceclust.synthesis.evaluation.comparison import TO_DB
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Pairwise, Variance
+from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.units.building.cut_corpus import CutCorpus
 from voiceclust.units.building.space import Space
 

@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.harness import Job
 from benchmarks.wagon_inputs import Inputs, read_wagon_table
 from voiceclust import make_wagon_desc, wagon, wagon_test
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import SampleVariance
+from voiceclust.trees.criteria.variance import SampleVariance
 from voiceclust.trees.grower import grow
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Table
 
 ROWS = {"small": 100, "usual": 45_365, "tenfold": 453_650}

@@ -12,9 +12,9 @@ from voiceclust.speech.context import IN_SYLLABLE, IN_WORD, Context, available_f
 from voiceclust.speech.festival_questions import beyond_festival
 from voiceclust.speech.phoneset.english import ARPABET
 from voiceclust.speech.utterance import UtteranceBuilder
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Variance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Field
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.yes_no import AnswerClasses
+from voiceclust.trees.search.yes_no import AnswerClasses
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])

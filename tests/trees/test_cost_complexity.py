@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from voiceclust.estimators import TreeClassifier, TreeRegressor
-from voiceclust.trees.criteria import Misclassification
+from voiceclust.trees.criteria.classes import Misclassification
 from voiceclust.trees.pruning import one_standard_error, pruning_path
 
 

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.gaussian_smoothing import back_off, grow_cross_validated
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import merge_leaves
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.search.yes_no import YES_NO, YesNoTable
 from voiceclust.trees.table import Field, Table
-from voiceclust.trees.yes_no import YES_NO, YesNoTable
 
 seeds = st.integers(0, 10_000)
 MIXED = Streams((2, 1), (False, True), np.full(3, 1e-9), weights=(1.0, 0.5))

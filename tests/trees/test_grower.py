@@ -4,11 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclust import VoiceclustError
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Entropy, Pairwise, Variance
+from voiceclust.trees.criteria.classes import Entropy
+from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import keep_best_splits, shrink
 from voiceclust.trees.routing import route, spread
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import ARRAYS, Tree
 

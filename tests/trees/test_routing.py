@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.builder import TreeBuilder, graft
 from voiceclust.trees.c45.gain_ratio import GainRatio
-from voiceclust.trees.criteria import Entropy
+from voiceclust.trees.criteria.classes import Entropy
 from voiceclust.trees.grower import grow
 from voiceclust.trees.prediction import predict
 from voiceclust.trees.routing import Members, route, spread
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import IS, LESS, Tree
 

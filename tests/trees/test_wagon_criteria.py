@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import LeastSquares, MeanDeviation, SampleVariance, Variance
+from voiceclust.trees.criteria.variance import LeastSquares, MeanDeviation, SampleVariance, Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import merge_agreeing, prune_by_loss
 from voiceclust.trees.routing import Members, route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.stepwise import Regrowth
 from voiceclust.trees.table import Column, Table
 

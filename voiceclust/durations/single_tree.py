@@ -9,11 +9,11 @@ from voiceclust.durations.additive import fit_terms
 from voiceclust.durations.examples import Examples
 from voiceclust.durations.phone_lengths import LARGEST_Z, PhoneLengths
 from voiceclust.executor import Executor
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Variance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import PruningPath, pruning_path, shrink
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.tree import Tree
 
 # Cross-validation tries these strengths of shrinkage, and these alphas of cost-complexity pruning.

@@ -19,8 +19,8 @@ from voiceclust.formats.protection import FileKind
 from voiceclust.trees.builder import TreeBuilder
 from voiceclust.trees.pruning import split_order
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.yes_no import YES_NO
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.yes_no import YES_NO
 
 FIRST_STATE = 2  # HTK's number for a model's first emitting state
 _QS, _OPEN, _CLOSE = re.compile(r"QS\s"), re.compile(r"\{"), re.compile(r"\}")

@@ -14,7 +14,7 @@ from voiceclust.formats.htk.hts_questions import Question
 from voiceclust.formats.hts_trees import HtsTree, asked_questions, format_trees, parse_trees
 from voiceclust.formats.protection import FileKind
 from voiceclust.trees.routing import route
-from voiceclust.trees.yes_no import YesNoTable
+from voiceclust.trees.search.yes_no import YesNoTable
 
 HTS_VOICE_FILE = FileKind("htsvoice", "an HTS voice")
 MAX_VOICE_BYTES = 1 << 30

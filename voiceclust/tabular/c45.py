@@ -17,7 +17,7 @@ from voiceclust.trees.c45.pessimistic import (
     collapse,
     strip_impossible_values,
 )
-from voiceclust.trees.criteria import Entropy
+from voiceclust.trees.criteria.classes import Entropy
 from voiceclust.trees.frontier import answer
 from voiceclust.trees.grower import grow
 from voiceclust.trees.prediction import classify

@@ -14,11 +14,11 @@ from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.model import TableModel, TableRun, start_run
 from voiceclust.tabular.table_file import data_path
 from voiceclust.trees.c45.gain_ratio import GainRatio
-from voiceclust.trees.criteria import Entropy
+from voiceclust.trees.criteria.classes import Entropy
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.prediction import classify
 from voiceclust.trees.routing import descend
-from voiceclust.trees.search import Batch
+from voiceclust.trees.search.rule import Batch
 from voiceclust.trees.tree import Tree
 
 

@@ -10,13 +10,16 @@ from voiceclust.formats.files import StrPath
 from voiceclust.tabular.dataset import Dataset
 from voiceclust.tabular.model import TableModel, TableRun, start_run
 from voiceclust.tabular.table_file import data_path
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import IMPURITIES, Criterion, Pairwise, Variance
+from voiceclust.trees.criteria.classes import IMPURITIES
+from voiceclust.trees.criteria.criterion import Criterion
+from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.folds import over_folds
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import PruningPath, one_standard_error, pruning_path
 from voiceclust.trees.routing import descend
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import PackedTable
 from voiceclust.trees.tree import LESS, Tree
 

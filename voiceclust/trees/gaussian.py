@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 
 _LOG_TWO_PI = float(np.log(2 * np.pi))
 _EMPTY = 1e-9  # a smaller occupancy is only a rounding error

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import shrink
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.tree import Tree
 
 _LEAST_SHARE = 1e-3

@@ -12,9 +12,9 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.arrays import ceil_div, exclusive_cumsum, keep_freed_memory
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits, divide
-from voiceclust.trees.search import Batch, Search
+from voiceclust.trees.search.rule import Batch, Search
 from voiceclust.trees.threads import available_cores, serial_blas
 from voiceclust.trees.tree import SWITCH, Tree
 
@@ -55,8 +55,8 @@ def grow(
         weights: (table rows,): how many times each row counts.
         workers: The number of threads; by default, one a core. It never changes the tree.
 
-    >>> from voiceclust.trees.criteria import Variance
-    >>> from voiceclust.trees.best_question import BestQuestion
+    >>> from voiceclust.trees.criteria.variance import Variance
+    >>> from voiceclust.trees.search.best_question import BestQuestion
     >>> from voiceclust.trees.table import Column, Table
     >>> table = Table([Column.categorical("name", ["a", "a", "t", "t"])])
     >>> grow(BestQuestion(table), Variance(np.array([9.0, 7.0, 2.0, 4.0]))).value.ravel().tolist()

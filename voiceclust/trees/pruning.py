@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.tree import Tree
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.trees.arrays import begins_run, ceil_div, sort_with_order
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.search import BestSplits
+from voiceclust.trees.search.rule import BestSplits
 from voiceclust.trees.table import UNKNOWN, Column, Table
 from voiceclust.trees.tally import FixedPoint
 from voiceclust.trees.tree import IS, LESS, SWITCH

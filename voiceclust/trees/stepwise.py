@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from voiceclust.trees.arrays import ceil_div
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow, grow_from
 from voiceclust.trees.routing import Members, route
-from voiceclust.trees.search import TIE
+from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.search.rule import TIE
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import Tree
 

@@ -7,15 +7,15 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.hts_trees import HtsTree
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.folds import folds
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.gaussian_smoothing import back_off, grow_cross_validated, grow_validated, refit
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import keep_best_splits, merge_leaves
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.yes_no import YesNoTable
 
 _FOLDS = 3
 _MANY_ROWS, _HELD_ONE_IN = 15_000, 8

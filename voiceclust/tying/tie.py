@@ -22,7 +22,7 @@ from voiceclust.formats.htsvoice import HTS_VOICE_FILE, HtsVoice, write_htsvoice
 from voiceclust.formats.labels.conventions import centre_phone
 from voiceclust.signal.survey import SoundOptions
 from voiceclust.trees.arrays import ceil_div
-from voiceclust.trees.yes_no import YesNoTable
+from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.analysis import Analysis, analysis_for
 from voiceclust.tying.clustering import CrossValidated, Leaves, Mdl, Stopping, Threshold, require_at_least
 from voiceclust.tying.labels import full_context_labels, label_format, utterance_labels

@@ -13,7 +13,7 @@ from voiceclust.executor import Executor
 from voiceclust.hmm.observations import WINDOWS
 from voiceclust.trees.arrays import exclusive_cumsum, sum_by
 from voiceclust.trees.gaussian import Streams
-from voiceclust.trees.yes_no import YesNoTable
+from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.analysis import BROAD_SHAPE, PITCH_COLUMNS, STATES, Observed
 from voiceclust.tying.clustering import CrossValidated, Mdl, Stopping, TiedStates, tie_states
 from voiceclust.tying.passes import Passes, Scorer, StateSums, TiedSums, fair_sample

@@ -18,10 +18,10 @@ from voiceclust.formats.festival.wagon_tree import format_tree, read_tree, read_
 from voiceclust.formats.tables import wagon_table
 from voiceclust.formats.tables.tokens import Tokens, to_number
 from voiceclust.formats.tables.wagon_table import format_word, read_description, write_wagon_table
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Variance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.grower import grow
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table
 
 AWKWARD = [

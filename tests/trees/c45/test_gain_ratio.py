@@ -13,10 +13,10 @@ from voiceclust.trees.c45 import class_tallies
 from voiceclust.trees.c45.gain_ratio import GainRatio
 from voiceclust.trees.c45.pessimistic import estimated_errors
 from voiceclust.trees.c45.value_groups import _last_leader
-from voiceclust.trees.criteria import Entropy
+from voiceclust.trees.criteria.classes import Entropy
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.prediction import classify
-from voiceclust.trees.search import Batch
+from voiceclust.trees.search.rule import Batch
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.tree import ARRAYS, LESS
 

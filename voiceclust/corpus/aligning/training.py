@@ -17,11 +17,11 @@ from voiceclust.hmm.forward_backward import occupancies
 from voiceclust.hmm.gaussians import SharedCovariance, own_variances
 from voiceclust.hmm.observations import LEVEL, STATES_A_PHONE, WIDTH
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Variance
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow_from
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Table
 from voiceclust.trees.threads import in_threads, serial_blas
 from voiceclust.trees.tree import Tree

@@ -11,8 +11,8 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath, read_text
 from voiceclust.formats.htk.htk_text import NAME_BEFORE_BRACE, QUOTED, Scanner, bare_or_quoted, quote, unquote
 from voiceclust.formats.htk.hts_patterns import Matcher
+from voiceclust.trees.search.yes_no import YES_NO, YesNoTable
 from voiceclust.trees.table import Field
-from voiceclust.trees.yes_no import YES_NO, YesNoTable
 
 _MOST_SPELT_OUT = 200  # a question lists the unseen whole numbers up to this, on either side of 0
 _SEMITONES_ABOVE_C = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}

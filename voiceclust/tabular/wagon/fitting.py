@@ -9,11 +9,11 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Classes, Predictee
-from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import keep_best_splits, merge_agreeing, prune_by_loss
 from voiceclust.trees.routing import Members, route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import LESS, Tree
 

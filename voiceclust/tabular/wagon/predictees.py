@@ -14,7 +14,10 @@ from voiceclust.tabular.wagon.scores import (
     correlation,
     number_summary,
 )
-from voiceclust.trees.criteria import Criterion, Entropy, LeastSquares, Pairwise, SampleVariance
+from voiceclust.trees.criteria.classes import Entropy
+from voiceclust.trees.criteria.criterion import Criterion
+from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import LeastSquares, SampleVariance
 from voiceclust.trees.frontier import Frontier
 
 # Which way each measure improves. wagon prints a score so that larger is better.

@@ -11,7 +11,8 @@ from voiceclust.formats.festival.est_track import read_frames
 from voiceclust.formats.files import StrPath
 from voiceclust.tabular.wagon.inputs import WagonInput
 from voiceclust.tabular.wagon.predictees import Numbers, leaf_moments
-from voiceclust.trees.criteria import Criterion, MeanDeviation
+from voiceclust.trees.criteria.criterion import Criterion
+from voiceclust.trees.criteria.variance import MeanDeviation
 from voiceclust.trees.frontier import Frontier
 
 LONE_DEVIATION = 0.001  # wagon gives this to a leaf of one row, since parameter generation divides by it

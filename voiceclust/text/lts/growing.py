@@ -23,9 +23,9 @@ from voiceclust.text.lts.model import (
     Symbols,
 )
 from voiceclust.text.tokens import Pronunciation
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Entropy
+from voiceclust.trees.criteria.classes import Entropy
 from voiceclust.trees.grower import grow
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.tree import IS, LESS, Tree
 

@@ -17,9 +17,9 @@ from voiceclust.trees.c45 import (
 )
 from voiceclust.trees.c45.class_tallies import ColumnGroup, ValueSums, column_groups
 from voiceclust.trees.c45.value_groups import group_values
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Splits
-from voiceclust.trees.search import Batch, Search
+from voiceclust.trees.search.rule import Batch, Search
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import LESS, SWITCH

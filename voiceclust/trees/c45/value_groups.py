@@ -8,7 +8,7 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.trees.arrays import exclusive_cumsum
 from voiceclust.trees.c45 import EPSILON, SLACK, TIE, weighted_log, worth
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 
 MAX_BLOCKS = 400  # the work grows with the cube
 _PAIR_CELLS = 1 << 18  # the most cells of merged blocks that are scored at once

@@ -23,7 +23,7 @@ from voiceclust.formats.htk.hts_questions import (
 from voiceclust.formats.hts_trees import FIRST_STATE, TREES_FILE, HtsTree, format_trees, read_trees
 from voiceclust.formats.mmf.model_set import NONE, ModelSet
 from voiceclust.trees.gaussian import Streams
-from voiceclust.trees.yes_no import YesNoTable
+from voiceclust.trees.search.yes_no import YesNoTable
 from voiceclust.tying.hhed.growing import (
     NO_FLOOR,
     TiedTree,

@@ -13,13 +13,13 @@ import numpy as np
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.htk.htk_config import HhedConfig
 from voiceclust.trees.arrays import sum_by
-from voiceclust.trees.best_question import BestQuestion
 from voiceclust.trees.gaussian import Gaussian, Streams
 from voiceclust.trees.grower import grow
 from voiceclust.trees.pruning import keep_best_splits, merge_leaves
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
+from voiceclust.trees.search.yes_no import YesNoQuestions, YesNoTable
 from voiceclust.trees.tree import Tree
-from voiceclust.trees.yes_no import YesNoQuestions, YesNoTable
 
 NO_FLOOR = 1e-30  # This stands for a variance floor of 0, and keeps logarithms finite.
 _ROUNDING = 1e-9

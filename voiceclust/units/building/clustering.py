@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.signal.embedding import squared_distances
-from voiceclust.trees.best_question import BestQuestion
-from voiceclust.trees.criteria import Pairwise, Variance
+from voiceclust.trees.criteria.pairwise import Pairwise
+from voiceclust.trees.criteria.variance import Variance
 from voiceclust.trees.frontier import Frontier
 from voiceclust.trees.grower import grow_from
 from voiceclust.trees.pruning import shrink
 from voiceclust.trees.routing import route
+from voiceclust.trees.search.best_question import BestQuestion
 from voiceclust.trees.table import Table
 from voiceclust.trees.tree import Tree
 from voiceclust.units.building.ridge import predict_points

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voiceclust.trees.arrays import run_sizes, run_starts
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.table import Table
 

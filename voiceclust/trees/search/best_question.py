@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier, Splits
 from voiceclust.trees.questions import (
     ListedQuestions,
@@ -13,11 +13,11 @@ from voiceclust.trees.questions import (
     step_thresholds,
     steps_reach_every_gap,
 )
-from voiceclust.trees.search import TIE, Batch, BestSplits, Search
+from voiceclust.trees.search.rule import TIE, Batch, BestSplits, Search
+from voiceclust.trees.search.yes_no import YesNoQuestions, YesNoTable
 from voiceclust.trees.table import Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS, LEAF, LESS
-from voiceclust.trees.yes_no import YesNoQuestions, YesNoTable
 
 _ROWS_WORTH_A_THREAD = 1 << 14
 _COPIED_TOGETHER = 1 << 11  # histograms with fewer cells are subtracted in one call, not one by one

@@ -7,9 +7,9 @@ from operator import iadd
 
 import numpy as np
 
-from voiceclust.trees.criteria import Criterion
+from voiceclust.trees.criteria.criterion import Criterion
 from voiceclust.trees.frontier import Frontier
-from voiceclust.trees.search import TIE, BestSplits
+from voiceclust.trees.search.rule import TIE, BestSplits
 from voiceclust.trees.table import Column, Field, Table
 from voiceclust.trees.threads import in_threads
 from voiceclust.trees.tree import IS

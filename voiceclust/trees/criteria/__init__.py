@@ -1,0 +1,1 @@
+"""What a split should reduce: one class for each kind of target."""

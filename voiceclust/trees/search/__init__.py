@@ -1,0 +1,1 @@
+"""How a node's question is chosen."""

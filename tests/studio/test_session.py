@@ -295,6 +295,13 @@ def test_an_existing_corpus_grows_and_keeps_its_files(layout, tmp_path):
     assert {path: path.read_bytes() for path in before} == before
 
 
+def test_a_book_is_refused_since_a_take_would_hide_its_text(tmp_path):
+    soundfile.write(tmp_path / "chapter.wav", reading(*range(25)), RATE)
+    (tmp_path / "book.txt").write_text(text_of(*range(25)))
+    with pytest.raises(voiceclust.VoiceclustError, match="--clips"):
+        voiceclust.open_studio(tmp_path, port=0)
+
+
 def test_a_studio_that_cannot_start_says_why_and_leaves_no_folder(tmp_path, capsys):
     peer("espeak-ng")
     (numbers := tmp_path / "numbers.txt").write_text("12 34\n")

@@ -21,10 +21,11 @@ from voiceclust.studio.prompter import MAX_SENTENCE_CHARACTERS
 from voiceclust.studio.session import ABANDONED, READING, TEST, Session
 from voiceclust.web.app import json_object, make_app, page_routes
 
-MAX_TAKE_SECONDS = 60  # The page stops a take here.
+MAX_TAKE_SECONDS = 55  # The page stops a take here, since a build would cut one of a minute into sentences.
+_MOST_SECONDS = MAX_TAKE_SECONDS + 10  # A browser may stop it late.
 MAX_SPOKEN_CHARACTERS = 1000
 _LOWEST_RATE, _HIGHEST_RATE = 8000, 192_000
-_BODY_LIMIT = 4 * _HIGHEST_RATE * (MAX_TAKE_SECONDS + 5)
+_BODY_LIMIT = 4 * _HIGHEST_RATE * _MOST_SECONDS
 _MOST_SPANS = 2000
 
 
@@ -126,9 +127,6 @@ def _take_of(body: bytes, query: dict[str, str]) -> tuple[np.ndarray, int, str, 
     if purpose not in (READING, TEST, ABANDONED):
         raise VoiceclustError(f"the purpose must be {READING}, {TEST} or {ABANDONED}")
     samples = np.frombuffer(body, "<f4", len(body) // 4)
-    if (
-        not int(rate) / 10 <= len(samples) <= int(rate) * (MAX_TAKE_SECONDS + 5)
-        or not np.isfinite(samples).all()
-    ):
+    if not int(rate) / 10 <= len(samples) <= int(rate) * _MOST_SECONDS or not np.isfinite(samples).all():
         raise VoiceclustError(f"a take must hold from 0.1 to {MAX_TAKE_SECONDS} seconds of sound")
     return samples.clip(-1, 1), int(rate), _line(query, "text"), _line(query, "upload"), purpose

@@ -38,6 +38,7 @@ class Session:
     def __init__(self, folder: StrPath, texts: list[StrPath], language: str | None, lexicon: StrPath | None):
         self.folder = Path(folder).resolve()
         corpus = self._read_corpus() if self.folder.exists() else None
+        _refuse_long_recordings(corpus)
         self.settings = Settings.of(self.folder, corpus, texts, language, lexicon)
         front_end = self.settings.front_end
         self._prompter = Prompter(self.settings.texts, front_end, self.folder / OWN_FOLDER / "sentences.json")
@@ -210,6 +211,16 @@ class Session:
         if fault := self.growing.fault:
             raise VoiceclustError(fault)
         pack(voice, output)
+
+
+def _refuse_long_recordings(corpus: Corpus | None) -> None:
+    """One text for a whole book is read only while no recording has its own, so a take would hide the book."""
+    for segment in corpus.segments if corpus else []:
+        if not is_take(segment.name) and segment.is_long():
+            advice = (
+                "cut the corpus into sentences with `voiceclust align FOLDER -o NEW --clips`, and open NEW"
+            )
+            raise VoiceclustError(f"is a long recording; {advice}", segment.audio)
 
 
 def _spans_of(word: SpokenWord, speech: Speech) -> list[Span]:

@@ -128,9 +128,10 @@ def time_a_session(client, sentences, timed):
     wait_until(lambda voice: not voice["is_busy"])
     timed.note("the voice is ready, after the command starts")
     for _ in range(TRIALS):
-        recordings = record()["state"]["recordings"]
+        before = act("/state")["state"]["voice"]["recordings"]
+        assert record()["take"]["in_use"]
         timed.note("a take is saved and judged")
-        wait_until(lambda voice: not voice["is_busy"])
+        wait_until(lambda voice, before=before: voice["recordings"] > before)
         timed.note("a take is in the voice")
         text = " ".join(next(sentences)[1].split()[:8])
         timed.restart()
@@ -149,7 +150,6 @@ def time_a_session(client, sentences, timed):
             act(path, **change)
             act("/say", text=text)
             timed.note(name)
-    assert act("/state")["state"]["recordings"] == recordings
     record()
     for _ in range(TRIALS):
         record()

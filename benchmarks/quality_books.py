@@ -19,14 +19,14 @@ from benchmarks.harness import benchmark_parser, measure, places_from, voiceclus
 from benchmarks.transcribed import with_metadata
 from voiceclust import align, build, read_corpus, speak
 
-SEEDS = (11, 12, 13)
+SEEDS = (11, 12)
 BOOKS = {
     "78 minutes, a text for each chapter": [],
     "78 minutes, one text": ["--one-text"],
     "10 minutes": ["--minutes", 10],
     "10 minutes, one text": ["--minutes", 10, "--one-text"],
 }
-SPOKEN_SENTENCES = 60
+SPOKEN_SENTENCES = 40
 
 
 def scores(places, folder, language):

@@ -2,8 +2,10 @@
 
 import csv
 import json
+import random
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ from benchmarks.book_corpora import (
 )
 from benchmarks.harness import Places
 from benchmarks.transcribed import spoken_words
-from tests.support import DEMO, ROOT, demo_names, shared, voiceclust
+from tests.support import DEMO, ROOT, demo_names, peer, shared, voiceclust
 from tests.test_recipes import run
 from voiceclust import Aligner, VoiceclustError, align, build, check, evaluate, read_corpus
 from voiceclust.corpus.bans import without_banned
@@ -232,3 +234,34 @@ def test_a_real_reading_is_found_among_other_sections_without_punctuation(tmp_pa
         audiobook(places, "score", folder, align(folder, tmp_path / "grids", workers=1).folder)
     )
     assert scores["kept"] > 0.85 and scores["misplaced"] <= 0.002
+
+
+def test_a_printed_preface_in_another_voice_is_left_out(tmp_path):
+    chapter = reading(range(1, 11))
+    for path in sorted(shared("data/ljspeech/lj100").glob("*.TextGrid"))[:30]:
+        text = " ".join(word for word, _ in spoken_words(path)).capitalize() + "."
+        chapter.add(at_our_rate(path.with_suffix(".flac")), text)
+    folder = written(
+        tmp_path / "book", {"one": chapter}, {"one": " ".join(row["text"] for row in chapter.answers)}
+    )
+    corpus = read_corpus(folder, workers=1)
+    assert corpus.usable_segments[0].span[0] == pytest.approx(chapter.answers[9]["end"], abs=0.5)
+    assert corpus.gaps[0].cause == "another speaker"
+
+
+def test_letters_that_are_whole_syllables_serve_as_phones(tmp_path):
+    chance, chapter = random.Random(0), Chapter()
+    letters = [chr(ord(first) + vowel) for first in "ለመረሰሸበተነከዘደገ" for vowel in range(7)]
+    texts = [" ".join("".join(chance.choices(letters, k=3)) for _ in range(6)) + "።" for _ in range(33)]
+    for text in (spoken := texts[:10] + texts[13:]):
+        subprocess.run(
+            [peer("espeak-ng"), "-v", "am", "-s", "150", "-w", tmp_path / "one.wav", text], check=True
+        )
+        chapter.add(np.pad(at_our_rate(tmp_path / "one.wav"), 2000))
+    assert texts_kept(written(tmp_path / "book", {"one": chapter}, {"one": " ".join(texts)})) == spoken
+
+
+def test_a_few_lines_beside_long_recordings_are_no_book(tmp_path):
+    folder = written(tmp_path / "book", {"one": reading(range(1, 31))}, {"info": "Recorded on Monday."})
+    with pytest.raises(VoiceclustError, match=r"info\.txt: it is too short"):
+        read_corpus(folder)

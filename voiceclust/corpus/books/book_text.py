@@ -1,12 +1,14 @@
 """The text of a book as written words, with what tells where a sentence ends and what may go unread."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
+from anyascii import anyascii
 
 from voiceclust.corpus.layouts.transcripts import UNKNOWN_WORD_MARKS
 from voiceclust.text.front_end import FrontEnd
@@ -70,7 +72,7 @@ def read_book(text: str, front_end: FrontEnd) -> BookText:
     text = _GLUED_NUMBER.sub(_with_space, _NOTE_MARK.sub("", text))
     groups = [list(group) for _, group in groupby(front_end.read(text), lambda word: word.start)]
     spans = [(group[0].start, group[-1].end) for group in groups]
-    phone_of = cache(lambda label: front_end.phoneset.read(label)[0])
+    phones_of = cache(lambda label: _sounds_in(front_end.phoneset.read(label)[0]))
     phones: list[tuple[str, ...]] = []
     breaks, edges = [SENTENCE_BREAK], [0]
     for group, ((start, end), (following, _)) in zip(groups, pairwise([*spans, (len(text), 0)]), strict=True):
@@ -78,7 +80,8 @@ def read_book(text: str, front_end: FrontEnd) -> BookText:
         if is_unknown or not all(word.pronunciations and word.pronunciations[0] for word in group):
             phones.append((UNREADABLE,))
         else:
-            phones.append(tuple(phone_of(label) for word in group for label in word.pronunciations[0]))
+            labels = (label for word in group for label in word.pronunciations[0])
+            phones.append(tuple(phone for label in labels for phone in phones_of(label)))
         breaks.append(_break_after(text, end, following, group[-1].punctuation))
         opening = _OPENING.search(text[end:following])
         edges.append(min(end + (opening.start() if opening else 0), following))
@@ -91,11 +94,21 @@ def read_book(text: str, front_end: FrontEnd) -> BookText:
     is_unreadable = np.array([own == (UNREADABLE,) for own in phones], bool)
     # A number after punctuation or in brackets is most likely a verse's or a note's.
     is_unreadable[[word for word in numbers if breaks[word] != NO_BREAK or word in in_notes]] = False
-    optional = {(first, last) for first, last in notes if first < last} | {
-        (word, word + 1) for word in numbers
-    }
+    optional = {(first, last) for first, last in notes if first < last}
+    optional |= {(word, word + 1) for word in numbers}
     written = [text[start:end] for start, end in pairwise(edges)]
     return BookText(written, phones, np.array(breaks, np.int8), sorted(optional), is_unreadable)
+
+
+def _sounds_in(phone: str) -> tuple[str, ...]:
+    """Where letters are the phones, one may be a whole syllable. Its Latin spelling tells the sounds in it.
+
+    >>> _sounds_in("ሱ"), _sounds_in("し"), _sounds_in("ж")
+    (('s', 'u'), ('sh', 'i'), ('ж',))
+    """
+    is_caseless = unicodedata.category(phone[0]) == "Lo"
+    syllable = re.fullmatch("([^aeiou]+)([aeiou]+)(.*)", anyascii(phone).lower()) if is_caseless else None
+    return tuple(filter(None, syllable.groups())) if syllable else (phone,)
 
 
 def _with_space(number: re.Match[str]) -> str:
@@ -110,4 +123,5 @@ def _break_after(text: str, end: int, following: int, punctuation: str) -> int:
     is_short_line = end < SHORT_LINE or "\n" in text[end - SHORT_LINE : end]
     if line_ends and is_short_line and not punctuation:
         return SENTENCE_BREAK
-    return CLAUSE_BREAK if punctuation or line_ends else NO_BREAK
+    starts_verse = line_ends and text[following : following + 1].isdecimal()
+    return CLAUSE_BREAK if punctuation or starts_verse else NO_BREAK

@@ -27,7 +27,7 @@ from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.signal.cache import CacheEntry, recording_digest
 from voiceclust.text.front_end import FrontEnd
 
-_VERSION = 1  # This keys the cache. Raise it with any change to the cuts.
+_VERSION = 2  # This keys the cache. Raise it with any change to the cuts.
 _MOST_HELPERS = 200  # So many short recordings help to learn the phones, where the long ones are few.
 _ENOUGH_STEPS = 480 / STEP
 _MOST_OF_A_GUEST = 0.2  # A speaker with a larger share is a second reader, and the user must choose.
@@ -128,11 +128,12 @@ def without_guests(corpus: Corpus, executor: Executor) -> Corpus:
         return corpus
     segments = corpus.usable_segments
     speakers = find_speakers(corpus.utterances, clips_of(segments, executor, corpus.sound))
+    seconds = [sum(corpus.utterances[place].phones.ends[-1] for place in places) for places in speakers]
     guests = {
         segments[place].name
-        for places in speakers[1:]
+        for places, own in zip(speakers, seconds, strict=True)
         for place in places
-        if segments[place].chapter and len(places) < _MOST_OF_A_GUEST * len(speakers[0])
+        if segments[place].chapter and own < _MOST_OF_A_GUEST * sum(seconds)
     }
 
     def left_out(one: Segment) -> Segment:

@@ -19,11 +19,8 @@ from voiceclust.trees.threads import serial_blas
 _SAMPLE_STEPS = 480 / STEP
 _PIECES_OF_AN_EXCERPT = 2
 _NODES_A_STEP = 0.4  # This is the usual pace of reading.
-_NEAR, _FURTHER, _WIDEST = (
-    10_000,
-    60_000,
-    500_000,
-)  # nodes on either side of where an excerpt's text should lie
+# An excerpt's text is sought within so many nodes of its expected place: usually, with text to spare, and at last.
+_NEAR, _FURTHER, _WIDEST = 10_000, 60_000, 500_000
 
 
 def find_sentences(
@@ -88,7 +85,10 @@ def _reading_of(match: Match, text: BookText, chain: Chain, model: PhoneModel) -
 def _samples(
     recordings: Sequence[Recording], chains: dict[BookText, Chain], executor: Executor
 ) -> Iterator[list[Excerpt]]:
-    """Some minutes from all over the book, each with the text that should hold it; and then with far more text."""
+    """Some minutes from all over the book, each with the text that should hold it.
+
+    In case that is not found, other minutes follow, and then the first ones again with far more text.
+    """
     # For each piece: its recording's number, its own, and the steps that come before it in reading that text.
     places, steps_in = [], dict.fromkeys(chains, 0)
     for number, one in enumerate(recordings):
@@ -98,25 +98,32 @@ def _samples(
         steps_in[one.text] += one.steps
     places = [places[place] for place in np.random.default_rng(0).permutation(len(places))]
     pieces = [recordings[number].pieces[first : first + _PIECES_OF_AN_EXCERPT] for number, first, _ in places]
-    sizes = accumulate(own[-1].last - own[0].first for own in pieces)
-    count = 1 + sum(size < _SAMPLE_STEPS for size in sizes)
-    phrases = list(executor.map(_phrases_of, pieces[:count], label="sample"))
 
-    def excerpt(place: int, margin: int) -> Excerpt:
+    def sample(start: int) -> dict[int, list[Phrase]]:
+        """The phrases of enough excerpts, from this one on."""
+        sizes = accumulate(own[-1].last - own[0].first for own in pieces[start:])
+        end = start + 1 + sum(size < _SAMPLE_STEPS for size in sizes)
+        return dict(enumerate(executor.map(_phrases_of, pieces[start:end], label="sample"), start))
+
+    def nodes(place: int, margin: int) -> range:
         number, _, before = places[place]
         text, steps = recordings[number].text, pieces[place][-1].last - pieces[place][0].first
         length = len(chains[text])
         first, last = (step * length // steps_in[text] for step in (before, before + steps))
         # The more text there is to spare, the less its length tells where the reading lies.
         margin += length // 50 + int(np.clip(length - _NODES_A_STEP * steps_in[text], 0, _FURTHER))
-        return Excerpt(
-            phrases[place], chains[text], range(max(first - margin, 0), min(last + margin, length))
-        )
+        return range(max(first - margin, 0), min(last + margin, length))
 
-    near, wide = ([excerpt(place, margin) for place in range(len(phrases))] for margin in (_NEAR, _WIDEST))
-    yield near
-    if [one.nodes for one in wide] != [one.nodes for one in near]:
-        yield wide
+    def excerpts(phrases: dict[int, list[Phrase]], margin: int) -> list[Excerpt]:
+        return [
+            Excerpt(own, chains[recordings[places[place][0]].text], nodes(place, margin))
+            for place, own in phrases.items()
+        ]
+
+    yield excerpts(first_sample := sample(0), _NEAR)
+    yield excerpts(sample(len(first_sample)), _NEAR)
+    if any(nodes(place, _WIDEST) != nodes(place, _NEAR) for place in first_sample):
+        yield excerpts(first_sample, _WIDEST)
 
 
 def _phrases_of(pieces: Sequence[Piece]) -> list[Phrase]:

@@ -8,7 +8,7 @@ from voiceclust.corpus.layouts.text_files import SUBTITLE_SUFFIXES, read_transcr
 from voiceclust.corpus.layouts.transcript_tables import MAIN_TABLES, OTHER_FILES
 from voiceclust.corpus.segment import Segment
 
-_SLOWEST_READING = 2  # characters a second
+_SLOWEST_READING, _LEAST_OF_A_BOOK = 2, 1  # characters a second. A reader says about 14.
 
 
 def is_book(transcribed: Sequence[Segment]) -> bool:
@@ -28,7 +28,6 @@ def is_book(transcribed: Sequence[Segment]) -> bool:
 
 def segments(listing: Listing) -> list[Segment]:
     """Every recording with the whole text, if any recording is long. Several texts are joined in order of name."""
-    index = RecordingIndex(listing.audio)
     chosen = listing.are_transcripts_chosen and len(listing.texts) == 1
     files = [
         path
@@ -36,9 +35,18 @@ def segments(listing: Listing) -> list[Segment]:
         if suffix_of(path) in (".txt", *SUBTITLE_SUFFIXES) and path.stem.lower() not in MAIN_TABLES
         if chosen or not OTHER_FILES.fullmatch(path.stem.lower())
     ]
-    recordings = [Segment(utterance_name(path.stem), path) for path in index.recordings()]
+    recordings = [
+        Segment(utterance_name(path.stem), path) for path in RecordingIndex(listing.audio).recordings()
+    ]
     if not files or not any(one.is_long() for one in recordings):
         return []
     texts = {path: read_transcript(path) for path in files}
+    # Beside hours of sound, a few lines are someone's notes.
+    seconds = sum(length[0] for one in recordings if isinstance(length := one.length(), tuple))
+    if not chosen and sum(map(len, texts.values())) < _LEAST_OF_A_BOOK * seconds:
+        listing.passed_over.update(
+            dict.fromkeys(files, "it is too short to be the text of all the recordings")
+        )
+        return []
     text, largest = "\n\n".join(dict.fromkeys(texts.values())), max(texts, key=lambda path: len(texts[path]))
     return [Segment(one.name, one.audio, text=text, text_file=largest, is_chapter=True) for one in recordings]

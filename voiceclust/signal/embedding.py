@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from voiceclust.signal.acoustics import CEPSTRUM, POWER, continuous_log_f0
+from voiceclust.signal.acoustics import CEPSTRUM, ORDER, POWER, continuous_log_f0
 
 PARTS = 5
 DIMENSIONS = 64  # A unit type's vectors are reduced to so many dimensions.
 LANDMARKS = 192
+# An embedding has the `weighted_channels` of each part, and then the length. These are its columns of log F0.
+PITCH_COLUMNS = slice(ORDER + 1, None, ORDER + 2)
 
 # Weights beside the cepstrum's 1. Duration enters as its square root, in which spread hardly grows with length.
-_DURATION, _LOG_F0, _POWER = 4.6, 1.0, 0.08
+_DURATION, _LOG_F0, POWER_WEIGHT = 4.6, 1.0, 0.08
 JOIN_ORDER, _JOIN_POWER, JOIN_LOG_F0 = 12, 0.15, 3.0
 
 
@@ -33,7 +35,7 @@ def part_means(frames: np.ndarray, first: np.ndarray, last: np.ndarray, parts: i
 
 def weighted_channels(frames: np.ndarray) -> np.ndarray:
     """One recording's cepstrum, power and log F0, at their weights in the embedding."""
-    power, log_f0 = _POWER * frames[:, POWER], _LOG_F0 * continuous_log_f0(frames)
+    power, log_f0 = POWER_WEIGHT * frames[:, POWER], _LOG_F0 * continuous_log_f0(frames)
     return np.column_stack([frames[:, CEPSTRUM], power, log_f0])
 
 
@@ -41,9 +43,14 @@ def duration_term(seconds: np.ndarray) -> np.ndarray:
     return (_DURATION * np.sqrt(seconds)).astype(np.float32)
 
 
+def seconds_of(terms: np.ndarray) -> np.ndarray:
+    """The lengths whose `duration_term`s these are."""
+    return (terms / _DURATION) ** 2
+
+
 def join_frames(channels: np.ndarray) -> np.ndarray:
     """What is compared across a join, from rows of `weighted_channels`: JOIN_ORDER cepstra, power and log F0."""
-    prosody = channels[:, -2:] * np.array([_JOIN_POWER / _POWER, JOIN_LOG_F0 / _LOG_F0], np.float32)
+    prosody = channels[:, -2:] * np.array([_JOIN_POWER / POWER_WEIGHT, JOIN_LOG_F0 / _LOG_F0], np.float32)
     return np.column_stack([channels[:, :JOIN_ORDER], prosody])
 
 

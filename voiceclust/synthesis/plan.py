@@ -10,8 +10,9 @@ import numpy as np
 
 from voiceclust.errors import VoiceclustError
 from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.intonation import Tune
 
-SLOWEST, FASTEST = 0.5, 3
+SLOWEST, FASTEST = 0.5, 6
 MOST_SEMITONES = 6
 _MOST_JOIN_WEIGHT = 10_000
 
@@ -41,6 +42,7 @@ class Plan:
     is_timed_by_user: bool = False  # The user's own lengths are followed more strictly than a model's.
     # (frames, CHANNELS): the spectrum, power and pitch that are wanted, every 5 ms along `seconds`.
     frames: np.ndarray | None = None
+    tune: Tune | None = None  # The kinds of sentence, and the pitch that their punctuation asks for.
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.speech.phoneset import PhoneSet
+from voiceclust.speech.sentence_kinds import sentence_kinds
+from voiceclust.synthesis.intonation import tune_of
 from voiceclust.synthesis.plan import Plan
 from voiceclust.synthesis.synthesiser import Synthesiser
 
@@ -23,7 +25,7 @@ Predictor = Callable[[Plan], Plan]
 
 def predictors_for(voice: Synthesiser, durations: "DurationModel | StrPath | None" = None) -> list[Predictor]:
     """A voice's predictors. A duration model that is given takes the place of one that was packed with it."""
-    predictors: list[Predictor] = []
+    predictors: list[Predictor] = [partial(_with_tune, voice)]
     model = voice.durations if durations is None else fitting_duration_model(voice, durations)
     if model is not None:
         predictors.append(partial(_with_lengths, model, voice.phoneset))
@@ -34,6 +36,15 @@ def predicted(plan: Plan, predictors: list[Predictor]) -> Plan:
     for predictor in predictors:
         plan = predictor(plan)
     return plan
+
+
+def _with_tune(voice: Synthesiser, plan: Plan) -> Plan:
+    if plan.tune is not None or "punc" not in plan.utterance.annotations:
+        return plan
+    kinds = sentence_kinds(
+        plan.utterance, None if voice.front_end is None else voice.front_end.reader.language
+    )
+    return replace(plan, tune=tune_of(plan.utterance, voice.phoneset, kinds))
 
 
 def _with_lengths(model: "DurationModel", phoneset: PhoneSet, plan: Plan) -> Plan:

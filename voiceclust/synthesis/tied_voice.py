@@ -11,6 +11,7 @@ from voiceclust.errors import VoiceclustError
 from voiceclust.formats.files import StrPath
 from voiceclust.formats.htsvoice import HtsVoice, read_htsvoice
 from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.intonation import SEMITONE, Tune
 from voiceclust.synthesis.plan import Plan, SpeechSettings
 from voiceclust.synthesis.speech import Speech, timed_words_and_phones
 from voiceclust.synthesis.synthesiser import Synthesiser
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 MAX_SECONDS = 900  # of one utterance, whose tracks are solved for as a whole
 _SHORTEST_FRAME, _LONGEST_FRAME = 0.001, 0.1  # seconds
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 192_000
-_SEMITONES_IN_OCTAVE = 12
 
 
 class TiedVoice(Synthesiser):
@@ -100,10 +100,23 @@ class TiedVoice(Synthesiser):
             raise VoiceclustError(
                 "is damaged: its windows and variances define no track", self.path
             ) from None
-        parameters = replace(parameters, f0=parameters.f0 * 2 ** (settings.semitones / _SEMITONES_IN_OCTAVE))
+        f0 = parameters.f0 if plan.tune is None else _in_tune(parameters.f0, plan.tune, durations.sum(axis=1))
+        parameters = replace(parameters, f0=f0 * np.exp(settings.semitones * SEMITONE))
         samples = synthesise(parameters, self.sample_rate, self.contents.frame_period / speed)
         words, phones = timed_words_and_phones(plan, 0, edges)
         yield Speech(samples, self.sample_rate, words, phones, units=phones)
+
+
+def _in_tune(f0: np.ndarray, tune: Tune, frames: np.ndarray) -> np.ndarray:
+    """A track of F0 within a tune's bounds. `frames` has the length of each phone."""
+    voiced = np.flatnonzero(f0)
+    if not len(voiced):
+        return f0
+    places = np.interp(voiced, np.append(0, frames.cumsum()), np.arange(len(frames) + 1))
+    lowest, highest = np.median(f0[voiced]) * np.exp(tune.at(places) * SEMITONE)
+    f0 = f0.copy()
+    f0[voiced] = f0[voiced].clip(lowest, highest)
+    return f0
 
 
 def _why_unplayable(voice: HtsVoice) -> str:

@@ -12,11 +12,13 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from voiceclust.speech.sentence_kinds import FULL_STOPS, QUESTION_MARKS
+
 MAX_TOKEN_LETTERS = 60  # A longer run without a space is read in pieces.
 MAX_UNSPACED_LETTERS = 200  # In a script without spaces, a token is a whole phrase.
 MAX_STRETCH_TOKENS, MAX_STRETCH_LETTERS = 40, 300
 SHORT_LINE = 45  # Wrapped prose has longer lines, so a shorter one is a heading or an item.
-SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።։။")
+SENTENCE_ENDS = FULL_STOPS | QUESTION_MARKS
 CLAUSE_ENDS = SENTENCE_ENDS | frozenset(",;:，、；：،؛፣፤၊՝")
 CYRILLIC_VOWELS = "аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ"
 # These ranges have Thai, Lao, Tibetan and Burmese; Khmer; kana; and the Chinese characters.

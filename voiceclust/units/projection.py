@@ -82,6 +82,8 @@ class Projections:
     def point(self, type_: int, embedding: np.ndarray) -> np.ndarray:
         """(dimensions,): the point of a unit type whose embedding is nearest to this one."""
         if type_ not in self._inverses:
-            inverse = np.linalg.pinv(self.of_type(type_).axes, rcond=0.01)
+            axes = self.of_type(type_).axes
+            products = axes @ axes.T
+            inverse = np.linalg.solve(products + _RIDGE * np.eye(len(axes), dtype=np.float32), axes).T
             self._inverses[type_] = np.pad(inverse, ((0, 0), (0, DIMENSIONS - inverse.shape[1])))
         return (embedding - self._arrays["projection.means"][type_]) @ self._inverses[type_]

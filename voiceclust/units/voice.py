@@ -26,6 +26,8 @@ from voiceclust.units.lookup.given import GivenFeatures
 from voiceclust.units.lookup.type_names import TypeNames
 from voiceclust.units.migration import add_missing_arrays, upgraded_header
 from voiceclust.units.packed_recordings import PackedRecordings, Sound
+from voiceclust.units.pooled_model import PREFIX as POOLED
+from voiceclust.units.pooled_model import PooledModel
 from voiceclust.units.projection import Projections
 from voiceclust.units.recordings import Recordings
 from voiceclust.units.scales import Scales
@@ -93,6 +95,11 @@ class Voice:
     @cached_property
     def projections(self) -> Projections:
         return Projections(self.arrays)
+
+    @cached_property
+    def pooled_model(self) -> PooledModel | None:
+        """What predicts a phone from all phones. Only a voice with the default units, distance and lists has one."""
+        return PooledModel(self.arrays, self.tree.fields) if POOLED + "mean" in self.arrays else None
 
     @cached_property
     def _finder(self) -> Finder:

@@ -13,12 +13,18 @@ import numpy as np
 from voiceclust.signal.embedding import JOIN_ORDER, duration_term
 from voiceclust.synthesis.concatenation.search import Column, JoinCost, TargetCost
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.synthesis.intonation import UNBOUNDED
 
-OTHER_NEIGHBOUR = 0.35
+OTHER_NEIGHBOUR = 1.3
 OTHER_OWN_VALUE = 6.0
 PREDICTED_LENGTH, USERS_LENGTH = 14.0, 150.0
-JOIN_PENALTY, JOIN_WEIGHT = 0.4, 0.8
-PHONE_EDGE = 2.2  # The sound changes fastest between phones, so a join there costs this many times more.
+JOIN_PENALTY, JOIN_WEIGHT = 0.2, 0.65
+OFF_TUNE, UNVOICED = 0.06, 2.0
+PHONE_EDGE = 2.5  # The sound changes fastest between phones, so a join there costs this many times more.
+
+_FAR_OFF_TUNE = (
+    8  # A piece that is more semitones off costs no more, as its pitch may have been tracked wrongly.
+)
 
 # For two rows (x, |x|², 1) of `TypeTable.cuts`, `a @ _TO_DISTANCES @ b` is the squared distance between the frames.
 _TO_DISTANCES = np.diag([*[-2] * (JOIN_ORDER + 2), 0, 0]).astype(np.float32)
@@ -74,11 +80,32 @@ def own_feature_cost(targets: Targets) -> TargetCost[Slot] | None:
     return cost if columns else None
 
 
+def tune_cost(targets: Targets) -> TargetCost[Slot] | None:
+    """The squared semitones by which a piece ends outside the tune. A vowel there must be voiced, to carry it."""
+    if targets.pitch_bounds is None:
+        return None
+    lowest, highest = targets.pitch_bounds.tolist()
+
+    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray:
+        table, cut = slot.table, slot.part + 1
+        low, high = lowest[slot.target][cut], highest[slot.target][cut]
+        if high - low >= 2 * UNBOUNDED or targets.is_pause[slot.target]:
+            return np.zeros(len(rows), np.float32)
+        pitch = table.semitones[cut].take(rows)
+        costs = OFF_TUNE * np.minimum((pitch.clip(low, high) - pitch) ** 2, _FAR_OFF_TUNE**2)
+        if table.is_vowel and low > -UNBOUNDED:
+            costs += np.float32(UNVOICED) * table.is_unvoiced[cut].take(rows)
+        return costs
+
+    return cost
+
+
 TARGET_COSTS: dict[str, Callable[[Targets], TargetCost[Slot] | None]] = {
     "sound": sound_cost,
     "neighbours": neighbour_cost,
     "length": length_cost,
     "features": own_feature_cost,
+    "tune": tune_cost,
 }
 
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from voiceclust.synthesis.concatenation.smoothing import MARGIN_SECONDS, bend_pitch, smooth_spectra
 
-_FADE = 0.007  # seconds on each side of a join
-_MOST_REACH = 0.011
+_FADE = 0.016  # seconds on each side of a join
 
 
 class Piece(NamedTuple):
@@ -30,7 +29,7 @@ def join(pieces: list[Piece], sample_rate: int, low_f0: float) -> tuple[np.ndarr
     to half a period, to where its waveform best continues the earlier one's, and is faded in over it.
     """
     margin, fade = margin_of(sample_rate), max(round(_FADE * sample_rate), 1)
-    reach = round(min(0.6 / low_f0, _MOST_REACH) * sample_rate)
+    reach = int(min(0.6 / low_f0 * sample_rate, margin - fade))
     sounds = [piece.samples for piece in pieces]
     smooth_spectra(sounds, margin, sample_rate)
     for before, after in pairwise(pieces):

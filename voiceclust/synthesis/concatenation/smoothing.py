@@ -17,7 +17,7 @@ _MOST_GAIN = 1.5  # in nepers, 13 dB
 _FLOOR = 1e-9
 
 _PITCH_SECONDS = 0.06
-_LEAST_STEP, _MOST_STEP = 0.005, 0.25  # in log F0; a larger one is more likely the pitch tracker's error
+_LEAST_STEP, _MOST_STEP = 0.005, 0.4  # in log F0; a larger one is more likely the pitch tracker's error
 _TAPS, _PHASES = 8, 64
 _ONES = np.ones(_TAPS, np.float32)  # a product with these is the quickest sum of short rows
 
@@ -36,7 +36,7 @@ class _Transforms(NamedTuple):
 def _transforms(sample_rate: int) -> _Transforms:
     window = np.hanning(round(_WINDOW_SECONDS * sample_rate)).astype(np.float32)
     analysed, filtered = (
-        _fft_size(seconds * sample_rate)
+        fft_size(seconds * sample_rate)
         for seconds in (_WINDOW_SECONDS, _SPECTRUM_SECONDS + 2 * MARGIN_SECONDS)
     )
     orders = np.arange(max(round(_DETAIL * sample_rate / 16_000), 4) + 1)
@@ -50,9 +50,11 @@ def _transforms(sample_rate: int) -> _Transforms:
     )
 
 
-def _fft_size(samples: float) -> int:
+def fft_size(samples: float) -> int:
     """A size with small factors, which is quick."""
-    return min(size for odd in (1, 3, 5, 9) for power in range(20) if (size := odd << power + 1) >= samples)
+    return min(
+        size for odd in (1, 3, 5, 9, 25) for power in range(20) if (size := odd << power + 1) >= samples
+    )
 
 
 def smooth_spectra(sounds: list[np.ndarray], margin: int, sample_rate: int) -> None:

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclust.signal.embedding import duration_term
+from voiceclust.signal.acoustics import ORDER
+from voiceclust.signal.embedding import DIMENSIONS, JOIN_LOG_F0, duration_term
+from voiceclust.synthesis.intonation import SEMITONE
 from voiceclust.units.arrays import EDGE, GAP
 from voiceclust.units.inventory import PARTS
+from voiceclust.units.projection import Projection
 from voiceclust.units.voice import Voice, pause_types
 
 # How much power and pitch count at a join, beside their weights in the stored frames.
@@ -32,6 +35,13 @@ class TypeTable:
         np.ndarray
     )  # (2, units): the types that were recorded before and after, as `as_neighbour` has them.
     lengths: np.ndarray  # (units,): the `duration_term` of each.
+    semitones: np.ndarray  # (cuts, units): the pitch at the cuts, from the speaker's median.
+    is_unvoiced: np.ndarray  # (cuts, units)
+    is_vowel: bool
+    # The three parts of a point's embedding that lie in one half are `point @ to_frames[half] + mean_frames[half]`.
+    # Only a voice with a pooled model has these.
+    to_frames: np.ndarray
+    mean_frames: np.ndarray
 
 
 class UnitTables:
@@ -62,6 +72,10 @@ class UnitTables:
         # Distances are measured against the speaker's usual one, so that the same weights suit any corpus.
         axes = axes.astype(np.float32) / np.float32(np.sqrt(max(voice.scales.misfit, 1e-3)))
         of_parts = points @ axes
+        cut_frames = units.joins[own].astype(np.float32).swapaxes(0, 1)
+        to_frames, mean_frames = (
+            _halves(voice.projections.of_type(type_)) if voice.pooled_model else 2 * [np.zeros(0)]
+        )
         return TypeTable(
             units=own,
             starts_phone=kind.part <= 1 and not kind.following,
@@ -69,10 +83,22 @@ class UnitTables:
             axes=axes,
             points=of_parts,
             squares=np.einsum("pij,pij->pi", of_parts, of_parts),
-            cuts=_cut_rows(voice, units.joins[own].astype(np.float32).swapaxes(0, 1)),
+            semitones=(cut_frames[..., -1] - voice.scales.pitch) / np.float32(JOIN_LOG_F0 * SEMITONE),
+            is_unvoiced=~units.is_voiced[own].T,
+            is_vowel=voice.phoneset.is_vowel(kind.phone),
+            to_frames=to_frames,
+            mean_frames=mean_frames,
+            cuts=_cut_rows(voice, cut_frames),
             neighbours=self.as_neighbour[units.neighbours[:, own]],
             lengths=duration_term(units.end[own] - units.start[own]),
         )
+
+
+def _halves(projection: Projection) -> tuple[np.ndarray, np.ndarray]:
+    axes = np.pad(projection.axes, ((0, DIMENSIONS - len(projection.axes)), (0, 0)))
+    channels = ORDER + 2
+    halves = slice(0, 3 * channels), slice(2 * channels, 5 * channels)
+    return np.array([axes[:, half] for half in halves]), np.array([projection.mean[half] for half in halves])
 
 
 def _cut_rows(voice: Voice, frames: np.ndarray) -> np.ndarray:

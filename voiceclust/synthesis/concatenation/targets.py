@@ -9,10 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
+from voiceclust.signal.embedding import JOIN_LOG_F0, PARTS, PITCH_COLUMNS
 from voiceclust.speech.context import Context
 from voiceclust.speech.phoneset import UNALIGNED
+from voiceclust.speech.sentence_kinds import SentenceKind
 from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.concatenation.tables import TypeTable, UnitTables
+from voiceclust.synthesis.intonation import SEMITONE, Tune
 from voiceclust.synthesis.plan import Plan
 from voiceclust.trees.table import Table
 from voiceclust.units.inventory import UnitType, cut_units, unit_times
@@ -20,6 +23,10 @@ from voiceclust.units.lookup.descent import Blend
 from voiceclust.units.projection import embed
 from voiceclust.units.voice import Voice, pause_types
 
+# The pooled model learns from only a sample of a large corpus, so the trees' share rises with the seconds of speech.
+_TREE_SHARES = (600, 4000), (0.1, 0.5)
+_ENOUGH_QUESTIONS = 12  # So many sentences of one kind teach its tune.
+_LEEWAY = 1.5  # A taught tune allows so many semitones on either side of the prediction.
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
 _LONGEST_PHRASE = 500  # Speech that goes on for more targets without a pause is cut, to bound the memory.
 
@@ -54,7 +61,15 @@ class Targets:
     substitutes: dict[str, str] = field(default_factory=dict)  # For the types that the voice lacks.
     seconds: np.ndarray | None = None  # The lengths that the plan asks for, if it has any.
     is_timed_by_user: bool = False
-    embeddings: np.ndarray | None = None  # (targets, width): those of the plan's frames, if it has any.
+    embeddings: np.ndarray | None = (
+        None  # (targets, width): those of the plan's frames, or the pooled model's.
+    )
+    tree_share: float = (
+        0  # So much of each centre comes from the target's tree, and the rest from its embedding.
+    )
+    pitch_bounds: np.ndarray | None = (
+        None  # (2, targets, cuts): the lowest and the highest, as `Tune` has them.
+    )
 
     @classmethod
     def of(cls, voice: Voice, tables: UnitTables, plan: Plan) -> "Targets":
@@ -83,6 +98,11 @@ class Targets:
             starts, ends = unit_times(phone_ends - plan.seconds, phone_ends, voice.unit)
             seconds = ends - starts
             embeddings = None if plan.frames is None else embed(plan.frames, starts, ends)
+        tree_share = 0.0
+        if embeddings is None and (model := voice.pooled_model):
+            kinds = np.full(len(types), SentenceKind.UNKNOWN) if plan.tune is None else plan.tune.kinds
+            embeddings = model.predict(features, kinds, types)
+            tree_share = float(np.interp(model.seconds, *_TREE_SHARES))
         return cls(
             voice,
             tables,
@@ -100,6 +120,8 @@ class Targets:
             seconds=seconds,
             is_timed_by_user=plan.is_timed_by_user,
             embeddings=embeddings,
+            tree_share=tree_share,
+            pitch_bounds=None if plan.tune is None else _pitch_bounds(voice, plan.tune, embeddings),
         )
 
     def __len__(self) -> int:
@@ -123,11 +145,17 @@ class Targets:
         return (lists.at(node) if blend is None else lists.blended(node, blend, lists.longest)).units
 
     def centre(self, target: int) -> np.ndarray:
-        """The point of the plan's frames or, if it has none, the one that the target's tree expects."""
-        if self.embeddings is not None:
-            return self.voice.projections.point(self.types[target], self.embeddings[target])
+        """The point that a target's unit should be near."""
         blend = self.blends.get(target)
-        return self.voice.tree.value[self.nodes[target]].astype(np.float32) if blend is None else blend.centre
+        of_tree = (
+            self.voice.tree.value[self.nodes[target]].astype(np.float32) if blend is None else blend.centre
+        )
+        if self.embeddings is None or (
+            self.tree_share and self.is_pause[target]
+        ):  # The model knows no pauses.
+            return of_tree
+        point = self.voice.projections.point(self.types[target], self.embeddings[target])
+        return point + self.tree_share * (of_tree - point)
 
     def phrases(self) -> list[range]:
         """Each run of targets that are not pauses."""
@@ -174,6 +202,21 @@ class Targets:
 
     def _is_recorded_pause(self, target: int) -> bool:
         return 0 <= target < len(self) and self.is_pause[target] and target not in self.unrecorded
+
+
+def _pitch_bounds(voice: Voice, tune: Tune, embeddings: np.ndarray | None) -> np.ndarray:
+    """The tune's bounds at each cut of each target. Questions follow the prediction where the corpus has enough."""
+    phones = np.arange(len(tune.kinds), dtype=float)
+    bounds = tune.at(
+        np.linspace(*unit_times(phones, phones + 1, voice.unit), voice.units.joins.shape[1], axis=1)
+    )
+    if (model := voice.pooled_model) and embeddings is not None:
+        is_taught = (tune.kinds > SentenceKind.STATEMENT) & (model.sentences[tune.kinds] >= _ENOUGH_QUESTIONS)
+        # The first, the middle and the last part stand for the three cuts.
+        log_f0 = embeddings[is_taught, PITCH_COLUMNS][:, ::2] * np.sqrt(PARTS)
+        predicted = (log_f0 - voice.scales.pitch / JOIN_LOG_F0) / SEMITONE
+        bounds[:, is_taught] = predicted - _LEEWAY, predicted + _LEEWAY
+    return bounds.astype(np.float32)
 
 
 def _refuse_other_alphabet(voice: Voice, utterance: Utterance) -> None:

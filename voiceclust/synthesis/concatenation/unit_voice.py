@@ -8,9 +8,10 @@ import numpy as np
 
 from voiceclust.formats.alignment import Tier
 from voiceclust.speech.utterance import Utterance
+from voiceclust.synthesis.concatenation.mending import mended
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, Room, pause_seconds
+from voiceclust.synthesis.concatenation.prosody import at_speed_and_pitch, pause_speed, with_tune
 from voiceclust.synthesis.concatenation.selection import select
-from voiceclust.synthesis.concatenation.speed_and_pitch import change_speed_and_pitch
 from voiceclust.synthesis.concatenation.stretches import Stretches
 from voiceclust.synthesis.concatenation.tables import UnitTables
 from voiceclust.synthesis.concatenation.targets import Targets
@@ -86,15 +87,19 @@ class UnitVoice(Synthesiser):
         """Each phrase with the pause after it. The first also has the pause before it."""
         targets = Targets.of(self.voice, self.tables, plan)
         room, phrases = Room(self.voice.arrays["room_tone"], self.sample_rate), targets.phrases()
-        samples_a_second = self.sample_rate / settings.speed
-        pauses = [round(length * samples_a_second) for length in pause_seconds(targets, phrases)]
+        # The user's own pauses keep their share of the time. Others give theirs up to the phrase before them.
+        speed = settings.speed if plan.is_timed_by_user else pause_speed(settings.speed)
+        samples_a_second, usual_pauses = self.sample_rate / speed, pause_seconds(targets, phrases)
+        pauses = [round(length * samples_a_second) for length in usual_pauses]
         if not phrases:
             nothing = _Phrase(np.zeros(0, np.float32), (0, 0), {}, np.zeros(0), [])
             yield self._laid_out(plan, targets, range(len(targets)), nothing, room, 0, max(pauses[0], 1))
 
         played = 0  # How much of the pause before the next phrase has been played.
         for number, own in enumerate(phrases):
-            phrase = self._say(targets, own, settings)
+            phrase = self._say(
+                targets, own, settings, usual_pauses[number + 1] * (1 / settings.speed - 1 / speed)
+            )
             is_last = number + 1 == len(phrases)
             # A piece ends with all of its pause but what the next phrase may bring, so it need not wait for that.
             to_come = 0 if is_last else round(LEAD_IN * samples_a_second)
@@ -106,17 +111,19 @@ class UnitVoice(Synthesiser):
             )
             yield self._laid_out(plan, targets, covered, phrase, room, before, after)
 
-    def _say(self, targets: Targets, own: range, settings: SpeechSettings) -> _Phrase:
+    def _say(self, targets: Targets, own: range, settings: SpeechSettings, spare_seconds: float) -> _Phrase:
         slots = targets.slots(own)
         choices = select(targets, slots, settings.join_weight)
         stretches = Stretches.of(targets, slots, [choice.number for choice in choices])
         samples, edges = stretches.joined()
+        misses = np.array([choice.costs["sound"] for choice in choices]).clip(0)
+        samples = mended(samples, edges, targets, slots, stretches.units, misses)
+        samples = with_tune(samples, edges, targets, slots, stretches.units)
         if settings.speed != 1 or settings.semitones:
-            ranges = self.voice.recordings.ranges
-            samples = change_speed_and_pitch(
-                samples, self.sample_rate, settings.speed, settings.semitones, ranges
-            )
-            edges = np.minimum(np.rint(edges / settings.speed).astype(np.intp), len(samples))
+            length = round(len(samples) / settings.speed + spare_seconds * self.sample_rate)
+            if settings.speed > 1:  # A short word before a long pause must not become slow.
+                length = min(length, round(len(samples) / settings.speed**0.5))
+            samples, edges = at_speed_and_pitch(samples, edges, targets, slots, length, settings.semitones)
         lead_in = edges.item(1) if targets.is_pause[slots[0].target] else 0
         lead_out = len(samples) - edges.item(-2) if targets.is_pause[slots[-1].target] else 0
         starts = {

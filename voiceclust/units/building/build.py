@@ -1,9 +1,10 @@
 """From a corpus to a voice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from voiceclust.units.building.clustering import (
     joined_clusters,
 )
 from voiceclust.units.building.cut_corpus import CutCorpus
+from voiceclust.units.building.pooling import Examples, pooled_arrays
 from voiceclust.units.building.space import Space, own_matrices
 from voiceclust.units.building.store import Cuts, Store
 from voiceclust.units.projection import Projection, projection_arrays
@@ -103,8 +105,11 @@ def build(
     given_matrices = [] if matrices is None else own_matrices(matrices, cut.inventory, executor)
 
     with cut.measured(compare, own_frames, executor) as store:
-        grown = _grow_types(cut, store, compare, given_matrices, settings, executor)
-    voice = _assemble(cut, unit, partition, grown, store.take_cuts())
+        # With other units, another distance or a partition, the user wants the trees alone to choose.
+        is_plain = unit == "phone" and compare is None and not (partition or own_frames or given_matrices)
+        examples = Examples.of(cut, store) if is_plain else None
+        grown, pooled = _train(cut, store, compare, given_matrices, settings, examples, executor)
+    voice = _assemble(cut, unit, partition, grown, pooled, store.take_cuts())
     voice.history = cut.corpus.summary()
     if len(rates := {sample_rate for _, sample_rate in cut.lengths}) > 1:
         recorded, spoken = f"{min(rates):,} to {max(rates):,}", voice.recordings.sample_rate
@@ -117,57 +122,60 @@ def build(
     return voice
 
 
-class _Task(NamedTuple):
-    """Some types, whose trees are grown together."""
-
-    table: Table
-    spaces: list[Space]
-    settings: ClusterSettings
-    has_halves: bool
-
-
 class _Grown(NamedTuple):
     clusters: TypeClusters
     projection: Projection
     half_axes: np.ndarray | None
 
 
-def _grow_types(
+def _train(
     cut: CutCorpus,
     store: Store,
     distance: Distance | None,
     given_matrices: Sequence[Path | np.ndarray],
     settings: ClusterSettings,
+    examples: Examples | None,
     executor: Executor,
-) -> list[_Grown]:
-    """Grow each type's tree. To save memory, a type's measures are read only when a worker is nearly free."""
+) -> tuple[list[_Grown], dict[str, np.ndarray]]:
+    """Each type's tree and, if there are `examples`, the arrays of the pooled model. They are trained side by side.
+
+    To save memory, a type's measures are read only when a worker is nearly free.
+    """
     members, has_halves = cut.inventory.by_type(), cut.inventory.has_whole_phones
 
-    def task(group: list[int]) -> _Task:
+    def task(group: list[int]) -> Callable[[], Any]:
         matrices = [given_matrices[type_] if given_matrices else None for type_ in group]
         spaces = [
             Space(store.of_type(type_), distance, matrix)
             for type_, matrix in zip(group, matrices, strict=True)
         ]
         table = cut.table.take(np.concatenate([members[type_] for type_ in group]))
-        return _Task(table, spaces, settings, has_halves)
+        return partial(_grow, table, spaces, settings, has_halves)
 
     may_need_matrix = settings.partition and (distance is not None or bool(given_matrices))
     groups = _largest_first(members, 0 if may_need_matrix else _UNITS_A_TASK)
-    results = executor.map(_grow, map(task, groups), label="trees", total=len(groups))
+    first_tasks = [] if examples is None else [partial(pooled_arrays, examples)]
+    tasks, total = chain(first_tasks, map(task, groups)), len(first_tasks) + len(groups)
+    results = executor.map(_run, tasks, label="trees", total=total)
+    pooled = next(results) if first_tasks else {}
     by_type = dict(zip(chain.from_iterable(groups), chain.from_iterable(results), strict=True))
-    return [by_type[type_] for type_ in range(len(members))]
+    return [by_type[type_] for type_ in range(len(members))], pooled
 
 
-def _grow(task: _Task) -> list[_Grown]:
-    first = task.spaces[0]  # A type that needs a matrix is always alone in its task.
-    matrix = first.matrix if task.settings.partition and first.has_matrix else None
-    points = [space.points() for space in task.spaces]
-    clusters = cluster_types(task.table, points, task.settings, matrix)
+def _run(task: Callable[[], Any]) -> Any:
+    return task()
+
+
+def _grow(table: Table, spaces: list[Space], settings: ClusterSettings, has_halves: bool) -> list[_Grown]:
+    """Grow the trees of some types together."""
+    first = spaces[0]  # A type that needs a matrix is always alone in its task.
+    matrix = first.matrix if settings.partition and first.has_matrix else None
+    points = [space.points() for space in spaces]
+    clusters = cluster_types(table, points, settings, matrix)
     grown = []
-    for one, own, space in zip(clusters, points, task.spaces, strict=True):
+    for one, own, space in zip(clusters, points, spaces, strict=True):
         projection = Projection.fitted(own, space.measures.embedding)
-        grown.append(_Grown(one, projection, projection.half_axes(own) if task.has_halves else None))
+        grown.append(_Grown(one, projection, projection.half_axes(own) if has_halves else None))
     return grown
 
 
@@ -184,7 +192,14 @@ def _largest_first(members: list[np.ndarray], enough: int) -> list[list[int]]:
     return groups
 
 
-def _assemble(cut: CutCorpus, unit: str, is_partition: bool, grown: list[_Grown], cuts: Cuts) -> Voice:
+def _assemble(
+    cut: CutCorpus,
+    unit: str,
+    is_partition: bool,
+    grown: list[_Grown],
+    pooled: dict[str, np.ndarray],
+    cuts: Cuts,
+) -> Voice:
     inventory, columns = cut.inventory, [column.data for column in cut.table.columns]
     tree, arrays = joined_clusters([one.clusters for one in grown], inventory.by_type())
     arrays |= {
@@ -196,7 +211,7 @@ def _assemble(cut: CutCorpus, unit: str, is_partition: bool, grown: list[_Grown]
         "voiced": cuts.is_voiced,
         "features": np.stack(columns) if columns else np.zeros((0, len(inventory)), np.int8),
     }
-    arrays |= projection_arrays([one.projection for one in grown])
+    arrays |= projection_arrays([one.projection for one in grown]) | pooled
     if inventory.has_whole_phones:
         arrays["half_axes"] = np.array([one.half_axes for one in grown])
     corpus, front_end_header = cut.corpus, None

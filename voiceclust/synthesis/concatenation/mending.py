@@ -1,0 +1,165 @@
+"""Filtering the chosen units towards the spectrum and the loudness that were predicted, as far as they miss them.
+
+A small corpus seldom has a unit that was recorded in the right context. The voice knows the mean frames of each
+unit's parts and those of the prediction, so their difference is the filter, and no sound need be analysed.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclust.signal.acoustics import ALPHA, FULL_BAND, ORDER
+from voiceclust.signal.embedding import PARTS, POWER_WEIGHT
+from voiceclust.synthesis.concatenation.smoothing import fft_size
+from voiceclust.synthesis.concatenation.targets import Slot, Targets
+
+# These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 10 and of 80.
+PULL, LOUDNESS_PULL = 0.7, 0.6  # The most of the difference that is taken away.
+HALF_MISS = 0.25  # A unit with this sound cost gets half of the most.
+# Moving towards a mean flattens the peaks of a spectrum, so the unit's own peaks are raised by this share.
+SHARPENING = 0.25
+# Up to the first of these seconds of speech, a voice is mended fully. From the second on, it keeps its own sound.
+SMALL_CORPUS, LARGE_CORPUS = 900, 7200
+
+_SMOOTHING = 0.045  # The filter at any moment is the mean over so many seconds.
+_HOP, _RINGING = (
+    0.016,
+    0.004,
+)  # In seconds: from one filter to the next, and the length of a filter's response.
+_DETAIL = 0.003  # Longer quefrencies, in seconds, are left out, because they follow single harmonics.
+_TRUSTED_HERTZ = 7250  # The analysis sees nothing higher, so the gain stays level from there on.
+_MOST_CHANGE = 1.5  # The limit on the length of a change of the cepstrum; it is about 9 dB on average.
+_BANDS = 48
+# Where the embedding's parts begin and end within each half of a phone. The middle part lies in both.
+_PART_EDGES = np.array([[0, 0.4, 0.8], [0, 0.2, 0.6]])
+
+
+def mending_share(speech_seconds: float) -> float:
+    """How much of the mending a corpus of this size needs, from 1 down to 0."""
+    return float(np.interp(np.log(speech_seconds), np.log([SMALL_CORPUS, LARGE_CORPUS]), [1, 0]))
+
+
+def mended(
+    samples: np.ndarray,
+    edges: np.ndarray,
+    targets: Targets,
+    slots: list[Slot],
+    units: np.ndarray,
+    misses: np.ndarray,
+) -> np.ndarray:
+    """A phrase's samples, filtered. The slots begin at `edges`, and their units have the sound costs `misses`."""
+    model = targets.voice.pooled_model
+    if model is None or not (share := mending_share(model.seconds)):
+        return samples
+    changes = share * _changes(targets, slots, units, misses, model.mean)
+    parts = np.array([slot.part for slot in slots])
+    starts = edges[:-1, None] + _PART_EDGES[parts] * np.diff(edges)[:, None]
+    return filtered(
+        samples, targets.voice.recordings.sample_rate, starts.ravel(), changes.reshape(-1, ORDER + 1)
+    )
+
+
+def _changes(
+    targets: Targets, slots: list[Slot], units: np.ndarray, misses: np.ndarray, average: np.ndarray
+) -> np.ndarray:
+    """(slots, 3, ORDER + 1): what to add to the mel-cepstrum of the three parts that lie in each half of a phone."""
+    points = np.stack(
+        [targets.voice.units.points[units].astype(np.float32), [slot.centre for slot in slots]], axis=1
+    )
+    frames = np.array(
+        [pair @ slot.table.to_frames[slot.part] for slot, pair in zip(slots, points, strict=True)]
+    )
+    frames += np.array([slot.table.mean_frames[slot.part] for slot in slots])[:, None]
+    own, wanted = frames.reshape(len(slots), 2, 3, -1).swapaxes(0, 1) * np.float32(np.sqrt(PARTS))
+    average = average[:-1].reshape(PARTS, -1).mean(axis=0) * np.sqrt(PARTS)
+
+    is_speech = ~np.array([targets.is_pause[slot.target] for slot in slots])
+    need = (is_speech * misses / (misses + HALF_MISS)).astype(np.float32)[:, None, None]
+    cepstra = PULL * need * (wanted - own)[..., :ORDER]
+    # The first coefficient is the spectrum's tilt, which has no peak.
+    cepstra[..., 1:] += SHARPENING * is_speech[:, None, None] * (own - average)[..., 1:ORDER]
+    cepstra *= _MOST_CHANGE / np.maximum(np.linalg.norm(cepstra, axis=2, keepdims=True), _MOST_CHANGE)
+    # A change of shape also changes the power, so the gain takes that back, before it moves the loudness.
+    before, after = (_log_power(one) for one in (own[..., :ORDER], own[..., :ORDER] + cepstra))
+    power = before - after + LOUDNESS_PULL * need[..., 0] * (wanted - own)[..., ORDER] / POWER_WEIGHT
+    return np.concatenate([power[..., None] / 2, cepstra], axis=2)
+
+
+def _log_power(cepstra: np.ndarray) -> np.ndarray:
+    spectra = np.exp(cepstra.reshape(-1, ORDER) @ _to_bands())
+    return np.log(spectra.sum(axis=1)).reshape(cepstra.shape[:-1])
+
+
+@cache
+def _to_bands() -> np.ndarray:
+    """(ORDER, _BANDS): from a mel-cepstrum to its log power in equally wide bands."""
+    return 2 * _cosines((np.arange(_BANDS) + 0.5) / _BANDS * _TRUSTED_HERTZ)[1:].astype(np.float32)
+
+
+def _cosines(hertz: np.ndarray) -> np.ndarray:
+    """(ORDER + 1, frequencies): the log amplitude that each mel-cepstral coefficient adds at some frequencies."""
+    angles = np.minimum(hertz, _TRUSTED_HERTZ) / FULL_BAND * np.pi
+    warped = angles + 2 * np.arctan(ALPHA * np.sin(angles) / (1 - ALPHA * np.cos(angles)))
+    return np.cos(np.outer(np.arange(ORDER + 1), warped))
+
+
+class _Filters(NamedTuple):
+    """What filtering needs at one sampling rate."""
+
+    hop: int
+    size: int  # The length of the FFT.
+    window: np.ndarray  # (2 * hop,)
+    to_log_gains: np.ndarray  # (ORDER + 1, bins)
+    to_phases: np.ndarray  # (ORDER + 1, bins)
+
+
+@cache
+def _filters(sample_rate: int) -> _Filters:
+    """The filters have minimum phase, as a vocal tract has, so that a period does not ring before it begins."""
+    hop = round(_HOP * sample_rate)
+    size = fft_size(2 * hop + _RINGING * sample_rate)
+    cepstra = np.fft.irfft(_cosines(np.fft.rfftfreq(size, 1 / sample_rate)), size)
+    # Folding a cepstrum onto its positive half gives minimum phase. Its long quefrencies fade out meanwhile.
+    folding = 2 * np.clip((1.3 - np.arange(size) / sample_rate / _DETAIL) / 0.6, 0, 1)
+    folding[0] = 1
+    logs = np.fft.rfft(cepstra * folding)
+    window = np.hanning(2 * hop + 1)[:-1]
+    return _Filters(hop, size, *(one.astype(np.float32) for one in (window, logs.real, logs.imag)))
+
+
+def filtered(samples: np.ndarray, sample_rate: int, starts: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """Add `changes`, (steps, ORDER + 1), to the mel-cepstrum of the samples. Each begins at one of `starts`."""
+    hop, size, window, to_log_gains, to_phases = _filters(sample_rate)
+    count = len(samples) // hop + 2
+    hops = np.zeros((count + 1, hop), np.float32)
+    hops.ravel()[hop : hop + len(samples)] = samples
+    frames = np.zeros((count, size), np.float32)  # Frame i is centred on sample i * hop.
+    np.multiply(hops[:-1], window[:hop], out=frames[:, :hop])
+    np.multiply(hops[1:], window[hop:], out=frames[:, hop : 2 * hop])
+
+    changes = _means_around(np.arange(count) * hop, _SMOOTHING * sample_rate, starts, changes, len(samples))
+    gains, phases = np.exp(changes @ to_log_gains), changes @ to_phases
+    responses = np.empty(gains.shape, np.complex64)
+    np.multiply(gains, np.cos(phases), out=responses.real)
+    np.multiply(gains, np.sin(phases), out=responses.imag)
+    # NumPy transforms in single precision, several times faster, only if it also scales the result.
+    frames = np.fft.irfft(np.fft.rfft(frames, norm="ortho") * responses, size, norm="ortho")
+
+    hops = np.zeros((count + size // hop, hop), np.float32)
+    for number, first in enumerate(range(0, size, hop)):
+        block = frames[:, first : first + hop]
+        hops[number : number + count, : block.shape[1]] += block
+    return hops.ravel()[hop : hop + len(samples)]
+
+
+def _means_around(
+    times: np.ndarray, width: float, starts: np.ndarray, steps: np.ndarray, end: int
+) -> np.ndarray:
+    """(times, channels): the mean of some `steps` over a window around each time. Outside 0 to `end` they are 0."""
+    sums = np.cumsum(steps * np.diff(starts, append=end)[:, None], axis=0)
+    sums = np.concatenate([np.zeros_like(sums[:1]), sums])
+    edges = np.array([times - width / 2, times + width / 2]).clip(0, end)
+    step = np.maximum(starts.searchsorted(edges, "right") - 1, 0)
+    before, after = sums[step] + steps[step] * (edges - starts[step])[..., None]
+    return ((after - before) / width).astype(np.float32)

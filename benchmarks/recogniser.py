@@ -2,13 +2,13 @@
 
 import functools
 import hashlib
-import re
 from pathlib import Path
 
 import numpy as np
 
 from voiceclust.formats.audio import read_audio
 from voiceclust.formats.digests import cache_folder
+from voiceclust.synthesis.evaluation.recognition import character_edits
 
 WHISPER = "openai/whisper-small"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"  # English only; with no language model, it guesses less
@@ -82,16 +82,8 @@ def transcribe(wav_paths, language, model=WHISPER):
 
 def character_errors(wav_paths, texts, language, model=WHISPER):
     """(sentences, 2): edits and characters, without case, punctuation or the Russian prompts' stress marks."""
-    import jiwer
-
-    def plain(text):
-        return " ".join(re.findall(r"\w+", text.lower().replace("+", "").replace("ё", "е")))
-
-    counts = []
-    for text, heard in zip(texts, transcribe(wav_paths, language, model), strict=True):
-        edits = jiwer.process_characters(plain(text), plain(heard) or "?")
-        counts.append([edits.substitutions + edits.deletions + edits.insertions, len(plain(text))])
-    return np.array(counts)
+    heard = transcribe(wav_paths, language, model)
+    return np.array([character_edits(*pair) for pair in zip(texts, heard, strict=True)])
 
 
 def character_error_rate(wav_paths, texts, language):

@@ -79,7 +79,7 @@ def speak(
         textgrid: A TextGrid to write, with each unit and where it was recorded.
         timings: A file to write, with subtitles (.srt or .vtt) or with each word's times and offsets (.json).
         play: Send the sound to the speakers as it is made.
-        rate: The speed, from 0.5 to 3.
+        rate: The speed, from 0.5 to 6.
         pitch: Semitones above the speaker's own pitch, from -6 to 6.
         features: Values for the voice's own features, such as {"style": "calm"}. Give one value for all phones, a
             list with one for each, or a function of the utterance.

@@ -4,6 +4,7 @@ from voiceclust.cli.corpora.corpus_options import add_corpus_arguments
 from voiceclust.cli.parser import command_parser, keywords, positive
 from voiceclust.cli.voices.voice_options import add_voice_arguments
 from voiceclust.synthesis.evaluation.evaluate import VoiceScores, evaluate
+from voiceclust.synthesis.evaluation.recognition import DEFAULT_RECOGNISER
 from voiceclust.synthesis.voices import synthesiser_of
 
 _TITLES = {
@@ -17,6 +18,8 @@ _TITLES = {
     "natural_jump_semitones": "  in the recordings",
     "opinion": "predicted opinion, 1 to 5",
     "natural_opinion": "  of the recordings",
+    "character_errors": "recogniser's character errors, %",
+    "natural_character_errors": "  in the recordings",
     "mean_candidate_db": "mean of a unit's candidates, dB",
     "best_candidate_db": "best of them, dB",
 }
@@ -34,6 +37,13 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--durations", metavar="MODEL", help="speak with this duration model")
     parser.add_argument(
         "--opinion", action="store_true", help="also predict listeners' opinion (the `opinion` extra)"
+    )
+    parser.add_argument(
+        "--recogniser",
+        nargs="?",
+        const=DEFAULT_RECOGNISER,
+        metavar="MODEL",
+        help=f"also count a speech recogniser's errors (the `recogniser` extra; default: {DEFAULT_RECOGNISER})",
     )
     parser.add_argument("--json", action="store_true", help="with the scores of each sentence")
     options = parser.parse_args(arguments)

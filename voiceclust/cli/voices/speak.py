@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> None:
         "--timings", metavar="FILE", help="also write subtitles (.srt, .vtt) or each word's times (.json)"
     )
     parser.add_argument(
-        "--rate", type=float, default=1, metavar="R", help="the speed, from 0.5 to 3 (default: 1)"
+        "--rate", type=float, default=1, metavar="R", help="the speed, from 0.5 to 6 (default: 1)"
     )
     parser.add_argument(
         "--pitch", type=float, default=0, metavar="SEMITONES", help="from -6 to 6 (default: 0)"

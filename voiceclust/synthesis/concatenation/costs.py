@@ -15,10 +15,10 @@ from voiceclust.synthesis.concatenation.search import Column, JoinCost, TargetCo
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 from voiceclust.synthesis.intonation import UNBOUNDED
 
-OTHER_NEIGHBOUR = 1.3
+OTHER_NEIGHBOUR = 1.5
 OTHER_OWN_VALUE = 6.0
 PREDICTED_LENGTH, USERS_LENGTH = 14.0, 150.0
-JOIN_PENALTY, JOIN_WEIGHT = 0.2, 0.65
+JOIN_PENALTY, JOIN_WEIGHT = 0.2, 0.4
 OFF_TUNE, UNVOICED = 0.06, 2.0
 PHONE_EDGE = 2.5  # The sound changes fastest between phones, so a join there costs this many times more.
 

@@ -15,19 +15,20 @@ from voiceclust.synthesis.concatenation.smoothing import fft_size
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 
 # These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 10 and of 80.
-PULL, LOUDNESS_PULL = 0.7, 0.6  # The most of the difference that is taken away.
-HALF_MISS = 0.25  # A unit with this sound cost gets half of the most.
+PULL, LOUDNESS_PULL = 0.9, 0.7  # The most of the difference that is taken away.
+HALF_MISS = 0.45  # A unit with this sound cost gets half of the most.
 # Moving towards a mean flattens the peaks of a spectrum, so the unit's own peaks are raised by this share.
-SHARPENING = 0.25
+SHARPENING = 0.4
+FIRST = 3
 # Up to the first of these seconds of speech, a voice is mended fully. From the second on, it keeps its own sound.
 SMALL_CORPUS, LARGE_CORPUS = 900, 7200
 
-_SMOOTHING = 0.045  # The filter at any moment is the mean over so many seconds.
+_SMOOTHING = 0.04  # The filter at any moment is the mean over so many seconds.
 _HOP, _RINGING = (
     0.016,
     0.004,
 )  # In seconds: from one filter to the next, and the length of a filter's response.
-_DETAIL = 0.003  # Longer quefrencies, in seconds, are left out, because they follow single harmonics.
+_DETAIL = 0.0025  # Longer quefrencies, in seconds, are left out, because they follow single harmonics.
 _TRUSTED_HERTZ = 7250  # The analysis sees nothing higher, so the gain stays level from there on.
 _MOST_CHANGE = 1.5  # The limit on the length of a change of the cepstrum; it is about 9 dB on average.
 _BANDS = 48
@@ -78,7 +79,7 @@ def _changes(
     need = (is_speech * misses / (misses + HALF_MISS)).astype(np.float32)[:, None, None]
     cepstra = PULL * need * (wanted - own)[..., :ORDER]
     # The first coefficient is the spectrum's tilt, which has no peak.
-    cepstra[..., 1:] += SHARPENING * is_speech[:, None, None] * (own - average)[..., 1:ORDER]
+    cepstra[..., FIRST:] += SHARPENING * is_speech[:, None, None] * (own - average)[..., FIRST:ORDER]
     cepstra *= _MOST_CHANGE / np.maximum(np.linalg.norm(cepstra, axis=2, keepdims=True), _MOST_CHANGE)
     # A change of shape also changes the power, so the gain takes that back, before it moves the loudness.
     before, after = (_log_power(one) for one in (own[..., :ORDER], own[..., :ORDER] + cepstra))
@@ -144,21 +145,21 @@ def filtered(samples: np.ndarray, sample_rate: int, starts: np.ndarray, changes:
     np.multiply(gains, np.cos(phases), out=responses.real)
     np.multiply(gains, np.sin(phases), out=responses.imag)
     # NumPy transforms in single precision, several times faster, only if it also scales the result.
-    frames = np.fft.irfft(np.fft.rfft(frames, norm="ortho") * responses, size, norm="ortho")
+    outputs = np.fft.irfft(np.fft.rfft(frames, norm="ortho") * responses, size, norm="ortho")
 
-    hops = np.zeros((count + size // hop, hop), np.float32)
+    added = np.zeros((count + size // hop, hop), np.float32)
     for number, first in enumerate(range(0, size, hop)):
-        block = frames[:, first : first + hop]
-        hops[number : number + count, : block.shape[1]] += block
-    return hops.ravel()[hop : hop + len(samples)]
+        block = outputs[:, first : first + hop]
+        added[number : number + count, : block.shape[1]] += block
+    return added.ravel()[hop : hop + len(samples)]
 
 
 def _means_around(
     times: np.ndarray, width: float, starts: np.ndarray, steps: np.ndarray, end: int
 ) -> np.ndarray:
     """(times, channels): the mean of some `steps` over a window around each time. Outside 0 to `end` they are 0."""
-    sums = np.cumsum(steps * np.diff(starts, append=end)[:, None], axis=0)
-    sums = np.concatenate([np.zeros_like(sums[:1]), sums])
+    areas = steps * np.diff(starts, append=end)[:, None]
+    sums = areas.cumsum(axis=0) - areas  # Up to the start of each step.
     edges = np.array([times - width / 2, times + width / 2]).clip(0, end)
     step = np.maximum(starts.searchsorted(edges, "right") - 1, 0)
     before, after = sums[step] + steps[step] * (edges - starts[step])[..., None]

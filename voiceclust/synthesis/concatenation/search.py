@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-BEAM = 50  # The most candidates that a slot keeps.
+BEAM = 40  # The most candidates that a slot keeps.
 
 Slot = TypeVar("Slot")
 

@@ -13,9 +13,9 @@ from voiceclust.units.projection import Projection
 from voiceclust.units.voice import Voice, pause_types
 
 # How much power and pitch count at a join, beside their weights in the stored frames.
-_POWER_AT_JOIN, _PITCH_AT_JOIN = 2.5, 2.2
+_POWER_AT_JOIN, _PITCH_AT_JOIN = 3.5, 2.5
 # A jump counts this many times in quiet sound, and in loud sound.
-_IN_QUIET, _IN_LOUD = 0.6, 2.5
+_IN_QUIET, _IN_LOUD = 1.5, 2.5
 
 
 @dataclass(frozen=True, eq=False)

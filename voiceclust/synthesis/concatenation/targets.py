@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclust.errors import VoiceclustError
-from voiceclust.signal.embedding import JOIN_LOG_F0, PARTS, PITCH_COLUMNS
+from voiceclust.signal.embedding import JOIN_LOG_F0, PARTS, PITCH_COLUMNS, seconds_of
 from voiceclust.speech.context import Context
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.sentence_kinds import SentenceKind
@@ -24,7 +24,11 @@ from voiceclust.units.projection import embed
 from voiceclust.units.voice import Voice, pause_types
 
 # The pooled model learns from only a sample of a large corpus, so the trees' share rises with the seconds of speech.
-_TREE_SHARES = (600, 4000), (0.1, 0.5)
+_TREE_SHARES = (600, 4000), (0.25, 0.5)
+SHORTEST = 0.8  # A phone should have at least this share of its predicted length.
+# A word or two have no context to help the listener. Up to the first number of phones they are this much slower, and
+# from the second on they are not.
+SHORT_SENTENCE, UNHURRIED = (10, 25), 1.0
 _ENOUGH_QUESTIONS = 12  # So many sentences of one kind teach its tune.
 _LEEWAY = 1.5  # A taught tune allows so many semitones on either side of the prediction.
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
@@ -64,6 +68,7 @@ class Targets:
     embeddings: np.ndarray | None = (
         None  # (targets, width): those of the plan's frames, or the pooled model's.
     )
+    shortest: np.ndarray | None = None  # A phone of fewer seconds would be swallowed. Pauses have 0.
     tree_share: float = (
         0  # So much of each centre comes from the target's tree, and the rest from its embedding.
     )
@@ -98,16 +103,19 @@ class Targets:
             starts, ends = unit_times(phone_ends - plan.seconds, phone_ends, voice.unit)
             seconds = ends - starts
             embeddings = None if plan.frames is None else embed(plan.frames, starts, ends)
-        tree_share = 0.0
+        tree_share, is_pause, shortest = 0.0, (is_silent | is_unrecorded)[asked.type], None
         if embeddings is None and (model := voice.pooled_model):
             kinds = np.full(len(types), SentenceKind.UNKNOWN) if plan.tune is None else plan.tune.kinds
             embeddings = model.predict(features, kinds, types)
             tree_share = float(np.interp(model.seconds, *_TREE_SHARES))
+            if seconds is None:
+                slowing = np.interp((~is_pause).sum(), SHORT_SENTENCE, (UNHURRIED, 1))
+                shortest = np.where(is_pause, 0, SHORTEST * slowing * seconds_of(embeddings[:, -1]))
         return cls(
             voice,
             tables,
             types=types.tolist(),
-            is_pause=(is_silent | is_unrecorded)[asked.type].tolist(),
+            is_pause=is_pause.tolist(),
             features=features,
             nodes=nodes.tolist(),
             blends=blends,
@@ -121,6 +129,7 @@ class Targets:
             is_timed_by_user=plan.is_timed_by_user,
             embeddings=embeddings,
             tree_share=tree_share,
+            shortest=shortest,
             pitch_bounds=None if plan.tune is None else _pitch_bounds(voice, plan.tune, embeddings),
         )
 

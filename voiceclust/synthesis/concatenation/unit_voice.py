@@ -10,7 +10,7 @@ from voiceclust.formats.alignment import Tier
 from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.concatenation.mending import mended
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, Room, pause_seconds
-from voiceclust.synthesis.concatenation.prosody import at_speed_and_pitch, pause_speed, with_tune
+from voiceclust.synthesis.concatenation.prosody import at_speed_and_pitch, pause_speed, unhurried, with_tune
 from voiceclust.synthesis.concatenation.selection import select
 from voiceclust.synthesis.concatenation.stretches import Stretches
 from voiceclust.synthesis.concatenation.tables import UnitTables
@@ -119,6 +119,7 @@ class UnitVoice(Synthesiser):
         misses = np.array([choice.costs["sound"] for choice in choices]).clip(0)
         samples = mended(samples, edges, targets, slots, stretches.units, misses)
         samples = with_tune(samples, edges, targets, slots, stretches.units)
+        samples, edges = unhurried(samples, edges, targets, slots)
         if settings.speed != 1 or settings.semitones:
             length = round(len(samples) / settings.speed + spare_seconds * self.sample_rate)
             if settings.speed > 1:  # A short word before a long pause must not become slow.

@@ -20,6 +20,8 @@ from voiceclust.signal.survey import SoundOptions
 from voiceclust.speech.utterance import Utterance, UtteranceBuilder
 from voiceclust.synthesis.evaluation.comparison import Sentence, compare, jumps
 from voiceclust.synthesis.evaluation.opinion import opinion_model, predicted_opinion
+from voiceclust.synthesis.evaluation.recognition import character_edits, recogniser_model, transcript
+from voiceclust.synthesis.plan import Plan
 from voiceclust.synthesis.planning import plan_of_utterance
 from voiceclust.synthesis.predictors import predicted, predictors_for
 from voiceclust.synthesis.speaking import settings_for
@@ -49,6 +51,8 @@ class VoiceScores:
     natural_jump_semitones: float | None
     opinion: float | None  # predicted, from 1 to 5
     natural_opinion: float | None
+    character_errors: float | None  # A recogniser's, in percent of the characters.
+    natural_character_errors: float | None
     # From a held-out unit to its candidates. Compare these only among voices of one kind of unit.
     mean_candidate_db: float | None
     best_candidate_db: float | None
@@ -69,6 +73,7 @@ def evaluate(
     join_weight: float = 1,
     durations: "DurationModel | StrPath | None" = None,
     opinion: bool = False,
+    recogniser: StrPath | None = None,
     voice_audio: StrPath | None = None,
     **corpus_options: Unpack[CorpusOptions],
 ) -> VoiceScores:
@@ -80,6 +85,8 @@ def evaluate(
         count: How many candidates `mean_candidate_db` and `best_candidate_db` look at.
         join_weight, durations: As for `speak`.
         opinion: Also predict listeners' opinion, which needs the `opinion` extra.
+        recogniser: Also count this speech recogniser's errors, which needs the `recogniser` extra. It is a model's
+            folder, or its name on Hugging Face, such as "openai/whisper-small".
         voice_audio: The folder of the voice's own corpus, if it has moved.
         corpus_options: Those of `read_corpus`, such as `only` and `workers`.
 
@@ -96,6 +103,8 @@ def evaluate(
     settings, predictors = settings_for(voice, 1, 0, join_weight), predictors_for(voice, durations)
     if opinion:
         opinion_model()
+    if recogniser is not None:
+        recogniser_model(str(recogniser))
     is_folder = not isinstance(corpus, Corpus)
     corpus, executor = corpus_of(corpus, corpus_options, front_end=voice.front_end)
     corpus = _aligned_with_the_rest(corpus, executor) if is_folder else corpus.aligned(executor)
@@ -119,6 +128,9 @@ def evaluate(
         if is_scored.any():
             speech = Speech.joined(list(voice.render(predicted(plan, predictors), settings)))
             sentences.append(_score(speech, utterance, is_scored, clip, opinion))
+            if recogniser is not None:
+                language = None if voice.front_end is None else voice.front_end.reader.language
+                sentences[-1] |= _recognised(str(recogniser), language, speech, plan, clip)
     if not sentences:
         raise VoiceclustError("has no phones to score", corpus.folder)
     held_out = ((plan.utterance, clip.frames()) for plan, clip in zip(plans, clips, strict=True))
@@ -187,6 +199,24 @@ def _score(
         scores["natural_opinion"] = predicted_opinion(clip.samples(RATE, max(edges[0], 0), edges[-1]), RATE)
     # A score is NaN where there was nothing to measure.
     return {name: value for name, value in scores.items() if value == value}
+
+
+def _recognised(
+    recogniser: str, language: str | None, speech: Speech, plan: Plan, clip: Clip
+) -> dict[str, Any]:
+    """The recogniser's errors in the speech and in the recording, and what it heard in the speech."""
+    text, phones = " ".join(word.text for word in plan.words if word.text != "<unk>"), plan.utterance.phones
+    if not any(map(str.isalnum, text)):
+        raise VoiceclustError("has no words to compare with what a recogniser hears", plan.utterance.path)
+    heard = transcript(recogniser, speech.samples, speech.sample_rate, language)
+    recorded = clip.samples(RATE, max(phones.starts[0], 0), phones.ends[-1])
+    edits, characters = character_edits(text, heard)
+    natural_edits, _ = character_edits(text, transcript(recogniser, recorded, RATE, language))
+    return {
+        "heard": heard.strip(),
+        "character_errors": 100 * edits / characters,
+        "natural_character_errors": 100 * natural_edits / characters,
+    }
 
 
 def _summed_up(sentences: list[dict[str, Any]], distances: list[np.ndarray]) -> VoiceScores:

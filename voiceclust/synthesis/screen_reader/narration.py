@@ -27,6 +27,9 @@ _TONE_SECONDS, _TONE_LEVEL = 0.08, 0.25
 # The punctuation that each mode leaves unnamed.
 _UNNAMED = {"all": "", "most": ".,!?'’", "some": ".,!?'’;:\"“”‘«»()-–—…"}
 
+# Orca sends these when its user has changed nothing, so they give the plain voice, just as 0 does.
+_ORCAS_DEFAULTS = {"rate": 2, "pitch": 10}
+
 _log = logging.getLogger(__name__)
 
 
@@ -49,16 +52,22 @@ class Settings:
 
         >>> settings = Settings.of({"rate": "100", "pitch": "-50", "volume": "0"})
         >>> settings.speed, settings.semitones, settings.gain
-        (3.0, -3.0, 0.5)
+        (6.0, -3.0, 0.5)
         """
 
         def share(name: str, default: int = 0) -> float:
             return max(-100, min(int(sent.get(name, default)), 100)) / 100
 
-        speed = share("rate")
+        def centred(name: str) -> float:
+            """From -1 to 1, with 0 for all from the server's default up to Orca's."""
+            return float(
+                np.interp(round(100 * share(name)), [-100, 0, _ORCAS_DEFAULTS[name], 100], [-1, 0, 0, 1])
+            )
+
+        speed = centred("rate")
         return cls(
             speed=FASTEST**speed if speed > 0 else SLOWEST**-speed,
-            semitones=share("pitch") * MOST_SEMITONES,
+            semitones=centred("pitch") * MOST_SEMITONES,
             gain=(share("volume", 100) + 1) / 2,
             punctuation=sent.get("punctuation_mode", "none"),
             capitals=sent.get("cap_let_recogn", "none"),

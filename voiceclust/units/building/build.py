@@ -154,7 +154,7 @@ def _train(
 
     may_need_matrix = settings.partition and (distance is not None or bool(given_matrices))
     groups = _largest_first(members, 0 if may_need_matrix else _UNITS_A_TASK)
-    first_tasks = [] if examples is None else [partial(pooled_arrays, examples)]
+    first_tasks: list[Callable[[], Any]] = [] if examples is None else [partial(pooled_arrays, examples)]
     tasks, total = chain(first_tasks, map(task, groups)), len(first_tasks) + len(groups)
     results = executor.map(_run, tasks, label="trees", total=total)
     pooled = next(results) if first_tasks else {}

@@ -1,149 +1,46 @@
-"""The sound that users get, on held-out sentences: predicted opinion, a recogniser's errors, and jumps at joins.
+"""The sound that users get, on sentences that no default was chosen on.
 
-Needs the `opinion` extra, and: pip install transformers ctranslate2 jiwer piper-tts
-Set $RELEASE to a checkout of voiceclust 0.1 to score its voices too.
+Needs the `opinion` and `recogniser` extras, and: pip install ctranslate2 piper-tts librosa
+Set $RELEASE to a checkout of an earlier voiceclust to score its voices too, and $NISQA to one of NISQA.
 """
 
-import json
-import os
 import subprocess
-import sys
-import wave
-
-import numpy as np
-import soundfile
+from pathlib import Path
 
 import voiceclust as vc
 from benchmarks.corpora import prompts, wagons_voice
 from benchmarks.duration_rivals import ljspeech
 from benchmarks.harness import places_from_arguments
-from benchmarks.recogniser import WAV2VEC2, WHISPER, character_errors
+from benchmarks.recogniser import WAV2VEC2, WHISPER, WHISPER_BASE
+from benchmarks.scoreboard import Scoreboard
+from benchmarks.speaker_corpora import speaker_folder
 from benchmarks.transcribed import russian_texts, spoken_words, with_metadata
-from voiceclust.formats.audio import read_audio
 from voiceclust.formats.festival import sexpr
-from voiceclust.signal.acoustics import RATE, analyse
-from voiceclust.synthesis.evaluation.comparison import jumps
-from voiceclust.synthesis.evaluation.evaluate import interval
-from voiceclust.synthesis.evaluation.opinion import predicted_opinion
 
-UNRECORDED_SENTENCES = 150
+UNRECORDED_SENTENCES, SPANISH_SENTENCES = 150, 40
+ENGLISH_RECOGNISERS = WAV2VEC2, WHISPER_BASE
 SPEAK_IN_FESTIVAL = """(begin (voice_msu_ru_nsh_clunits)
   (mapcar (lambda (name)
       (set! utterance (utt.load nil (format nil "festival/utts/%s.utt" name)))
       (utt.save.wave (Wave_Synth utterance) (format nil "%s/%s.wav" {folder} name) 'riff))
     '({names})))"""
-SPEAK_IN_RELEASE = """
-import json, sys, pathlib, voiceclust
-corpus, train, labels, folder = json.loads(sys.argv[1])
-voice = voiceclust.build(corpus, only=train)
-for path in map(pathlib.Path, labels):
-    speech = voiceclust.speak(voice, path, f"{folder}/{path.stem}.wav")
-    rows = [source.split() for source in speech.sources]
-    joins = [time for time, a, b in zip(speech.units.starts[1:], rows, rows[1:]) if a[::2] != b[:2]]
-    pathlib.Path(f"{folder}/{path.stem}.joins").write_text(json.dumps(joins))
-"""
 
 
-class Scoreboard:
-    """Prints a row for each folder of speech. `texts` has each sentence's words, by name."""
-
-    def __init__(self, places, title, texts, language, recogniser):
-        self.places, self.title, self.texts, self.language, self.recogniser = (
-            places,
-            title,
-            texts,
-            language,
-            recogniser,
-        )
-        print(
-            f"\n| {title}, {len(texts)} sentences | predicted opinion | character errors, % | jumps, dB | semitones |"
-        )
-        print("|---|--:|--:|--:|--:|")
-
-    def folder(self, system):
-        folder = self.places.work / "spoken" / self.title / system
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-
-    def row(self, system):
-        paths = [self.folder(system) / f"{name}.wav" for name in self.texts]
-        opinions = [predicted_opinion(*soundfile.read(path, dtype="float32")) for path in paths]
-        counts = character_errors(paths, self.texts.values(), self.language, self.recogniser)
-        resampled = counts[np.random.default_rng(0).integers(len(counts), size=(2000, len(counts)))].sum(
-            axis=1
-        )
-        low, high = np.percentile(100 * resampled[:, 0] / resampled[:, 1], [2.5, 97.5])
-        cells = [
-            system,
-            f"{np.mean(opinions):.2f} ± {interval(opinions)[1] - np.mean(opinions):.2f}",
-            f"{100 * counts[:, 0].sum() / counts[:, 1].sum():.1f} ({low:.1f} to {high:.1f})",
-            *self._jumps(paths),
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
-
-    def _jumps(self, paths):
-        if not paths[0].with_suffix(".joins").exists():
-            return "", ""
-        sizes = [
-            jumps(
-                analyse(read_audio(path, RATE)), np.array(json.loads(path.with_suffix(".joins").read_text()))
-            )
-            for path in paths
-        ]
-        return [f"{mean:.2f}" for mean in np.nanmean(sizes, axis=0)]
-
-    def recordings(self, corpus):
-        """Their "joins" are the middles and edges of their phones."""
-        for utterance in corpus.utterances:
-            path, phones = self.folder("the recordings") / f"{utterance.name}.wav", utterance.phones
-            soundfile.write(path, *soundfile.read(corpus.audio[utterance.name], dtype="int16"))
-            is_speech = ~np.isin(phones.labels, corpus.phoneset.silences)
-            times = [*phones.ends[is_speech], *((phones.starts + phones.ends) / 2)[is_speech]]
-            path.with_suffix(".joins").write_text(json.dumps(times))
-        self.row("the recordings")
-
-    def ours(self, system, voice, labels=None, **options):
-        """From `labels`, by name, or else from the text."""
-        for name, text in self.texts.items():
-            path = self.folder(system) / f"{name}.wav"
-            said = {"text": text, "on_unreadable": print} if labels is None else {"labels": labels[name]}
-            speech = vc.speak(voice, output=path, **said, **options)
-            path.with_suffix(".joins").write_text(json.dumps(speech.joins.tolist()))
-        self.row(system)
-
-    def release(self, corpus, train, labels):
-        if checkout := os.environ.get("RELEASE"):
-            folder = self.folder("voiceclust 0.1")
-            job = json.dumps([str(corpus), train, list(map(str, labels.values())), str(folder)])
-            environment = {**os.environ, "PYTHONPATH": checkout}
-            subprocess.run(
-                [sys.executable, "-c", SPEAK_IN_RELEASE, job], cwd=folder, env=environment, check=True
-            )
-            self.row("voiceclust 0.1")
-
-    def piper(self):
-        from huggingface_hub import hf_hub_download
-        from piper import PiperVoice
-
-        file = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-        voice = PiperVoice.load(
-            *(hf_hub_download("rhasspy/piper-voices", file + end) for end in ("", ".json"))
-        )
-        for name, text in self.texts.items():
-            with wave.open(str(self.folder("Piper") / f"{name}.wav"), "wb") as output:
-                voice.synthesize_wav(text, output)
-        self.row("Piper")
-
-
-def russian_board(places):
+def russian_board(places, title="Russian", from_labels=True):
     folder = places.russian()
-    board = Scoreboard(places, "Russian", prompts(folder / "etc/test.data"), "ru", WHISPER)
-    labels = {name: folder / f"festival/utts/{name}.utt" for name in board.texts}
-    return board, labels, list(prompts(folder / "etc/train.data"))
+    texts = prompts(folder / "etc/test.data")
+    labels = {name: folder / f"festival/utts/{name}.utt" for name in texts} if from_labels else None
+    return Scoreboard(places, title, texts, "ru", [WHISPER], labels), list(prompts(folder / "etc/train.data"))
 
 
 def russian(places):
-    (board, labels, train), folder = russian_board(places), wagons_voice(places)
+    board, train = russian_board(places)
+    board.release(places.russian(), {"only": train})
+    board.ours("voiceclust", vc.build(places.russian(), only=train))
+
+
+def russian_peers(places):
+    (board, _), folder = russian_board(places), wagons_voice(places)
     board.recordings(vc.read_corpus(folder, only=board.texts))
     wagon = "wagon's voice in Festival"
     script = SPEAK_IN_FESTIVAL.format(
@@ -151,23 +48,45 @@ def russian(places):
     )
     subprocess.run(["festival", "-b", "festvox/msu_ru_nsh_clunits.scm", script], cwd=folder, check=True)
     board.row(wagon)
-    board.release(folder, train, labels)
-    board.ours("voiceclust", vc.build(folder, only=train), labels)
+
+
+def ten_minutes(places):
+    board, train = russian_board(places, "ten minutes of Russian")
+    board.release(places.russian(), {"only": train[::9]})
+    board.ours("voiceclust", vc.build(places.russian(), only=train[::9]))
 
 
 def packed(places):
-    board, labels, train = russian_board(places)
+    board, train = russian_board(places)
     voice = vc.pack(vc.build(places.russian(), only=train), places.work / "packed.voice", size="25MB")
-    board.ours("packed to 25 MB", voice, labels)
+    board.ours("packed to 25 MB", voice)
 
 
 def from_text(places):
-    (board, _, train), (labelled, texts) = russian_board(places), russian_texts(places)
+    (board, train), (labelled, texts) = russian_board(places, from_labels=False), russian_texts(places)
     folder = with_metadata(
         places.work / "russian-transcribed-train", labelled.audio, {name: texts[name] for name in train}
     )
     board.ours("from text, with espeak-ng", vc.build(folder, language="ru"))
     board.ours("from text, letters only", vc.build(folder))
+
+
+def spanish(places):
+    """A voice from 200 telephone prompts and their text reads other prompts, which have no digits."""
+    folder = speaker_folder(places, "allison-es", most=1000)
+    texts = dict(line.split("|", 1) for line in (folder / "metadata.csv").read_text("utf-8").splitlines())
+    sentences = [
+        name
+        for name, text in texts.items()
+        if 5 <= len(text.split()) <= 30 and not any(map(str.isdigit, text))
+    ]
+    test = {
+        name: texts[name] for name in sentences[:: len(sentences) // SPANISH_SENTENCES][:SPANISH_SENTENCES]
+    }
+    options = {"only": [name for name in texts if name not in test][::2][:200], "language": "es"}
+    board = Scoreboard(places, "Spanish", test, "es", [WHISPER])
+    board.release(folder, options)
+    board.ours("voiceclust", vc.build(folder, **options))
 
 
 def english_texts(labels):
@@ -176,32 +95,51 @@ def english_texts(labels):
     return {name: text.replace("<unk>", "") for name, text in texts.items()}
 
 
-def lj100(places):
-    """The last of every five is held out. Labels of other chapters, with no recordings, give more sentences."""
-    folder = places.shared / "data/ljspeech/lj100"
-    own = {path.stem: path for path in sorted(folder.glob("*.TextGrid"))}
-    test = {name: own[name] for name in list(own)[4::5]}
-    train = [name for name in own if name not in test]
-    voice = vc.build(folder, only=train)
-    board = Scoreboard(places, "lj100", english_texts(test), "en", WAV2VEC2)
-    board.recordings(vc.read_corpus(folder, only=test))
-    board.release(folder, train, test)
-    board.ours("voiceclust", voice, test)
-    board.piper()
-
+def other_chapters(places, title, **options):
+    """The labels of sentences of LJ Speech that are far from lj100."""
     others = [
         path
         for path in sorted(ljspeech(places).rglob("*.TextGrid"))[500::50]
         if "<unk>" not in path.read_text()
     ]
     labels = {path.stem: path for path in others[:UNRECORDED_SENTENCES]}
-    board = Scoreboard(places, "other chapters", english_texts(labels), "en", WAV2VEC2)
-    board.release(folder, train, labels)
-    board.ours("voiceclust", voice, labels)
+    return Scoreboard(places, title, english_texts(labels), "en", ENGLISH_RECOGNISERS, labels, **options)
+
+
+def lj100(places):
+    board, folder = other_chapters(places, "lj100"), places.shared / "data/ljspeech/lj100"
+    board.release(folder, {})
+    board.piper()
+    board.ours("voiceclust", vc.build(folder))
+
+
+def fast(places):
+    board, folder = (
+        other_chapters(places, "lj100 at rate 2", opinions=False),
+        places.shared / "data/ljspeech/lj100",
+    )
+    board.release(folder, {}, rate=2)
+    board.ours("voiceclust", vc.build(folder), rate=2)
+
+
+def short(places):
+    """Phrases of one to four words, such as a screen reader or a speech aid says."""
+    phrases = Path(__file__).with_name("short-phrases.txt").read_text().splitlines()
+    texts, folder = (
+        {f"{number:03}": text for number, text in enumerate(phrases)},
+        places.shared / "data/ljspeech/lj100",
+    )
+    board = Scoreboard(places, "short phrases", texts, "en", ENGLISH_RECOGNISERS, opinions=False)
+    board.release(folder, {})
+    board.piper()
+    board.ours("voiceclust", vc.build(folder))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (russian, packed, from_text, lj100)}
+    parts = {
+        part.__name__: part
+        for part in (lj100, short, fast, ten_minutes, spanish, russian, russian_peers, packed, from_text)
+    }
     places, chosen = places_from_arguments(__doc__, parts)
     for part in chosen:
         parts[part](places)

@@ -10,41 +10,39 @@ from voiceclust.formats.audio import read_audio
 from voiceclust.formats.digests import cache_folder
 from voiceclust.synthesis.evaluation.recognition import character_edits
 
-WHISPER = "openai/whisper-small"
+WHISPER, WHISPER_BASE = "openai/whisper-small", "openai/whisper-base"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"  # English only; with no language model, it guesses less
 _BATCH, _RATE = 8, 16_000
 
 
 @functools.cache
-def _whisper():
+def _whisper(name):
     """In 8 bits, through CTranslate2, which takes half of PyTorch's time."""
     import ctranslate2
     from transformers import AutoProcessor
 
-    folder = cache_folder() / "whisper-small"
+    folder = cache_folder() / name.partition("/")[2]
     if not (folder / "model.bin").exists():
-        ctranslate2.converters.TransformersConverter(WHISPER).convert(
+        ctranslate2.converters.TransformersConverter(name).convert(
             str(folder), quantization="int8", force=True
         )
-    return AutoProcessor.from_pretrained(WHISPER), ctranslate2.models.Whisper(
-        str(folder), compute_type="int8"
-    )
+    return AutoProcessor.from_pretrained(name), ctranslate2.models.Whisper(str(folder), compute_type="int8")
 
 
 @functools.cache
-def _wav2vec2():
+def _wav2vec2(name):
     import torch
     from transformers import AutoModelForCTC, AutoProcessor
 
-    return AutoProcessor.from_pretrained(WAV2VEC2), AutoModelForCTC.from_pretrained(WAV2VEC2).to(
+    return AutoProcessor.from_pretrained(name), AutoModelForCTC.from_pretrained(name).to(
         torch.bfloat16
     ).eval()
 
 
-def _heard_by_whisper(sounds, language):
+def _heard_by_whisper(name, sounds, language):
     from ctranslate2 import StorageView
 
-    processor, model = _whisper()
+    processor, model = _whisper(name)
     features = processor(sounds, sampling_rate=_RATE, return_tensors="np").input_features
     prompt = ["<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>"]
     results = model.generate(
@@ -53,10 +51,10 @@ def _heard_by_whisper(sounds, language):
     return [processor.decode(result.sequences_ids[0], skip_special_tokens=True) for result in results]
 
 
-def _heard_by_wav2vec2(sounds, language):
+def _heard_by_wav2vec2(name, sounds, language):
     import torch
 
-    (processor, model), texts = _wav2vec2(), []
+    (processor, model), texts = _wav2vec2(name), []
     for sound in sounds:  # in whole seconds, as each new length costs PyTorch some preparation
         inputs = processor(np.pad(sound, (0, -len(sound) % _RATE)), sampling_rate=_RATE, return_tensors="pt")
         with torch.no_grad():
@@ -68,13 +66,13 @@ def transcribe(wav_paths, language, model=WHISPER):
     """Greedy transcripts of recordings under 30 s, cached on the audio."""
     folder = cache_folder() / "transcripts"
     folder.mkdir(parents=True, exist_ok=True)
-    hear = _heard_by_whisper if model == WHISPER else _heard_by_wav2vec2
+    hear = _heard_by_wav2vec2 if model == WAV2VEC2 else _heard_by_whisper
     salt = f"{model} {hear.__name__} {language}".encode()
     entries = [folder / hashlib.sha256(salt + Path(path).read_bytes()).hexdigest() for path in wav_paths]
     missing = [(path, entry) for path, entry in zip(wav_paths, entries, strict=True) if not entry.exists()]
     for start in range(0, len(missing), _BATCH):
         batch = missing[start : start + _BATCH]
-        texts = hear([read_audio(path, _RATE) for path, _ in batch], language)
+        texts = hear(model, [read_audio(path, _RATE) for path, _ in batch], language)
         for (_, entry), text in zip(batch, texts, strict=True):
             entry.write_text(text, encoding="utf-8")
     return [entry.read_text(encoding="utf-8") for entry in entries]

@@ -3,7 +3,7 @@
 To add a target cost, write a function like those below and list it in `TARGET_COSTS`. It is given a sentence's targets,
 and returns the cost as a function of a slot and its candidates' rows in `slot.table`, or None if it does not apply.
 
-The weights were chosen on held-out training sentences of two corpora, one of 80 minutes and one of 7.
+The weights were chosen on held-out training sentences of two corpora, one of 80 minutes and one of 11.
 """
 
 from collections.abc import Callable
@@ -12,13 +12,15 @@ import numpy as np
 
 from voiceclust.signal.embedding import JOIN_ORDER, duration_term
 from voiceclust.synthesis.concatenation.search import Column, JoinCost, TargetCost
+from voiceclust.synthesis.concatenation.tables import STRESS
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 from voiceclust.synthesis.intonation import UNBOUNDED
 
 OTHER_NEIGHBOUR = 1.5
 OTHER_OWN_VALUE = 6.0
 PREDICTED_LENGTH, USERS_LENGTH = 14.0, 150.0
-JOIN_PENALTY, JOIN_WEIGHT = 0.2, 0.4
+JOIN_PENALTY, JOIN_WEIGHT = 0.05, 0.27
+DRAWL, OTHER_STRESS = 5.0, 0.6
 OFF_TUNE, UNVOICED = 0.06, 2.0
 PHONE_EDGE = 2.5  # The sound changes fastest between phones, so a join there costs this many times more.
 
@@ -59,6 +61,31 @@ def length_cost(targets: Targets) -> TargetCost[Slot] | None:
     return lambda slot, rows: (
         weights[slot.target] * (slot.table.lengths.take(rows) - wanted[slot.target]) ** 2
     )
+
+
+def drawl_cost(targets: Targets) -> TargetCost[Slot] | None:
+    """The squared amount by which a unit is longer than predicted.
+
+    A unit that is too long often holds a part of another sound, while one that is too short can be stretched.
+    """
+    if targets.usual_seconds is None:
+        return None
+    longest = np.where(targets.is_pause, np.inf, duration_term(targets.usual_seconds)).tolist()
+    return lambda slot, rows: DRAWL * np.maximum(slot.table.lengths.take(rows) - longest[slot.target], 0) ** 2
+
+
+def stress_cost(targets: Targets) -> TargetCost[Slot] | None:
+    """A penalty for a vowel that was recorded with another stress than it needs, if that is known."""
+    if STRESS not in targets.features:
+        return None
+    wanted = targets.features[STRESS].data.tolist()
+
+    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray:
+        if not slot.table.is_vowel or wanted[slot.target] < 0:
+            return np.zeros(len(rows), np.float32)
+        return (slot.table.stresses.take(rows) != wanted[slot.target]) * np.float32(OTHER_STRESS)
+
+    return cost
 
 
 def own_feature_cost(targets: Targets) -> TargetCost[Slot] | None:
@@ -104,6 +131,8 @@ TARGET_COSTS: dict[str, Callable[[Targets], TargetCost[Slot] | None]] = {
     "sound": sound_cost,
     "neighbours": neighbour_cost,
     "length": length_cost,
+    "drawl": drawl_cost,
+    "stress": stress_cost,
     "features": own_feature_cost,
     "tune": tune_cost,
 }

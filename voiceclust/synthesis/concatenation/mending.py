@@ -15,11 +15,13 @@ from voiceclust.synthesis.concatenation.smoothing import fft_size
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 
 # These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 10 and of 80.
-PULL, LOUDNESS_PULL = 0.9, 0.7  # The most of the difference that is taken away.
-HALF_MISS = 0.45  # A unit with this sound cost gets half of the most.
-# Moving towards a mean flattens the peaks of a spectrum, so the unit's own peaks are raised by this share.
-SHARPENING = 0.4
-FIRST = 3
+# At most, these shares of the difference are taken away: from the spectrum of a vowel and of a consonant, and from the
+# loudness of a unit that is too quiet and of one that is too loud.
+VOWEL_PULL, CONSONANT_PULL, RAISING, LOWERING = 0.8, 1.1, 0.75, 0.42
+HALF_MISS = 0.42  # A unit with this sound cost gets half of the most.
+# Moving towards a mean flattens a spectrum, so the unit's own peaks and valleys grow by these shares.
+VOWEL_SHARPENING, CONSONANT_SHARPENING = 0.28, 0.54
+_TILT = 2  # So many of the first coefficients give the spectrum's slope, and are not sharpened.
 # Up to the first of these seconds of speech, a voice is mended fully. From the second on, it keeps its own sound.
 SMALL_CORPUS, LARGE_CORPUS = 900, 7200
 
@@ -75,15 +77,18 @@ def _changes(
     own, wanted = frames.reshape(len(slots), 2, 3, -1).swapaxes(0, 1) * np.float32(np.sqrt(PARTS))
     average = average[:-1].reshape(PARTS, -1).mean(axis=0) * np.sqrt(PARTS)
 
-    is_speech = ~np.array([targets.is_pause[slot.target] for slot in slots])
-    need = (is_speech * misses / (misses + HALF_MISS)).astype(np.float32)[:, None, None]
-    cepstra = PULL * need * (wanted - own)[..., :ORDER]
-    # The first coefficient is the spectrum's tilt, which has no peak.
-    cepstra[..., FIRST:] += SHARPENING * is_speech[:, None, None] * (own - average)[..., FIRST:ORDER]
+    is_speech = ~np.array([targets.is_pause[slot.target] for slot in slots])[:, None, None]
+    is_vowel = np.array([slot.table.is_vowel for slot in slots])[:, None, None]
+    misses = misses[:, None, None]
+    pull = is_speech * misses / (misses + HALF_MISS) * (wanted - own)
+    cepstra = np.where(is_vowel, VOWEL_PULL, CONSONANT_PULL) * pull[..., :ORDER]
+    sharpening = is_speech * np.where(is_vowel, VOWEL_SHARPENING, CONSONANT_SHARPENING)
+    cepstra[..., _TILT:] += sharpening * (own - average)[..., _TILT:ORDER]
     cepstra *= _MOST_CHANGE / np.maximum(np.linalg.norm(cepstra, axis=2, keepdims=True), _MOST_CHANGE)
     # A change of shape also changes the power, so the gain takes that back, before it moves the loudness.
     before, after = (_log_power(one) for one in (own[..., :ORDER], own[..., :ORDER] + cepstra))
-    power = before - after + LOUDNESS_PULL * need[..., 0] * (wanted - own)[..., ORDER] / POWER_WEIGHT
+    louder = pull[..., ORDER] / POWER_WEIGHT
+    power = before - after + np.where(louder > 0, RAISING, LOWERING) * louder
     return np.concatenate([power[..., None] / 2, cepstra], axis=2)
 
 

@@ -8,8 +8,6 @@ from voiceclust.synthesis.concatenation.targets import Targets
 # How much of a recorded pause is played, in seconds: the closure or breath before speech, and the decay after it.
 LEAD_IN, LEAD_OUT = 0.06, 0.15
 
-# A sentence opens with so much quiet. Without it, a first consonant is easily missed.
-OPENING = 0.1
 # A fade takes the first of these within a pause, and the second where speech is cut.
 _PAUSE_FADE, _EDGE_FADE = 0.04, 0.005
 _LONGEST_PAUSE = 60.0
@@ -20,7 +18,7 @@ def pause_seconds(targets: Targets, phrases: list[range]) -> list[float]:
     """The length of the pause before each phrase, and of the one after the last.
 
     Inside the sentence, a pause lasts as the plan says, or else as the speaker's usually do. At its ends only the
-    user's own times are followed, so that speech otherwise begins almost at once.
+    user's own times are followed, so that speech otherwise begins at once.
     """
     usual, wanted = targets.voice.scales.pause_seconds, targets.seconds
     firsts = [0, *(phrase.stop for phrase in phrases)]
@@ -35,7 +33,7 @@ def pause_seconds(targets: Targets, phrases: list[range]) -> list[float]:
         elif last == len(targets):
             lengths.append(_SENTENCE_PAUSE * usual)
         else:
-            lengths.append(usual if is_inner else OPENING)
+            lengths.append(usual if is_inner else 0.0)
     return lengths
 
 

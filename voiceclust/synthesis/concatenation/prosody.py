@@ -9,6 +9,7 @@ from voiceclust.synthesis.intonation import SEMITONE, UNBOUNDED
 
 _MOST_BEND = 10  # In semitones.
 _TOLERANCE = 1.0  # A phrase whose cuts are all within so many semitones of its tune is left as it is.
+SHORTEST = 0.8  # A phone is stretched to at least this share of its predicted length.
 _LEAST_STRETCH, _MOST_STRETCH = 1.15, 2.5
 _RUN_UP = 0.05  # The pitch tracker needs so many seconds before the first place that may change.
 # In fast speech, each kind of sound is sped up by the speed to this power. Consonants carry most of the words.
@@ -52,11 +53,12 @@ def unhurried(
     samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: list[Slot]
 ) -> tuple[np.ndarray, np.ndarray]:
     """A phrase with its swallowed phones stretched, and the new edges of its slots."""
-    if targets.shortest is None:
+    if targets.usual_seconds is None:
         return samples, edges
     sample_rate, lengths = targets.voice.recordings.sample_rate, np.diff(edges)
     numbers = np.array([slot.target for slot in slots])
-    factors = targets.shortest[numbers] * sample_rate / np.maximum(np.bincount(numbers, lengths)[numbers], 1)
+    shortest = SHORTEST * targets.usual_seconds[numbers] * sample_rate
+    factors = shortest / np.maximum(np.bincount(numbers, lengths)[numbers], 1)
     factors = np.where(factors > _LEAST_STRETCH, np.minimum(factors, _MOST_STRETCH), 1)
     if (factors == 1).all():
         return samples, edges

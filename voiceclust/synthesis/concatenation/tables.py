@@ -7,15 +7,18 @@ import numpy as np
 from voiceclust.signal.acoustics import ORDER
 from voiceclust.signal.embedding import DIMENSIONS, JOIN_LOG_F0, duration_term
 from voiceclust.synthesis.intonation import SEMITONE
+from voiceclust.speech.context import IN_SYLLABLE
 from voiceclust.units.arrays import EDGE, GAP
 from voiceclust.units.inventory import PARTS
 from voiceclust.units.projection import Projection
 from voiceclust.units.voice import Voice, pause_types
 
+STRESS = IN_SYLLABLE + "stress"
+
 # How much power and pitch count at a join, beside their weights in the stored frames.
 _POWER_AT_JOIN, _PITCH_AT_JOIN = 3.5, 2.5
 # A jump counts this many times in quiet sound, and in loud sound.
-_IN_QUIET, _IN_LOUD = 1.5, 2.5
+_IN_QUIET, _IN_LOUD = 1.3, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ class TypeTable:
     semitones: np.ndarray  # (cuts, units): the pitch at the cuts, from the speaker's median.
     is_unvoiced: np.ndarray  # (cuts, units)
     is_vowel: bool
+    stresses: np.ndarray  # (units,): the code of each one's stress, or nothing if the voice knows no stress.
     # The three parts of a point's embedding that lie in one half are `point @ to_frames[half] + mean_frames[half]`.
     # Only a voice with a pooled model has these.
     to_frames: np.ndarray
@@ -72,6 +76,7 @@ class UnitTables:
         # Distances are measured against the speaker's usual one, so that the same weights suit any corpus.
         axes = axes.astype(np.float32) / np.float32(np.sqrt(max(voice.scales.misfit, 1e-3)))
         of_parts = points @ axes
+        names = [field.name for field in voice.tree.fields]
         cut_frames = units.joins[own].astype(np.float32).swapaxes(0, 1)
         to_frames, mean_frames = (
             _halves(voice.projections.of_type(type_)) if voice.pooled_model else 2 * [np.zeros(0)]
@@ -86,6 +91,7 @@ class UnitTables:
             semitones=(cut_frames[..., -1] - voice.scales.pitch) / np.float32(JOIN_LOG_F0 * SEMITONE),
             is_unvoiced=~units.is_voiced[own].T,
             is_vowel=voice.phoneset.is_vowel(kind.phone),
+            stresses=units.features[names.index(STRESS)][own] if STRESS in names else np.zeros(0),
             to_frames=to_frames,
             mean_frames=mean_frames,
             cuts=_cut_rows(voice, cut_frames),

@@ -25,10 +25,6 @@ from voiceclust.units.voice import Voice, pause_types
 
 # The pooled model learns from only a sample of a large corpus, so the trees' share rises with the seconds of speech.
 _TREE_SHARES = (600, 4000), (0.25, 0.5)
-SHORTEST = 0.8  # A phone should have at least this share of its predicted length.
-# A word or two have no context to help the listener. Up to the first number of phones they are this much slower, and
-# from the second on they are not.
-SHORT_SENTENCE, UNHURRIED = (10, 25), 1.0
 _ENOUGH_QUESTIONS = 12  # So many sentences of one kind teach its tune.
 _LEEWAY = 1.5  # A taught tune allows so many semitones on either side of the prediction.
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
@@ -65,16 +61,12 @@ class Targets:
     substitutes: dict[str, str] = field(default_factory=dict)  # For the types that the voice lacks.
     seconds: np.ndarray | None = None  # The lengths that the plan asks for, if it has any.
     is_timed_by_user: bool = False
-    embeddings: np.ndarray | None = (
-        None  # (targets, width): those of the plan's frames, or the pooled model's.
-    )
-    shortest: np.ndarray | None = None  # A phone of fewer seconds would be swallowed. Pauses have 0.
-    tree_share: float = (
-        0  # So much of each centre comes from the target's tree, and the rest from its embedding.
-    )
-    pitch_bounds: np.ndarray | None = (
-        None  # (2, targets, cuts): the lowest and the highest, as `Tune` has them.
-    )
+    # (targets, width): the embeddings of the plan's frames, or else the pooled model's.
+    embeddings: np.ndarray | None = None
+    tree_share: float = 0  # So much of a centre comes from the tree, and the rest from the embedding.
+    usual_seconds: np.ndarray | None = None  # The pooled model's lengths, if the plan has none. Pauses have 0.
+    # (2, targets, cuts): the lowest and the highest pitch of the tune, in semitones from the speaker's median.
+    pitch_bounds: np.ndarray | None = None
 
     @classmethod
     def of(cls, voice: Voice, tables: UnitTables, plan: Plan) -> "Targets":
@@ -103,14 +95,13 @@ class Targets:
             starts, ends = unit_times(phone_ends - plan.seconds, phone_ends, voice.unit)
             seconds = ends - starts
             embeddings = None if plan.frames is None else embed(plan.frames, starts, ends)
-        tree_share, is_pause, shortest = 0.0, (is_silent | is_unrecorded)[asked.type], None
+        tree_share, is_pause, usual_seconds = 0.0, (is_silent | is_unrecorded)[asked.type], None
         if embeddings is None and (model := voice.pooled_model):
             kinds = np.full(len(types), SentenceKind.UNKNOWN) if plan.tune is None else plan.tune.kinds
             embeddings = model.predict(features, kinds, types)
             tree_share = float(np.interp(model.seconds, *_TREE_SHARES))
             if seconds is None:
-                slowing = np.interp((~is_pause).sum(), SHORT_SENTENCE, (UNHURRIED, 1))
-                shortest = np.where(is_pause, 0, SHORTEST * slowing * seconds_of(embeddings[:, -1]))
+                usual_seconds = np.where(is_pause, 0, seconds_of(embeddings[:, -1]))
         return cls(
             voice,
             tables,
@@ -129,7 +120,7 @@ class Targets:
             is_timed_by_user=plan.is_timed_by_user,
             embeddings=embeddings,
             tree_share=tree_share,
-            shortest=shortest,
+            usual_seconds=usual_seconds,
             pitch_bounds=None if plan.tune is None else _pitch_bounds(voice, plan.tune, embeddings),
         )
 

@@ -25,8 +25,8 @@ class Bounds(NamedTuple):
 
 
 RISE = Bounds(lowest=(-5, 7))
-LEVEL = Bounds(lowest=(-7, -1))
-FALL = Bounds(highest=(12, -1))
+LEVEL = Bounds(lowest=(-7, 0))
+FALL = Bounds(highest=(12, -2))
 _LONGEST_ENDING = 3  # In syllables.
 _REACHED = 0.8  # The last bound is reached after this share of the ending, because its very end is faint.
 _SONORANTS = ("n", "l", "r", "trill")  # These manners of consonant carry a pitch as vowels do.

@@ -22,16 +22,17 @@ def margin_of(sample_rate: int) -> int:
     return round(MARGIN_SECONDS * sample_rate)
 
 
-def join(pieces: list[Piece], sample_rate: int, low_f0: float) -> tuple[np.ndarray, list[int]]:
+def join(pieces: list[Piece], sample_rate: int, low_f0: float, smooth: bool = True) -> tuple[np.ndarray, list[int]]:
     """The pieces as one sound, and where in it each one's start lies. Their samples are changed.
 
-    The spectra and the pitches on the two sides of a join are brought together. Then the later piece is moved by up
+    The pitches and, if `smooth`, the spectra on the two sides of a join are brought together. Then the later piece is moved by up
     to half a period, to where its waveform best continues the earlier one's, and is faded in over it.
     """
     margin, fade = margin_of(sample_rate), max(round(_FADE * sample_rate), 1)
     reach = int(min(0.6 / low_f0 * sample_rate, margin - fade))
     sounds = [piece.samples for piece in pieces]
-    smooth_spectra(sounds, margin, sample_rate)
+    if smooth:
+        smooth_spectra(sounds, margin, sample_rate)
     for before, after in pairwise(pieces):
         bend_pitch(before.samples, after.samples, after.log_f0[0] - before.log_f0[1], margin, sample_rate)
 

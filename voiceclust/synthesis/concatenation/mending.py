@@ -13,6 +13,7 @@ from voiceclust.signal.acoustics import ALPHA, FULL_BAND, ORDER
 from voiceclust.signal.embedding import PARTS, POWER_WEIGHT
 from voiceclust.synthesis.concatenation.smoothing import fft_size
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.units.voice import Voice
 
 # These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 10 and of 80.
 # At most, these shares of the difference are taken away: from the spectrum of a vowel and of a consonant, and from the
@@ -25,12 +26,10 @@ _TILT = 2  # So many of the first coefficients give the spectrum's slope, and ar
 # Up to the first of these seconds of speech, a voice is mended fully. From the second on, it keeps its own sound.
 SMALL_CORPUS, LARGE_CORPUS = 900, 7200
 
-_SMOOTHING = 0.04  # The filter at any moment is the mean over so many seconds.
-_HOP, _RINGING = (
-    0.016,
-    0.004,
-)  # In seconds: from one filter to the next, and the length of a filter's response.
-_DETAIL = 0.0025  # Longer quefrencies, in seconds, are left out, because they follow single harmonics.
+_SMOOTHING = 0.055  # The filter at any moment is the mean over so many seconds.
+_HOP = 0.02  # The seconds from one filter to the next.
+_RINGING = 0.004  # The seconds that a filter goes on ringing.
+_DETAIL = 0.002  # Longer quefrencies, in seconds, are left out, because they follow single harmonics.
 _TRUSTED_HERTZ = 7250  # The analysis sees nothing higher, so the gain stays level from there on.
 _MOST_CHANGE = 1.5  # The limit on the length of a change of the cepstrum; it is about 9 dB on average.
 _BANDS = 48
@@ -38,9 +37,11 @@ _BANDS = 48
 _PART_EDGES = np.array([[0, 0.4, 0.8], [0, 0.2, 0.6]])
 
 
-def mending_share(speech_seconds: float) -> float:
-    """How much of the mending a corpus of this size needs, from 1 down to 0."""
-    return float(np.interp(np.log(speech_seconds), np.log([SMALL_CORPUS, LARGE_CORPUS]), [1, 0]))
+def mending_share(voice: Voice) -> float:
+    """How much of the mending a voice needs, from 1 down to 0."""
+    if voice.pooled_model is None:
+        return 0
+    return float(np.interp(np.log(voice.pooled_model.seconds), np.log([SMALL_CORPUS, LARGE_CORPUS]), [1, 0]))
 
 
 def mended(
@@ -53,7 +54,7 @@ def mended(
 ) -> np.ndarray:
     """A phrase's samples, filtered. The slots begin at `edges`, and their units have the sound costs `misses`."""
     model = targets.voice.pooled_model
-    if model is None or not (share := mending_share(model.seconds)):
+    if model is None or not (share := mending_share(targets.voice)):
         return samples
     changes = share * _changes(targets, slots, units, misses, model.mean)
     parts = np.array([slot.part for slot in slots])
@@ -93,7 +94,7 @@ def _changes(
 
 
 def _log_power(cepstra: np.ndarray) -> np.ndarray:
-    spectra = np.exp(cepstra.reshape(-1, ORDER) @ _to_bands())
+    spectra = np.exp(cepstra.reshape(-1, ORDER).astype(np.float32) @ _to_bands())
     return np.log(spectra.sum(axis=1)).reshape(cepstra.shape[:-1])
 
 

@@ -33,6 +33,7 @@ _LEADING_WORDS = {
     "pt": "a com de e em mas o para por",
     "ru": "а в да для за и из к на но ну о от по с у",
 }
+_SHORTEST_CLAUSE = 3  # In words.
 
 
 class SentenceKind(IntEnum):
@@ -49,8 +50,9 @@ def sentence_kinds(utterance: Utterance, language: str | None) -> np.ndarray:
     names, clause_starts = words.get("name", []), [0]
     for word, marks in enumerate(words.get("punc", [])):
         if not QUESTION_MARKS.isdisjoint(marks):
-            # In "Anna, where are you?" the question is the last clause. In "Where are you, Anna?" it is the first.
-            clauses = (names[start : word + 1] for start in (clause_starts[0], clause_starts[-1]))
+            # The question is the last clause, as in "Anna, where are you?", unless that is only a name or the like.
+            is_afterthought = word - clause_starts[-1] < _SHORTEST_CLAUSE - 1
+            clauses = (names[start : word + 1] for start in clause_starts[-2 if is_afterthought else -1 :])
             is_wh = any(
                 _begins_with_question_word(clause, (language or "").partition("-")[0]) for clause in clauses
             )

@@ -41,7 +41,7 @@ def test_rate_and_pitch_change_apart_and_leave_the_formants(demo_voice, tmp_path
 
 
 @pytest.mark.parametrize(
-    "options", [{"rate": 0.4}, {"rate": 3.1}, {"rate": np.nan}, {"pitch": -7}, {"pitch": np.nan}]
+    "options", [{"rate": 0.4}, {"rate": 6.1}, {"rate": np.nan}, {"pitch": -7}, {"pitch": np.nan}]
 )
 def test_the_limits(demo_voice, options):
     with pytest.raises(VoiceclustError, match="must be"):

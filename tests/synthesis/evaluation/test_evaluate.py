@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from difflib import SequenceMatcher
 from importlib.util import find_spec
 
 import numpy as np
@@ -16,6 +17,7 @@ from voiceclust import Executor, VoiceclustError, build, evaluate, read_corpus, 
 from voiceclust.signal.acoustics import LOG_F0
 from voiceclust.signal.warping import warping_path
 from voiceclust.synthesis.evaluation.comparison import Sentence, compare
+from voiceclust.synthesis.evaluation.recognition import character_edits
 
 HELD_OUT = demo_names(111, 120)
 SERIAL = Executor(workers=1)
@@ -129,3 +131,17 @@ def test_a_few_transcripts_are_aligned_with_their_whole_folder(demo_voice, tmp_p
     assert aligned.mean_candidate_db == pytest.approx(labelled.mean_candidate_db, rel=0.15)
     with pytest.raises(VoiceclustError, match="too little to align well"):
         evaluate(demo_voice, tmp_path / "few")
+
+
+def test_a_recogniser_hears_the_words_and_the_errors_are_counted(demo_voice):
+    if find_spec("transformers") is None:
+        absent("transformers")
+    (sentence,) = evaluate(demo_voice, DEMO, only=["demo_111"], recogniser="openai/whisper-tiny").sentences
+    text = (ROOT / "recipes/demo-sentences.txt").read_text().splitlines()[110]
+    assert SequenceMatcher(None, text.lower(), sentence["heard"].lower()).ratio() > 0.7
+    edits, characters = character_edits(text, sentence["heard"])
+    assert sentence["character_errors"] == pytest.approx(100 * edits / characters)
+    assert sentence["natural_character_errors"] < 25
+    assert character_edits("The cat's, ёж!", "the Cut's еж") == (1, 12)
+    with pytest.raises(VoiceclustError, match="cannot be opened as a recogniser"):
+        evaluate(demo_voice, DEMO, only=["demo_111"], recogniser=DEMO)

@@ -7,6 +7,7 @@ The weights were chosen on held-out training sentences of two corpora, one of 80
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,10 +28,6 @@ PHONE_EDGE = 2.5  # The sound changes fastest between phones, so a join there co
 _FAR_OFF_TUNE = (
     8  # A piece that is more semitones off costs no more, as its pitch may have been tracked wrongly.
 )
-
-# For two rows (x, |x|², 1) of `TypeTable.cuts`, `a @ _TO_DISTANCES @ b` is the squared distance between the frames.
-_TO_DISTANCES = np.diag([*[-2] * (JOIN_ORDER + 2), 0, 0]).astype(np.float32)
-_TO_DISTANCES[-1, -2] = _TO_DISTANCES[-2, -1] = 1
 
 
 def sound_cost(targets: Targets) -> TargetCost[Slot]:
@@ -80,9 +77,9 @@ def stress_cost(targets: Targets) -> TargetCost[Slot] | None:
         return None
     wanted = targets.features[STRESS].data.tolist()
 
-    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray:
+    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray | None:
         if not slot.table.is_vowel or wanted[slot.target] < 0:
-            return np.zeros(len(rows), np.float32)
+            return None
         return (slot.table.stresses.take(rows) != wanted[slot.target]) * np.float32(OTHER_STRESS)
 
     return cost
@@ -113,11 +110,11 @@ def tune_cost(targets: Targets) -> TargetCost[Slot] | None:
         return None
     lowest, highest = targets.pitch_bounds.tolist()
 
-    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray:
+    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray | None:
         table, cut = slot.table, slot.part + 1
         low, high = lowest[slot.target][cut], highest[slot.target][cut]
         if high - low >= 2 * UNBOUNDED or targets.is_pause[slot.target]:
-            return np.zeros(len(rows), np.float32)
+            return None
         pitch = table.semitones[cut].take(rows)
         costs = OFF_TUNE * np.minimum((pitch.clip(low, high) - pitch) ** 2, _FAR_OFF_TUNE**2)
         if table.is_vowel and low > -UNBOUNDED:
@@ -138,6 +135,14 @@ TARGET_COSTS: dict[str, Callable[[Targets], TargetCost[Slot] | None]] = {
 }
 
 
+@lru_cache(maxsize=16)
+def _to_distances(weight: float) -> np.ndarray:
+    """For two rows (x, |x|², 1) of `TypeTable.cuts`, `a @ this @ b` is the square of their weighted distance."""
+    matrix = np.diag([*[-2] * (JOIN_ORDER + 2), 0, 0]).astype(np.float32)
+    matrix[-1, -2] = matrix[-2, -1] = 1
+    return weight**2 * matrix
+
+
 def join_scale(slot: Slot, join_weight: float) -> float:
     """How much a join before this slot counts."""
     return join_weight * (PHONE_EDGE if slot.starts_phone else 1)
@@ -150,7 +155,7 @@ def join_cost(join_weight: float) -> JoinCost[Slot]:
         scale = join_scale(slot, join_weight)
         ends = before.slot.table.cuts[before.slot.part + 1].take(before.numbers, axis=0)
         starts = slot.table.cuts[slot.part].take(rows, axis=0)
-        costs = starts @ (((scale * JOIN_WEIGHT) ** 2 * _TO_DISTANCES) @ ends.T)
+        costs = starts @ (_to_distances(scale * JOIN_WEIGHT) @ ends.T)
         np.sqrt(np.abs(costs, out=costs), out=costs)  # Rounding may leave a square just below 0.
         costs += scale * JOIN_PENALTY
         return costs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.synthesis.concatenation.smoothing import MARGIN_SECONDS, bend_pitch, smooth_spectra
+from voiceclust.synthesis.concatenation.smoothing import MARGIN_SECONDS, bend_pitch
 
 _FADE = 0.016  # seconds on each side of a join
 
@@ -22,17 +22,15 @@ def margin_of(sample_rate: int) -> int:
     return round(MARGIN_SECONDS * sample_rate)
 
 
-def join(pieces: list[Piece], sample_rate: int, low_f0: float, smooth: bool = True) -> tuple[np.ndarray, list[int]]:
+def join(pieces: list[Piece], sample_rate: int, low_f0: float) -> tuple[np.ndarray, list[int]]:
     """The pieces as one sound, and where in it each one's start lies. Their samples are changed.
 
-    The pitches and, if `smooth`, the spectra on the two sides of a join are brought together. Then the later piece is moved by up
-    to half a period, to where its waveform best continues the earlier one's, and is faded in over it.
+    The pitches on the two sides of a join are brought together. Then the later piece
+    is moved by up to half a period, to where its waveform best continues the earlier one's, and is faded in over it.
     """
     margin, fade = margin_of(sample_rate), max(round(_FADE * sample_rate), 1)
     reach = int(min(0.6 / low_f0 * sample_rate, margin - fade))
     sounds = [piece.samples for piece in pieces]
-    if smooth:
-        smooth_spectra(sounds, margin, sample_rate)
     for before, after in pairwise(pieces):
         bend_pitch(before.samples, after.samples, after.log_f0[0] - before.log_f0[1], margin, sample_rate)
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from voiceclust.signal.acoustics import ALPHA, FULL_BAND, ORDER
 from voiceclust.signal.embedding import PARTS, POWER_WEIGHT
-from voiceclust.synthesis.concatenation.smoothing import fft_size
 from voiceclust.synthesis.concatenation.targets import Slot, Targets
 from voiceclust.units.voice import Voice
 
@@ -20,8 +19,8 @@ from voiceclust.units.voice import Voice
 # loudness of a unit that is too quiet and of one that is too loud.
 VOWEL_PULL, CONSONANT_PULL, RAISING, LOWERING = 0.8, 1.1, 0.75, 0.42
 HALF_MISS = 0.42  # A unit with this sound cost gets half of the most.
-# Moving towards a mean flattens a spectrum, so the unit's own peaks and valleys grow by these shares.
-VOWEL_SHARPENING, CONSONANT_SHARPENING = 0.28, 0.54
+# Moving towards a mean flattens a spectrum, so the unit's own peaks and valleys grow by at most these shares.
+VOWEL_SHARPENING, CONSONANT_SHARPENING = 0.55, 1.05
 _TILT = 2  # So many of the first coefficients give the spectrum's slope, and are not sharpened.
 # Up to the first of these seconds of speech, a voice is mended fully. From the second on, it keeps its own sound.
 SMALL_CORPUS, LARGE_CORPUS = 900, 7200
@@ -81,9 +80,10 @@ def _changes(
     is_speech = ~np.array([targets.is_pause[slot.target] for slot in slots])[:, None, None]
     is_vowel = np.array([slot.table.is_vowel for slot in slots])[:, None, None]
     misses = misses[:, None, None]
-    pull = is_speech * misses / (misses + HALF_MISS) * (wanted - own)
+    need = is_speech * misses / (misses + HALF_MISS)
+    pull = need * (wanted - own)
     cepstra = np.where(is_vowel, VOWEL_PULL, CONSONANT_PULL) * pull[..., :ORDER]
-    sharpening = is_speech * np.where(is_vowel, VOWEL_SHARPENING, CONSONANT_SHARPENING)
+    sharpening = need * np.where(is_vowel, VOWEL_SHARPENING, CONSONANT_SHARPENING)
     cepstra[..., _TILT:] += sharpening * (own - average)[..., _TILT:ORDER]
     cepstra *= _MOST_CHANGE / np.maximum(np.linalg.norm(cepstra, axis=2, keepdims=True), _MOST_CHANGE)
     # A change of shape also changes the power, so the gain takes that back, before it moves the loudness.
@@ -125,7 +125,9 @@ class _Filters(NamedTuple):
 def _filters(sample_rate: int) -> _Filters:
     """The filters have minimum phase, as a vocal tract has, so that a period does not ring before it begins."""
     hop = round(_HOP * sample_rate)
-    size = fft_size(2 * hop + _RINGING * sample_rate)
+    # A size with small factors is quick.
+    sizes = (odd << power for odd in (1, 3, 5, 9, 15, 25) for power in range(1, 20))
+    size = min(size for size in sizes if size >= 2 * hop + _RINGING * sample_rate)
     cepstra = np.fft.irfft(_cosines(np.fft.rfftfreq(size, 1 / sample_rate)), size)
     # Folding a cepstrum onto its positive half gives minimum phase. Its long quefrencies fade out meanwhile.
     folding = 2 * np.clip((1.3 - np.arange(size) / sample_rate / _DETAIL) / 0.6, 0, 1)

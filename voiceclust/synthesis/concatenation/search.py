@@ -36,8 +36,8 @@ class Choice(NamedTuple):
     costs: dict[str, float]
 
 
-# From a slot and some candidates' numbers to their costs.
-TargetCost = Callable[[Slot, np.ndarray], np.ndarray]
+# From a slot and some candidates' numbers to their costs, or to None if the term does not apply in that slot.
+TargetCost = Callable[[Slot, np.ndarray], np.ndarray | None]
 # From a slot, its candidates' numbers and the column before to a new matrix of costs, (candidates, earlier ones).
 JoinCost = Callable[[Slot, np.ndarray, Column[Slot]], np.ndarray]
 
@@ -53,7 +53,7 @@ def cheapest_path(
     for slot in slots:
         before = columns[-1] if columns else None
         numbers, handicaps, continues = candidates_for(slot, before)
-        costs = {name: cost(slot, numbers) for name, cost in target_costs.items()}
+        costs = {name: own for name, cost in target_costs.items() if (own := cost(slot, numbers)) is not None}
         totals = reduce(np.add, costs.values())
         if len(numbers) > BEAM:
             kept = (totals + handicaps).argpartition(BEAM)[:BEAM]

@@ -42,7 +42,7 @@ class Stretches(NamedTuple):
         """(slots - 1,): for each pair of neighbours, whether they come from different places in the recordings."""
         return (self.recording[1:] != self.recording[:-1]) | (self.first[1:] != self.last[:-1])
 
-    def joined(self, smooth: bool) -> tuple[np.ndarray, np.ndarray]:
+    def joined(self) -> tuple[np.ndarray, np.ndarray]:
         """The phrase's samples, and (slots + 1,): where each slot starts in them, and their end."""
         recordings, margin = self.voice.recordings, margin_of(self.voice.recordings.sample_rate)
         opens_piece = np.append(True, self.is_join)
@@ -55,7 +55,7 @@ class Stretches(NamedTuple):
                 *(one.tolist() for one in (*columns, *log_f0)), strict=True
             )
         ]
-        samples, starts = join(pieces, recordings.sample_rate, self.voice.scales.low_f0, smooth)
+        samples, starts = join(pieces, recordings.sample_rate, self.voice.scales.low_f0)
         moved = (np.array(starts) - self.first[heads])[np.cumsum(opens_piece) - 1]
         edges = np.append(self.first + moved, len(samples))
         return samples, np.maximum.accumulate(edges.clip(0, len(samples)))

@@ -6,8 +6,8 @@ import numpy as np
 
 from voiceclust.signal.acoustics import ORDER
 from voiceclust.signal.embedding import DIMENSIONS, JOIN_LOG_F0, duration_term
-from voiceclust.synthesis.intonation import SEMITONE
 from voiceclust.speech.context import IN_SYLLABLE
+from voiceclust.synthesis.intonation import SEMITONE
 from voiceclust.units.arrays import EDGE, GAP
 from voiceclust.units.inventory import PARTS
 from voiceclust.units.projection import Projection

@@ -64,7 +64,9 @@ class Targets:
     # (targets, width): the embeddings of the plan's frames, or else the pooled model's.
     embeddings: np.ndarray | None = None
     tree_share: float = 0  # So much of a centre comes from the tree, and the rest from the embedding.
-    usual_seconds: np.ndarray | None = None  # The pooled model's lengths, if the plan has none. Pauses have 0.
+    usual_seconds: np.ndarray | None = (
+        None  # The pooled model's lengths, if the plan has none. Pauses have 0.
+    )
     # (2, targets, cuts): the lowest and the highest pitch of the tune, in semitones from the speaker's median.
     pitch_bounds: np.ndarray | None = None
 

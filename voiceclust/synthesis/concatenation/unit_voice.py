@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceclust.formats.alignment import Tier
 from voiceclust.speech.utterance import Utterance
-from voiceclust.synthesis.concatenation.mending import mended, mending_share
+from voiceclust.synthesis.concatenation.mending import mended
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, Room, pause_seconds
 from voiceclust.synthesis.concatenation.prosody import at_speed_and_pitch, pause_speed, unhurried, with_tune
 from voiceclust.synthesis.concatenation.selection import select
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from voiceclust.durations.model import DurationModel
     from voiceclust.text.front_end import FrontEnd
 
-SMOOTHED = 0.5
 # What is worked out from a voice is kept for as long as that voice is open.
 _tables: WeakKeyDictionary[Voice, UnitTables] = WeakKeyDictionary()
 _duration_models: "WeakKeyDictionary[Voice, DurationModel]" = WeakKeyDictionary()
@@ -116,8 +115,7 @@ class UnitVoice(Synthesiser):
         slots = targets.slots(own)
         choices = select(targets, slots, settings.join_weight)
         stretches = Stretches.of(targets, slots, [choice.number for choice in choices])
-        # Mending draws both sides of a join to one prediction, and then smoothing them too does harm.
-        samples, edges = stretches.joined(smooth=mending_share(self.voice) < SMOOTHED)
+        samples, edges = stretches.joined()
         misses = np.array([choice.costs["sound"] for choice in choices]).clip(0)
         samples = mended(samples, edges, targets, slots, stretches.units, misses)
         samples = with_tune(samples, edges, targets, slots, stretches.units)

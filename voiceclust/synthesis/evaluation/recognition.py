@@ -45,7 +45,7 @@ def transcript(name: str, samples: np.ndarray, sample_rate: int, language: str |
     options: dict[str, Any] = {}
     if model.model.config.model_type == "whisper":
         code = (language or "").partition("-")[0]
-        is_known = f"<|{code}|>" in getattr(model.generation_config, "lang_to_id", ())
+        is_known = f"<|{code}|>" in getattr(model.model.generation_config, "lang_to_id", ())
         options["generate_kwargs"] = {"num_beams": 1} | ({"language": code} if is_known else {})
         options["return_timestamps"] = len(samples) > _WHISPER_SECONDS * sample_rate
     return model(resample(samples, sample_rate, model.feature_extractor.sampling_rate), **options)["text"]

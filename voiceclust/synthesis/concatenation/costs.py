@@ -1,130 +1,128 @@
 """What selection weighs: how well a candidate fits its slot, and how well two candidates meet.
 
 To add a target cost, write a function like those below and list it in `TARGET_COSTS`. It is given a sentence's targets,
-and returns the cost as a function of a slot and its candidates' rows in `slot.table`, or None if it does not apply.
+a phrase's slots, and all their candidates. It returns a cost for each candidate, or None if it does not apply.
 
 The weights were chosen on held-out training sentences of two corpora, one of 80 minutes and one of 11.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from voiceclust.signal.embedding import JOIN_ORDER, duration_term
-from voiceclust.synthesis.concatenation.search import Column, JoinCost, TargetCost
-from voiceclust.synthesis.concatenation.tables import STRESS
-from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.speech.context import IN_SYLLABLE
+from voiceclust.synthesis.concatenation.targets import ANY, Slots, Targets
 from voiceclust.synthesis.intonation import UNBOUNDED
 
-OTHER_NEIGHBOUR = 1.5
-OTHER_OWN_VALUE = 6.0
-PREDICTED_LENGTH, USERS_LENGTH = 14.0, 150.0
-JOIN_PENALTY, JOIN_WEIGHT = 0.05, 0.27
-DRAWL, OTHER_STRESS = 5.0, 0.6
+OTHER_NEIGHBOUR, OTHER_STRESS, OTHER_OWN_VALUE = 1.5, 1.1, 6.0
+DRAWL, PREDICTED_LENGTH, USERS_LENGTH = 5.0, 14.0, 150.0
 OFF_TUNE, UNVOICED = 0.06, 2.0
+JOIN_PENALTY, JOIN_WEIGHT = 0.05, 0.27
 PHONE_EDGE = 2.5  # The sound changes fastest between phones, so a join there costs this many times more.
-
 _FAR_OFF_TUNE = (
     8  # A piece that is more semitones off costs no more, as its pitch may have been tracked wrongly.
 )
 
+# For two rows (x, |x|², 1) of `UnitTables.cuts`, `a @ _TO_DISTANCES @ b` is the squared distance between the frames.
+_TO_DISTANCES = np.diag([*[-2] * (JOIN_ORDER + 2), 0, 0]).astype(np.float32)
+_TO_DISTANCES[-1, -2] = _TO_DISTANCES[-2, -1] = 1
 
-def sound_cost(targets: Targets) -> TargetCost[Slot]:
+
+class Candidates(NamedTuple):
+    """What may fill the slots of a phrase. The arrays are (candidates,)."""
+
+    slot: np.ndarray  # Its place among the slots.
+    target: np.ndarray  # Its slot's target.
+    unit: np.ndarray  # Its number in the voice.
+
+
+TargetCost = Callable[[Targets, Slots, Candidates], np.ndarray | None]
+
+
+def sound_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray:
     """The squared distance from the spectrum, loudness, pitch and length that are wanted in the slot."""
-
-    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray:
-        table, wanted = slot.table, slot.centre @ slot.table.axes[slot.part]
-        costs = table.points[slot.part].take(rows, axis=0) @ (-2 * wanted)
-        costs += table.squares[slot.part].take(rows)
-        costs += wanted @ wanted
-        return costs
-
-    return cost
+    tables = targets.tables
+    rows = candidates.unit * targets.parts + slots.part[candidates.slot]
+    differences = tables.points.reshape(-1, tables.points.shape[2]).take(rows, axis=0)
+    differences -= tables.of_parts(slots.centre, slots.type, slots.part).take(candidates.slot, axis=0)
+    return np.einsum("ij,ij->i", differences, differences)
 
 
-def neighbour_cost(targets: Targets) -> TargetCost[Slot]:
+def neighbour_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray:
     """A penalty for each end of a phone that was recorded beside another phone than it will stand beside."""
-    return lambda slot, rows: slot.other_neighbours.take(rows) * np.float32(OTHER_NEIGHBOUR)
+    wanted = slots.neighbours.take(candidates.slot, axis=1)
+    differs = (wanted != ANY) & (wanted != targets.tables.neighbours.take(candidates.unit, axis=1))
+    return differs.sum(axis=0, dtype=np.float32) * OTHER_NEIGHBOUR
 
 
-def length_cost(targets: Targets) -> TargetCost[Slot] | None:
+def length_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray | None:
     """The squared error in length, if the plan has lengths. Pauses are made to measure, so they cost nothing."""
     if targets.seconds is None:
         return None
-    wanted = duration_term(np.maximum(targets.seconds, 0))
-    weight = (USERS_LENGTH if targets.is_timed_by_user else PREDICTED_LENGTH) / targets.parts
-    weights = np.where(targets.is_pause, 0, weight).astype(np.float32)
-    return lambda slot, rows: (
-        weights[slot.target] * (slot.table.lengths.take(rows) - wanted[slot.target]) ** 2
+    errors = (
+        targets.tables.lengths[candidates.unit]
+        - duration_term(np.maximum(targets.seconds, 0))[candidates.target]
     )
+    weight = (USERS_LENGTH if targets.is_timed_by_user else PREDICTED_LENGTH) / targets.parts
+    return weight * errors**2 * ~slots.is_pause[candidates.slot]
 
 
-def drawl_cost(targets: Targets) -> TargetCost[Slot] | None:
+def drawl_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray | None:
     """The squared amount by which a unit is longer than predicted.
 
     A unit that is too long often holds a part of another sound, while one that is too short can be stretched.
     """
     if targets.usual_seconds is None:
         return None
-    longest = np.where(targets.is_pause, np.inf, duration_term(targets.usual_seconds)).tolist()
-    return lambda slot, rows: DRAWL * np.maximum(slot.table.lengths.take(rows) - longest[slot.target], 0) ** 2
+    excess = targets.tables.lengths[candidates.unit] - duration_term(targets.usual_seconds)[candidates.target]
+    return DRAWL * np.maximum(excess, 0) ** 2 * ~slots.is_pause[candidates.slot]
 
 
-def stress_cost(targets: Targets) -> TargetCost[Slot] | None:
+def stress_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray | None:
     """A penalty for a vowel that was recorded with another stress than it needs, if that is known."""
-    if STRESS not in targets.features:
+    names = [field.name for field in targets.features.fields]
+    if (stress := IN_SYLLABLE + "stress") not in names:
         return None
-    wanted = targets.features[STRESS].data.tolist()
-
-    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray | None:
-        if not slot.table.is_vowel or wanted[slot.target] < 0:
-            return None
-        return (slot.table.stresses.take(rows) != wanted[slot.target]) * np.float32(OTHER_STRESS)
-
-    return cost
+    differs = _differs(targets, names.index(stress), candidates) & slots.is_vowel[candidates.slot]
+    return differs * np.float32(OTHER_STRESS)
 
 
-def own_feature_cost(targets: Targets) -> TargetCost[Slot] | None:
+def own_feature_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray | None:
     """A penalty for differing in the user's own named features, such as tone or style. They share it equally."""
-    voice = targets.voice
-    columns = [
-        column
-        for column, field in enumerate(voice.tree.fields)
-        if field.name in voice.own_features and field.values is not None
+    differences = [
+        _differs(targets, column, candidates)
+        for column, field in enumerate(targets.features.fields)
+        if field.name in targets.voice.own_features and field.values is not None
     ]
-
-    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray:
-        units, differences = slot.table.units.take(rows), np.zeros(len(rows), np.float32)
-        for column in columns:
-            if (wanted := targets.features.columns[column].data[slot.target]) >= 0:
-                differences += voice.units.features[column].take(units) != wanted
-        return differences * np.float32(OTHER_OWN_VALUE / targets.parts / len(columns))
-
-    return cost if columns else None
+    return np.mean(differences, axis=0) * OTHER_OWN_VALUE / targets.parts if differences else None
 
 
-def tune_cost(targets: Targets) -> TargetCost[Slot] | None:
-    """The squared semitones by which a piece ends outside the tune. A vowel there must be voiced, to carry it."""
+def _differs(targets: Targets, column: int, candidates: Candidates) -> np.ndarray:
+    wanted = targets.features.columns[column].data[candidates.target]
+    return (wanted >= 0) & (wanted != targets.voice.units.features[column][candidates.unit])
+
+
+def tune_cost(targets: Targets, slots: Slots, candidates: Candidates) -> np.ndarray | None:
+    """The squared semitones by which a piece ends outside the tune. To keep the pitch up, a vowel must be voiced."""
     if targets.pitch_bounds is None:
         return None
-    lowest, highest = targets.pitch_bounds.tolist()
-
-    def cost(slot: Slot, rows: np.ndarray) -> np.ndarray | None:
-        table, cut = slot.table, slot.part + 1
-        low, high = lowest[slot.target][cut], highest[slot.target][cut]
-        if high - low >= 2 * UNBOUNDED or targets.is_pause[slot.target]:
-            return None
-        pitch = table.semitones[cut].take(rows)
-        costs = OFF_TUNE * np.minimum((pitch.clip(low, high) - pitch) ** 2, _FAR_OFF_TUNE**2)
-        if table.is_vowel and low > -UNBOUNDED:
-            costs += np.float32(UNVOICED) * table.is_unvoiced[cut].take(rows)
-        return costs
-
-    return cost
+    lowest, highest = targets.pitch_bounds[:, slots.target, slots.part + 1]
+    bounded = np.flatnonzero(((highest - lowest < 2 * UNBOUNDED) & ~slots.is_pause)[candidates.slot])
+    slot, unit = candidates.slot[bounded], candidates.unit[bounded]
+    pitch, is_voiced = (
+        one[unit, slots.part[slot] + 1] for one in (targets.tables.semitones, targets.voice.units.is_voiced)
+    )
+    costs = np.zeros(len(candidates.unit), np.float32)
+    costs[bounded] = OFF_TUNE * np.minimum(
+        (pitch.clip(lowest[slot], highest[slot]) - pitch) ** 2, _FAR_OFF_TUNE**2
+    )
+    costs[bounded] += UNVOICED * (~is_voiced & (slots.is_vowel & (lowest > -UNBOUNDED))[slot])
+    return costs
 
 
-TARGET_COSTS: dict[str, Callable[[Targets], TargetCost[Slot] | None]] = {
+TARGET_COSTS: dict[str, TargetCost] = {
     "sound": sound_cost,
     "neighbours": neighbour_cost,
     "length": length_cost,
@@ -135,29 +133,20 @@ TARGET_COSTS: dict[str, Callable[[Targets], TargetCost[Slot] | None]] = {
 }
 
 
-@lru_cache(maxsize=16)
-def _to_distances(weight: float) -> np.ndarray:
-    """For two rows (x, |x|², 1) of `TypeTable.cuts`, `a @ this @ b` is the square of their weighted distance."""
-    matrix = np.diag([*[-2] * (JOIN_ORDER + 2), 0, 0]).astype(np.float32)
-    matrix[-1, -2] = matrix[-2, -1] = 1
-    return weight**2 * matrix
+def join_scales(slots: Slots, join_weight: float) -> np.ndarray:
+    """(slots - 1,): how much a join counts between each slot and the next."""
+    return np.where(slots.neighbours[0, 1:] == ANY, join_weight, join_weight * PHONE_EDGE).astype(np.float32)
 
 
-def join_scale(slot: Slot, join_weight: float) -> float:
-    """How much a join before this slot counts."""
-    return join_weight * (PHONE_EDGE if slot.starts_phone else 1)
+def join_cost(targets: Targets, slots: Slots, units: np.ndarray, join_weight: float) -> np.ndarray:
+    """A penalty, plus the jump in spectrum, loudness and pitch between the frames that meet.
 
-
-def join_cost(join_weight: float) -> JoinCost[Slot]:
-    """A penalty, plus the jump in spectrum, loudness and pitch between the frames that meet."""
-
-    def cost(slot: Slot, rows: np.ndarray, before: Column[Slot]) -> np.ndarray:
-        scale = join_scale(slot, join_weight)
-        ends = before.slot.table.cuts[before.slot.part + 1].take(before.numbers, axis=0)
-        starts = slot.table.cuts[slot.part].take(rows, axis=0)
-        costs = starts @ (_to_distances(scale * JOIN_WEIGHT) @ ends.T)
-        np.sqrt(np.abs(costs, out=costs), out=costs)  # Rounding may leave a square just below 0.
-        costs += scale * JOIN_PENALTY
-        return costs
-
-    return cost
+    `units` is (slots, width), and the result is (slots - 1, earlier, later).
+    """
+    cuts, scales = targets.tables.cuts, join_scales(slots, join_weight)[:, None, None]
+    rows = units * cuts.shape[1] + slots.part[:, None]
+    ends, starts = (cuts.reshape(-1, cuts.shape[2]).take(own, axis=0) for own in (rows[:-1] + 1, rows[1:]))
+    costs = (ends @ _TO_DISTANCES * (scales * JOIN_WEIGHT) ** 2) @ starts.swapaxes(1, 2)
+    np.sqrt(np.abs(costs, out=costs), out=costs)  # Rounding may leave a square just below 0.
+    costs += scales * JOIN_PENALTY
+    return costs

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclust.signal.acoustics import ALPHA, FULL_BAND, ORDER
 from voiceclust.signal.embedding import PARTS, POWER_WEIGHT
-from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.synthesis.concatenation.targets import Slots, Targets
 from voiceclust.units.voice import Voice
 
 # These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 10 and of 80.
@@ -47,7 +47,7 @@ def mended(
     samples: np.ndarray,
     edges: np.ndarray,
     targets: Targets,
-    slots: list[Slot],
+    slots: Slots,
     units: np.ndarray,
     misses: np.ndarray,
 ) -> np.ndarray:
@@ -56,29 +56,25 @@ def mended(
     if model is None or not (share := mending_share(targets.voice)):
         return samples
     changes = share * _changes(targets, slots, units, misses, model.mean)
-    parts = np.array([slot.part for slot in slots])
-    starts = edges[:-1, None] + _PART_EDGES[parts] * np.diff(edges)[:, None]
+    starts = edges[:-1, None] + _PART_EDGES[slots.part] * np.diff(edges)[:, None]
     return filtered(
         samples, targets.voice.recordings.sample_rate, starts.ravel(), changes.reshape(-1, ORDER + 1)
     )
 
 
 def _changes(
-    targets: Targets, slots: list[Slot], units: np.ndarray, misses: np.ndarray, average: np.ndarray
+    targets: Targets, slots: Slots, units: np.ndarray, misses: np.ndarray, average: np.ndarray
 ) -> np.ndarray:
     """(slots, 3, ORDER + 1): what to add to the mel-cepstrum of the three parts that lie in each half of a phone."""
-    points = np.stack(
-        [targets.voice.units.points[units].astype(np.float32), [slot.centre for slot in slots]], axis=1
+    tables, points = targets.tables, np.stack([targets.voice.units.points[units], slots.centre], axis=1)
+    frames = (
+        points @ tables.to_frames[slots.type, slots.part] + tables.mean_frames[slots.type, slots.part, None]
     )
-    frames = np.array(
-        [pair @ slot.table.to_frames[slot.part] for slot, pair in zip(slots, points, strict=True)]
-    )
-    frames += np.array([slot.table.mean_frames[slot.part] for slot in slots])[:, None]
-    own, wanted = frames.reshape(len(slots), 2, 3, -1).swapaxes(0, 1) * np.float32(np.sqrt(PARTS))
+    own, wanted = frames.reshape(len(units), 2, 3, -1).swapaxes(0, 1) * np.float32(np.sqrt(PARTS))
     average = average[:-1].reshape(PARTS, -1).mean(axis=0) * np.sqrt(PARTS)
 
-    is_speech = ~np.array([targets.is_pause[slot.target] for slot in slots])[:, None, None]
-    is_vowel = np.array([slot.table.is_vowel for slot in slots])[:, None, None]
+    is_speech = ~slots.is_pause[:, None, None]
+    is_vowel = slots.is_vowel[:, None, None]
     misses = misses[:, None, None]
     need = is_speech * misses / (misses + HALF_MISS)
     pull = need * (wanted - own)

@@ -4,32 +4,32 @@ import numpy as np
 
 from voiceclust.signal.embedding import JOIN_LOG_F0
 from voiceclust.synthesis.concatenation.speed_and_pitch import repitched, retimed
-from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.synthesis.concatenation.targets import Slots, Targets
 from voiceclust.synthesis.intonation import SEMITONE, UNBOUNDED
 
 _MOST_BEND = 10  # In semitones.
 _TOLERANCE = 1.0  # A phrase whose cuts are all within so many semitones of its tune is left as it is.
 SHORTEST = 0.8  # A phone is stretched to at least this share of its predicted length.
-_LEAST_STRETCH, _MOST_STRETCH = 1.15, 2.5
+_LEAST_STRETCH, _MOST_STRETCH = 1.08, 2.5
 _RUN_UP = 0.05  # The pitch tracker needs so many seconds before the first place that may change.
 # In fast speech, each kind of sound is sped up by the speed to this power. Consonants carry most of the words.
 VOWEL, CONSONANT, PAUSE = 1.2, 0.8, 1.4
 
 
 def with_tune(
-    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: list[Slot], units: np.ndarray
+    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: Slots, units: np.ndarray
 ) -> np.ndarray:
     """A phrase's samples, with the pitch bent where it leaves the bounds of the tune. The slots begin at `edges`."""
     if targets.pitch_bounds is None:
         return samples
-    voice, numbers = targets.voice, np.array([slot.target for slot in slots])[:, None]
-    cuts = np.array([slot.part for slot in slots])[:, None] + [0, 1]
+    voice, numbers = targets.voice, slots.target[:, None]
+    cuts = slots.part[:, None] + [0, 1]
     lowest, highest = targets.pitch_bounds[
         :, numbers, cuts
     ]  # Each is (slots, 2): at its start and at its end.
     middle = voice.scales.pitch / JOIN_LOG_F0
-    pitch = (voice.units.joins[units[:, None], cuts, -1].astype(float) / JOIN_LOG_F0 - middle) / SEMITONE
-    is_speech = ~np.array(targets.is_pause)[numbers]
+    pitch = targets.tables.semitones[units[:, None], cuts]
+    is_speech = ~slots.is_pause[:, None]
     if not (is_speech & (np.abs(pitch.clip(lowest, highest) - pitch) > _TOLERANCE)).any():
         return samples
 
@@ -50,13 +50,13 @@ def with_tune(
 
 
 def unhurried(
-    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: list[Slot]
+    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: Slots
 ) -> tuple[np.ndarray, np.ndarray]:
     """A phrase with its swallowed phones stretched, and the new edges of its slots."""
     if targets.usual_seconds is None:
         return samples, edges
     sample_rate, lengths = targets.voice.recordings.sample_rate, np.diff(edges)
-    numbers = np.array([slot.target for slot in slots])
+    numbers = slots.target
     shortest = SHORTEST * targets.usual_seconds[numbers] * sample_rate
     factors = shortest / np.maximum(np.bincount(numbers, lengths)[numbers], 1)
     factors = np.where(factors > _LEAST_STRETCH, np.minimum(factors, _MOST_STRETCH), 1)
@@ -72,13 +72,14 @@ def pause_speed(speed: float) -> float:
 
 
 def at_speed_and_pitch(
-    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: list[Slot], length: int, semitones: float
+    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: Slots, length: int, semitones: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A phrase in `length` samples and at another pitch, and the new edges of its slots."""
     recordings = targets.voice.recordings
     sample_rate, ranges = recordings.sample_rate, recordings.ranges
     speed = max(len(samples), 1) / max(length, 1)
-    lengths = np.diff(edges) / (speed ** _urgency(targets, slots) if speed > 1 else 1)
+    urgency = np.where(slots.is_pause, PAUSE, np.where(slots.is_vowel, VOWEL, CONSONANT))
+    lengths = np.diff(edges) / (speed**urgency if speed > 1 else 1)
     new_edges = np.rint(np.append(0, lengths.cumsum()) * length / max(lengths.sum(), 1e-9)).astype(np.intp)
     if length < len(samples):  # The shorter sound is the quicker to work on.
         samples = retimed(samples, sample_rate, edges, new_edges, ranges.lowest_f0)
@@ -91,13 +92,3 @@ def at_speed_and_pitch(
             samples, sample_rate, edges, new_edges, ranges.lowest_f0 * min(2 ** (semitones / 12), 1)
         )
     return samples, new_edges
-
-
-def _urgency(targets: Targets, slots: list[Slot]) -> np.ndarray:
-    """(slots,): the power of the speed by which each is shortened."""
-    return np.array(
-        [
-            PAUSE if targets.is_pause[slot.target] else VOWEL if slot.table.is_vowel else CONSONANT
-            for slot in slots
-        ]
-    )

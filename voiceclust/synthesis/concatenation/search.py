@@ -1,86 +1,67 @@
-"""The Viterbi search for the cheapest candidate in each slot of a phrase. It knows nothing of what the costs mean."""
+"""The Viterbi search for the cheapest candidate in each slot of a phrase. It knows nothing of what the costs mean.
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from typing import Generic, NamedTuple, TypeVar
+All slots are handled together wherever they can be, because a NumPy call for each would take most of the time.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-BEAM = 40  # The most candidates that a slot keeps.
-
-Slot = TypeVar("Slot")
-
-
-class Candidates(NamedTuple):
-    """What may fill a slot. The arrays are (candidates,)."""
-
-    numbers: np.ndarray
-    # This is added to the target cost to decide which candidates stay in the beam, and counts for nothing else.
-    handicaps: np.ndarray
-    # The candidate of the slot before that each one follows in its recording, and so joins at no cost; or -1.
-    continues: np.ndarray
+BEAM = 32  # The most candidates that a slot keeps.
+_LOOK_AHEAD = 3  # In choosing those, a candidate's recording is followed for so many slots in each direction.
 
 
-class Column(NamedTuple, Generic[Slot]):
-    """A slot's candidates within the beam, each with the cheapest path that ends in it."""
+class Lattice(NamedTuple):
+    """The candidates of all slots, one slot's after another's. Every slot has at least one."""
 
-    slot: Slot
-    numbers: np.ndarray
-    totals: np.ndarray  # How far each path is behind the best one.
-    previous: np.ndarray  # Each path's place in the column before.
-    costs: dict[str, np.ndarray]  # Each term's cost in this slot.
-
-
-class Choice(NamedTuple):
-    number: int
-    costs: dict[str, float]
-
-
-# From a slot and some candidates' numbers to their costs, or to None if the term does not apply in that slot.
-TargetCost = Callable[[Slot, np.ndarray], np.ndarray | None]
-# From a slot, its candidates' numbers and the column before to a new matrix of costs, (candidates, earlier ones).
-JoinCost = Callable[[Slot, np.ndarray, Column[Slot]], np.ndarray]
+    slots: np.ndarray  # (candidates,): the number of each one's slot.
+    costs: np.ndarray  # (candidates,)
+    # (candidates,): the candidate of the next slot that follows each in its recording, and so joins at no cost; or -1.
+    continuations: np.ndarray
+    usual_joins: np.ndarray  # (slots - 1,): about what a join costs between each slot and the next.
 
 
 def cheapest_path(
-    slots: Sequence[Slot],
-    candidates_for: Callable[[Slot, Column[Slot] | None], Candidates],
-    target_costs: Mapping[str, TargetCost[Slot]],
-    join_cost: JoinCost[Slot],
-) -> list[Choice]:
-    """The candidate for each slot, with its cost under each term's name, and that of the join before it as "join"."""
-    columns: list[Column[Slot]] = []
-    for slot in slots:
-        before = columns[-1] if columns else None
-        numbers, handicaps, continues = candidates_for(slot, before)
-        costs = {name: own for name, cost in target_costs.items() if (own := cost(slot, numbers)) is not None}
-        totals = reduce(np.add, costs.values())
-        if len(numbers) > BEAM:
-            kept = (totals + handicaps).argpartition(BEAM)[:BEAM]
-            kept.sort()
-            numbers, continues, totals = numbers.take(kept), continues.take(kept), totals.take(kept)
-            costs = {name: cost.take(kept) for name, cost in costs.items()}
+    lattice: Lattice, join_costs: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The candidate for each slot, and the cost of the join before it.
 
-        if before is None:
-            previous, costs["join"] = np.zeros(len(numbers), np.intp), np.zeros(len(numbers))
-        else:
-            paths = join_cost(slot, numbers, before)
-            unjoined = (continues >= 0).nonzero()[0]
-            paths[unjoined, continues.take(unjoined)] = 0
-            paths += before.totals
-            previous = paths.argmin(axis=1)
-            best = paths[np.arange(len(numbers)), previous]
-            costs["join"] = best - before.totals.take(previous)
-            totals = totals + best
-        totals = totals - totals[totals.argmin()]
-        columns.append(Column(slot, numbers, totals, previous, costs))
+    `join_costs` takes some candidates, (slots, width), and gives a new array of (slots - 1, earlier, later).
+    """
+    kept = _most_promising(lattice)
+    joins = join_costs(kept)
+    joins *= lattice.continuations[kept[:-1, :, None]] != kept[1:, None, :]
+    totals = lattice.costs[kept]
+    for before, own, between in zip(totals, totals[1:], joins, strict=False):
+        own += np.minimum.reduce(between + before[:, None])
 
-    place, path = int(columns[-1].totals.argmin()), []
-    for column in reversed(columns):
-        path.append(
-            Choice(
-                column.numbers.item(place), {name: cost.item(place) for name, cost in column.costs.items()}
-            )
-        )
-        place = column.previous.item(place)
-    return path[::-1]
+    places = [int(totals[-1].argmin())]
+    for before, between in zip(totals[-2::-1], joins[::-1], strict=True):
+        places.append(int((before + between[:, places[-1]]).argmin()))
+    path, slots = np.array(places[::-1]), np.arange(len(kept))
+    return kept[slots, path], np.append(0, joins[slots[:-1], path[:-1], path[1:]])
+
+
+def _most_promising(lattice: Lattice) -> np.ndarray:
+    """(slots, width): the candidates that stay in the beam. A slot with too few repeats its last.
+
+    A candidate is worth keeping if it is cheap, or if its neighbours in the recording are, since they need no join.
+    """
+    slots, continuations, sizes = lattice.slots, lattice.continuations, np.bincount(lattice.slots)
+    firsts = sizes.cumsum() - sizes
+    excess = lattice.costs - np.minimum.reduceat(lattice.costs, firsts)[slots]
+    earlier = np.flatnonzero(continuations >= 0)
+    later = continuations[earlier]
+    scores = excess.astype(np.float64)
+    for joins, own, other in (
+        (np.append(lattice.usual_joins, 0), earlier, later),
+        (np.append(0, lattice.usual_joins), later, earlier),
+    ):
+        beyond = joins[slots]  # What it costs to go on from each candidate, in this direction.
+        for _ in range(_LOOK_AHEAD):
+            beyond[own] = np.minimum(beyond[own], excess[other] + beyond[other])
+        scores += beyond
+    # One sort orders all slots, since each slot's scores are lifted above those of the slot before.
+    order = np.argsort(scores + slots * (scores.max() + 1))
+    return order[firsts[:, None] + np.minimum(np.arange(min(BEAM, sizes.max())), sizes[:, None] - 1)]

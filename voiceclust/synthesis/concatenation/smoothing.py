@@ -10,7 +10,7 @@ import numpy as np
 MARGIN_SECONDS = 0.024
 
 _PITCH_SECONDS = 0.06
-_LEAST_STEP, _MOST_STEP = 0.005, 0.4  # in log F0; a larger one is more likely the pitch tracker's error
+_LEAST_STEP, _MOST_STEP = 0.005, 0.5  # in log F0; a larger one is more likely the pitch tracker's error
 _TAPS, _PHASES = 8, 64
 _ONES = np.ones(_TAPS, np.float32)  # a product with these is the quickest sum of short rows
 

@@ -9,7 +9,7 @@ from voiceclust.signal.acoustics import HOP, RATE, SHIFT, Ranges, track_log_f0
 from voiceclust.signal.pitchmarks import pitchmarks
 from voiceclust.synthesis.concatenation.joining import best_shift, rising
 
-_HOP_SECONDS = 0.012
+_HOP_SECONDS = 0.009
 
 
 def retimed(

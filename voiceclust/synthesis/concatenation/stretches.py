@@ -7,7 +7,7 @@ import numpy as np
 from voiceclust.signal.embedding import JOIN_LOG_F0
 from voiceclust.synthesis.concatenation.joining import Piece, join, margin_of
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, LEAD_OUT
-from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.synthesis.concatenation.targets import Slots, Targets
 from voiceclust.units.voice import Voice
 
 
@@ -22,17 +22,17 @@ class Stretches(NamedTuple):
     last: np.ndarray
 
     @classmethod
-    def of(cls, targets: Targets, slots: list[Slot], chosen: list[int]) -> "Stretches":
+    def of(cls, targets: Targets, slots: Slots, units: np.ndarray) -> "Stretches":
         """The stretches of the chosen units. Only the edge of a pause that touches the phrase is taken."""
         voice = targets.voice
-        units, parts = np.array(chosen), np.array([slot.part for slot in slots])
+        parts = slots.part
         start, end = voice.units.start[units], voice.units.end[units]
         middle = (start + end) / 2
         if targets.parts == 2:
             start, end = np.where(parts == 0, start, middle), np.where(parts == 0, middle, end)
-        if targets.is_pause[slots[0].target]:
+        if slots.is_pause[0]:
             start[0] = max(middle[0], end[0] - LEAD_IN)
-        if targets.is_pause[slots[-1].target]:
+        if slots.is_pause[-1]:
             end[-1] = min(middle[-1], start[-1] + LEAD_OUT)
         first, last = np.rint(np.array([start, end]) * voice.recordings.sample_rate).astype(np.intp)
         return cls(voice, units, parts, voice.units.utterance[units], first, np.maximum(last, first))

@@ -1,110 +1,102 @@
-"""A voice's units, laid out so that each cost in a slot takes one matrix product."""
-
-from dataclasses import dataclass
+"""A voice's units, laid out so that selection can weigh all the candidates of a phrase at once."""
 
 import numpy as np
 
 from voiceclust.signal.acoustics import ORDER
 from voiceclust.signal.embedding import DIMENSIONS, JOIN_LOG_F0, duration_term
-from voiceclust.speech.context import IN_SYLLABLE
 from voiceclust.synthesis.intonation import SEMITONE
 from voiceclust.units.arrays import EDGE, GAP
 from voiceclust.units.inventory import PARTS
-from voiceclust.units.projection import Projection
 from voiceclust.units.voice import Voice, pause_types
 
-STRESS = IN_SYLLABLE + "stress"
-
 # How much power and pitch count at a join, beside their weights in the stored frames.
-_POWER_AT_JOIN, _PITCH_AT_JOIN = 3.5, 2.5
+_POWER_AT_JOIN, _PITCH_AT_JOIN = 5.5, 3.0
 # A jump counts this many times in quiet sound, and in loud sound.
 _IN_QUIET, _IN_LOUD = 1.3, 2.5
-
-
-@dataclass(frozen=True, eq=False)
-class TypeTable:
-    """The kept units of one type. A candidate's number is its row here. A part is a half, or else the whole unit."""
-
-    units: np.ndarray  # (units,): their numbers in the voice, rising.
-    starts_phone: bool
-    ends_phone: bool
-    axes: np.ndarray  # (parts, dimensions, part dimensions): from a unit's point to that of each part.
-    points: np.ndarray  # (parts, units, part dimensions)
-    squares: np.ndarray  # (parts, units): the squared length of each of those points.
-    cuts: (
-        np.ndarray
-    )  # (cuts, units, channels + 2): the frames where they may be joined, as `_cut_rows` lays them out.
-    neighbours: (
-        np.ndarray
-    )  # (2, units): the types that were recorded before and after, as `as_neighbour` has them.
-    lengths: np.ndarray  # (units,): the `duration_term` of each.
-    semitones: np.ndarray  # (cuts, units): the pitch at the cuts, from the speaker's median.
-    is_unvoiced: np.ndarray  # (cuts, units)
-    is_vowel: bool
-    stresses: np.ndarray  # (units,): the code of each one's stress, or nothing if the voice knows no stress.
-    # The three parts of a point's embedding that lie in one half are `point @ to_frames[half] + mean_frames[half]`.
-    # Only a voice with a pooled model has these.
-    to_frames: np.ndarray
-    mean_frames: np.ndarray
+_MOST_ALIKE = (
+    1000  # Of the units that share a type and a neighbour, no more are offered. This bounds the memory.
+)
+_HALVES = (
+    slice(0, 3 * (ORDER + 2)),
+    slice(2 * (ORDER + 2), -1),
+)  # Each has three of an embedding's five parts.
 
 
 class UnitTables:
-    """Each type's table is made when it is first spoken. They are kept for as long as the voice is open."""
+    """A part is a half of a phone, or else a whole unit. The tables are kept for as long as the voice is open.
+
+    The large ones are filled for each type when it is first spoken, so that a large voice starts as fast as a small.
+    """
 
     def __init__(self, voice: Voice):
-        units = voice.units
-        self._tables: dict[int, TypeTable] = {}
-        self.row = np.zeros(len(units), np.int32)  # Each unit's row in its type's table.
-        self.silence = len(voice.types)
+        units, types = voice.units, voice.types
+        count, cuts, channels = units.joins.shape
+        self.is_vowel = np.array([voice.phoneset.is_vowel(one.phone) for one in types])
+        self.starts_phone = np.array([one.part <= 1 and not one.following for one in types])
+        self.ends_phone = np.array(
+            [one.part in (0, PARTS[voice.unit]) and not one.following for one in types]
+        )
+        self.silence = len(types)
         # All kinds of pause are one neighbour, and so is an utterance's edge. The last two places serve GAP and EDGE.
         self.as_neighbour = np.arange(self.silence + 2, dtype=np.int32)
-        self.as_neighbour[np.flatnonzero(pause_types(voice.types, voice.phoneset))] = self.silence
+        self.as_neighbour[np.flatnonzero(pause_types(types, voice.phoneset))] = self.silence
         self.as_neighbour[[GAP, EDGE]] = GAP, self.silence
-        self.successor = np.where(np.append(units.follows[1:], False), np.arange(1, len(units) + 1), -1)
-
-    def of_type(self, voice: Voice, type_: int) -> TypeTable:
-        return self._tables.get(type_) or self._tables.setdefault(type_, self._make_table(voice, type_))
-
-    def _make_table(self, voice: Voice, type_: int) -> TypeTable:
-        units, kind = voice.units, voice.types[type_]
-        own = np.flatnonzero((units.type == type_) & units.kept)
-        self.row[own] = np.arange(len(own))
-        points = units.points[own].astype(np.float32)
-        axes = (
-            voice.arrays["half_axes"][type_] if "half_axes" in voice.arrays else np.eye(points.shape[1])[None]
+        # (2, units): the types that were recorded before and after each, as `as_neighbour` has them.
+        self.neighbours = self.as_neighbour[units.neighbours]
+        # (units,): the unit that follows each in its recording, or -1.
+        self.successor = np.where(
+            np.append(units.follows[1:] & units.kept[1:], False), np.arange(1, count + 1), -1
         )
+        self.lengths = duration_term(units.end - units.start)
+
         # Distances are measured against the speaker's usual one, so that the same weights suit any corpus.
-        axes = axes.astype(np.float32) / np.float32(np.sqrt(max(voice.scales.misfit, 1e-3)))
-        of_parts = points @ axes
-        names = [field.name for field in voice.tree.fields]
-        cut_frames = units.joins[own].astype(np.float32).swapaxes(0, 1)
-        to_frames, mean_frames = (
-            _halves(voice.projections.of_type(type_)) if voice.pooled_model else 2 * [np.zeros(0)]
+        self._scale = np.float32(1 / np.sqrt(max(voice.scales.misfit, 1e-3)))
+        self._half_axes = (
+            voice.arrays["half_axes"].astype(np.float32) if "half_axes" in voice.arrays else None
         )
-        return TypeTable(
-            units=own,
-            starts_phone=kind.part <= 1 and not kind.following,
-            ends_phone=kind.part in (0, PARTS[voice.unit]) and not kind.following,
-            axes=axes,
-            points=of_parts,
-            squares=np.einsum("pij,pij->pi", of_parts, of_parts),
-            semitones=(cut_frames[..., -1] - voice.scales.pitch) / np.float32(JOIN_LOG_F0 * SEMITONE),
-            is_unvoiced=~units.is_voiced[own].T,
-            is_vowel=voice.phoneset.is_vowel(kind.phone),
-            stresses=units.features[names.index(STRESS)][own] if STRESS in names else np.zeros(0),
-            to_frames=to_frames,
-            mean_frames=mean_frames,
-            cuts=_cut_rows(voice, cut_frames),
-            neighbours=self.as_neighbour[units.neighbours[:, own]],
-            lengths=duration_term(units.end[own] - units.start[own]),
+        dimensions = units.points.shape[1] if self._half_axes is None else self._half_axes.shape[-1]
+        self.points = np.empty((count, cuts - 1, dimensions), np.float32)  # Of each part.
+        self.cuts = np.empty((count, cuts, channels + 2), np.float32)  # As `_cut_rows` lays them out.
+        self.semitones = np.empty(
+            (count, cuts), np.float32
+        )  # The pitch at the cuts, from the speaker's median.
+        # For mending, the parts of an embedding that lie in one half are `point @ to_frames + mean_frames`.
+        mended_types, width = len(types) if voice.pooled_model else 0, _HALVES[0].stop
+        self.to_frames = np.zeros((mended_types, 2, DIMENSIONS, width), np.float32)
+        self.mean_frames = np.empty((mended_types, 2, width), np.float32)
+        self._members: dict[int, np.ndarray] = {}
+        self._beside: dict[tuple[int, int, int], np.ndarray] = {}
+
+    def fill(self, voice: Voice, type_: int) -> None:
+        if type_ in self._members:
+            return
+        units = voice.units
+        own = np.flatnonzero((units.type == type_) & units.kept)
+        points = units.points[own].astype(np.float32) * self._scale
+        self.points[own] = (
+            points[:, None] if self._half_axes is None else (points @ self._half_axes[type_]).swapaxes(0, 1)
         )
+        frames = units.joins[own].astype(np.float32)
+        self.semitones[own] = (frames[..., -1] - voice.scales.pitch) / (JOIN_LOG_F0 * SEMITONE)
+        self.cuts[own] = _cut_rows(voice, frames)
+        if voice.pooled_model:
+            mean, axes = voice.projections.of_type(type_)
+            self.to_frames[type_, :, : len(axes)] = [axes[:, half] for half in _HALVES]
+            self.mean_frames[type_] = [mean[half] for half in _HALVES]
+        self._members[type_] = own  # This comes last, because another thread may be speaking.
 
+    def of_parts(self, points: np.ndarray, types: np.ndarray, parts: np.ndarray) -> np.ndarray:
+        """From some points of whole units to those of one part of each, as `points` has them."""
+        points = points * self._scale
+        return points if self._half_axes is None else (points[:, None] @ self._half_axes[types, parts])[:, 0]
 
-def _halves(projection: Projection) -> tuple[np.ndarray, np.ndarray]:
-    axes = np.pad(projection.axes, ((0, DIMENSIONS - len(projection.axes)), (0, 0)))
-    channels = ORDER + 2
-    halves = slice(0, 3 * channels), slice(2 * channels, 5 * channels)
-    return np.array([axes[:, half] for half in halves]), np.array([projection.mean[half] for half in halves])
+    def beside(self, type_: int, side: int, neighbour: int) -> np.ndarray:
+        """The kept units of a filled type that were recorded after (side 0) or before (side 1) a neighbour."""
+        if (key := (type_, side, neighbour)) not in self._beside:
+            own = self._members[type_]
+            found = own[self.neighbours[side, own] == neighbour]
+            self._beside[key] = found[:: len(found) // _MOST_ALIKE + 1]
+        return self._beside[key]
 
 
 def _cut_rows(voice: Voice, frames: np.ndarray) -> np.ndarray:
@@ -115,4 +107,4 @@ def _cut_rows(voice: Voice, frames: np.ndarray) -> np.ndarray:
     frames[..., -2:] = (frames[..., -2:] - [scales.loud, scales.pitch]) * [_POWER_AT_JOIN, _PITCH_AT_JOIN]
     squares = np.einsum("cij,cij->ci", frames, frames)[..., None]
     rows = np.concatenate([frames, squares, np.ones_like(squares)], axis=2)
-    return np.ascontiguousarray(rows * (_IN_QUIET + (_IN_LOUD - _IN_QUIET) * loudness)[..., None])
+    return rows * (_IN_QUIET + (_IN_LOUD - _IN_QUIET) * loudness)[..., None]

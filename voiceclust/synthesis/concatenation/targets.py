@@ -14,7 +14,7 @@ from voiceclust.speech.context import Context
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.sentence_kinds import SentenceKind
 from voiceclust.speech.utterance import Utterance
-from voiceclust.synthesis.concatenation.tables import TypeTable, UnitTables
+from voiceclust.synthesis.concatenation.tables import UnitTables
 from voiceclust.synthesis.intonation import SEMITONE, Tune
 from voiceclust.synthesis.plan import Plan
 from voiceclust.trees.table import Table
@@ -24,26 +24,31 @@ from voiceclust.units.projection import embed
 from voiceclust.units.voice import Voice, pause_types
 
 # The pooled model learns from only a sample of a large corpus, so the trees' share rises with the seconds of speech.
-_TREE_SHARES = (600, 4000), (0.25, 0.5)
+_TREE_SHARES = (600, 4000), (0.15, 0.5)
 _ENOUGH_QUESTIONS = 12  # So many sentences of one kind teach its tune.
 _LEEWAY = 1.5  # A taught tune allows so many semitones on either side of the prediction.
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
 _LONGEST_PHRASE = 500  # Speech that goes on for more targets without a pause is cut, to bound the memory.
 
 
-class Slot(NamedTuple):
-    """The place of one piece of a unit: a half of a phone, or all of a unit that is not cut in the middle."""
+ANY = -3  # In place of a neighbour, at a side of a slot that is not the edge of a phone.
 
-    target: int
-    part: int  # The piece runs from this one of the unit's cuts to the next.
-    table: TypeTable
-    starts_phone: bool
-    ends_phone: bool
-    centre: np.ndarray  # (dimensions,): the point that the whole unit should be near.
-    listed: np.ndarray  # The units that `lookup` would give.
-    other_neighbours: (
+
+class Slots(NamedTuple):
+    """The places for the pieces of a phrase. A piece is a half of a phone, or all of a unit that is not cut in two.
+
+    The arrays are (slots,), unless a comment says otherwise.
+    """
+
+    target: np.ndarray
+    part: np.ndarray  # The piece runs from this one of the unit's cuts to the next.
+    type: np.ndarray
+    is_pause: np.ndarray
+    is_vowel: np.ndarray
+    centre: np.ndarray  # (slots, dimensions): the point that the whole unit should be near.
+    neighbours: (
         np.ndarray
-    )  # (units,): at how many of the phone's ends in this slot each had another neighbour.
+    )  # (2, slots): the types before and after, as `UnitTables.neighbours` has them, or ANY.
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,38 +174,32 @@ class Targets:
             for edges in pairwise([*range(first, last, _LONGEST_PHRASE), last])
         ]
 
-    def slots(self, phrase: range) -> list[Slot]:
+    def slots(self, phrase: range) -> Slots:
         """A phrase's slots, with the end of any pause before it and the start of any pause after it."""
-        slots = [slot for target in phrase for slot in self._slots(target, range(self.parts))]
-        if self._is_recorded_pause(phrase.start - 1):
-            slots[:0] = self._slots(phrase.start - 1, range(self.parts - 1, self.parts))
-        if self._is_recorded_pause(phrase.stop):
-            slots += self._slots(phrase.stop, range(1))
-        return slots
-
-    def _slots(self, target: int, parts: range) -> list[Slot]:
-        table = self.tables.of_type(self.voice, self.types[target])
-        centre, listed, slots = self.centre(target), self.listed(target), []
-        for part in parts:
-            starts_phone, ends_phone = (
-                table.starts_phone and part == 0,
-                table.ends_phone and part == self.parts - 1,
-            )
-            others = np.zeros(len(table.units), np.int8)
-            if starts_phone:
-                others += (table.neighbours[0] != self._as_neighbours[target]).view(np.int8)
-            if ends_phone:
-                others += (table.neighbours[1] != self._as_neighbours[target + 2]).view(np.int8)
-            slots.append(Slot(target, part, table, starts_phone, ends_phone, centre, listed, others))
-        return slots
+        first = phrase.start * self.parts - self._is_recorded_pause(phrase.start - 1)
+        stop = phrase.stop * self.parts + self._is_recorded_pause(phrase.stop)
+        target, part = np.divmod(np.arange(first, stop), self.parts)
+        own, tables = range(target[0], target[-1] + 1), self.tables
+        for number in own:
+            tables.fill(self.voice, self.types[number])
+        type_, centres = np.array(self.types)[target], np.array([self.centre(one) for one in own], np.float32)
+        is_edge = [
+            tables.starts_phone[type_] & (part == 0),
+            tables.ends_phone[type_] & (part == self.parts - 1),
+        ]
+        neighbours = np.where(is_edge, self._as_neighbours[[target, target + 2]], ANY)
+        is_pause = np.array(self.is_pause)[target]
+        return Slots(
+            target, part, type_, is_pause, tables.is_vowel[type_], centres[target - own.start], neighbours
+        )
 
     @cached_property
-    def _as_neighbours(self) -> list[int]:
-        """(targets + 2,): the types as `TypeTable.neighbours` has them, with silence before and after."""
-        silence = self.tables.silence
-        types = self.tables.as_neighbour[self.types]
-        types[list(self.unrecorded)] = silence
-        return [silence, *types.tolist(), silence]
+    def _as_neighbours(self) -> np.ndarray:
+        """(targets + 2,): the types as `UnitTables.neighbours` has them, with silence before and after."""
+        types = np.full(len(self) + 2, self.tables.silence, np.int32)
+        types[1:-1] = self.tables.as_neighbour[self.types]
+        types[1:][list(self.unrecorded)] = self.tables.silence
+        return types
 
     def _is_recorded_pause(self, target: int) -> bool:
         return 0 <= target < len(self) and self.is_pause[target] and target not in self.unrecorded

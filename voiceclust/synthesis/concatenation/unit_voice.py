@@ -74,7 +74,7 @@ class UnitVoice(Synthesiser):
     def prepare(self) -> None:
         super().prepare()
         for type_ in range(len(self.voice.types)):
-            self.tables.of_type(self.voice, type_)
+            self.tables.fill(self.voice, type_)
 
     def candidate_distances(
         self, held_out: Iterable[tuple[Utterance, np.ndarray]], count: int
@@ -113,27 +113,27 @@ class UnitVoice(Synthesiser):
 
     def _say(self, targets: Targets, own: range, settings: SpeechSettings, spare_seconds: float) -> _Phrase:
         slots = targets.slots(own)
-        choices = select(targets, slots, settings.join_weight)
-        stretches = Stretches.of(targets, slots, [choice.number for choice in choices])
+        units, costs = select(targets, slots, settings.join_weight)
+        stretches = Stretches.of(targets, slots, units)
         samples, edges = stretches.joined()
-        misses = np.array([choice.costs["sound"] for choice in choices]).clip(0)
-        samples = mended(samples, edges, targets, slots, stretches.units, misses)
-        samples = with_tune(samples, edges, targets, slots, stretches.units)
+        samples = mended(samples, edges, targets, slots, units, costs["sound"])
+        samples = with_tune(samples, edges, targets, slots, units)
         samples, edges = unhurried(samples, edges, targets, slots)
         if settings.speed != 1 or settings.semitones:
             length = round(len(samples) / settings.speed + spare_seconds * self.sample_rate)
             if settings.speed > 1:  # A short word before a long pause must not become slow.
                 length = min(length, round(len(samples) / settings.speed**0.5))
             samples, edges = at_speed_and_pitch(samples, edges, targets, slots, length, settings.semitones)
-        lead_in = edges.item(1) if targets.is_pause[slots[0].target] else 0
-        lead_out = len(samples) - edges.item(-2) if targets.is_pause[slots[-1].target] else 0
-        starts = {
-            slot.target: edge for slot, edge in zip(slots, edges.tolist(), strict=False) if slot.part == 0
-        }
+        lead_in = edges.item(1) if slots.is_pause[0] else 0
+        lead_out = len(samples) - edges.item(-2) if slots.is_pause[-1] else 0
+        is_first = slots.part == 0
+        starts = dict(zip(slots.target[is_first].tolist(), edges[:-1][is_first].tolist(), strict=True))
         starts.setdefault(own.stop, len(samples))
+        rows = zip(
+            slots.target.tolist(), stretches.sources(), np.transpose([*costs.values()]).tolist(), strict=True
+        )
         selected = [
-            Selected(slot.target, *source, choice.costs)
-            for slot, source, choice in zip(slots, stretches.sources(), choices, strict=True)
+            Selected(target, *source, dict(zip(costs, paid, strict=True))) for target, source, paid in rows
         ]
         return _Phrase(samples, (lead_in, lead_out), starts, edges[1:-1][stretches.is_join], selected)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from voiceclust.synthesis.concatenation.search import TargetCost
+from voiceclust.synthesis.concatenation.costs import TargetCost
 from voiceclust.synthesis.concatenation.selection import select
 from voiceclust.synthesis.concatenation.tables import UnitTables
-from voiceclust.synthesis.concatenation.targets import Slot, Targets
+from voiceclust.synthesis.concatenation.targets import Targets
 from voiceclust.trees.routing import route
 from voiceclust.units.voice import Voice, pause_types
 
@@ -37,16 +37,14 @@ def count_uses(voice: Voice, whole: Voice) -> np.ndarray:
         )
         barred = {"own recording": _cost_of_recording(voice, whole.units.utterance.item(sentence[0]))}
         for phrase in targets.phrases():
-            np.add.at(
-                uses, [choice.number for choice in select(targets, targets.slots(phrase), 1, barred)], 1
-            )
+            np.add.at(uses, select(targets, targets.slots(phrase), 1, barred).units, 1)
     return uses
 
 
-def _cost_of_recording(voice: Voice, recording: int) -> TargetCost[Slot]:
+def _cost_of_recording(voice: Voice, recording: int) -> TargetCost:
     """A cost that makes the units of one recording a last resort."""
-    return lambda slot, rows: (
-        (voice.units.utterance.take(slot.table.units.take(rows)) == recording) * _LAST_RESORT
+    return lambda targets, slots, candidates: (
+        (voice.units.utterance[candidates.unit] == recording) * _LAST_RESORT
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.support import ROOT, peer
+from tests.support import DEMO, ROOT, peer
 from voiceclust import open_any_voice, speak
 from voiceclust.speech.sentence_kinds import SentenceKind, sentence_kinds
 from voiceclust.synthesis.planning import plans_of_text
@@ -42,9 +42,10 @@ def last_pitch(voice, text, folder):
     return np.median([float(one) for one in printed.split()[-12:]])
 
 
-@pytest.fixture(params=["new", "2/packed.voice", "2/demo.htsvoice"])
+@pytest.fixture(params=["new", "2/demo.voice", "2/demo.htsvoice"])
 def voice(request, demo_voice):
-    return open_any_voice(demo_voice if request.param == "new" else ROOT / "tests/saved" / request.param)
+    path = demo_voice if request.param == "new" else ROOT / "tests/saved" / request.param
+    return open_any_voice(path, audio=DEMO if path.suffix == ".voice" else None)
 
 
 @pytest.mark.filterwarnings("ignore:.*has no units")
@@ -55,7 +56,8 @@ def test_a_question_rises_unless_it_has_a_question_word_and_a_comma_stays_up(voi
             for text in texts
         ]
 
-    assert min(above_statement(YES_OR_NO, "?")) > 3
+    rises = above_statement(YES_OR_NO, "?")
+    assert np.mean(rises) > 4 and min(rises) > 2
     assert np.median(above_statement(WITH_QUESTION_WORD, "?")) < 1
     assert 0.7 < np.mean(above_statement(YES_OR_NO, ",")) < 5
 

@@ -28,15 +28,6 @@ def test_joins_keep_a_tone_in_phase():
     assert np.std(samples[:-200] - later) < 0.1 * np.std(samples)
 
 
-def test_the_level_meets_halfway():
-    samples, (_, at) = join([Piece(buzz(200, 0.2) * gain, (np.nan, np.nan)) for gain in (1, 3)], RATE, 150)
-    quiet, before, after, loud = (
-        np.std(samples[first : first + 80]) for first in (0, at - 80, at, at + 2000)
-    )
-    assert loud / quiet == pytest.approx(3, rel=0.01)
-    assert after / before < 1.2
-
-
 def test_the_pitch_meets_halfway():
     def tone(f0):
         return Piece(

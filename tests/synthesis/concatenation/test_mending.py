@@ -12,6 +12,9 @@ from voiceclust.signal.acoustics import ALPHA, ORDER
 from voiceclust.signal.libraries import sptk
 from voiceclust.synthesis.concatenation import mending
 from voiceclust.synthesis.concatenation.mending import filtered
+from voiceclust.synthesis.concatenation.targets import Targets
+from voiceclust.synthesis.planning import plan_of_labels
+from voiceclust.synthesis.voices import synthesiser_of
 
 
 @given(st.integers(0, 3000), st.sampled_from([2000, 8000, 22_050, 48_000]))
@@ -37,23 +40,29 @@ def test_each_stretch_gets_the_spectrum_of_its_own_change(rate):
 
 def test_mending_brings_a_small_voice_nearer_to_held_out_speech(monkeypatch):
     voice = build(DEMO, only=demo_names(1, 25), workers=1)
-    for name in (
-        "VOWEL_SHARPENING",
-        "CONSONANT_SHARPENING",
-    ):  # Sharpening moves away from the mean on purpose.
+    # Sharpening moves away from the mean on purpose.
+    for name in ("VOWEL_SHARPENING", "CONSONANT_SHARPENING"):
         monkeypatch.setattr(mending, name, 0)
-    mended = evaluate(voice, DEMO, only=demo_names(111, 120), workers=1).mcd_db
+    mended = evaluate(voice, DEMO, only=demo_names(111, 120), workers=1).sentences
     monkeypatch.setattr(mending, "HALF_MISS", 1e9)
-    assert mended < 0.97 * evaluate(voice, DEMO, only=demo_names(111, 120), workers=1).mcd_db
+    plain = evaluate(voice, DEMO, only=demo_names(111, 120), workers=1).sentences
+    assert sum(one["mcd_db"] < other["mcd_db"] for one, other in zip(mended, plain, strict=True)) >= 9
 
 
-def test_a_swallowed_phone_is_stretched(demo_voice):
-    speech = speak(demo_voice, text="Thank you. Judge the huge azure oyster. Zoom out. Pull the thick rope.")
-    recorded = np.bincount(
-        [one.unit for one in speech.selected], [one.end - one.start for one in speech.selected]
-    )
-    is_speech = np.array(speech.units.labels[: len(recorded)]) != "pau"
-    ratios = ((speech.units.ends - speech.units.starts)[: len(recorded)] / np.maximum(recorded, 1e-3))[
-        is_speech
-    ]
-    assert ratios.max() > 1.3 and np.median(ratios) == pytest.approx(1, abs=0.05)
+def test_no_phone_stays_much_shorter_than_predicted():
+    """Ten sentences cannot have a unit of the right length for every phone."""
+    voice = synthesiser_of(build(DEMO, only=demo_names(1, 10), workers=1))
+    shares, recorded_shares = [], []
+    for name in demo_names(111, 120):
+        plan = plan_of_labels(voice, DEMO / f"{name}.TextGrid")
+        usual, speech = (
+            Targets.of(voice.voice, voice.tables, plan).usual_seconds,
+            speak(voice, plan.utterance),
+        )
+        pieces = speech.selected
+        recorded = np.bincount(
+            [one.unit for one in pieces], [one.end - one.start for one in pieces], len(usual)
+        )
+        shares += list((speech.units.ends - speech.units.starts)[usual > 0] / usual[usual > 0])
+        recorded_shares += list(recorded[usual > 0] / usual[usual > 0])
+    assert min(recorded_shares) < 0.6 and min(shares) > 0.73

@@ -26,7 +26,13 @@ def unit_of(voice, selected):
 def test_each_cost_is_paid_where_the_recordings_show_its_cause(demo_voice):
     voice = open_voice(demo_voice)
     speech = speak(voice, SENTENCE)
-    assert {name for one in speech.selected for name in one.costs} == {"sound", "neighbours", "join"}
+    assert {name for one in speech.selected for name in one.costs} == {
+        "sound",
+        "neighbours",
+        "drawl",
+        "stress",
+        "join",
+    }
     for before, one in itertools.pairwise(speech.selected):
         phone = speech.units.labels[one.unit]
         if phone != "pau":
@@ -40,6 +46,7 @@ def test_each_cost_is_paid_where_the_recordings_show_its_cause(demo_voice):
 
 def test_the_costs_of_two_halves_follow_the_distance_that_lookup_gives(demo_voice):
     voice = open_voice(demo_voice)
+    voice.pooled_model = None  # Without it, the targets are the trees' own centres.
     targets, pairs = targets_of(voice, SENTENCE), []
     for first, second in itertools.pairwise(speak(voice, SENTENCE).selected):
         if first.unit == second.unit and not targets.is_pause[first.unit] and second.costs["join"] < 1e-4:

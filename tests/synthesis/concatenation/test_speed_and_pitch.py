@@ -46,3 +46,19 @@ def test_rate_and_pitch_change_apart_and_leave_the_formants(demo_voice, tmp_path
 def test_the_limits(demo_voice, options):
     with pytest.raises(VoiceclustError, match="must be"):
         speak(demo_voice, "K AE1 T", **options)
+
+
+@pytest.mark.parametrize("rate", [2, 6])
+def test_fast_speech_shortens_pauses_most_and_consonants_least(demo_voice, rate):
+    voice = open_voice(demo_voice)
+    text = (
+        "The old man was lying alone in a warm room, and the children were playing in the garden all morning."
+    )
+    plain, fast = (speak(voice, text=text, rate=one).phones for one in (1, rate))
+    assert plain.ends[-1] / fast.ends[-1] == pytest.approx(rate, rel=0.02)
+    kinds = np.array(
+        [0 if one == "pau" else 1 if voice.phoneset.is_vowel(one) else 2 for one in plain.labels]
+    )
+    before, after = (np.bincount(kinds, one.ends - one.starts) for one in (plain, fast))
+    pauses, vowels, consonants = before / after
+    assert pauses > vowels > 1.05 * consonants

@@ -153,7 +153,8 @@ def assert_same(played, expected):
 
 def test_spd_say_plays_what_speak_gives(server, spoken):
     assert_same(server.say(TEXT), spoken(TEXT))
-    assert_same(server.say("-r", "100", "-p", "-50", TEXT), spoken(TEXT, rate=3, pitch=-3))
+    assert_same(server.say("-r", "100", "-p", "-50", TEXT), spoken(TEXT, rate=6, pitch=-3))
+    assert_same(server.say("-r", "2", "-p", "10", TEXT), spoken(TEXT))  # These are Orca's defaults.
 
 
 def test_volume(server, spoken):

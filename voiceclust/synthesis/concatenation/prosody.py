@@ -6,14 +6,19 @@ from voiceclust.signal.embedding import JOIN_LOG_F0
 from voiceclust.synthesis.concatenation.speed_and_pitch import repitched, retimed
 from voiceclust.synthesis.concatenation.targets import Slots, Targets
 from voiceclust.synthesis.intonation import SEMITONE, UNBOUNDED
+from voiceclust.units.voice import Voice
 
 _MOST_BEND = 10  # In semitones.
 _TOLERANCE = 1.0  # A phrase whose cuts are all within so many semitones of its tune is left as it is.
-SHORTEST = 0.8  # A phone is stretched to at least this share of its predicted length.
-_LEAST_STRETCH, _MOST_STRETCH = 1.08, 2.5
 _RUN_UP = 0.05  # The pitch tracker needs so many seconds before the first place that may change.
+
+_SHORTEST = 0.85  # A phone is stretched to at least this share of its predicted length.
+_LEAST_STRETCH, _MOST_STRETCH = 1.08, 2.5
 # In fast speech, each kind of sound is sped up by the speed to this power. Consonants carry most of the words.
-VOWEL, CONSONANT, PAUSE = 1.2, 0.8, 1.4
+_PAUSE, _VOWEL, _CONSONANT = 1.4, 1.1, 0.95
+_EVENING = (
+    0.6  # Long phones give up more time than short ones. At 1, very fast speech would have only one length.
+)
 
 
 def with_tune(
@@ -49,46 +54,41 @@ def with_tune(
     return np.concatenate([samples[:first], ending])
 
 
-def unhurried(
-    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: Slots
-) -> tuple[np.ndarray, np.ndarray]:
-    """A phrase with its swallowed phones stretched, and the new edges of its slots."""
-    if targets.usual_seconds is None:
-        return samples, edges
-    sample_rate, lengths = targets.voice.recordings.sample_rate, np.diff(edges)
-    numbers = slots.target
-    shortest = SHORTEST * targets.usual_seconds[numbers] * sample_rate
-    factors = shortest / np.maximum(np.bincount(numbers, lengths)[numbers], 1)
-    factors = np.where(factors > _LEAST_STRETCH, np.minimum(factors, _MOST_STRETCH), 1)
-    if (factors == 1).all():
-        return samples, edges
-    new_edges = np.rint(np.append(0, (lengths * factors).cumsum())).astype(np.intp)
-    return retimed(samples, sample_rate, edges, new_edges, targets.voice.scales.low_f0), new_edges
-
-
 def pause_speed(speed: float) -> float:
     """How many times faster than usual the pauses pass."""
-    return speed**PAUSE if speed > 1 else speed
+    return speed**_PAUSE if speed > 1 else speed
 
 
-def at_speed_and_pitch(
-    samples: np.ndarray, edges: np.ndarray, targets: Targets, slots: Slots, length: int, semitones: float
+def slot_lengths(edges: np.ndarray, targets: Targets, slots: Slots, speed: float, spare: float) -> np.ndarray:
+    """(slots,): how many samples each should last. In fast speech, the phrase gets the `spare` ones of its pause."""
+    lengths = np.diff(edges).astype(float)
+
+    def of_phones() -> np.ndarray:
+        return np.maximum(np.bincount(slots.target, lengths)[slots.target], 1)
+
+    if targets.usual_seconds is not None:
+        shortest = _SHORTEST * targets.usual_seconds[slots.target] * targets.voice.recordings.sample_rate
+        stretches = shortest / of_phones()
+        lengths *= np.where(stretches > _LEAST_STRETCH, np.minimum(stretches, _MOST_STRETCH), 1)
+    if speed <= 1:
+        return lengths / speed
+    # A short word before a long pause must not become slow.
+    total = min(lengths.sum() / speed + spare, lengths.sum() / np.sqrt(speed))
+    urgency = np.where(slots.is_pause, _PAUSE, np.where(slots.is_vowel, _VOWEL, _CONSONANT))
+    lengths /= speed**urgency * of_phones() ** (_EVENING * (1 - 1 / speed))
+    return lengths * total / max(lengths.sum(), 1e-9)
+
+
+def at_lengths_and_pitch(
+    samples: np.ndarray, edges: np.ndarray, voice: Voice, lengths: np.ndarray, semitones: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A phrase in `length` samples and at another pitch, and the new edges of its slots."""
-    recordings = targets.voice.recordings
-    sample_rate, ranges = recordings.sample_rate, recordings.ranges
-    speed = max(len(samples), 1) / max(length, 1)
-    urgency = np.where(slots.is_pause, PAUSE, np.where(slots.is_vowel, VOWEL, CONSONANT))
-    lengths = np.diff(edges) / (speed**urgency if speed > 1 else 1)
-    new_edges = np.rint(np.append(0, lengths.cumsum()) * length / max(lengths.sum(), 1e-9)).astype(np.intp)
-    if length < len(samples):  # The shorter sound is the quicker to work on.
-        samples = retimed(samples, sample_rate, edges, new_edges, ranges.lowest_f0)
+    """A phrase whose slots have other `lengths`, at another pitch; and the new edges of its slots."""
+    sample_rate, ranges = voice.recordings.sample_rate, voice.recordings.ranges
+    new_edges = np.rint(np.append(0, lengths.cumsum())).astype(np.intp)
+    if not np.array_equal(edges, new_edges):
+        samples = retimed(samples, sample_rate, edges, new_edges, voice.scales.low_f0)
     if semitones:
         samples = repitched(
             samples, sample_rate, ranges, lambda _, log_f0: np.full(len(log_f0), semitones * SEMITONE)
-        )
-    if length > len(samples):
-        samples = retimed(
-            samples, sample_rate, edges, new_edges, ranges.lowest_f0 * min(2 ** (semitones / 12), 1)
         )
     return samples, new_edges

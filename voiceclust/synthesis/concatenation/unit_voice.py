@@ -10,7 +10,12 @@ from voiceclust.formats.alignment import Tier
 from voiceclust.speech.utterance import Utterance
 from voiceclust.synthesis.concatenation.mending import mended
 from voiceclust.synthesis.concatenation.pauses import LEAD_IN, Room, pause_seconds
-from voiceclust.synthesis.concatenation.prosody import at_speed_and_pitch, pause_speed, unhurried, with_tune
+from voiceclust.synthesis.concatenation.prosody import (
+    at_lengths_and_pitch,
+    pause_speed,
+    slot_lengths,
+    with_tune,
+)
 from voiceclust.synthesis.concatenation.selection import select
 from voiceclust.synthesis.concatenation.stretches import Stretches
 from voiceclust.synthesis.concatenation.tables import UnitTables
@@ -118,12 +123,8 @@ class UnitVoice(Synthesiser):
         samples, edges = stretches.joined()
         samples = mended(samples, edges, targets, slots, units, costs["sound"])
         samples = with_tune(samples, edges, targets, slots, units)
-        samples, edges = unhurried(samples, edges, targets, slots)
-        if settings.speed != 1 or settings.semitones:
-            length = round(len(samples) / settings.speed + spare_seconds * self.sample_rate)
-            if settings.speed > 1:  # A short word before a long pause must not become slow.
-                length = min(length, round(len(samples) / settings.speed**0.5))
-            samples, edges = at_speed_and_pitch(samples, edges, targets, slots, length, settings.semitones)
+        lengths = slot_lengths(edges, targets, slots, settings.speed, spare_seconds * self.sample_rate)
+        samples, edges = at_lengths_and_pitch(samples, edges, self.voice, lengths, settings.semitones)
         lead_in = edges.item(1) if slots.is_pause[0] else 0
         lead_out = len(samples) - edges.item(-2) if slots.is_pause[-1] else 0
         is_first = slots.part == 0

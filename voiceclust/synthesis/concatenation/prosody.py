@@ -15,7 +15,7 @@ _RUN_UP = 0.05  # The pitch tracker needs so many seconds before the first place
 _SHORTEST = 0.85  # A phone is stretched to at least this share of its predicted length.
 _LEAST_STRETCH, _MOST_STRETCH = 1.08, 2.5
 # In fast speech, each kind of sound is sped up by the speed to this power. Consonants carry most of the words.
-_PAUSE, _VOWEL, _CONSONANT = 1.4, 1.1, 0.95
+_PAUSE, _VOWEL, _CONSONANT = 1.6, 1.1, 0.95
 _EVENING = (
     0.6  # Long phones give up more time than short ones. At 1, very fast speech would have only one length.
 )

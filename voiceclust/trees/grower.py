@@ -3,7 +3,6 @@
 docs/internals.md follows six rows through it.
 """
 
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -75,8 +74,7 @@ def grow_from(search: Search, criterion: Criterion, roots: Frontier, *, workers:
     workers, rows = workers or available_cores(), len(roots.rows)
     cells = rows * search.cells_per_node * (criterion.width if criterion.additive else rows)
     keep_freed_memory()
-    is_serial = cells <= _CELLS_WORTH_LIMITING_BLAS or os.environ.get("OPENBLAS_NUM_THREADS") == "1"
-    with nullcontext() if is_serial else serial_blas():
+    with nullcontext() if cells <= _CELLS_WORTH_LIMITING_BLAS else serial_blas():
         start = _Step(None, np.zeros(0, np.intp))  # its children are the roots
         _open_children(search, criterion, start, roots, 0, None, workers)
         is_large = cells > _CELLS_WORTH_THREADS or rows > _BATCH_ROWS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclust.synthesis.concatenation.smoothing import MARGIN_SECONDS, bend_pitch
+from voiceclust.synthesis.concatenation.bending import MARGIN_SECONDS, bend_pitch
 
 _FADE = 0.016  # seconds on each side of a join
 

@@ -14,11 +14,11 @@ from voiceclust.signal.embedding import PARTS, POWER_WEIGHT
 from voiceclust.synthesis.concatenation.targets import Slots, Targets
 from voiceclust.units.voice import Voice
 
-# These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 10 and of 80.
-# At most, these shares of the difference are taken away: from the spectrum of a vowel and of a consonant, and from the
-# loudness of a unit that is too quiet and of one that is too loud.
+# These were chosen on held-out sentences of an English corpus of 11 minutes, and of a Russian one of 80.
+# The worst unit moves by these shares of its difference: the spectrum of a vowel and of a consonant, and the loudness
+# of a unit that is too quiet and of one that is too loud. A usual one moves about half as far.
 VOWEL_PULL, CONSONANT_PULL, RAISING, LOWERING = 0.8, 1.1, 0.75, 0.42
-HALF_MISS = 0.37  # A unit with this sound cost gets half of the most.
+HALF_MISS = 0.37  # A unit with this sound cost moves half as far as the worst.
 # Moving towards a mean flattens a spectrum, so the unit's own peaks and valleys grow by at most these shares.
 VOWEL_SHARPENING, CONSONANT_SHARPENING = 0.55, 1.05
 _TILT = 2  # So many of the first coefficients give the spectrum's slope, and are not sharpened.

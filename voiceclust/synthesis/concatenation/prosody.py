@@ -16,9 +16,8 @@ _SHORTEST = 0.85  # A phone is stretched to at least this share of its predicted
 _LEAST_STRETCH, _MOST_STRETCH = 1.08, 2.5
 # In fast speech, each kind of sound is sped up by the speed to this power. Consonants carry most of the words.
 _PAUSE, _VOWEL, _CONSONANT = 1.6, 1.1, 0.95
-_EVENING = (
-    0.6  # Long phones give up more time than short ones. At 1, very fast speech would have only one length.
-)
+# Long phones give up more time than short ones. At 1, all phones of very fast speech would be equally long.
+_EVENING = 0.6
 
 
 def with_tune(
@@ -29,9 +28,8 @@ def with_tune(
         return samples
     voice, numbers = targets.voice, slots.target[:, None]
     cuts = slots.part[:, None] + [0, 1]
-    lowest, highest = targets.pitch_bounds[
-        :, numbers, cuts
-    ]  # Each is (slots, 2): at its start and at its end.
+    # Each is (slots, 2): at the slot's start and at its end.
+    lowest, highest = targets.pitch_bounds[:, numbers, cuts]
     middle = voice.scales.pitch / JOIN_LOG_F0
     pitch = targets.tables.semitones[units[:, None], cuts]
     is_speech = ~slots.is_pause[:, None]

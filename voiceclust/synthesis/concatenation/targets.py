@@ -29,8 +29,6 @@ _ENOUGH_QUESTIONS = 12  # So many sentences of one kind teach its tune.
 _LEEWAY = 1.5  # A taught tune allows so many semitones on either side of the prediction.
 _STRAY_PHONES, _STRAY_SHARE = 3, 0.25
 _LONGEST_PHRASE = 500  # Speech that goes on for more targets without a pause is cut, to bound the memory.
-
-
 ANY = -3  # In place of a neighbour, at a side of a slot that is not the edge of a phone.
 
 

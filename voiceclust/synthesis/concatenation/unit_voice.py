@@ -23,6 +23,7 @@ from voiceclust.synthesis.concatenation.targets import Targets
 from voiceclust.synthesis.plan import Plan, SpeechSettings
 from voiceclust.synthesis.speech import Selected, Speech, timed_words_and_phones
 from voiceclust.synthesis.synthesiser import Synthesiser
+from voiceclust.trees.threads import serial_blas
 from voiceclust.units.inventory import PARTS
 from voiceclust.units.voice import Voice
 
@@ -78,8 +79,9 @@ class UnitVoice(Synthesiser):
 
     def prepare(self) -> None:
         super().prepare()
-        for type_ in range(len(self.voice.types)):
-            self.tables.fill(self.voice, type_)
+        with serial_blas():
+            for type_ in range(len(self.voice.types)):
+                self.tables.fill(self.voice, type_)
 
     def candidate_distances(
         self, held_out: Iterable[tuple[Utterance, np.ndarray]], count: int
@@ -90,7 +92,8 @@ class UnitVoice(Synthesiser):
 
     def render(self, plan: Plan, settings: SpeechSettings) -> Iterator[Speech]:
         """Each phrase with the pause after it. The first also has the pause before it."""
-        targets = Targets.of(self.voice, self.tables, plan)
+        with serial_blas():  # The samples must be the same on any number of cores.
+            targets = Targets.of(self.voice, self.tables, plan)
         room, phrases = Room(self.voice.arrays["room_tone"], self.sample_rate), targets.phrases()
         # The user's own pauses keep their share of the time. Others give theirs up to the phrase before them.
         speed = settings.speed if plan.is_timed_by_user else pause_speed(settings.speed)
@@ -102,9 +105,9 @@ class UnitVoice(Synthesiser):
 
         played = 0  # How much of the pause before the next phrase has been played.
         for number, own in enumerate(phrases):
-            phrase = self._say(
-                targets, own, settings, usual_pauses[number + 1] * (1 / settings.speed - 1 / speed)
-            )
+            spare_seconds = usual_pauses[number + 1] * (1 / settings.speed - 1 / speed)
+            with serial_blas():
+                phrase = self._say(targets, own, settings, spare_seconds)
             is_last = number + 1 == len(phrases)
             # A piece ends with all of its pause but what the next phrase may bring, so it need not wait for that.
             to_come = 0 if is_last else round(LEAD_IN * samples_a_second)

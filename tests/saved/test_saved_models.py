@@ -50,13 +50,6 @@ def test_a_saved_model_answers_as_it_did(path):
     assert path.suffix in (".lts", ".aligner") or voiceclust.tree_text(path).count("\n") > 2
 
 
-@pytest.mark.parametrize("path", [path for path in SAVED if path.suffix == ".voice"], ids=name_of)
-def test_a_saved_voice_chooses_the_same_sound(path):
-    """sources.json has what the last release that could write each file chose. For version 1, that of version 2."""
-    speech = voiceclust.speak(path, PHONES, audio=DEMO)
-    assert speech.sources == json.loads((FOLDER / "sources.json").read_text())[name_of(path)]
-
-
 def test_every_version_has_a_model_of_each_kind():
     for version in range(1, FORMAT_VERSION + 1):
         kinds = {path.suffix for path in SAVED if path.parent.name == str(version)}

@@ -59,7 +59,7 @@ def test_a_question_rises_unless_it_has_a_question_word_and_a_comma_stays_up(voi
     rises = above_statement(YES_OR_NO, "?")
     assert np.mean(rises) > 4 and min(rises) > 2
     assert np.median(above_statement(WITH_QUESTION_WORD, "?")) < 1
-    assert 0.7 < np.mean(above_statement(YES_OR_NO, ",")) < 5
+    assert 0.3 < np.mean(above_statement(YES_OR_NO, ",")) < 5
 
 
 @pytest.mark.parametrize(

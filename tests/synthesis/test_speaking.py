@@ -227,3 +227,13 @@ def test_a_mistyped_value_and_a_model_of_other_phones_are_named(small_corpus, tm
     other = durations.train(spelt_corpus(tmp_path / "other", 10, "unknown"))
     with pytest.raises(VoiceclustError, match="the duration model has other phones than the voice"):
         pack(voice, tmp_path / "packed", durations=other)
+
+
+def test_the_samples_do_not_depend_on_the_threads_of_blas(demo_voice):
+    text = (
+        "The old man was lying alone in a warm room and the children were playing in the garden all morning"
+    )
+    script = "import sys, voiceclust; sys.stdout.buffer.write(voiceclust.speak(sys.argv[1], text=sys.argv[2]).samples)"
+    command = [sys.executable, "-c", script, demo_voice, text]
+    one, two = (subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": n}) for n in "12")
+    assert one == two and len(one) > 100_000

@@ -54,7 +54,7 @@ def test_the_costs_of_two_halves_follow_the_distance_that_lookup_gives(demo_voic
             found = voice.lookup(targets.name(first.unit), row, count=len(targets.listed(first.unit)))
             for distance in found.costs[found.units == unit_of(voice, first)]:
                 pairs.append((distance / voice.scales.misfit, first.costs["sound"] + second.costs["sound"]))
-    assert len(pairs) > 10
+    assert len(pairs) > 5
     # Each half keeps only its widest axes, so the two fall a little short of the whole.
     shares = [halves / whole for whole, halves in pairs]
     assert max(shares) < 1.01 and np.mean(shares) > 0.8

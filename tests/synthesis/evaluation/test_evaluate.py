@@ -111,7 +111,8 @@ def test_the_predicted_opinion_is_the_judges(demo_voice, tmp_path):
     judge = shared("tools/judge-naturalness")
     if find_spec("distillmos") is None:
         absent("distillmos")
-    speak(demo_voice, DEMO / "demo_111.TextGrid", tmp_path / "out.wav")
+    speech = speak(demo_voice, DEMO / "demo_111.TextGrid")
+    soundfile.write(tmp_path / "out.wav", speech.samples, speech.sample_rate, "FLOAT")
     expected = json.loads(subprocess.check_output([sys.executable, judge, tmp_path]))["mos"]
     assert evaluate(demo_voice, DEMO, only=["demo_111"], opinion=True).opinion == pytest.approx(
         expected, abs=0.02

@@ -52,13 +52,16 @@ def with_tune(
     return np.concatenate([samples[:first], ending])
 
 
-def pause_speed(speed: float) -> float:
-    """How many times faster than usual the pauses pass."""
-    return speed**_PAUSE if speed > 1 else speed
+def pause_speed(targets: Targets, speed: float) -> float:
+    """How many times faster than usual the pauses pass. The user's own pauses keep their share of the time."""
+    return speed**_PAUSE if speed > 1 and not targets.is_timed_by_user else speed
 
 
-def slot_lengths(edges: np.ndarray, targets: Targets, slots: Slots, speed: float, spare: float) -> np.ndarray:
-    """(slots,): how many samples each should last. In fast speech, the phrase gets the `spare` ones of its pause."""
+def slot_lengths(edges: np.ndarray, targets: Targets, slots: Slots, speed: float, pause: float) -> np.ndarray:
+    """(slots,): how many samples each should last. `pause` has the seconds of the pause after them, at a speed of 1.
+
+    In fast speech that pause shrinks most, and the time that this saves goes to the phones.
+    """
     lengths = np.diff(edges).astype(float)
 
     def of_phones() -> np.ndarray:
@@ -70,11 +73,14 @@ def slot_lengths(edges: np.ndarray, targets: Targets, slots: Slots, speed: float
         lengths *= np.where(stretches > _LEAST_STRETCH, np.minimum(stretches, _MOST_STRETCH), 1)
     if speed <= 1:
         return lengths / speed
-    # A short word before a long pause must not become slow.
-    total = min(lengths.sum() / speed + spare, lengths.sum() / np.sqrt(speed))
-    urgency = np.where(slots.is_pause, _PAUSE, np.where(slots.is_vowel, _VOWEL, _CONSONANT))
-    lengths /= speed**urgency * of_phones() ** (_EVENING * (1 - 1 / speed))
-    return lengths * total / max(lengths.sum(), 1e-9)
+    of_pauses, speech = pause_speed(targets, speed), lengths @ ~slots.is_pause
+    spare = pause * targets.voice.recordings.sample_rate * (1 / speed - 1 / of_pauses)
+    total = min(
+        speech / speed + spare, speech / np.sqrt(speed)
+    )  # A word before a long pause must not be slow.
+    shares = lengths / speed ** np.where(slots.is_vowel, _VOWEL, _CONSONANT)
+    shares /= of_phones() ** (_EVENING * (1 - 1 / speed))
+    return np.where(slots.is_pause, lengths / of_pauses, shares * total / max(shares @ ~slots.is_pause, 1e-9))
 
 
 def at_lengths_and_pitch(

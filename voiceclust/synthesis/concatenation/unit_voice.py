@@ -95,9 +95,8 @@ class UnitVoice(Synthesiser):
         with serial_blas():  # The samples must be the same on any number of cores.
             targets = Targets.of(self.voice, self.tables, plan)
         room, phrases = Room(self.voice.arrays["room_tone"], self.sample_rate), targets.phrases()
-        # The user's own pauses keep their share of the time. Others give theirs up to the phrase before them.
-        speed = settings.speed if plan.is_timed_by_user else pause_speed(settings.speed)
-        samples_a_second, usual_pauses = self.sample_rate / speed, pause_seconds(targets, phrases)
+        samples_a_second = self.sample_rate / pause_speed(targets, settings.speed)
+        usual_pauses = pause_seconds(targets, phrases)
         pauses = [round(length * samples_a_second) for length in usual_pauses]
         if not phrases:
             nothing = _Phrase(np.zeros(0, np.float32), (0, 0), {}, np.zeros(0), [])
@@ -105,9 +104,8 @@ class UnitVoice(Synthesiser):
 
         played = 0  # How much of the pause before the next phrase has been played.
         for number, own in enumerate(phrases):
-            spare_seconds = usual_pauses[number + 1] * (1 / settings.speed - 1 / speed)
             with serial_blas():
-                phrase = self._say(targets, own, settings, spare_seconds)
+                phrase = self._say(targets, own, settings, usual_pauses[number + 1])
             is_last = number + 1 == len(phrases)
             # A piece ends with all of its pause but what the next phrase may bring, so it need not wait for that.
             to_come = 0 if is_last else round(LEAD_IN * samples_a_second)
@@ -119,14 +117,14 @@ class UnitVoice(Synthesiser):
             )
             yield self._laid_out(plan, targets, covered, phrase, room, before, after)
 
-    def _say(self, targets: Targets, own: range, settings: SpeechSettings, spare_seconds: float) -> _Phrase:
+    def _say(self, targets: Targets, own: range, settings: SpeechSettings, pause: float) -> _Phrase:
         slots = targets.slots(own)
         units, costs = select(targets, slots, settings.join_weight)
         stretches = Stretches.of(targets, slots, units)
         samples, edges = stretches.joined()
         samples = mended(samples, edges, targets, slots, units, costs["sound"])
         samples = with_tune(samples, edges, targets, slots, units)
-        lengths = slot_lengths(edges, targets, slots, settings.speed, spare_seconds * self.sample_rate)
+        lengths = slot_lengths(edges, targets, slots, settings.speed, pause)
         samples, edges = at_lengths_and_pitch(samples, edges, self.voice, lengths, settings.semitones)
         lead_in = edges.item(1) if slots.is_pause[0] else 0
         lead_out = len(samples) - edges.item(-2) if slots.is_pause[-1] else 0

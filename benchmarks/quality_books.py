@@ -1,6 +1,7 @@
 """Long recordings: the words that are kept and misplaced, the voice, and the time beside the same speech in sentences.
 
-The defaults were chosen on the seeds 1 to 3 and on lj100. Set $AENEAS to a Python that has aeneas, to time it too.
+The search was tuned on the seeds 1 to 3 and on lj100, and the pauses that sentences keep on the voice of seed 11.
+Set $AENEAS to a Python that has aeneas, to time it too.
 """
 
 import json
@@ -78,7 +79,7 @@ def already_cut(book):
 
 def voice(places, _):
     """The voices speak the corpus's last sentences, which the book does not reach."""
-    book = tools_book(places, f"book-0-{SEEDS[0]}", "--seed", SEEDS[0])
+    book = tools_book(places, f"book-0-{SEEDS[1]}", "--seed", SEEDS[1])
     texts = list(prompts(places.russian() / "etc/txt.done.data").values())[-SPOKEN_SENTENCES:]
     printed = "".join(path.read_text("utf-8") for path in book.glob("*.txt"))
     texts, folders = [text for text in texts if text.replace("+", "") not in printed], []

@@ -102,11 +102,10 @@ def test_marks_of_verses_and_notes_may_go_unread():
 
 def sentences(text, *phrases, other=()):
     """Each phrase is its start in seconds and its places in the text. It lasts four seconds."""
-    readings = [
-        Reading(67 * start, 67 * (start + 4), (67 * start, 67 * (start + 4)), first, last, ())
-        for start, first, last in phrases
-    ]
-    sounds = sorted([one.padded for one in readings] + [(67 * start, 67 * (start + 4)) for start in other])
+    readings = [Reading(67 * start, 67 * (start + 4), first, last, ()) for start, first, last in phrases]
+    sounds = sorted(
+        [(one.start, one.end) for one in readings] + [(67 * start, 67 * (start + 4)) for start in other]
+    )
     text = book(text)
     return [
         (one.start // 67, text.between(one.first, one.last))

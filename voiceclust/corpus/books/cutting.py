@@ -27,9 +27,10 @@ from voiceclust.formats.digests import cache_folder, digest_of
 from voiceclust.signal.cache import CacheEntry, recording_digest
 from voiceclust.text.front_end import FrontEnd
 
-_VERSION = 2  # This keys the cache. Raise it with any change to the cuts.
+_VERSION = 3  # This keys the cache. Raise it with any change to the cuts.
 _MOST_HELPERS = 200  # So many short recordings help to learn the phones, where the long ones are few.
 _ENOUGH_STEPS = 480 / STEP
+_LONGEST_PAUSE = 0.6  # seconds, at either end of a sentence
 _MOST_OF_A_GUEST = 0.2  # A speaker with a larger share is a second reader, and the user must choose.
 
 
@@ -73,7 +74,7 @@ def _with_sentences(corpus: Corpus, front_end: FrontEnd, executor: Executor) -> 
     for segment, one, own, gaps in zip(long, recordings, found, gaps_in(recordings, found), strict=True):
         sounds = STEP * np.array(own.sounds).reshape(-1, 2)
         chapters.append(Chapter(segment.name, segment.recordings[0], _span_of(segment), gaps, sounds))
-        others += [_sentence(segment, reading, one.text) for reading in own.sentences]
+        others += [_sentence(segment, reading, one.text, chapters[-1]) for reading in own.sentences]
         if not own.sentences:
             cause = f"no part of it was found in {segment.file.name}; is that its text, and in that language?"
             others.append(segment.with_fault(MISMATCH, cause, segment.audio))
@@ -87,8 +88,14 @@ def _span_of(segment: Segment) -> tuple[float, float]:
     return start, start + length[0]
 
 
-def _sentence(chapter: Segment, reading: Reading, text: BookText) -> Segment:
-    start, end = (round(step * STEP, 3) for step in reading.padded)
+def _sentence(chapter: Segment, reading: Reading, text: BookText, whole: Chapter) -> Segment:
+    """It has the pauses on either side up to their middles, since a voice takes its own pauses from there."""
+    start, end = reading.start * STEP, reading.end * STEP
+    first, after = np.searchsorted(whole.sounds[:, 0], [start, end])
+    earliest = (whole.sounds[first - 1, 1] + start) / 2 if first else whole.span[0]
+    latest = (end + whole.sounds[after, 0]) / 2 if after < len(whole.sounds) else whole.span[1]
+    start = round(float(max(start - _LONGEST_PAUSE, earliest)), 3)
+    end = round(float(min(end + _LONGEST_PAUSE, latest)), 3)
     return replace(
         chapter,
         name=sentence_name(chapter.name, start),

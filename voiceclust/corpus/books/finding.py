@@ -79,7 +79,7 @@ def _reading_of(match: Match, text: BookText, chain: Chain, model: PhoneModel) -
             word for word in words if not text.has_phones(word) or steps[2 * word + 1 - places[0]] < 1
         )
     phrase = match.phrase
-    return Reading(phrase.start, phrase.end, phrase.padded, first, last, unread, opens_word, closes_word)
+    return Reading(phrase.start, phrase.end, first, last, unread, opens_word, closes_word)
 
 
 def _samples(

@@ -19,7 +19,6 @@ class Reading(NamedTuple):
 
     start: int
     end: int
-    padded: tuple[int, int]
     first: int
     last: int
     unread: tuple[int, ...]  # the optional words that were passed over
@@ -121,7 +120,7 @@ def _cut(run: list[Reading], text: BookText) -> Iterator[list[Reading]]:
 def _joined(phrases: Sequence[Reading]) -> Reading:
     head, tail = phrases[0], phrases[-1]
     unread = tuple(word for one in phrases for word in one.unread)
-    return Reading(head.start, tail.end, (head.padded[0], tail.padded[1]), head.first, tail.last, unread)
+    return Reading(head.start, tail.end, head.first, tail.last, unread)
 
 
 def _without_repeats(sentences: Iterable[Reading], words: int) -> list[Reading]:

@@ -76,7 +76,7 @@ def written(folder, chapters, texts):
 
 
 def lj100_book(places):
-    """lj100 as one recording. Its text has no punctuation, and lies between the 186 and 200 sentences that follow."""
+    """lj100 as one recording. Its text has no punctuation, and has 200 other sentences before it and 86 after."""
     if answers_of(folder := places.work / "lj100-book").exists():
         return folder
     with tarfile.open(places.shared / "data/ljspeech/alignments.tar.xz") as archive:

@@ -4,8 +4,11 @@ Needs the `opinion` and `recogniser` extras, and: pip install ctranslate2 piper-
 Set $RELEASE to a checkout of an earlier voiceclust to score its voices too, and $NISQA to one of NISQA.
 """
 
+import shutil
 import subprocess
 from pathlib import Path
+
+import soundfile
 
 import voiceclust as vc
 from benchmarks.corpora import prompts, wagons_voice
@@ -15,6 +18,7 @@ from benchmarks.recogniser import WAV2VEC2, WHISPER, WHISPER_BASE
 from benchmarks.scoreboard import Scoreboard
 from benchmarks.speaker_corpora import speaker_folder
 from benchmarks.transcribed import russian_texts, spoken_words, with_metadata
+from voiceclust.formats.audio import read_audio
 from voiceclust.formats.festival import sexpr
 
 UNRECORDED_SENTENCES, SPANISH_SENTENCES = 150, 40
@@ -73,8 +77,13 @@ def from_text(places):
 
 def spanish(places):
     """A voice from 200 telephone prompts and their text reads other prompts, which have no digits."""
-    folder = speaker_folder(places, "allison-es", most=1000)
-    texts = dict(line.split("|", 1) for line in (folder / "metadata.csv").read_text("utf-8").splitlines())
+    source, folder = speaker_folder(places, "allison-es", most=1000), places.work / "spanish"
+    texts = dict(line.split("|", 1) for line in (source / "metadata.csv").read_text("utf-8").splitlines())
+    if not folder.exists():  # Earlier releases cannot read G.722.
+        folder.mkdir()
+        shutil.copy(source / "metadata.csv", folder)
+        for path in source.glob("*.g722"):
+            soundfile.write(folder / f"{path.stem}.wav", read_audio(path, 16_000), 16_000)
     sentences = [
         name
         for name, text in texts.items()

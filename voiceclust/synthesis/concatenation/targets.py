@@ -13,7 +13,7 @@ from voiceclust.signal.embedding import JOIN_LOG_F0, PARTS, PITCH_COLUMNS, secon
 from voiceclust.speech.context import Context
 from voiceclust.speech.phoneset import UNALIGNED
 from voiceclust.speech.sentence_kinds import SentenceKind
-from voiceclust.speech.utterance import Utterance
+from voiceclust.speech.utterance import TONE, Utterance
 from voiceclust.synthesis.concatenation.tables import UnitTables
 from voiceclust.synthesis.intonation import SEMITONE, Tune
 from voiceclust.synthesis.plan import Plan
@@ -209,7 +209,7 @@ def _pitch_bounds(voice: Voice, tune: Tune, embeddings: np.ndarray | None) -> np
     bounds = tune.at(
         np.linspace(*unit_times(phones, phones + 1, voice.unit), voice.units.joins.shape[1], axis=1)
     )
-    if (model := voice.pooled_model) and embeddings is not None:
+    if (model := voice.pooled_model) and embeddings is not None and TONE not in voice.own_features:
         is_taught = (tune.kinds > SentenceKind.STATEMENT) & (model.sentences[tune.kinds] >= _ENOUGH_QUESTIONS)
         # The first, the middle and the last part stand for the three cuts.
         log_f0 = embeddings[is_taught, PITCH_COLUMNS][:, ::2] * np.sqrt(PARTS)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import welch
 
 from tests.corpus.corpora import copy, small_corpus, spelt
 from tests.support import ROOT, festival, shared, voiceclust
@@ -66,12 +67,11 @@ def test_stereo_deep_float_and_mixed_rate_audio_give_the_same_voice(tmp_path):
     clean, mixed = ([speak(voice, grid) for grid in grids[-10:]] for voice in voices)
     alike = [(one, other) for one, other in zip(clean, mixed, strict=True) if one.sources == other.sources]
     assert len(alike) >= 8
-    errors = [
-        np.std(a.samples - b.samples) / np.std(a.samples)
-        for a, b in alike
-        if a.samples.size == b.samples.size
-    ]
-    assert np.median(errors) < 0.05
+    # A stretched phone moves all later periods a little, so spectra are compared and not samples.
+    for pair in alike:
+        assert pair[0].seconds == pytest.approx(pair[1].seconds, rel=0.005)
+        one, other = (welch(speech.samples, 22_050, nperseg=256)[1][:90] for speech in pair)
+        assert np.abs(10 * np.log10(one / other)).mean() < 0.3
 
 
 def test_the_recipe_takes_an_aligners_two_folders(tmp_path):

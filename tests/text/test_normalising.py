@@ -13,6 +13,15 @@ from voiceclust.text.words import unreadable
 ALPHABET = [ascii_lowercase + " o'clock áéíóúñäöüß абвгдеёжзийклмнопрстуфхцчшщъыьэюя"]
 
 
+@pytest.fixture(autouse=True)
+def without_the_systems_cldr(tmp_path, monkeypatch):
+    """It has other names for some signs, and only some machines have it."""
+    monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path))
+    cldr._annotations.cache_clear()
+    yield
+    cldr._annotations.cache_clear()
+
+
 def in_words(language, text):
     """Say a text with a voice from letters, whose words are their own spellings."""
     words = make_front_end(transcripts=ALPHABET, numbers=language).read(text)

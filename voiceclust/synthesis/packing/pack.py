@@ -18,6 +18,7 @@ from voiceclust.trees.tree import NODE_ARRAYS
 from voiceclust.units.arrays import read_only
 from voiceclust.units.building.trimming import trimmed
 from voiceclust.units.packed_recordings import PackedRecordings, Sound
+from voiceclust.units.pooled_model import PREFIX as POOLED
 from voiceclust.units.voice import Voice, as_voice, packed_kind, pause_types
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 _TREE_SHARE = 0.07  # The trees may take this share of the size.
+_MODEL_SHARE = 0.4  # A pooled model that would take more than this share is left out.
 _CANDIDATES = 20  # A trimmed voice lists this many units at each leaf.
 _SHRINKING = 0.6  # a round keeps at least this share of the size, and then the units' uses are counted again
 _MOST_ROUNDS = 4
@@ -120,6 +122,12 @@ def _stretches(voice: Voice) -> np.ndarray:
 
 def _within(whole: Voice, budget: int) -> Voice:
     """Units are dropped in rounds, since those that stay take over the uses of those that go."""
+    if (
+        sum(whole.arrays[name].nbytes for name in whole.arrays if name.startswith(POOLED))
+        > _MODEL_SHARE * budget
+    ):
+        arrays = {name: array for name, array in whole.arrays.items() if not name.startswith(POOLED)}
+        whole = replace(whole, arrays=arrays)
     stretches = _stretches(whole)
     probe = stretches[:: len(stretches) // _PROBED_STRETCHES + 1]
     bytes_a_sample = len(Sound.of(whole.recordings, probe).flac) / probe[:, 2].sum()

@@ -237,3 +237,14 @@ def test_the_samples_do_not_depend_on_the_threads_of_blas(demo_voice):
     command = [sys.executable, "-c", script, demo_voice, text]
     one, two = (subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": n}) for n in "12")
     assert one == two and len(one) > 100_000
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_preloaded_voice_reads_no_more_sound(small_corpus, tmp_path, monkeypatch, is_packed):
+    build(small_corpus, path := tmp_path / "v", workers=1)
+    if is_packed:
+        path = pack(path, tmp_path / "packed").path
+    expected, voice = speak(path, text="The boat sailed away.").samples, open_voice(path)
+    voice.recordings.preload()
+    monkeypatch.setattr(soundfile, "SoundFile", None)
+    assert np.array_equal(speak(voice, text="The boat sailed away.").samples, expected)

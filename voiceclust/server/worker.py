@@ -31,6 +31,8 @@ class Worker:
 
     def open(self, files: dict[str, str]) -> list[OpenVoice]:
         self._voices = {name: warmed_up(file) for name, file in files.items()}
+        for voice in self._voices.values():
+            voice.preload()
         for sound_format in ("mp3", "pcm"):  # This loads the encoders' libraries.
             stream_encoder(sound_format, 16_000).finish()
         gc.freeze()  # No collection of all that was loaded will then delay a phrase.

@@ -53,6 +53,9 @@ class Synthesiser(ABC):
         if self.front_end is not None:
             self.front_end.prepare()
 
+    def preload(self) -> None:  # noqa: B027 - A voice that generates its sound has none to read.
+        """Read its recorded sound now. This can take seconds, and suits a process that will speak for long."""
+
     def candidate_distances(
         self, held_out: Iterable[tuple[Utterance, np.ndarray]], count: int
     ) -> list[np.ndarray]:

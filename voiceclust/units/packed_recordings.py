@@ -71,6 +71,10 @@ class PackedRecordings(Recordings):
                 samples[begin - first : end - first] = from_blocks(self._decoded, place, end - begin)
         return samples
 
+    def preload(self) -> None:
+        for block in range(min(len(self.sound.edges) - 1, BLOCKS_KEPT)):
+            self._decoded(block)
+
     @cached_property
     def _firsts(self) -> list[int]:
         """The number of each recording's first stretch."""

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from statistics import median_high
 from typing import TYPE_CHECKING, Any
@@ -106,6 +107,13 @@ class Recordings:
     def samples(self, number: int, first: int, count: int) -> np.ndarray:
         """A stretch of a recording at the voice's rate and level, between -1 and 1. Beyond its ends is silence."""
         return from_blocks(lambda block: self._block(number, block), first, count)
+
+    def preload(self) -> None:
+        """Read as much of the sound as is kept in memory, so that no sentence has to wait for it."""
+        counts = [math.ceil(seconds * self.sample_rate / BLOCK) for seconds in self.seconds]
+        blocks = ((number, block) for number, count in enumerate(counts) for block in range(count))
+        for number, block in islice(blocks, BLOCKS_KEPT):
+            self._block(number, block)
 
     @property
     def ranges(self) -> Ranges:

@@ -83,6 +83,9 @@ class UnitVoice(Synthesiser):
             for type_ in range(len(self.voice.types)):
                 self.tables.fill(self.voice, type_)
 
+    def preload(self) -> None:
+        self.voice.recordings.preload()
+
     def candidate_distances(
         self, held_out: Iterable[tuple[Utterance, np.ndarray]], count: int
     ) -> list[np.ndarray]:

@@ -112,7 +112,7 @@ def _decode_into(output: IO[bytes], path: str) -> Layout:
     options = {"format_whitelist": _CONTAINERS}
     frames = channels = rate = 0
     try:
-        with av.open(f"file:{path}", container_options=options, metadata_errors="ignore") as container:
+        with av.open(f"file:{path}", container_options=options) as container:
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise VoiceclustError("is not readable audio: it has no sound track of a known kind", path)
             for block in _uniform_blocks(container, container.streams.audio[0]):

@@ -57,9 +57,11 @@ def test_a_question_rises_unless_it_has_a_question_word_and_a_comma_stays_up(voi
         ]
 
     rises = above_statement(YES_OR_NO, "?")
-    assert np.mean(rises) > 4 and min(rises) > 2
+    # The saved voices have very little speech, and part their tunes less clearly.
+    least_rise, least_at_comma = (2, 0.3) if ROOT / "tests/saved" in voice.path.parents else (3, 0.7)
+    assert np.mean(rises) > 4 and min(rises) > least_rise
     assert np.median(above_statement(WITH_QUESTION_WORD, "?")) < 1
-    assert 0.3 < np.mean(above_statement(YES_OR_NO, ",")) < 5
+    assert least_at_comma < np.mean(above_statement(YES_OR_NO, ",")) < 5
 
 
 @pytest.mark.parametrize(

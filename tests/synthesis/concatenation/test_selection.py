@@ -47,14 +47,17 @@ def test_each_cost_is_paid_where_the_recordings_show_its_cause(demo_voice):
 def test_the_costs_of_two_halves_follow_the_distance_that_lookup_gives(demo_voice):
     voice = open_voice(demo_voice)
     voice.pooled_model = None  # Without it, the targets are the trees' own centres.
-    targets, pairs = targets_of(voice, SENTENCE), []
-    for first, second in itertools.pairwise(speak(voice, SENTENCE).selected):
-        if first.unit == second.unit and not targets.is_pause[first.unit] and second.costs["join"] < 1e-4:
-            row = {column.field.name: column.decoded()[first.unit] for column in targets.features.columns}
-            found = voice.lookup(targets.name(first.unit), row, count=len(targets.listed(first.unit)))
-            for distance in found.costs[found.units == unit_of(voice, first)]:
-                pairs.append((distance / voice.scales.misfit, first.costs["sound"] + second.costs["sound"]))
-    assert len(pairs) > 5
+    pairs = []
+    for sentence in (SENTENCE, DEMO / "demo_116.TextGrid"):
+        targets = targets_of(voice, sentence)
+        for first, second in itertools.pairwise(speak(voice, sentence).selected):
+            if first.unit == second.unit and not targets.is_pause[first.unit] and second.costs["join"] < 1e-4:
+                row = {column.field.name: column.decoded()[first.unit] for column in targets.features.columns}
+                found = voice.lookup(targets.name(first.unit), row, count=len(targets.listed(first.unit)))
+                halves = first.costs["sound"] + second.costs["sound"]
+                for distance in found.costs[found.units == unit_of(voice, first)]:
+                    pairs.append((distance / voice.scales.misfit, halves))
+    assert len(pairs) > 10
     # Each half keeps only its widest axes, so the two fall a little short of the whole.
     shares = [halves / whole for whole, halves in pairs]
     assert max(shares) < 1.01 and np.mean(shares) > 0.8
